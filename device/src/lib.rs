@@ -1,0 +1,1 @@
+//! spirule's pool of Vulkan devices.

@@ -1,0 +1,1 @@
+//! spirule's rule language, its compiler and its evaluator.

@@ -1,0 +1,1 @@
+//! Turns the Khronos documents into spirule's catalog.

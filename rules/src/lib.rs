@@ -1,0 +1,1 @@
+//! Validate SPIR-V in process against the rules of the Khronos specifications.

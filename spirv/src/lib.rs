@@ -1,0 +1,1 @@
+//! SPIR-V modules for spirule: grammar, reader, assembler, disassembler and facts.

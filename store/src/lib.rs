@@ -1,0 +1,1 @@
+//! spirule's catalog in SQLite.
