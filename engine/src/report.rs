@@ -1,0 +1,107 @@
+//! What validation finds. These types are also the JSON format.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+/// The verdict on one module.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    pub name: String,
+    /// Whether no rule is broken with the severity `error`.
+    pub valid: bool,
+    /// In the order of the module's instructions.
+    pub diagnostics: Vec<Diagnostic>,
+    /// How many more diagnostics were found than the report may hold.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub omitted: usize,
+    /// The features and limits that the module depends on and the device profile does not state.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_checked: Vec<String>,
+    /// The edition used for each document that binds this module.
+    #[serde(default)]
+    pub editions: BTreeMap<String, String>,
+    /// The extensions and instruction sets that the module names and the catalog lacks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unknown_documents: Vec<String>,
+}
+
+/// One broken rule at one instruction.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    pub rule: String,
+    pub severity: Severity,
+    pub message: String,
+    /// `None` for a fault of the whole module.
+    pub instruction: Option<Place>,
+    /// Other instructions that explain the fault, such as the offending operand's definition.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Note>,
+    /// From `OpLine` or `DebugLine`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
+    pub citation: Citation,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Warning,
+    Error,
+}
+
+/// An instruction of the module.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Place {
+    /// Counted from 0.
+    pub index: usize,
+    pub opcode: String,
+    /// Disassembled, with the module's names.
+    pub text: String,
+    /// The bytes of `text` that hold the offending operand, as start and end.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub span: Option<(usize, usize)>,
+    /// Its line, from 1, where the module was given as assembly.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Note {
+    pub message: String,
+    pub instruction: Place,
+}
+
+/// A place in the program that the module was compiled from.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Source {
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+    /// The line itself, where the module embeds its source.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+}
+
+/// The sentence that a diagnostic rests on.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Citation {
+    pub document: String,
+    pub edition: String,
+    pub section: String,
+    pub url: Option<String>,
+    /// The exact sentence; `None` before an ingest.
+    pub text: Option<String>,
+    /// The check, in English.
+    pub check: String,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}

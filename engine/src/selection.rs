@@ -1,0 +1,168 @@
+//! What a user validates against.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::{Profile, RuleError, Severity, Target};
+
+/// A target, editions, allowed extensions, a device and options. Start from `Selection::default()`.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Selection {
+    /// Without one, a module is checked as under `spv1.6`.
+    pub target: Option<Target>,
+    /// `1.6r2` for the core spec, `DOCUMENT@EDITION` for the rest.
+    pub editions: Vec<String>,
+    /// `YYYY-MM-DD`: documents not named in `editions` take the edition current on that day.
+    pub as_of: Option<String>,
+    /// The extensions that a module may declare; `None` allows all.
+    pub extensions: Option<Vec<String>>,
+    pub strictness: Strictness,
+    /// Overrides by rule id; `None` silences the rule.
+    pub severities: BTreeMap<String, Option<Severity>>,
+    pub house_rules: Vec<RuleFile>,
+    pub profile: Option<Arc<Profile>>,
+    /// Values for specialization constants, by `SpecId`, as a user types them: `64`, `-1`, `0.5`, `true`.
+    pub spec_constants: BTreeMap<u32, String>,
+    pub options: Options,
+    /// How many diagnostics a report holds at most; the default is 1,000.
+    pub max_diagnostics: Option<usize>,
+}
+
+/// How loudly to report what spirv-val misses.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub enum Strictness {
+    /// Give spirv-val's verdict.
+    Compat,
+    #[default]
+    Default,
+    /// Every breach of a sentence is an error.
+    Strict,
+}
+
+/// A file in the rule language.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct RuleFile {
+    pub name: String,
+    pub text: String,
+}
+
+/// spirv-val's flags, by their names without the dashes.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Options(BTreeMap<&'static str, [u32; 2]>);
+
+impl Options {
+    /// The options that take no value.
+    pub const SWITCHES: &[&str] = &[
+        "relax-logical-pointer",
+        "relax-block-layout",
+        "uniform-buffer-standard-layout",
+        "scalar-block-layout",
+        "workgroup-scalar-block-layout",
+        "skip-block-layout",
+        "relax-struct-store",
+        "allow-localsizeid",
+        "allow-offset-texture-operand",
+        "allow-vulkan-32-bit-bitwise",
+        "before-hlsl-legalization",
+    ];
+
+    /// The options that take a number, with the universal limit that each replaces.
+    pub const LIMITS: &[(&str, u32)] = &[
+        ("max-struct-members", 16_383),
+        ("max-struct-depth", 255),
+        ("max-local-variables", 524_287),
+        ("max-global-variables", 65_535),
+        ("max-switch-branches", 16_383),
+        ("max-function-args", 255),
+        ("max-control-flow-nesting-depth", 1_023),
+        ("max-access-chain-indexes", 255),
+        ("max-id-bound", 4_194_303),
+    ];
+
+    /// The options that take `SIZE:ALIGNMENT`.
+    pub const DESCRIPTOR_LAYOUTS: &[&str] = &[
+        "buffer-descriptor-layout",
+        "image-descriptor-layout",
+        "sampler-descriptor-layout",
+        "tensor-descriptor-layout",
+    ];
+
+    /// Sets an option. A switch takes `None`.
+    pub fn set(&mut self, name: &str, value: Option<&str>) -> Result<(), SelectionError> {
+        let known = Self::names().find(|known| *known == name);
+        let name = known.ok_or_else(|| SelectionError::unknown("option", name, Self::names()))?;
+        let (parsed, expected) = if Self::SWITCHES.contains(&name) {
+            (value.is_none().then_some([1, 0]), "no value")
+        } else if Self::DESCRIPTOR_LAYOUTS.contains(&name) {
+            let pair = value.and_then(|value| value.split_once(':'));
+            let pair = pair.and_then(|(size, alignment)| Some([size.parse().ok()?, alignment.parse().ok()?]));
+            (pair.filter(|[_, alignment]: &[u32; 2]| *alignment > 0), "SIZE:ALIGNMENT")
+        } else {
+            (value.and_then(|value| Some([value.parse().ok()?, 0])), "a whole number")
+        };
+        let parsed = parsed.ok_or_else(|| SelectionError::Malformed(format!("`{name}` takes {expected}")))?;
+        self.0.insert(name, parsed);
+        if name == "before-hlsl-legalization" {
+            self.0.insert("relax-logical-pointer", parsed);
+        }
+        Ok(())
+    }
+
+    pub fn is_set(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
+    /// The value of one of `LIMITS`, as set or by default.
+    pub fn limit(&self, name: &str) -> Option<u32> {
+        let default = || Self::LIMITS.iter().find(|limit| limit.0 == name).map(|limit| limit.1);
+        self.0.get(name).map(|value| value[0]).or_else(default)
+    }
+
+    /// The size and alignment given for one of `DESCRIPTOR_LAYOUTS`.
+    pub fn descriptor_layout(&self, name: &str) -> Option<(u32, u32)> {
+        self.0.get(name).map(|&[size, alignment]| (size, alignment))
+    }
+
+    pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+        let limits = Self::LIMITS.iter().map(|limit| limit.0);
+        Self::SWITCHES.iter().copied().chain(limits).chain(Self::DESCRIPTOR_LAYOUTS.iter().copied())
+    }
+}
+
+/// Why a selection cannot be used.
+#[derive(Debug, Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum SelectionError {
+    /// `what` is `target`, `document`, `edition`, `extension`, `rule` or `option`.
+    #[error("unknown {what} {name:?}{}", hint(suggestions))]
+    Unknown { what: &'static str, name: String, suggestions: Vec<String> },
+    #[error("{0}")]
+    Malformed(String),
+    #[error(transparent)]
+    HouseRules(#[from] RuleError),
+}
+
+impl SelectionError {
+    pub(crate) fn unknown<'a>(what: &'static str, name: &str, known: impl Iterator<Item = &'a str>) -> Self {
+        const LISTED_WHOLE: usize = 32;
+        let known: Vec<&str> = known.collect();
+        let suggestions = if known.len() <= LISTED_WHOLE { known } else { closest(name, known) };
+        let name = name.chars().take(200).collect();
+        Self::Unknown { what, name, suggestions: suggestions.into_iter().map(str::to_owned).collect() }
+    }
+}
+
+/// The few names that are most like a mistyped one.
+pub(crate) fn closest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    let name = name.chars().take(100).collect::<String>().to_lowercase();
+    let likeness = |known: &str| strsim::normalized_damerau_levenshtein(&name, &known.to_lowercase());
+    let mut scored: Vec<_> = known.into_iter().map(|k| (likeness(k), k)).filter(|s| s.0 > 0.5).collect();
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
+    scored.dedup();
+    scored.into_iter().take(3).map(|scored| scored.1).collect()
+}
+
+fn hint(suggestions: &[String]) -> String {
+    if suggestions.is_empty() { String::new() } else { format!("; try {}", suggestions.join(", ")) }
+}
