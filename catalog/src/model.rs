@@ -9,6 +9,13 @@ pub struct Catalog {
     pub documents: Vec<Document>,
 }
 
+impl Catalog {
+    /// The document with this name.
+    pub fn document(&self, name: &str) -> Option<&Document> {
+        self.documents.iter().find(|document| document.name == name)
+    }
+}
+
 /// One Khronos text, in all its editions.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Document {
@@ -19,6 +26,28 @@ pub struct Document {
     pub sentences: Vec<Sentence>,
     pub entries: Vec<Entry>,
     pub enables: Vec<Enable>,
+    /// Ids that a release gave out and that no sentence has now. They are never used again.
+    pub retired: Vec<String>,
+}
+
+impl Document {
+    /// A document with no edition yet.
+    pub fn new(name: impl Into<String>, kind: DocumentKind) -> Self {
+        Self {
+            name: name.into(),
+            kind,
+            editions: Vec::new(),
+            sentences: Vec::new(),
+            entries: Vec::new(),
+            enables: Vec::new(),
+            retired: Vec::new(),
+        }
+    }
+
+    /// The index of the edition with this name.
+    pub fn edition(&self, name: &str) -> Option<usize> {
+        self.editions.iter().position(|edition| edition.name == name)
+    }
 }
 
 /// Decides which modules a document binds.
@@ -46,6 +75,9 @@ pub struct Edition {
 pub struct EditionSet(pub u64);
 
 impl EditionSet {
+    /// The most editions that one document can have.
+    pub const CAPACITY: usize = 64;
+
     pub fn contains(self, edition: usize) -> bool {
         self.0 >> edition & 1 == 1
     }
@@ -65,13 +97,20 @@ pub struct Sentence {
     pub wordings: Vec<Wording>,
 }
 
+impl Sentence {
+    /// How the sentence stands in an edition, if that has it.
+    pub fn wording(&self, edition: usize) -> Option<&Wording> {
+        self.wordings.iter().find(|wording| wording.editions.contains(edition))
+    }
+}
+
 /// A sentence as it stands in some editions.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Wording {
     pub editions: EditionSet,
     /// Eight hex digits over the normalised text with its lead-in. Markup and place do not change it.
     pub fingerprint: String,
-    /// An instruction's name, or a heading without its number.
+    /// An instruction's name, a table and an enumerant (`Decoration: Block`), or a heading without its number.
     pub section: String,
     /// A fragment of the edition's page, or a whole URL where the sentence is on another page.
     pub anchor: String,
