@@ -1,1 +1,16 @@
-//! spirule's pool of Vulkan devices.
+//! Runs SPIR-V modules on Vulkan devices without trusting their drivers.
+//!
+//! No driver is loaded into the calling process. A [`Pool`] keeps confined worker processes ready, gives each
+//! a single task, and reports a crash or a hang as the outcome of that task alone.
+
+mod job;
+mod nats;
+mod pool;
+mod task;
+mod values;
+mod worker;
+
+pub use job::{Job, JobError};
+pub use nats::NatsOptions;
+pub use pool::{DeviceInfo, Pool, PoolError, PoolOptions};
+pub use worker::worker_main;

@@ -1,0 +1,217 @@
+//! The devices of this machine and of others, behind one door.
+
+mod local;
+mod process;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::Serialize;
+use tokio::task::JoinSet;
+
+pub(crate) use self::local::Local;
+use self::process::Process;
+use crate::JobError;
+use crate::nats::{self, NatsOptions, Remote, Remotes};
+use crate::task::{Description, Reply, Task};
+
+/// How a [`Pool`] starts and bounds its workers.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct PoolOptions {
+    /// A program that calls [`worker_main`](crate::worker_main) when given `arguments`.
+    pub program: PathBuf,
+    pub arguments: Vec<OsString>,
+    /// The workers that each device keeps started. With none, this machine's devices are left alone.
+    pub workers: usize,
+    /// The jobs that may wait for each device.
+    pub queue: usize,
+    /// The address space that a job may add to its worker.
+    pub memory_bytes: u64,
+    /// Allows buffer device addresses, which on a software driver are raw pointers into the worker.
+    pub device_addresses: bool,
+    /// Where to look for the devices of other machines.
+    pub nats: Option<NatsOptions>,
+}
+
+impl PoolOptions {
+    pub fn new(program: PathBuf, arguments: Vec<OsString>) -> Self {
+        Self {
+            program,
+            arguments,
+            workers: 2,
+            queue: 32,
+            memory_bytes: 1 << 30,
+            device_addresses: false,
+            nats: None,
+        }
+    }
+}
+
+/// Why a job got no outcome.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum PoolError {
+    #[error(
+        "there is no Vulkan device ({0}). Install a GPU's driver, or a software one: lavapipe (Debian's \
+         mesa-vulkan-drivers, or conda-forge's mesa-lavapipe and libvulkan-loader)"
+    )]
+    NoDevices(String),
+    #[error("no device is named {name:?}; there are: {}", known.join(", "))]
+    UnknownDevice { name: String, known: Vec<String> },
+    #[error("the device's queue is full")]
+    Busy,
+    #[error("{device} is out of service: {reason}")]
+    Unavailable { device: String, reason: String },
+    #[error("NATS: {0}")]
+    Nats(String),
+    #[error(transparent)]
+    Job(#[from] JobError),
+}
+
+/// A device's identity, health and load.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct DeviceInfo {
+    pub name: String,
+    pub product: String,
+    /// The newest target environment that the device takes.
+    pub target_env: String,
+    pub remote: bool,
+    pub healthy: bool,
+    pub fault: Option<String>,
+    /// The workers that are started and idle.
+    pub ready: usize,
+    /// The jobs that are running or waiting.
+    pub load: usize,
+    /// Which of `files`, `memory` and `system_calls` are confined.
+    pub confinement: Vec<String>,
+    /// A Vulkan Profiles file.
+    #[serde(skip)]
+    pub profile: String,
+}
+
+#[derive(Clone)]
+pub(crate) enum Device {
+    Local(Arc<Local>),
+    Remote(Arc<Remote>),
+}
+
+impl Device {
+    pub fn description(&self) -> &Description {
+        match self {
+            Self::Local(local) => &local.description,
+            Self::Remote(remote) => &remote.description,
+        }
+    }
+
+    pub async fn submit(&self, task: Arc<Task>) -> Result<Reply, PoolError> {
+        match self {
+            Self::Local(local) => local.submit(task).await,
+            Self::Remote(remote) => remote.submit(&task).await,
+        }
+    }
+
+    fn fault(&self) -> Option<String> {
+        match self {
+            Self::Local(local) => local.fault(),
+            Self::Remote(remote) => remote.fault(),
+        }
+    }
+
+    fn info(&self) -> DeviceInfo {
+        let (ready, load) = match self {
+            Self::Local(local) => (local.ready(), local.load()),
+            Self::Remote(remote) => remote.ready_and_load(),
+        };
+        let Description { name, product, minor, profile, confinement, .. } = self.description().clone();
+        let (remote, fault) = (matches!(self, Self::Remote(_)), self.fault());
+        let (target_env, healthy) = (format!("vulkan1.{minor}"), fault.is_none());
+        DeviceInfo { name, product, target_env, remote, healthy, fault, ready, load, confinement, profile }
+    }
+}
+
+/// Vulkan devices, each behind worker processes. Dropping the pool kills them.
+pub struct Pool {
+    local: Vec<Arc<Local>>,
+    /// Why `local` is empty.
+    absence: String,
+    remotes: Option<Arc<Remotes>>,
+    _tasks: JoinSet<()>,
+}
+
+impl Pool {
+    /// Finds the devices and starts their workers. Finding none is not an error until one is needed.
+    pub async fn start(options: &PoolOptions) -> Result<Self, PoolError> {
+        let mut tasks = JoinSet::new();
+        let listed = match options.workers {
+            0 => Err("this machine's are turned off".into()),
+            _ => Process::start(options, None).await,
+        };
+        let (descriptions, absence) = match listed {
+            Ok((process, descriptions)) => {
+                process.finish().await;
+                (descriptions, "the Vulkan loader lists none of version 1.1 or later".into())
+            }
+            Err(reason) => (Vec::new(), reason),
+        };
+        let local = descriptions
+            .into_iter()
+            .map(|found| Arc::new(Local::start(found, options, &mut tasks)))
+            .collect();
+        let remotes = match &options.nats {
+            Some(nats) => Some(Remotes::watch(nats, options.queue, &mut tasks).await?),
+            None => None,
+        };
+        Ok(Self { local, absence, remotes, _tasks: tasks })
+    }
+
+    /// Offers this machine's devices to the pools on a NATS server until `stop`, then finishes the jobs under way.
+    pub async fn share(&self, nats: &NatsOptions, stop: impl Future<Output = ()>) -> Result<(), PoolError> {
+        if self.local.is_empty() {
+            return Err(PoolError::NoDevices(self.absence.clone()));
+        }
+        nats::share(nats, &self.local, stop).await
+    }
+
+    fn all(&self) -> Vec<Device> {
+        let remote = self.remotes.iter().flat_map(|remotes| remotes.list()).map(Device::Remote);
+        self.local.iter().cloned().map(Device::Local).chain(remote).collect()
+    }
+
+    /// Every device, healthy or not.
+    pub fn devices(&self) -> Vec<DeviceInfo> {
+        self.all().iter().map(Device::info).collect()
+    }
+
+    /// The devices that `names` picks: each by its name, every healthy one by `all`, the first by no name.
+    pub fn select(&self, names: &[String]) -> Result<Vec<DeviceInfo>, PoolError> {
+        Ok(self.pick(names)?.iter().map(Device::info).collect())
+    }
+
+    pub(crate) fn pick(&self, names: &[String]) -> Result<Vec<Device>, PoolError> {
+        let mut all = self.all();
+        if all.is_empty() {
+            return Err(PoolError::NoDevices(self.absence.clone()));
+        }
+        all.sort_by_cached_key(|device| device.fault().is_some());
+        if names.is_empty() || names.iter().any(|name| name == "all") {
+            let healthy = all.iter().filter(|device| device.fault().is_none()).count();
+            all.truncate(if names.is_empty() { 1 } else { healthy.max(1) });
+            return Ok(all);
+        }
+        let known: Vec<_> = all.iter().map(|device| device.description().name.clone()).collect();
+        let mut picked = Vec::new();
+        for name in names {
+            // A remote device also answers to its name without the `@digest`.
+            let index = known.iter().position(|known| known == name || known.split('@').next() == Some(name));
+            let index =
+                index.ok_or_else(|| PoolError::UnknownDevice { name: name.clone(), known: known.clone() })?;
+            if !picked.contains(&index) {
+                picked.push(index);
+            }
+        }
+        Ok(picked.into_iter().map(|index| all[index].clone()).collect())
+    }
+}

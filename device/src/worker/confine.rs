@@ -1,0 +1,133 @@
+//! What a worker gives up on Linux. Each step says whether it took effect: old kernels lack some.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use landlock::{
+    ABI, Access, AccessFs, AccessNet, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError, RulesetStatus,
+    Scope, path_beneath_rules,
+};
+use rustix::process::{Resource, Rlimit, setrlimit};
+use seccompiler::{
+    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
+};
+
+/// Where system drivers live, and what they read to learn about the machine.
+const SYSTEM: [&str; 18] = [
+    "/usr",
+    "/lib",
+    "/lib64",
+    "/nix/store",
+    "/run/opengl-driver",
+    "/etc/ld.so.cache",
+    "/etc/vulkan",
+    "/etc/xdg/vulkan",
+    "/etc/drirc",
+    "/sys/bus/pci",
+    "/sys/dev/char",
+    "/sys/devices",
+    "/proc/self",
+    "/proc/cpuinfo",
+    "/proc/meminfo",
+    "/proc/driver",
+    "/proc/modules",
+    "/dev/urandom",
+];
+
+/// Keeps the reply pipe from a driver that prints: its output goes to standard error instead.
+pub(super) fn take_stdout() -> std::io::Result<File> {
+    let pipe = rustix::io::dup(std::io::stdout())?;
+    rustix::stdio::dup2_stdout(std::io::stderr())?;
+    Ok(pipe.into())
+}
+
+/// Leaves the drivers' files, the GPUs' device nodes and a scratch folder of this worker's own.
+pub(super) fn files() -> bool {
+    let restrict = || -> Result<_, RulesetError> {
+        let abi = ABI::V6;
+        let readable = SYSTEM.iter().map(PathBuf::from).chain(named_drivers());
+        let nodes = fs::read_dir("/dev").into_iter().flatten().flatten().filter(|node| {
+            let name = node.file_name();
+            ["dri", "nvidia", "mali", "kgsl", "dxg", "null"]
+                .iter()
+                .any(|p| name.to_string_lossy().starts_with(p))
+        });
+        let writable = nodes.map(|node| node.path()).chain(env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from));
+        Ruleset::default()
+            .handle_access(AccessFs::from_all(abi))?
+            .handle_access(AccessNet::from_all(abi))?
+            .scope(Scope::from_all(abi))?
+            .create()?
+            .add_rules(path_beneath_rules(readable, AccessFs::from_read(abi)))?
+            .add_rules(path_beneath_rules(writable, AccessFs::from_all(abi)))?
+            .restrict_self()
+    };
+    restrict().is_ok_and(|status| status.ruleset != RulesetStatus::NotEnforced)
+}
+
+/// The loader, manifests and library folders that the environment names.
+fn named_drivers() -> Vec<PathBuf> {
+    let listed = |name| env::var_os(name).map_or(Vec::new(), |paths| env::split_paths(&paths).collect());
+    let manifests = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES", "VK_ADD_DRIVER_FILES"].map(listed).concat();
+    let library = |manifest: &PathBuf| {
+        let json: serde_json::Value = serde_json::from_slice(&fs::read(manifest).ok()?).ok()?;
+        let path = json["ICD"]["library_path"].as_str().filter(|path| path.contains('/'))?;
+        Some(manifest.parent()?.join(path))
+    };
+    let libraries = manifests.iter().filter_map(library).chain(listed(super::physical::LOADER_VARIABLE));
+    let mut paths: Vec<_> = libraries.filter_map(|library| library.parent().map(Path::to_owned)).collect();
+    paths.extend(manifests);
+    paths.extend(listed("LD_LIBRARY_PATH"));
+    paths
+}
+
+/// Allows `bytes` more address space than the open driver holds: hardware drivers reserve vast ranges.
+pub(super) fn memory(bytes: u64) -> bool {
+    let limit = |resource, bytes| setrlimit(resource, Rlimit { current: Some(bytes), maximum: Some(bytes) });
+    let pages =
+        fs::read_to_string("/proc/self/statm").ok().and_then(|text| text.split(' ').next()?.parse().ok());
+    pages.is_some_and(|pages: u64| {
+        let held = pages * rustix::param::page_size() as u64;
+        limit(Resource::Core, 0).and(limit(Resource::As, held.saturating_add(bytes))).is_ok()
+    })
+}
+
+/// Denies every thread the network, new processes, and reach into other processes.
+pub(super) fn system_calls() -> bool {
+    let denied = [
+        libc::SYS_socket,
+        libc::SYS_connect,
+        libc::SYS_io_uring_setup,
+        libc::SYS_execve,
+        libc::SYS_execveat,
+        // Its flags are out of a filter's sight; the C library falls back on `clone`.
+        libc::SYS_clone3,
+        #[cfg(target_arch = "x86_64")]
+        libc::SYS_fork,
+        #[cfg(target_arch = "x86_64")]
+        libc::SYS_vfork,
+        libc::SYS_kill,
+        libc::SYS_ptrace,
+        libc::SYS_pidfd_open,
+        libc::SYS_process_vm_readv,
+        libc::SYS_process_vm_writev,
+        libc::SYS_setrlimit,
+        libc::SYS_mount,
+        libc::SYS_unshare,
+        libc::SYS_bpf,
+        libc::SYS_keyctl,
+        libc::SYS_perf_event_open,
+    ];
+    let apply = || -> Result<(), Box<dyn std::error::Error>> {
+        let mut rules: BTreeMap<_, _> = denied.iter().map(|&call| (call, Vec::new())).collect();
+        let thread = SeccompCmpOp::MaskedEq(libc::CLONE_THREAD as u64);
+        let not_a_thread = SeccompCondition::new(0, SeccompCmpArgLen::Qword, thread, 0)?;
+        rules.insert(libc::SYS_clone, vec![SeccompRule::new(vec![not_a_thread])?]);
+        let refuse = SeccompAction::Errno(libc::ENOSYS as u32);
+        let filter = SeccompFilter::new(rules, SeccompAction::Allow, refuse, env::consts::ARCH.try_into()?)?;
+        Ok(seccompiler::apply_filter_all_threads(&BpfProgram::try_from(filter)?)?)
+    };
+    apply().is_ok()
+}
