@@ -1,1 +1,3 @@
 //! Turns the Khronos documents into spirule's catalog.
+
+pub mod grammar;

@@ -1,1 +1,15 @@
 //! SPIR-V modules for spirule: grammar, reader, assembler, disassembler and facts.
+//!
+//! A [`Grammar`] says what instructions look like, and [`Module::decode`] splits a binary by it. Nothing
+//! here judges a module beyond that, and nothing panics on an invalid one.
+
+#[rustfmt::skip]
+mod constants;
+pub mod grammar;
+mod module;
+mod version;
+
+pub use constants::*;
+pub use grammar::{Category, Grammar, KindId, Quantifier, SetId, identifier};
+pub use module::{DecodeError, DecodeErrorKind, Instruction, Module, Operand, is_binary};
+pub use version::Version;

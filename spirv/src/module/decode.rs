@@ -1,0 +1,359 @@
+//! Splits words into instructions and operands, by the grammar.
+
+use std::ops::Range;
+
+use zerocopy::IntoBytes;
+
+use super::instruction::{names_non_semantic_set, string};
+use super::{
+    DecodeError, DecodeErrorKind as Fault, Definitions, HEADER_WORDS, InstructionRow, MAGIC, Module,
+    OperandCell,
+};
+use crate::grammar::OperandSpec;
+use crate::grammar::tables::{OperandRow, Tables};
+use crate::{Category, Grammar, Quantifier, SetId, op};
+
+/// The grammar's rows for any number of ids, and for a case of `OpSwitch`.
+const ANY_IDS: Range<usize> = 0..1;
+const CASE_LITERAL: usize = 1;
+
+/// Parameters of parameters go no deeper in any real grammar.
+const MAX_DEPTH: u8 = 4;
+
+/// Boxed, so that the passing path returns in a register.
+type Step = Result<(), Box<DecodeError>>;
+
+#[cold]
+fn fault(kind: Fault, message: String) -> Step {
+    Err(Box::new(DecodeError::new(kind, message)))
+}
+
+pub(super) fn check_size(bytes: usize) -> Result<(), DecodeError> {
+    let (kind, problem) = match bytes {
+        _ if bytes > Module::MAX_BYTES => (Fault::TooLarge, "is over the limit of 1 GiB"),
+        _ if bytes < HEADER_WORDS * 4 => (Fault::Truncated, "is cut short inside its 20-byte header"),
+        _ if !bytes.is_multiple_of(4) => {
+            (Fault::Truncated, "is not a whole number of words: it was cut short, or was copied as text")
+        }
+        _ => return Ok(()),
+    };
+    Err(DecodeError::new(kind, format!("the module has {bytes} bytes, and {problem}")))
+}
+
+pub(super) fn decode(grammar: &Grammar, mut words: Vec<u32>) -> Result<Module, DecodeError> {
+    match words.first() {
+        Some(&MAGIC) => {}
+        Some(first) if first.swap_bytes() == MAGIC => {
+            words.iter_mut().for_each(|word| *word = word.swap_bytes())
+        }
+        _ => return Err(DecodeError::foreign(words.as_bytes())),
+    }
+    check_size(words.len() * 4)?;
+    let mut reader = Reader {
+        grammar,
+        tables: &grammar.tables,
+        module: &words,
+        rows: Vec::with_capacity(words.len() / 3),
+        cells: Vec::with_capacity(words.len() * 4 / 5),
+        definitions: Definitions::new(words[3], words.len()),
+        words: &[],
+        at: 0,
+        set: 0,
+    };
+    let mut offset = HEADER_WORDS;
+    while let Some(&first) = words.get(offset) {
+        if let Err(error) = reader.instruction(offset, first) {
+            return Err(DecodeError {
+                instruction: Some(reader.rows.len()),
+                opcode: Some(first as u16),
+                ..*error
+            });
+        }
+        offset += (first >> 16) as usize;
+    }
+    let Reader { mut rows, cells: operands, definitions, .. } = reader;
+    let first_operand = operands.len() as u32;
+    rows.push(InstructionRow { offset: offset as u32, first_operand, opcode: 0, result_word: 0, set: 0 });
+    Ok(Module { grammar: grammar.clone(), words, rows, operands, definitions })
+}
+
+struct Reader<'a> {
+    grammar: &'a Grammar,
+    tables: &'a Tables,
+    module: &'a [u32],
+    rows: Vec<InstructionRow>,
+    cells: Vec<OperandCell>,
+    definitions: Definitions,
+    /// The instruction being read, the next word of it, and its extended set.
+    words: &'a [u32],
+    at: usize,
+    set: u8,
+}
+
+impl<'a> Reader<'a> {
+    fn opcode(&self) -> u16 {
+        self.words[0] as u16
+    }
+
+    fn name(&self) -> &'a str {
+        self.grammar.instruction(self.opcode()).map_or("", |spec| spec.name())
+    }
+
+    #[inline]
+    fn instruction(&mut self, offset: usize, first: u32) -> Step {
+        let (opcode, count) = (first as u16, (first >> 16) as usize);
+        let Some(spec) = self.grammar.instruction(opcode) else {
+            return fault(Fault::UnknownOpcode, format!("there is no instruction with opcode {opcode}"));
+        };
+        if count == 0 {
+            return fault(Fault::WordCount, format!("{} has a word count of 0", spec.name()));
+        }
+        let Some(words) = self.module.get(offset..offset + count) else {
+            let (name, left) = (spec.name(), self.module.len() - offset);
+            return fault(
+                Fault::Truncated,
+                format!("the module is cut short: {name} has {left} of its {count} words"),
+            );
+        };
+        (self.words, self.at, self.set) = (words, 1, 0);
+        let first_operand = self.cells.len();
+        self.list(spec.row.operands.range(), 0, 1, 0)?;
+        if self.at < count {
+            let (name, taken) = (spec.name(), self.at);
+            return fault(
+                Fault::WordCount,
+                format!("{name} has {count} words, but its operands end after {taken}"),
+            );
+        }
+        let result_word = match &self.cells[first_operand..] {
+            [cell, ..] if cell.category == Category::Result => 1,
+            [_, cell, ..] if cell.category == Category::Result => 2,
+            _ => 0,
+        };
+        if result_word != 0 {
+            self.definitions.insert(words[usize::from(result_word)], self.rows.len() as u32);
+        }
+        if opcode == op::ExtInstImport {
+            self.import()?;
+        }
+        let (offset, first_operand) = (offset as u32, first_operand as u32);
+        self.rows.push(InstructionRow { offset, first_operand, opcode, result_word, set: self.set });
+        Ok(())
+    }
+
+    /// Reads the operands that these rows of the grammar describe. Slots go up by `step`.
+    #[inline(always)]
+    fn list(&mut self, specs: Range<usize>, mut slot: u8, step: u8, depth: u8) -> Step {
+        for (spec, row) in specs.clone().zip(&self.tables.operands[specs]) {
+            if self.at == self.words.len() {
+                if row.quantifier == Quantifier::One as u8 {
+                    return self.missing(row);
+                }
+                continue;
+            }
+            loop {
+                if row.category <= Category::Float as u8 {
+                    self.push(spec, row, slot, 1);
+                } else {
+                    self.compound(spec, row, slot, depth)?;
+                }
+                if row.quantifier != Quantifier::Many as u8 || self.at == self.words.len() {
+                    break;
+                }
+            }
+            slot = slot.saturating_add(step);
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn nested(&mut self, specs: Range<usize>, slot: u8, step: u8, depth: u8) -> Step {
+        if depth == MAX_DEPTH {
+            return fault(Fault::WordCount, format!("the operands of {} nest too deeply", self.name()));
+        }
+        self.list(specs, slot, step, depth + 1)
+    }
+
+    #[inline(always)]
+    fn push(&mut self, spec: usize, row: &OperandRow, slot: u8, word_count: usize) {
+        let category = Category::from_byte(row.category);
+        self.cells.push(OperandCell { offset: self.at as u16, spec: spec as u16, slot, category });
+        self.at += word_count;
+    }
+
+    #[cold]
+    fn missing(&self, row: &OperandRow) -> Step {
+        let spec = OperandSpec::new(self.tables, row);
+        let what = match spec.enumerant() {
+            Some(enumerant) => format!("the operand that {} takes", enumerant.name()),
+            None => format!("its {} operand", spec.name()),
+        };
+        fault(Fault::WordCount, format!("{} ends before {what}", self.name()))
+    }
+
+    /// Reads an operand that may be wider than a word, or bring others after it.
+    fn compound(&mut self, spec: usize, row: &'a OperandRow, slot: u8, depth: u8) -> Step {
+        let word = self.words[self.at];
+        match Category::from_byte(row.category) {
+            Category::String => {
+                let has_nul = |word: &u32| word.wrapping_sub(0x0101_0101) & !word & 0x8080_8080 != 0;
+                let Some(last) = self.words[self.at..].iter().position(has_nul) else {
+                    return fault(
+                        Fault::UnterminatedString,
+                        format!("a string of {} has no nul at its end", self.name()),
+                    );
+                };
+                self.push(spec, row, slot, last + 1);
+                Ok(())
+            }
+            Category::TypedNumber => {
+                let found = self.words.len() - self.at;
+                if let Some(width) =
+                    self.width_of_type(self.words[1]).filter(|width| words_for(*width) != found)
+                {
+                    let (name, wanted) = (self.name(), words_for(width));
+                    let message =
+                        format!("{name} has {found} words of value, but a {width}-bit type takes {wanted}");
+                    return fault(Fault::LiteralWidth, message);
+                }
+                self.push(spec, row, slot, found);
+                Ok(())
+            }
+            Category::Pair if self.opcode() == op::Switch => self.case(row, slot),
+            Category::Pair => {
+                self.nested(usize::from(row.halves)..usize::from(row.halves) + 2, slot, 0, depth)
+            }
+            Category::Value => {
+                self.push(spec, row, slot, 1);
+                self.parameters(row, word, slot, depth)
+            }
+            Category::Mask => {
+                self.push(spec, row, slot, 1);
+                let mut bits = word;
+                while bits != 0 {
+                    self.parameters(row, 1 << bits.trailing_zeros(), slot, depth)?;
+                    bits &= bits - 1;
+                }
+                Ok(())
+            }
+            Category::Opcode => {
+                self.push(spec, row, slot, 1);
+                self.spec_constant_operands(word, slot, depth)
+            }
+            _ => {
+                let set = self.words[self.at - 1];
+                self.push(spec, row, slot, 1);
+                self.extended_operands(set, word, slot.saturating_add(1), depth)
+            }
+        }
+    }
+
+    #[inline]
+    fn parameters(&mut self, row: &'a OperandRow, value: u32, slot: u8, depth: u8) -> Step {
+        let kind = OperandSpec::new(self.tables, row).kind();
+        let Some(enumerant) = kind.enumerant(value) else {
+            let value =
+                if kind.category() == Category::Mask { format!("bit {value:#x}") } else { value.to_string() };
+            return fault(
+                Fault::UnknownEnumerant,
+                format!("in {}, {value} is not a known {}", self.name(), kind.name()),
+            );
+        };
+        let parameters = enumerant.row.operands.range();
+        if parameters.is_empty() { Ok(()) } else { self.nested(parameters, slot, 0, depth) }
+    }
+
+    /// The row and the words of an earlier instruction.
+    fn definition(&self, id: u32) -> Option<(InstructionRow, &'a [u32])> {
+        let row = *self.rows.get(self.definitions.get(id)?)?;
+        let words = &self.module[row.offset as usize..];
+        Some((row, &words[..(words[0] >> 16) as usize]))
+    }
+
+    /// `None` for what is not a numeric type. That is left for the rules to explain.
+    fn width_of_type(&self, id: u32) -> Option<u32> {
+        let (row, words) = self.definition(id)?;
+        words.get(2).copied().filter(|_| matches!(row.opcode, op::TypeInt | op::TypeFloat))
+    }
+
+    fn case(&mut self, pair: &OperandRow, slot: u8) -> Step {
+        let selector = self.definition(self.words[1]).filter(|(row, _)| row.result_word == 2);
+        let width = selector.and_then(|(_, words)| self.width_of_type(words[1])).unwrap_or(32);
+        if self.words.len() - self.at <= words_for(width) {
+            let message = format!("OpSwitch ends inside a case, which is a {width}-bit literal and a label");
+            return fault(Fault::WordCount, message);
+        }
+        let label = usize::from(pair.halves) + 1;
+        self.push(CASE_LITERAL, &self.tables.operands[CASE_LITERAL], slot, words_for(width));
+        self.push(label, &self.tables.operands[label], slot, 1);
+        Ok(())
+    }
+
+    fn spec_constant_operands(&mut self, opcode: u32, slot: u8, depth: u8) -> Step {
+        let spec = u16::try_from(opcode).ok().and_then(|opcode| self.grammar.instruction(opcode));
+        let Some(spec) = spec else {
+            return fault(
+                Fault::SpecConstantOpcode,
+                format!("OpSpecConstantOp names the unknown opcode {opcode}"),
+            );
+        };
+        if spec.operands().next().is_none_or(|first| first.category() != Category::ResultType) {
+            let message = format!("OpSpecConstantOp names {}, which gives no value", spec.name());
+            return fault(Fault::SpecConstantOpcode, message);
+        }
+        let specs = spec.row.operands.range();
+        self.nested((specs.start + 2).min(specs.end)..specs.end, slot.saturating_add(1), 1, depth)
+    }
+
+    fn import(&mut self) -> Step {
+        let words = self.words.get(2..).unwrap_or_default();
+        let name = string(words);
+        match self.grammar.set_named(&name).and_then(|set| u8::try_from(set.id().0).ok()) {
+            Some(set) => self.set = set,
+            None if names_non_semantic_set(words) => {}
+            None => {
+                return fault(
+                    Fault::UnknownSet,
+                    format!("there is no extended instruction set named {name:?}"),
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn extended_operands(&mut self, set_id: u32, number: u32, slot: u8, depth: u8) -> Step {
+        let Some((import, words)) =
+            self.definition(set_id).filter(|(row, _)| row.opcode == op::ExtInstImport)
+        else {
+            let message = format!(
+                "the Set of {}, %{set_id}, is not the result of an earlier OpExtInstImport",
+                self.name()
+            );
+            return fault(Fault::NotASet, message);
+        };
+        self.set = import.set;
+        let set = self.grammar.set(SetId(import.set.into()));
+        let spec = set.instruction(number).filter(|_| import.set != 0);
+        let specs = spec.map_or(0..0, |spec| spec.row.operands.range());
+        self.nested(specs.clone(), slot, 1, depth)?;
+        // A later revision of a non-semantic set may add instructions and operands, all of them ids.
+        if names_non_semantic_set(words.get(2..).unwrap_or_default()) {
+            return self.nested(ANY_IDS, slot.saturating_add(specs.len() as u8), 0, depth);
+        }
+        match spec {
+            None => fault(
+                Fault::UnknownExtendedInstruction,
+                format!("{} has no instruction {number}", set.name()),
+            ),
+            Some(spec) if self.at < self.words.len() => {
+                let (name, found, most) = (spec.name(), self.words.len() - 5, self.at - 5);
+                fault(Fault::WordCount, format!("{name} has {found} operands, but takes {most}"))
+            }
+            Some(_) => Ok(()),
+        }
+    }
+}
+
+fn words_for(width: u32) -> usize {
+    width.div_ceil(32).max(1) as usize
+}

@@ -1,0 +1,266 @@
+//! Handles to a module's instructions and operands. Both are `Copy`.
+
+use std::borrow::Cow;
+
+use zerocopy::IntoBytes;
+
+use super::{InstructionRow, Module, OperandCell};
+use crate::grammar::{Enumerant, InstructionSpec, Kind, OperandSpec};
+use crate::{Category, SetId, op};
+
+/// One instruction of a module.
+#[derive(Clone, Copy)]
+pub struct Instruction<'m> {
+    module: &'m Module,
+    index: usize,
+}
+
+impl<'m> Instruction<'m> {
+    #[inline]
+    pub(super) fn new(module: &'m Module, index: usize) -> Self {
+        Self { module, index }
+    }
+
+    #[inline]
+    fn row(self) -> &'m InstructionRow {
+        &self.module.rows[self.index]
+    }
+
+    #[inline]
+    fn cells(self) -> &'m [OperandCell] {
+        let next = &self.module.rows[self.index + 1];
+        &self.module.operands[self.row().first_operand as usize..next.first_operand as usize]
+    }
+
+    #[inline]
+    pub fn module(self) -> &'m Module {
+        self.module
+    }
+
+    /// Its place in the module, from 0.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.index
+    }
+
+    /// The place of its first word in [`Module::words`].
+    #[inline]
+    pub fn offset(self) -> usize {
+        self.row().offset as usize
+    }
+
+    #[inline]
+    pub fn opcode(self) -> u16 {
+        self.row().opcode
+    }
+
+    #[inline]
+    pub fn spec(self) -> InstructionSpec<'m> {
+        self.module.grammar.instruction(self.opcode()).expect("only known opcodes decode")
+    }
+
+    /// The opcode's name, such as `OpLoad`.
+    pub fn name(self) -> &'m str {
+        self.spec().name()
+    }
+
+    /// Word 0 holds the opcode and the word count.
+    #[inline]
+    pub fn words(self) -> &'m [u32] {
+        let end = self.module.rows[self.index + 1].offset as usize;
+        &self.module.words[self.offset()..end]
+    }
+
+    /// One of [`Instruction::words`], or 0, which is no id, past the end.
+    #[inline]
+    pub fn word(self, at: usize) -> u32 {
+        self.words().get(at).copied().unwrap_or(0)
+    }
+
+    /// The words from `at` on; none past the end.
+    #[inline]
+    pub fn words_from(self, at: usize) -> &'m [u32] {
+        self.words().get(at..).unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn result(self) -> Option<u32> {
+        let row = self.row();
+        (row.result_word != 0).then(|| self.module.words[row.offset as usize + usize::from(row.result_word)])
+    }
+
+    #[inline]
+    pub fn result_type(self) -> Option<u32> {
+        let row = self.row();
+        (row.result_word == 2).then(|| self.module.words[row.offset as usize + 1])
+    }
+
+    /// The operands in order, with the result type and the result. An enumerant's parameters follow it, and
+    /// each half of a pair is an operand.
+    #[inline]
+    pub fn operands(self) -> impl ExactSizeIterator<Item = Operand<'m>> + DoubleEndedIterator + Clone {
+        let cells = self.cells();
+        (0..cells.len()).map(move |at| Operand { instruction: self, cell: cells[at], index: at as u16 })
+    }
+
+    /// One of [`Instruction::operands`].
+    #[inline]
+    pub fn operand(self, index: usize) -> Option<Operand<'m>> {
+        Some(Operand { instruction: self, cell: *self.cells().get(index)?, index: index as u16 })
+    }
+
+    /// The operand that starts at this word.
+    pub fn operand_at_word(self, offset: usize) -> Option<Operand<'m>> {
+        self.operand(self.cells().binary_search_by_key(&offset, |cell| cell.offset.into()).ok()?)
+    }
+
+    /// The ids that it refers to, its result type among them.
+    #[inline]
+    pub fn used_ids(self) -> impl Iterator<Item = u32> + Clone {
+        self.used_ids_with_offsets().map(|(_, id)| id)
+    }
+
+    /// [`Instruction::used_ids`], each after the place of its word in the instruction.
+    #[inline]
+    pub fn used_ids_with_offsets(self) -> impl Iterator<Item = (usize, u32)> + Clone {
+        let words = self.words();
+        let uses = self.cells().iter().filter(|cell| cell.category.uses_id());
+        uses.map(move |cell| (cell.offset.into(), words[usize::from(cell.offset)]))
+    }
+
+    /// Whether it is `OpExtInst` or `OpExtInstWithForwardRefsKHR`.
+    #[inline]
+    pub fn is_extended(self) -> bool {
+        matches!(self.opcode(), op::ExtInst | op::ExtInstWithForwardRefsKHR)
+    }
+
+    /// The set and number of an extended instruction, if the grammar has the set.
+    #[inline]
+    pub fn extended(self) -> Option<(SetId, u32)> {
+        let set = self.row().set;
+        (set != 0 && self.is_extended()).then(|| (SetId(set.into()), self.word(4)))
+    }
+
+    /// The grammar of an extended instruction. A non-semantic one may have none.
+    pub fn extended_spec(self) -> Option<InstructionSpec<'m>> {
+        let (set, number) = self.extended()?;
+        self.module.grammar.set(set).instruction(number)
+    }
+
+    /// Whether it is an instruction, or the import, of a `NonSemantic.` set.
+    pub fn is_non_semantic(self) -> bool {
+        let import = if self.is_extended() { self.module.definition(self.word(3)) } else { Some(self) };
+        import.is_some_and(|import| {
+            import.opcode() == op::ExtInstImport && names_non_semantic_set(import.words_from(2))
+        })
+    }
+
+    /// The literal string that starts at this word.
+    pub fn string(self, at: usize) -> Cow<'m, str> {
+        string(self.words_from(at))
+    }
+}
+
+impl PartialEq for Instruction<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.index == other.index && std::ptr::eq(self.module, other.module)
+    }
+}
+
+impl Eq for Instruction<'_> {}
+
+impl std::fmt::Debug for Instruction<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "#{} {} {:?}", self.index, self.name(), self.words_from(1))
+    }
+}
+
+pub(super) fn names_non_semantic_set(name: &[u32]) -> bool {
+    name.starts_with(&[*b"NonS", *b"eman", *b"tic."].map(u32::from_le_bytes))
+}
+
+/// The text up to the first nul.
+pub(super) fn string(words: &[u32]) -> Cow<'_, str> {
+    fn text(bytes: &[u8]) -> Cow<'_, str> {
+        String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or_default())
+    }
+    if cfg!(target_endian = "little") {
+        return text(words.as_bytes());
+    }
+    text(&words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>()).into_owned().into()
+}
+
+/// One operand of an instruction.
+#[derive(Clone, Copy)]
+pub struct Operand<'m> {
+    instruction: Instruction<'m>,
+    cell: OperandCell,
+    index: u16,
+}
+
+impl<'m> Operand<'m> {
+    /// Its place in [`Instruction::operands`].
+    #[inline]
+    pub fn index(self) -> usize {
+        self.index.into()
+    }
+
+    /// The place of its first word in [`Instruction::words`].
+    #[inline]
+    pub fn offset(self) -> usize {
+        self.cell.offset.into()
+    }
+
+    /// The place in the grammar's operand list that it fills. All repeats of an operand, both halves of a
+    /// pair, and an enumerant and its parameters share one slot. An extended instruction's own operands go
+    /// on from slot 4. Those of the opcode inside `OpSpecConstantOp` go on from slot 3.
+    #[inline]
+    pub fn slot(self) -> usize {
+        self.cell.slot.into()
+    }
+
+    #[inline]
+    pub fn category(self) -> Category {
+        self.cell.category
+    }
+
+    /// The operand or parameter of the grammar that it stands for.
+    #[inline]
+    pub fn spec(self) -> OperandSpec<'m> {
+        let tables = &self.instruction.module.grammar.tables;
+        OperandSpec::new(tables, &tables.operands[usize::from(self.cell.spec)])
+    }
+
+    #[inline]
+    pub fn kind(self) -> Kind<'m> {
+        self.spec().kind()
+    }
+
+    /// For an enumerant's parameter: the enumerant, and which of its parameters this is.
+    #[inline]
+    pub fn parameter_of(self) -> Option<(Enumerant<'m>, usize)> {
+        Some((self.spec().enumerant()?, self.spec().position()))
+    }
+
+    /// Its first word, which is all of it but for strings and wide numbers.
+    #[inline]
+    pub fn word(self) -> u32 {
+        self.instruction.module.words[self.instruction.offset() + self.offset()]
+    }
+
+    #[inline]
+    pub fn words(self) -> &'m [u32] {
+        let words = self.instruction.words();
+        let end = self.instruction.operand(self.index() + 1).map_or(words.len(), Self::offset);
+        &words[self.offset()..end]
+    }
+
+    /// The low 64 bits of a number, not sign-extended.
+    pub fn number(self) -> u64 {
+        self.words().iter().take(2).rev().fold(0, |value, &word| value << 32 | u64::from(word))
+    }
+
+    pub fn string(self) -> Cow<'m, str> {
+        string(self.words())
+    }
+}

@@ -1,0 +1,186 @@
+//! A module, decoded once into flat arrays.
+
+mod decode;
+mod error;
+mod foreign;
+mod instruction;
+
+use std::collections::BTreeMap;
+
+pub use error::{DecodeError, DecodeErrorKind};
+pub use instruction::{Instruction, Operand};
+
+use crate::grammar::tables::NONE;
+use crate::{Category, Grammar, Version};
+
+pub(crate) const MAGIC: u32 = 0x0723_0203;
+pub(crate) const HEADER_WORDS: usize = 5;
+
+/// Whether the bytes start with the SPIR-V magic number, in either byte order.
+pub fn is_binary(bytes: &[u8]) -> bool {
+    bytes.starts_with(&MAGIC.to_le_bytes()) || bytes.starts_with(&MAGIC.to_be_bytes())
+}
+
+/// A module whose instructions all have the operands that the grammar lists. It may be invalid in any
+/// other way: ids may be undefined, defined twice, zero, or past the bound.
+pub struct Module {
+    grammar: Grammar,
+    words: Vec<u32>,
+    /// One row for each instruction, and one that marks the end.
+    rows: Vec<InstructionRow>,
+    operands: Vec<OperandCell>,
+    definitions: Definitions,
+}
+
+#[derive(Clone, Copy)]
+struct InstructionRow {
+    offset: u32,
+    first_operand: u32,
+    opcode: u16,
+    /// The word that holds the result id: 1, 2 after a result type, or 0 for none.
+    result_word: u8,
+    /// For an extended instruction or an import, the set. 0 if the grammar lacks it.
+    set: u8,
+}
+
+#[derive(Clone, Copy)]
+struct OperandCell {
+    offset: u16,
+    /// The operand's row in the grammar.
+    spec: u16,
+    slot: u8,
+    category: Category,
+}
+
+/// The index of the instruction that defines each id.
+struct Definitions {
+    dense: Vec<u32>,
+    /// Ids far larger than the module, which must not size a table.
+    sparse: BTreeMap<u32, u32>,
+}
+
+impl Definitions {
+    fn new(bound: u32, word_count: usize) -> Self {
+        Self { dense: vec![NONE; (bound as usize).min(word_count + 8192)], sparse: BTreeMap::new() }
+    }
+
+    #[inline]
+    fn get(&self, id: u32) -> Option<usize> {
+        let index = match self.dense.get(id as usize) {
+            Some(&index) => index,
+            None => self.get_sparse(id),
+        };
+        (index != NONE).then_some(index as usize)
+    }
+
+    #[cold]
+    fn get_sparse(&self, id: u32) -> u32 {
+        self.sparse.get(&id).copied().unwrap_or(NONE)
+    }
+
+    /// The first definition stands.
+    #[inline]
+    fn insert(&mut self, id: u32, index: u32) {
+        let entry = match self.dense.get_mut(id as usize) {
+            Some(entry) => entry,
+            None => self.sparse.entry(id).or_insert(NONE),
+        };
+        *entry = index.min(*entry);
+    }
+}
+
+impl Module {
+    /// The largest module that is read, in bytes.
+    pub const MAX_BYTES: usize = 1 << 30;
+
+    /// Decodes a binary of either byte order.
+    pub fn decode(grammar: &Grammar, bytes: &[u8]) -> Result<Self, DecodeError> {
+        if !is_binary(bytes) {
+            return Err(DecodeError::foreign(bytes));
+        }
+        decode::check_size(bytes.len())?;
+        Self::from_words(grammar, bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect())
+    }
+
+    /// Decodes words of either byte order.
+    pub fn from_words(grammar: &Grammar, words: Vec<u32>) -> Result<Self, DecodeError> {
+        decode::decode(grammar, words)
+    }
+
+    #[inline]
+    pub fn grammar(&self) -> &Grammar {
+        &self.grammar
+    }
+
+    /// All words, the header's included, in this machine's byte order.
+    #[inline]
+    pub fn words(&self) -> &[u32] {
+        &self.words
+    }
+
+    /// The header's version, which the grammar may not know.
+    #[inline]
+    pub fn version(&self) -> Version {
+        Version::from_word(self.words[1])
+    }
+
+    /// The tool's number in the upper half, and its own version in the lower.
+    pub fn generator(&self) -> u32 {
+        self.words[2]
+    }
+
+    pub fn bound(&self) -> u32 {
+        self.words[3]
+    }
+
+    pub fn schema(&self) -> u32 {
+        self.words[4]
+    }
+
+    #[inline]
+    pub fn instruction_count(&self) -> usize {
+        self.rows.len() - 1
+    }
+
+    /// # Panics
+    /// If `index` is not an instruction's.
+    #[inline]
+    pub fn instruction(&self, index: usize) -> Instruction<'_> {
+        assert!(index < self.instruction_count());
+        Instruction::new(self, index)
+    }
+
+    #[inline]
+    pub fn instructions(
+        &self,
+    ) -> impl ExactSizeIterator<Item = Instruction<'_>> + DoubleEndedIterator + Clone {
+        self.instructions_in(0..self.instruction_count())
+    }
+
+    /// The instructions whose indexes are in `range`.
+    #[inline]
+    pub fn instructions_in(
+        &self,
+        range: std::ops::Range<usize>,
+    ) -> impl ExactSizeIterator<Item = Instruction<'_>> + DoubleEndedIterator + Clone {
+        (range.start..range.end.min(self.instruction_count())).map(|index| Instruction::new(self, index))
+    }
+
+    /// The first instruction whose result is `id`.
+    #[inline]
+    pub fn definition(&self, id: u32) -> Option<Instruction<'_>> {
+        Some(Instruction::new(self, self.definitions.get(id)?))
+    }
+
+    /// The index of [`Module::definition`].
+    #[inline]
+    pub fn definition_index(&self, id: u32) -> Option<usize> {
+        self.definitions.get(id)
+    }
+}
+
+impl std::fmt::Debug for Module {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Module({}, {} instructions)", self.version(), self.instruction_count())
+    }
+}
