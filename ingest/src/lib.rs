@@ -1,3 +1,66 @@
 //! Turns the Khronos documents into spirule's catalog.
+//!
+//! A page becomes blocks (`markup`), the blocks become sentences under their sections (`scrape`), each sentence is
+//! followed through the editions (`follow`) and gets its id (`ids`).
 
+mod editions;
+mod error;
+mod fingerprint;
+mod follow;
+mod force;
 pub mod grammar;
+mod ids;
+mod markup;
+mod scrape;
+mod sentences;
+mod sources;
+
+use std::collections::BTreeMap;
+
+pub use error::Error;
+pub use ids::Numbering;
+use rayon::prelude::*;
+pub use sources::{Page, Source};
+use spirule_catalog::{Catalog, Document};
+
+/// A regular expression that is compiled once.
+macro_rules! lazy_regex {
+    ($pattern:literal) => {{
+        static REGEX: std::sync::LazyLock<::regex::Regex> = std::sync::LazyLock::new(|| {
+            // ASCII word boundaries keep the fast engine on text that has other characters too.
+            ::regex::Regex::new(&$pattern.replace(r"\b", r"(?-u:\b)")).expect("the pattern is valid")
+        });
+        &*REGEX
+    }};
+}
+pub(crate) use lazy_regex as regex;
+
+/// The catalog of these pages. `pinned` fixes the ids, and supplies the documents and editions that they lack.
+pub fn ingest(pages: &[Page], pinned: &Catalog, numbering: Numbering) -> Result<Catalog, Error> {
+    let files = pages.iter().map(|page| (&page.source.document[..], &page.text[..]));
+    let files: Vec<_> = files.filter(|(document, _)| grammar::is_grammar(document)).collect();
+    let grammar = match files[..] {
+        [] => pinned.grammar.clone(),
+        _ => grammar::import(&files).map_err(|error| Error::Grammar(error.to_string()))?,
+    };
+    let mut by_document: BTreeMap<&str, Vec<&Page>> = BTreeMap::new();
+    for page in pages {
+        if let Some(name) = editions::document_of(page) {
+            by_document.entry(name).or_default().push(page);
+        }
+    }
+    let read = |(&document, pages): (&&str, &Vec<&Page>)| -> Result<Document, Error> {
+        let (kind, follows_release) = (editions::kind_of(document), !pinned.documents.is_empty());
+        let pinned = pinned.document(document);
+        let issues = &editions::issues(document, pages, pinned)?;
+        let namer = ids::Namer { document, kind, issues, pinned, numbering, follows_release };
+        Ok(namer.document(follow::follow(issues, pinned)))
+    };
+    // Collected twice, so that the error is the first in order whichever thread met it.
+    let documents: Vec<_> = by_document.par_iter().map(read).collect();
+    let mut documents = documents.into_iter().collect::<Result<Vec<_>, _>>()?;
+    documents.extend(pinned.documents.iter().filter(|old| !by_document.contains_key(&old.name[..])).cloned());
+    documents.sort_by(|a, b| a.name.cmp(&b.name));
+    editions::date_vulkan_chapters(&mut documents);
+    Ok(Catalog { grammar, documents })
+}

@@ -1,0 +1,188 @@
+//! Decides which document and edition each page is.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use spirule_catalog::{Document, DocumentKind, Edition, EditionSet};
+
+use crate::fingerprint::sha256;
+use crate::scrape::{self, Found, Scraped, Topic, vulkan};
+use crate::{Error, Page, regex};
+
+/// One edition with what it says.
+#[derive(Debug)]
+pub(crate) struct Issue {
+    pub edition: Edition,
+    pub scraped: Scraped,
+}
+
+/// The document that a page belongs to; none for the grammars and profiles.
+pub(crate) fn document_of(page: &Page) -> Option<&str> {
+    match &page.source.document[..] {
+        "vk.xml" => Some("Vulkan"),
+        "profile" => None,
+        name if crate::grammar::is_grammar(name) => None,
+        // The page dropped the number from its name when the set gained a second version.
+        "NonSemantic.Shader.DebugInfo" => Some("NonSemantic.Shader.DebugInfo.100"),
+        name => Some(name),
+    }
+}
+
+pub(crate) fn kind_of(document: &str) -> DocumentKind {
+    match document {
+        "SPIRV" => DocumentKind::Core,
+        "OpenCL-Env" => DocumentKind::OpenCl,
+        _ if document.starts_with("Vulkan") => DocumentKind::Vulkan,
+        _ if document.starts_with("SPV_") => DocumentKind::Extension,
+        _ => DocumentKind::InstructionSet,
+    }
+}
+
+/// A document's editions, oldest first: those of the pages, and the pinned ones that no page replaces.
+pub(crate) fn issues(name: &str, pages: &[&Page], pinned: Option<&Document>) -> Result<Vec<Issue>, Error> {
+    let (mut registries, mut pages): (Vec<&Page>, Vec<&Page>) =
+        pages.iter().partition(|page| page.source.document == "vk.xml");
+    pages.sort_by_key(|page| natural(&page.source.edition));
+    let scraped = pages.par_iter().map(|page| scrape(page, kind_of(name)).map_err(|why| page.error(why)));
+    let scraped: Vec<Result<Scraped, Error>> = scraped.collect();
+
+    let mut issues: Vec<Issue> = Vec::new();
+    for (page, scraped) in pages.iter().zip(scraped) {
+        let scraped = scraped?;
+        let name = edition_name(page, &scraped, &issues, pinned)?;
+        let edition = Edition { name, date: scraped.date.clone(), url: page.source.url.clone() };
+        issues.retain(|issue| issue.edition.name != edition.name);
+        issues.push(Issue { edition, scraped });
+    }
+    for document in pinned.into_iter() {
+        for (index, edition) in document.editions.iter().enumerate() {
+            let carried = carried(document, index);
+            match issues.iter_mut().find(|issue| issue.edition.name == edition.name) {
+                Some(issue) => issue.scraped.enables = carried.enables,
+                None => issues.push(Issue { edition: edition.clone(), scraped: carried }),
+            }
+        }
+    }
+    issues.sort_by_key(|issue| natural(&issue.edition.name));
+    registries.sort_by_key(|page| natural(&page.source.edition));
+    for page in registries {
+        let issue = issues.iter_mut().find(|issue| issue.edition.name == page.source.edition);
+        let issue = issue.ok_or_else(|| page.error("no validusage.json has its edition".into()))?;
+        issue.scraped.enables = vulkan::enables(&page.text).map_err(|why| page.error(why))?;
+    }
+    if issues.len() > EditionSet::CAPACITY {
+        return Err(Error::TooManyEditions { document: name.into() });
+    }
+    let newest = issues.len() - 1;
+    for (index, issue) in issues.iter_mut().enumerate() {
+        issue.edition.url = reader_url(name, &issue.edition.url, index == newest);
+    }
+    Ok(issues)
+}
+
+/// Vulkan's chapters state no date, and are published with its VUIDs.
+pub(crate) fn date_vulkan_chapters(documents: &mut [Document]) {
+    let Some(vulkan) = documents.iter().find(|document| document.name == "Vulkan") else { return };
+    let dated = vulkan.editions.clone();
+    let chapters = documents.iter_mut().filter(|document| document.kind == DocumentKind::Vulkan);
+    for edition in chapters.flat_map(|document| &mut document.editions) {
+        edition.date =
+            dated.iter().find(|known| known.name == edition.name).and_then(|known| known.date.clone());
+    }
+}
+
+fn scrape(page: &Page, kind: DocumentKind) -> Result<Scraped, String> {
+    match page.source.path.rsplit('.').next() {
+        Some("json") => vulkan::valid_usage(&page.text),
+        Some("adoc") => scrape::asciidoc(&page.text),
+        _ => scrape::html(&page.text, kind),
+    }
+}
+
+/// A registry page is listed by date. Its edition is the revision that it states, with that date if the revision
+/// already names another text.
+fn edition_name(
+    page: &Page,
+    scraped: &Scraped,
+    issues: &[Issue],
+    pinned: Option<&Document>,
+) -> Result<String, Error> {
+    let listed = &page.source.edition;
+    if !regex!(r"^\d{4}-\d\d(-\d\d)?$").is_match(listed) {
+        return match issues.iter().any(|issue| issue.edition.name == *listed) {
+            true => Err(page.error(format!("another source is edition {listed} too"))),
+            false => Ok(listed.clone()),
+        };
+    }
+    let revision = scraped.revision.as_ref().ok_or_else(|| page.error("it states no revision".into()))?;
+    let own = digest(scraped);
+    let is_free = |name: &String| {
+        let read =
+            issues.iter().find(|issue| issue.edition.name == *name).map(|issue| digest(&issue.scraped));
+        // A page with a checksum is the pinned text by definition; a live one may have changed.
+        let pinned = pinned.filter(|_| page.source.sha256.is_none());
+        let known = read.or_else(|| pinned.and_then(|d| Some(digest(&carried(d, d.edition(name)?)))));
+        known.is_none_or(|known| known == own)
+    };
+    let plain = [revision.clone(), format!("{revision}-{listed}")].into_iter().find(is_free);
+    Ok(plain.unwrap_or_else(|| format!("{revision}-{listed}-h{}", &own[..6])))
+}
+
+/// Equal for two pages that differ only in markup, order and boilerplate.
+fn digest(scraped: &Scraped) -> String {
+    let sentences = scraped.sentences.iter().map(|found| found.fingerprint.clone());
+    let entries = scraped.entries.iter().map(|e| format!("{} {} {:?}", e.name, e.value, e.capabilities));
+    sha256(sentences.chain(entries).collect::<BTreeSet<_>>().into_iter().collect::<String>().as_bytes())
+}
+
+/// A pinned edition as if it had been scraped, but without its text.
+fn carried(document: &Document, edition: usize) -> Scraped {
+    let topic = Arc::new(Topic::Prose);
+    let sentences = document.sentences.iter().filter_map(|sentence| {
+        let wording = sentence.wording(edition)?.clone();
+        Some(Found {
+            id: Some(sentence.id.clone()),
+            topic: topic.clone(),
+            section: wording.section,
+            anchor: wording.anchor,
+            text: wording.text.unwrap_or_default(),
+            fingerprint: wording.fingerprint,
+            force: wording.force,
+            derived: wording.derived,
+        })
+    });
+    Scraped {
+        sentences: sentences.collect(),
+        entries: document.entries.iter().filter(|entry| entry.editions.contains(edition)).cloned().collect(),
+        enables: document
+            .enables
+            .iter()
+            .filter(|enable| enable.editions.contains(edition))
+            .cloned()
+            .collect(),
+        ..Scraped::default()
+    }
+}
+
+/// Sorts `1.6r10` after `1.6r9`.
+fn natural(name: &str) -> Vec<(u64, String)> {
+    let parts = regex!(r"\d+|\D+").find_iter(name).map(|part| part.as_str());
+    parts.map(|part| part.parse().map_or_else(|_| (u64::MAX, part.into()), |n| (n, String::new()))).collect()
+}
+
+/// The published page for the newest edition. An older one can be read only in its source.
+fn reader_url(document: &str, source: &str, is_newest: bool) -> String {
+    let raw = regex!(r"^https://raw\.githubusercontent\.com/KhronosGroup/([\w-]+)/\w+/(.*)").captures(source);
+    match (document, raw.map(|found| found.extract().1)) {
+        ("Vulkan" | "Vulkan-spirvenv", _) => vulkan::ENVIRONMENT_URL.into(),
+        ("Vulkan-interfaces", _) => vulkan::INTERFACES_URL.into(),
+        (_, Some(["Registry-Root-SPIR-V", path])) if is_newest => {
+            format!("https://registry.khronos.org/SPIR-V/{path}")
+        }
+        (_, Some(["OpenCL-Registry", path])) if is_newest => {
+            format!("https://registry.khronos.org/OpenCL/{path}")
+        }
+        _ => source.into(),
+    }
+}
