@@ -5,11 +5,15 @@
 
 #[rustfmt::skip]
 mod constants;
+pub mod facts;
 pub mod grammar;
+mod graph;
 mod module;
 mod version;
 
 pub use constants::*;
+pub use facts::{Facts, IdKind, Type, TypeFlags};
 pub use grammar::{Category, Grammar, KindId, Quantifier, SetId, identifier};
+pub use graph::{Dominators, Graph};
 pub use module::{DecodeError, DecodeErrorKind, Instruction, Module, Operand, is_binary};
 pub use version::Version;

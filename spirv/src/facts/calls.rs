@@ -1,0 +1,132 @@
+//! The call graph, and which entry points reach what through it.
+
+use super::{Facts, IdKind};
+use crate::Graph;
+use crate::grammar::tables::NONE;
+
+/// Past this many classes of entry point, a function or a variable gains one only for a new execution model.
+const MAX_CLASSES: u32 = 32;
+
+/// Gathers one entry point of each class for each node. The entry points of a class come together, and so
+/// do the classes of a model.
+struct Representatives {
+    edges: Vec<(u32, u32)>,
+    /// For each node: the last class, its model, and how many classes there have been.
+    seen: Vec<(u32, u32, u32)>,
+}
+
+impl Representatives {
+    fn new(node_count: usize) -> Self {
+        Self { edges: Vec::with_capacity(node_count), seen: vec![(NONE, NONE, 0); node_count] }
+    }
+
+    fn add(&mut self, node: u32, class: u32, model: u32, entry: u32) -> bool {
+        let (last_class, last_model, count) = self.seen[node as usize];
+        let is_new = last_class != class && (count < MAX_CLASSES || last_model != model);
+        if is_new {
+            self.seen[node as usize] = (class, model, count + 1);
+            self.edges.push((node, entry));
+        }
+        is_new
+    }
+
+    fn finish(self) -> Graph {
+        Graph::new(self.seen.len(), &self.edges)
+    }
+}
+
+impl Facts<'_> {
+    /// The indexes of the `OpFunctionCall` instructions.
+    pub fn calls(&self) -> &[u32] {
+        &self.calls
+    }
+
+    /// The functions that each function calls, each once.
+    pub fn call_graph(&self) -> &Graph {
+        self.call_graph.get_or_init(|| {
+            let edge = |&call: &u32| {
+                let callee = self.module.instruction(call as usize).word(3);
+                Some((self.function_of(call as usize)?, self.function_with_id(callee)?))
+            };
+            let mut edges: Vec<_> = self.calls.iter().filter_map(edge).collect();
+            edges.sort_unstable();
+            edges.dedup();
+            Graph::new(self.functions.len(), &edges)
+        })
+    }
+
+    /// The place of a global variable in [`Facts::global_variables`].
+    #[inline]
+    pub fn global_index(&self, id: u32) -> Option<u32> {
+        let index = self.module.definition_index(id)?;
+        self.rows.get(index).filter(|row| row.kind == IdKind::Variable && row.function == NONE)?;
+        let found =
+            self.global_variables.binary_search_by_key(&Some(index), |&id| self.module.definition_index(id));
+        found.ok().map(|at| at as u32)
+    }
+
+    /// The ids of the global variables that a function's own instructions refer to, each once.
+    pub fn globals_used_by(&self, function: u32) -> &[u32] {
+        let graph = self.globals_used.get_or_init(|| {
+            let mut edges = Vec::with_capacity(self.global_variables.len());
+            let mut last_user = vec![NONE; self.rows.len()];
+            for (user, function) in (0..).zip(&self.functions) {
+                for id in
+                    self.module.instructions_in(function.instructions.clone()).flat_map(|it| it.used_ids())
+                {
+                    let Some(index) = self.module.definition_index(id) else { continue };
+                    let is_global =
+                        self.rows[index].kind == IdKind::Variable && self.rows[index].function == NONE;
+                    if is_global && std::mem::replace(&mut last_user[index], user) != user {
+                        edges.push((user, id));
+                    }
+                }
+            }
+            Graph::new(self.functions.len(), &edges)
+        });
+        graph.edges(function)
+    }
+
+    /// The `OpEntryPoint` instructions whose call trees hold a function. Of those with the same model and
+    /// the same set of modes, one stands for all, so that many entry points over one call graph stay cheap.
+    #[inline]
+    pub fn entry_points_reaching(&self, function: u32) -> &[u32] {
+        self.reaching.get_or_init(|| self.walk_from_entry_points(false)).edges(function)
+    }
+
+    /// The `OpEntryPoint` instructions that list the global variable with this id, or statically use it. One
+    /// stands for many, as in [`Facts::entry_points_reaching`].
+    pub fn entry_points_using(&self, variable: u32) -> &[u32] {
+        let Some(index) = self.global_index(variable) else { return &[] };
+        self.using.get_or_init(|| self.walk_from_entry_points(true)).edges(index)
+    }
+
+    fn walk_from_entry_points(&self, wants_variables: bool) -> Graph {
+        let mut entries: Vec<_> = self.entry_point_classes().into_iter().zip(self.entry_points()).collect();
+        entries.sort_by_key(|&(class, _)| class);
+        let mut functions = Representatives::new(self.functions.len());
+        let mut variables =
+            Representatives::new(if wants_variables { self.global_variables.len() } else { 0 });
+        let mut stack = Vec::new();
+        for (class, entry) in entries {
+            let mut add_variables = |ids: &[u32]| {
+                for index in ids.iter().filter_map(|&id| self.global_index(id)) {
+                    variables.add(index, class, entry.model, entry.instruction);
+                }
+            };
+            if wants_variables {
+                add_variables(entry.interface(self.module));
+            }
+            stack.extend(self.function_with_id(entry.function));
+            while let Some(function) = stack.pop() {
+                if functions.add(function, class, entry.model, entry.instruction) {
+                    stack.extend(self.call_graph().edges(function));
+                    if wants_variables {
+                        add_variables(self.globals_used_by(function));
+                    }
+                }
+            }
+        }
+        if wants_variables { variables.finish() } else { functions.finish() }
+    }
+}

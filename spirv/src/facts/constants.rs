@@ -1,0 +1,59 @@
+//! The values of constants.
+
+use super::{Facts, IdKind, TypeFlags};
+use crate::op;
+
+#[inline]
+pub(super) fn kind_of_value(opcode: u16) -> IdKind {
+    match opcode {
+        op::ConstantTrue..=op::ConstantNull
+        | op::ConstantPipeStorage
+        | op::ConstantCompositeReplicateEXT
+        | op::ConstantStringAMDX
+        | op::ConstantFunctionPointerINTEL
+        | op::ConstantSizeOfEXT
+        | op::ConstantDataKHR => IdKind::Constant,
+        op::SpecConstantTrue..=op::SpecConstantOp
+        | op::SpecConstantCompositeReplicateEXT
+        | op::SpecConstantStringAMDX
+        | op::SpecConstantArchitectureINTEL
+        | op::SpecConstantTargetINTEL
+        | op::SpecConstantCapabilitiesINTEL
+        | op::SpecConstantDataKHR => IdKind::SpecConstant,
+        _ => IdKind::Value,
+    }
+}
+
+impl Facts<'_> {
+    /// The value of a scalar integer or Boolean constant, read as unsigned. A specialization constant has
+    /// none.
+    #[inline]
+    pub fn constant_value(&self, id: u32) -> Option<u64> {
+        self.id(id).filter(|id| id.kind == IdKind::Constant)?;
+        self.default_value(id)
+    }
+
+    /// [`Facts::constant_value`], with the top bit of its width read as a sign.
+    pub fn signed_constant_value(&self, id: u32) -> Option<i64> {
+        let unused = 64 - self.ty(id).width().unwrap_or(64).clamp(1, 64);
+        Some((self.constant_value(id)? << unused) as i64 >> unused)
+    }
+
+    /// [`Facts::constant_value`], or the default of a specialization constant that states one.
+    pub fn default_value(&self, id: u32) -> Option<u64> {
+        let (constant, ty) = (self.definition(id)?, self.ty(id));
+        if !ty.is(TypeFlags::SCALAR) {
+            return None;
+        }
+        match constant.opcode() {
+            op::Constant | op::SpecConstant if ty.is(TypeFlags::INT) => {
+                let bits = u64::from(constant.word(4)) << 32 | u64::from(constant.word(3));
+                Some(bits & u64::MAX >> (64 - ty.width()?.clamp(1, 64)))
+            }
+            op::ConstantNull if ty.is(TypeFlags::INT | TypeFlags::BOOL) => Some(0),
+            op::ConstantTrue | op::SpecConstantTrue if ty.is(TypeFlags::BOOL) => Some(1),
+            op::ConstantFalse | op::SpecConstantFalse if ty.is(TypeFlags::BOOL) => Some(0),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! Decorations by target, with decoration groups applied.
+
+use super::{Facts, run_of};
+use crate::{Instruction, Module, op};
+
+/// Groups may stand for this many decorations, and one more for each word of the module.
+const EXPANSION_ALLOWANCE: usize = 1 << 19;
+
+/// One decoration on one target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Decoration {
+    target: u32,
+    member: Option<u32>,
+    decoration: u32,
+    applied_by: u32,
+    instruction: u32,
+    parameter_offset: u8,
+}
+
+impl Decoration {
+    /// The value of the `Decoration` enumerant.
+    #[inline]
+    pub fn decoration(&self) -> u32 {
+        self.decoration
+    }
+
+    #[inline]
+    pub fn target(&self) -> u32 {
+        self.target
+    }
+
+    #[inline]
+    pub fn member(&self) -> Option<u32> {
+        self.member
+    }
+
+    /// The instruction that holds the enumerant and its parameters.
+    #[inline]
+    pub fn instruction(&self) -> usize {
+        self.instruction as usize
+    }
+
+    /// The instruction that names the target. For a group's decoration, it is not [`Decoration::instruction`].
+    #[inline]
+    pub fn applied_by(&self) -> usize {
+        self.applied_by as usize
+    }
+
+    /// The word of [`Decoration::instruction`] where the parameters start.
+    #[inline]
+    pub fn parameter_offset(&self) -> usize {
+        self.parameter_offset.into()
+    }
+
+    #[inline]
+    pub fn parameters<'m>(&self, module: &'m Module) -> &'m [u32] {
+        module.instruction(self.instruction()).words_from(self.parameter_offset())
+    }
+
+    /// The first word of the parameters.
+    #[inline]
+    pub fn value(&self, module: &Module) -> Option<u32> {
+        self.parameters(module).first().copied()
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Decorations {
+    records: Vec<Decoration>,
+    /// Each `OpGroupDecorate` and `OpGroupMemberDecorate`.
+    applications: Vec<u32>,
+    overflow: Option<usize>,
+}
+
+impl Decorations {
+    #[inline]
+    pub(super) fn add(&mut self, instruction: Instruction<'_>, is_member: bool) {
+        let (index, at) = (instruction.index() as u32, 2 + u8::from(is_member));
+        if self.records.is_empty() {
+            self.records.reserve(32);
+        }
+        self.records.push(Decoration {
+            target: instruction.word(1),
+            member: is_member.then(|| instruction.word(2)),
+            decoration: instruction.word(at.into()),
+            applied_by: index,
+            instruction: index,
+            parameter_offset: at + 1,
+        });
+    }
+
+    pub(super) fn add_application(&mut self, instruction: Instruction<'_>) {
+        self.applications.push(instruction.index() as u32);
+    }
+
+    fn apply_groups(&mut self, module: &Module, mut of_groups: Vec<Decoration>) {
+        of_groups.sort_unstable();
+        // Two of a kind are enough to show that it is repeated.
+        let kinds = of_groups.chunk_by(|a, b| (a.target, a.decoration) == (b.target, b.decoration));
+        let of_groups: Vec<_> = kinds.flat_map(|kind| kind.iter().take(2)).collect();
+        let limit = self.records.len() + module.words().len() + EXPANSION_ALLOWANCE;
+        for &applied_by in &self.applications {
+            let application = module.instruction(applied_by as usize);
+            let group = run_of(&of_groups, application.word(1), |record| record.target);
+            let step = if application.opcode() == op::GroupDecorate { 1 } else { 2 };
+            for words in application.words_from(2).chunks(step) {
+                if self.records.len() + group.len() > limit {
+                    self.overflow = Some(application.index());
+                    return;
+                }
+                let (target, member) = (words[0], words.get(1).copied());
+                self.records.extend(group.iter().map(|&&record| Decoration {
+                    target,
+                    member,
+                    applied_by,
+                    ..record
+                }));
+            }
+        }
+    }
+}
+
+impl Facts<'_> {
+    pub(super) fn finish_decorations(&mut self) {
+        let mut decorations = std::mem::take(&mut self.decorations);
+        let is_of_group = |record: &mut Decoration| {
+            record.member.is_none() && self.opcode(record.target) == Some(op::DecorationGroup)
+        };
+        let of_groups: Vec<_> = decorations.records.extract_if(.., is_of_group).collect();
+        if !of_groups.is_empty() {
+            decorations.apply_groups(self.module, of_groups);
+        }
+        decorations.records.sort_unstable();
+        for record in &decorations.records {
+            if let Some(index) = self.module.definition_index(record.target) {
+                self.rows[index].is_decorated = true;
+            }
+        }
+        self.decorations = decorations;
+    }
+
+    /// All decorations, by target, member, decoration and then module order. A group's decorations are
+    /// listed on its targets, not on the group.
+    #[inline]
+    pub fn decorations(&self) -> &[Decoration] {
+        &self.decorations.records
+    }
+
+    /// The decorations of a defined id, and then those of its members.
+    #[inline]
+    pub fn all_decorations_of(&self, target: u32) -> &[Decoration] {
+        match self.id(target) {
+            Some(id) if id.is_decorated => run_of(self.decorations(), target, |record| record.target),
+            _ => &[],
+        }
+    }
+
+    /// The decorations of a defined id itself, or of one member.
+    #[inline]
+    pub fn decorations_of(&self, target: u32, member: Option<u32>) -> &[Decoration] {
+        run_of(self.all_decorations_of(target), member, |record| record.member)
+    }
+
+    /// The first decoration of this kind on an id or a member.
+    #[inline]
+    pub fn decoration(&self, target: u32, member: Option<u32>, decoration: u32) -> Option<&Decoration> {
+        run_of(self.all_decorations_of(target), (member, decoration), |it| (it.member, it.decoration)).first()
+    }
+
+    #[inline]
+    pub fn is_decorated(&self, target: u32, decoration: u32) -> bool {
+        self.decoration(target, None, decoration).is_some()
+    }
+
+    /// The first parameter of [`Facts::decoration`].
+    #[inline]
+    pub fn decoration_value(&self, target: u32, member: Option<u32>, decoration: u32) -> Option<u32> {
+        self.decoration(target, member, decoration)?.value(self.module)
+    }
+
+    /// The instruction at which groups came to stand for too many decorations, and were no longer applied.
+    pub fn decoration_overflow(&self) -> Option<usize> {
+        self.decorations.overflow
+    }
+}

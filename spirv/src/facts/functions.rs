@@ -1,0 +1,168 @@
+//! Functions, their blocks, and the branches between those.
+
+use std::ops::Range;
+
+use super::{Facts, IdKind};
+use crate::grammar::tables::NONE;
+use crate::{Dominators, Graph, Instruction, op};
+
+/// Whether an instruction with this opcode ends a block.
+#[inline]
+pub fn is_terminator(opcode: u16) -> bool {
+    matches!(
+        opcode,
+        op::Branch
+            ..=op::Unreachable
+                | op::TerminateInvocation
+                | op::IgnoreIntersectionKHR
+                | op::TerminateRayKHR
+                | op::EmitMeshTasksEXT
+                | op::AbortKHR
+    )
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Function {
+    pub id: u32,
+    /// From `OpFunction` through `OpFunctionEnd`. If that is missing, up to the next function.
+    pub instructions: Range<usize>,
+    /// Empty for a declaration.
+    pub blocks: Range<u32>,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Block {
+    pub label: u32,
+    pub function: u32,
+    /// From `OpLabel` through the terminator. If that is missing, up to the next label.
+    pub instructions: Range<usize>,
+}
+
+/// The branches of all functions, over block numbers. A branch to anything but a block of the same function
+/// is left out, and several to one block are one edge.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct ControlFlow {
+    pub successors: Graph,
+    pub predecessors: Graph,
+    /// Rooted at the first block of each function.
+    pub dominators: Dominators,
+}
+
+/// The function and the block that are open.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub(super) function: u32,
+    pub(super) block: u32,
+}
+
+impl Place {
+    pub(super) const OUTSIDE: Self = Self { function: NONE, block: NONE };
+}
+
+impl<'m> Facts<'m> {
+    pub(super) fn open_function(&mut self, place: &mut Place, function: Instruction<'_>) -> Place {
+        let (start, block) = (function.index(), self.blocks.len() as u32);
+        self.close_function(place, start);
+        place.function = self.functions.len() as u32;
+        self.functions.push(Function {
+            id: function.word(2),
+            instructions: start..start,
+            blocks: block..block,
+        });
+        *place
+    }
+
+    pub(super) fn close_function(&mut self, place: &mut Place, end: usize) {
+        self.close_block(place, end);
+        if let Some(function) = self.functions.get_mut(place.function as usize) {
+            (function.instructions.end, function.blocks.end) = (end, self.blocks.len() as u32);
+        }
+        *place = Place::OUTSIDE;
+    }
+
+    pub(super) fn open_block(&mut self, place: &mut Place, label: Instruction<'_>) -> Place {
+        let (start, function) = (label.index(), place.function);
+        self.close_block(place, start);
+        if function != NONE {
+            place.block = self.blocks.len() as u32;
+            self.blocks.push(Block { label: label.word(1), function, instructions: start..start });
+        }
+        *place
+    }
+
+    pub(super) fn close_block(&mut self, place: &mut Place, end: usize) {
+        if let Some(block) = self.blocks.get_mut(place.block as usize) {
+            block.instructions.end = end;
+        }
+        place.block = NONE;
+    }
+
+    #[inline]
+    pub fn functions(&self) -> &[Function] {
+        &self.functions
+    }
+
+    /// The blocks of all functions, in module order.
+    #[inline]
+    pub fn blocks(&self) -> &[Block] {
+        &self.blocks
+    }
+
+    /// The function that holds an instruction. `OpFunction` and `OpFunctionEnd` are in their function.
+    #[inline]
+    pub fn function_of(&self, instruction: usize) -> Option<u32> {
+        Some(self.rows.get(instruction)?.function).filter(|&function| function != NONE)
+    }
+
+    #[inline]
+    pub fn block_of(&self, instruction: usize) -> Option<u32> {
+        Some(self.rows.get(instruction)?.block).filter(|&block| block != NONE)
+    }
+
+    /// The function whose result is `id`.
+    #[inline]
+    pub fn function_with_id(&self, id: u32) -> Option<u32> {
+        Some(self.id(id).filter(|id| id.kind == IdKind::Function)?.function)
+    }
+
+    /// The block whose label is `id`.
+    #[inline]
+    pub fn block_with_label(&self, id: u32) -> Option<u32> {
+        Some(self.id(id).filter(|id| id.kind == IdKind::Label && id.block != NONE)?.block)
+    }
+
+    /// The last instruction of a block, which in an invalid module may be no terminator.
+    #[inline]
+    pub fn terminator(&self, block: u32) -> Instruction<'m> {
+        self.module.instruction(self.blocks[block as usize].instructions.end - 1)
+    }
+
+    pub fn control_flow(&self) -> &ControlFlow {
+        self.control_flow.get_or_init(|| {
+            let mut edges = Vec::with_capacity(self.blocks.len() * 2);
+            let mut last_source = vec![NONE; self.blocks.len()];
+            for (from, block) in (0..).zip(&self.blocks) {
+                let branch = self.terminator(from);
+                let conditions = match branch.opcode() {
+                    op::Branch => 0,
+                    op::BranchConditional | op::Switch => 1,
+                    _ => continue,
+                };
+                for to in branch.used_ids().skip(conditions).filter_map(|id| self.block_with_label(id)) {
+                    let is_local = self.blocks[to as usize].function == block.function;
+                    if is_local && std::mem::replace(&mut last_source[to as usize], from) != from {
+                        edges.push((from, to));
+                    }
+                }
+            }
+            let successors = Graph::new(self.blocks.len(), &edges);
+            let predecessors = successors.reversed();
+            let entries = self.functions.iter().filter_map(|function| function.blocks.clone().next());
+            let dominators = Dominators::new(&successors, &predecessors, entries);
+            ControlFlow { successors, predecessors, dominators }
+        })
+    }
+}

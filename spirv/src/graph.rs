@@ -1,0 +1,201 @@
+//! Directed graphs over dense node numbers, and their dominator trees.
+
+use crate::grammar::tables::NONE;
+
+/// For each node, a list of numbers. They are usually other nodes.
+#[derive(Clone, Debug, Default)]
+pub struct Graph {
+    starts: Vec<u32>,
+    targets: Vec<u32>,
+}
+
+impl Graph {
+    /// Each node's edges keep the order that they have in `edges`.
+    pub fn new(node_count: usize, edges: &[(u32, u32)]) -> Self {
+        let mut starts = vec![0; node_count + 1];
+        for &(from, _) in edges {
+            starts[from as usize] += 1;
+        }
+        let mut total = 0;
+        for start in &mut starts {
+            total += *start;
+            *start = total;
+        }
+        let mut targets = vec![0; edges.len()];
+        for &(from, to) in edges.iter().rev() {
+            starts[from as usize] -= 1;
+            targets[starts[from as usize] as usize] = to;
+        }
+        Self { starts, targets }
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.starts.len().saturating_sub(1)
+    }
+
+    /// Nothing for a number that is no node.
+    #[inline]
+    pub fn edges(&self, node: u32) -> &[u32] {
+        match self.starts.get(node as usize..node as usize + 2) {
+            Some(&[start, end]) => &self.targets[start as usize..end as usize],
+            _ => &[],
+        }
+    }
+
+    pub fn reversed(&self) -> Self {
+        let mut edges = Vec::with_capacity(self.targets.len());
+        for from in 0..self.node_count() as u32 {
+            edges.extend(self.edges(from).iter().map(|&to| (to, from)));
+        }
+        Self::new(self.node_count(), &edges)
+    }
+}
+
+/// Which nodes dominate which, answered in constant time.
+#[derive(Clone, Debug, Default)]
+pub struct Dominators {
+    nodes: Vec<TreeNode>,
+    order: Vec<u32>,
+}
+
+/// A node dominates those whose `entry` is in its `entry..exit`.
+#[derive(Clone, Copy, Debug)]
+struct TreeNode {
+    parent: u32,
+    entry: u32,
+    exit: u32,
+}
+
+/// A reached node during Lengauer and Tarjan's algorithm. All links are depth-first numbers.
+#[derive(Clone, Copy)]
+struct Visit {
+    node: u32,
+    parent: u32,
+    ancestor: u32,
+    best: u32,
+    semi: u32,
+    dominator: u32,
+    bucket: u32,
+    next_in_bucket: u32,
+    size: u32,
+}
+
+impl Visit {
+    fn new(node: u32, number: u32, parent: u32) -> Self {
+        let (ancestor, best, semi) = (parent, number, number);
+        Self { node, parent, ancestor, best, semi, dominator: 0, bucket: NONE, next_in_bucket: NONE, size: 1 }
+    }
+}
+
+impl Dominators {
+    /// `predecessors` is `successors` reversed. A node that several roots reach may have no dominator.
+    pub fn new(successors: &Graph, predecessors: &Graph, roots: impl IntoIterator<Item = u32>) -> Self {
+        let count = successors.node_count();
+        let mut nodes = vec![TreeNode { parent: NONE, entry: NONE, exit: 0 }; count];
+        // Visit 0 stands above all roots. For now, a node's `entry` is its depth-first number.
+        let mut visits = Vec::with_capacity(count + 1);
+        visits.push(Visit::new(NONE, 0, 0));
+        let mut stack: Vec<(u32, u32)> = roots.into_iter().map(|root| (root, 0)).collect();
+        for &(root, _) in &stack {
+            nodes[root as usize].parent = root;
+        }
+        while let Some((node, parent)) = stack.pop() {
+            if nodes[node as usize].entry == NONE {
+                let number = visits.len() as u32;
+                nodes[node as usize].entry = number;
+                visits.push(Visit::new(node, number, parent));
+                stack.extend(successors.edges(node).iter().rev().map(|&next| (next, number)));
+            }
+        }
+        find_dominators(&mut visits, &nodes, predecessors);
+
+        for at in (1..visits.len()).rev() {
+            let Visit { dominator, size, .. } = visits[at];
+            visits[dominator as usize].size += size;
+        }
+        // From here `best` is the next entry number that a node has free for a child.
+        visits[0].best = 0;
+        let mut order = vec![0; visits.len() - 1];
+        for at in 1..visits.len() {
+            let Visit { node, dominator, size, .. } = visits[at];
+            let above = &mut visits[dominator as usize];
+            let entry = above.best;
+            above.best += size;
+            nodes[node as usize] = TreeNode { parent: above.node, entry, exit: entry + size };
+            visits[at].best = entry + 1;
+            order[entry as usize] = node;
+        }
+        Self { nodes, order }
+    }
+
+    #[inline]
+    pub fn is_reachable(&self, node: u32) -> bool {
+        self.nodes[node as usize].entry != NONE
+    }
+
+    /// A reachable node dominates itself. An unreachable one neither dominates nor is dominated.
+    #[inline]
+    pub fn dominates(&self, above: u32, below: u32) -> bool {
+        let (above, below) = (self.nodes[above as usize], self.nodes[below as usize]);
+        above.entry <= below.entry && below.entry < above.exit
+    }
+
+    #[inline]
+    pub fn immediate(&self, node: u32) -> Option<u32> {
+        Some(self.nodes[node as usize].parent).filter(|&parent| parent != NONE && parent != node)
+    }
+
+    /// The reachable nodes, each right before all that it dominates.
+    pub fn order(&self) -> &[u32] {
+        &self.order
+    }
+}
+
+fn find_dominators(visits: &mut [Visit], nodes: &[TreeNode], predecessors: &Graph) {
+    let mut path = Vec::new();
+    for at in (1..visits.len()).rev() {
+        let Visit { node, parent, .. } = visits[at];
+        let is_root = nodes[node as usize].parent == node;
+        let mut semi = if is_root { 0 } else { parent };
+        for &before in predecessors.edges(node) {
+            let before = nodes[before as usize].entry;
+            if before != NONE {
+                let best = least_above(visits, before, at as u32 + 1, &mut path);
+                semi = semi.min(visits[best as usize].semi);
+            }
+        }
+        visits[at].semi = semi;
+        visits[at].next_in_bucket = std::mem::replace(&mut visits[semi as usize].bucket, at as u32);
+        let mut waiting = std::mem::replace(&mut visits[parent as usize].bucket, NONE);
+        while waiting != NONE {
+            let best = least_above(visits, waiting, at as u32, &mut path);
+            let is_lower = visits[best as usize].semi < visits[waiting as usize].semi;
+            visits[waiting as usize].dominator = if is_lower { best } else { parent };
+            waiting = visits[waiting as usize].next_in_bucket;
+        }
+    }
+    for at in 1..visits.len() {
+        let Visit { dominator, semi, .. } = visits[at];
+        if dominator != semi {
+            visits[at].dominator = visits[dominator as usize].dominator;
+        }
+    }
+}
+
+/// The visit with the least semidominator on the way up from `start` through visits from `linked` on.
+#[inline]
+fn least_above(visits: &mut [Visit], start: u32, linked: u32, path: &mut Vec<u32>) -> u32 {
+    let mut at = start;
+    while at >= linked && visits[at as usize].ancestor >= linked {
+        path.push(at);
+        at = visits[at as usize].ancestor;
+    }
+    while let Some(at) = path.pop() {
+        let above = visits[visits[at as usize].ancestor as usize];
+        if visits[above.best as usize].semi < visits[visits[at as usize].best as usize].semi {
+            visits[at as usize].best = above.best;
+        }
+        visits[at as usize].ancestor = above.ancestor;
+    }
+    visits[start as usize].best
+}
