@@ -9,6 +9,7 @@ pub mod facts;
 pub mod grammar;
 mod graph;
 mod module;
+mod text;
 mod version;
 
 pub use constants::*;
@@ -16,4 +17,5 @@ pub use facts::{Facts, IdKind, Type, TypeFlags};
 pub use grammar::{Category, Grammar, KindId, Quantifier, SetId, identifier};
 pub use graph::{Dominators, Graph};
 pub use module::{DecodeError, DecodeErrorKind, Instruction, Module, Operand, is_binary};
+pub use text::{Assembly, AssemblyError, Disassembler, InstructionText, assemble, assembly_text};
 pub use version::Version;

@@ -1,0 +1,168 @@
+//! Turns a module, or one instruction of it, into assembly text.
+
+use std::ops::Range;
+
+use super::names::Names;
+use super::number::Format;
+use crate::{Category, Instruction, Module, Operand, op};
+
+/// A listing's opcodes start in this column.
+const OPCODE_COLUMN: usize = 15;
+
+/// A string in a single instruction's text is cut after this many characters.
+const LONGEST_SHOWN_STRING: usize = 120;
+
+/// One instruction on one line, safe to show: control characters in its strings are escaped.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct InstructionText {
+    pub text: String,
+    /// The bytes of `text` that show each of [`Instruction::operands`].
+    pub operands: Vec<Range<usize>>,
+    /// The bytes that show the opcode.
+    pub opcode: Range<usize>,
+}
+
+/// Prints a module's instructions. Making one takes a pass over the module.
+pub struct Disassembler<'m> {
+    module: &'m Module,
+    names: Names,
+}
+
+impl<'m> Disassembler<'m> {
+    /// Ids are shown as numbers.
+    pub fn numeric(module: &'m Module) -> Self {
+        Self { module, names: Names::default() }
+    }
+
+    /// Ids are shown by their `OpName`s. Built-ins, types and constants without one are named for what they are.
+    pub fn new(module: &'m Module) -> Self {
+        let mut names = Names::default();
+        names.add_stated(module);
+        names.add_derived(module);
+        Self { module, names }
+    }
+
+    /// Ids are shown as the text of an [`crate::Assembly`] had them, and numeric ones by their `OpName`s.
+    pub fn with_names(module: &'m Module, assembly_names: &[(u32, String)]) -> Self {
+        let mut names = Names::default();
+        assembly_names.iter().for_each(|(id, name)| names.suggest(*id, name));
+        names.add_stated(module);
+        Self { module, names }
+    }
+
+    /// Such as `%float` or `%12`.
+    pub fn id(&self, id: u32) -> String {
+        format!("%{}", self.names.get(id))
+    }
+
+    pub fn instruction(&self, instruction: Instruction<'_>) -> InstructionText {
+        self.print(instruction, shown_string)
+    }
+
+    /// The whole module, as text that assembles to the same instructions.
+    pub fn module(&self) -> String {
+        let module = self.module;
+        let (tool, tool_version) = ((module.generator() >> 16) as u16, module.generator() as u16);
+        let tool =
+            module.grammar().generator_name(tool).map_or_else(|| format!("Unknown({tool})"), str::to_owned);
+        let (version, bound, schema) = (module.version(), module.bound(), module.schema());
+        let mut listing = format!(
+            "; SPIR-V\n; Version: {version}\n; Generator: {tool}; {tool_version}\n; Bound: {bound}\n; Schema: {schema}\n"
+        );
+        for instruction in module.instructions() {
+            let line = self.print(instruction, exact_string);
+            listing.extend(std::iter::repeat_n(' ', OPCODE_COLUMN.saturating_sub(line.opcode.start)));
+            listing.extend([&line.text, "\n"]);
+        }
+        listing
+    }
+
+    fn print(
+        &self,
+        instruction: Instruction<'_>,
+        string: fn(Operand<'_>) -> Option<String>,
+    ) -> InstructionText {
+        let mut text = instruction.result().map(|id| self.id(id) + " = ").unwrap_or_default();
+        let opcode = text.len()..text.len() + instruction.name().len();
+        text += instruction.name();
+        // An assembler takes no names after a raw word.
+        let mut is_raw = false;
+        let operands = instruction.operands().map(|operand| {
+            let shown = match operand.category() {
+                Category::Result => return 0..opcode.start.saturating_sub(" = ".len()),
+                Category::ResultType | Category::Id => Some(self.id(operand.word())),
+                _ if is_raw => None,
+                Category::String => string(operand),
+                _ => self.literal(instruction, operand),
+            };
+            is_raw |= shown.is_none();
+            let raw =
+                || operand.words().iter().map(|word| format!("!{word:#x}")).collect::<Vec<_>>().join(" ");
+            let start = text.len() + 1;
+            text.extend([" ", &shown.unwrap_or_else(raw)]);
+            start..text.len()
+        });
+        InstructionText { operands: operands.collect(), text, opcode }
+    }
+
+    fn literal(&self, instruction: Instruction<'_>, operand: Operand<'_>) -> Option<String> {
+        let word = operand.word();
+        let name = |value| Some(operand.kind().enumerant(value)?.name());
+        Some(match operand.category() {
+            Category::Float => Format::FLOAT32.print(word.into())?,
+            Category::TypedNumber => {
+                let typed = self.module.definition(instruction.word(1))?;
+                let is_case = instruction.opcode() == op::Switch;
+                let ty = if is_case { self.module.definition(typed.result_type()?)? } else { typed };
+                let is_declared = typed.index() < instruction.index() && ty.index() <= typed.index();
+                Format::of_type(ty.words()).filter(|_| is_declared)?.print(operand.number())?
+            }
+            Category::Mask if word != 0 => {
+                let bits = (0..32).map(|bit| word & 1 << bit).filter(|&bit| bit != 0);
+                bits.map(name).collect::<Option<Vec<_>>>()?.join("|")
+            }
+            Category::Value | Category::Mask => name(word).unwrap_or("None").to_owned(),
+            Category::ExtendedInstruction => {
+                instruction.extended_spec().map_or_else(|| word.to_string(), |spec| spec.name().to_owned())
+            }
+            Category::Opcode => {
+                self.module.grammar().instruction(word as u16)?.name().strip_prefix("Op")?.to_owned()
+            }
+            _ => word.to_string(),
+        })
+    }
+}
+
+/// Whether a terminal would act on it, or reorder text by it.
+fn is_unprintable(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn shown_string(operand: Operand<'_>) -> Option<String> {
+    let mut text = String::from('"');
+    for (count, c) in operand.string().chars().enumerate() {
+        match c {
+            _ if count == LONGEST_SHOWN_STRING => return Some(text + "…\""),
+            _ if is_unprintable(c) || c == '"' || c == '\\' => text.extend(c.escape_default()),
+            _ => text.push(c),
+        }
+    }
+    Some(text + "\"")
+}
+
+/// `None` if only raw words can say it safely and exactly.
+fn exact_string(operand: Operand<'_>) -> Option<String> {
+    let bytes: Vec<u8> = operand.words().iter().flat_map(|word| word.to_le_bytes()).collect();
+    let mut text = String::from('"');
+    for c in std::str::from_utf8(&bytes).ok()?.trim_end_matches('\0').chars() {
+        match c {
+            '"' | '\\' | '\r' => text.push('\\'),
+            '\n' | '\t' => {}
+            _ if is_unprintable(c) => return None,
+            _ => {}
+        }
+        text.push(c);
+    }
+    Some(text + "\"")
+}

@@ -1,0 +1,11 @@
+//! SPIR-V assembly text, in spirv-as's syntax.
+
+mod assemble;
+mod disassemble;
+mod names;
+mod number;
+mod tokens;
+
+pub use assemble::{Assembly, AssemblyError, assemble};
+pub use disassemble::{Disassembler, InstructionText};
+pub use tokens::assembly_text;

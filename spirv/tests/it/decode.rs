@@ -1,0 +1,64 @@
+use spirule_spirv::{DecodeErrorKind as Kind, Module};
+
+use crate::{GRAMMAR, SAMPLE, module, words};
+
+#[test]
+fn operands_know_their_slots_and_enumerants() {
+    let module = module(SAMPLE);
+    let load = module.definition(42).unwrap();
+    let operands: Vec<_> = load.operands().map(|operand| (operand.slot(), operand.spec().name())).collect();
+    assert_eq!(
+        operands[2..],
+        [(2, "Pointer"), (3, "MemoryAccess"), (3, "Aligned"), (3, "MakePointerVisible")]
+    );
+    assert_eq!(load.operand(4).unwrap().parameter_of().unwrap().0.name(), "Aligned");
+    assert_eq!(load.used_ids().collect::<Vec<_>>(), [18, 21, 17]);
+    assert_eq!(module.definition(32).unwrap().extended_spec().unwrap().name(), "FMax");
+    assert_eq!(module.definition(33).unwrap().used_ids().collect::<Vec<_>>(), [10, 2, 32, 3]);
+}
+
+#[test]
+fn each_malformed_instruction_has_its_kind() {
+    let cases = [
+        ("!0x0001ffff", Kind::UnknownOpcode),
+        ("!0x00000000", Kind::WordCount),
+        ("!0x00010011", Kind::WordCount),
+        ("!0x00030011 1 1", Kind::WordCount),
+        ("!0x00030011 1", Kind::Truncated),
+        ("OpCapability 99999", Kind::UnknownEnumerant),
+        ("OpExtension !0x41414141", Kind::UnterminatedString),
+        ("%t = OpTypeInt 64 0 %c = OpConstant %t !1", Kind::LiteralWidth),
+        ("%s = OpExtInstImport \"Soup\"", Kind::UnknownSet),
+        ("%r = OpExtInst %t %t 1", Kind::NotASet),
+        ("%s = OpExtInstImport \"GLSL.std.450\" %r = OpExtInst %t %s 999", Kind::UnknownExtendedInstruction),
+        ("%r = OpSpecConstantOp %t Nop", Kind::SpecConstantOpcode),
+    ];
+    for (text, kind) in cases {
+        assert_eq!(Module::from_words(&GRAMMAR, words(text)).unwrap_err().kind, kind, "{text}");
+    }
+}
+
+#[test]
+fn a_foreign_file_is_named() {
+    let cases: [(&[u8], &str); 6] = [
+        (b"", "empty"),
+        (b"#version 450\nvoid main() {}", "GLSL"),
+        (b"spirv.module Logical GLSL450 {}", "MLIR"),
+        (b"; ModuleID = 'a.c'", "LLVM IR"),
+        (b"BC\xC0\xDE", "LLVM bitcode"),
+        (b"\x03\x02\x23\x07\0\0\x01\0", "cut short"),
+    ];
+    for (bytes, what) in cases {
+        assert!(spirule_spirv::assembly_text(bytes).is_none());
+        let message = Module::decode(&GRAMMAR, bytes).unwrap_err().message;
+        assert!(message.contains(what), "{message}");
+    }
+}
+
+#[test]
+fn huge_ids_are_found_without_a_huge_table() {
+    let mut words = words("!0x00020013 !0xfffffff0");
+    words[3] = u32::MAX;
+    let module = Module::from_words(&GRAMMAR, words).unwrap();
+    assert_eq!(module.definition(0xffff_fff0).unwrap().name(), "OpTypeVoid");
+}

@@ -1,0 +1,52 @@
+use spirule_spirv::{Facts, TypeFlags, capability, decoration};
+
+use crate::{SAMPLE, module};
+
+#[test]
+fn types_constants_and_declarations() {
+    let module = module(SAMPLE);
+    let facts = Facts::new(&module);
+    let array = facts.ty(facts.ty(21).pointee().unwrap());
+    assert_eq!((array.count(), array.innermost()), (Some(2), Some(16)));
+    assert!(array.contains(TypeFlags::INT64) && array.contains(TypeFlags::BLOCK));
+    assert!(!facts.ty(21).contains(TypeFlags::INT64));
+    assert_eq!((facts.ty(14).component(), facts.ty(14).width()), (Some(13), Some(32)));
+    assert_eq!((facts.signed_constant_value(15), facts.constant_value(22)), (Some(-3), None));
+    assert!(facts.has_capability(capability::Matrix) && !facts.has_capability(capability::Kernel));
+    assert!(facts.has_extension("SPV_KHR_non_semantic_info"));
+    assert!(facts.is_decorated(16, decoration::Block));
+    let position = facts.built_ins()[0];
+    assert_eq!((position.variable, position.data_type), (Some(21), Some(14)));
+}
+
+#[test]
+fn blocks_calls_and_entry_points() {
+    let module = module(SAMPLE);
+    let facts = Facts::new(&module);
+    let flow = facts.control_flow();
+    assert_eq!(flow.successors.edges(0), [2, 1]);
+    assert!(flow.dominators.dominates(0, 2) && !flow.dominators.dominates(1, 2));
+    let names = |entries: &[u32]| -> String {
+        entries.iter().map(|&entry| facts.entry_point(entry).unwrap().name(&module)).collect()
+    };
+    assert_eq!([0, 1].map(|function| names(facts.entry_points_reaching(function))), ["a", "ac"]);
+    assert_eq!(names(facts.entry_points_using(21)), "ac");
+    assert_eq!(facts.users(32).len(), 2);
+    let line = |id| facts.source_line(module.definition_index(id).unwrap()).map(|source| source.line);
+    assert_eq!([line(32), line(36)], [Some(7), None]);
+}
+
+#[test]
+fn types_that_hold_themselves_end() {
+    let module = module("%1 = OpTypeArray %2 %9 %2 = OpTypeArray %1 %9 %3 = OpTypeVector %3 2");
+    let facts = Facts::new(&module);
+    assert_eq!([1, 2, 3].map(|id| facts.ty(id).element()), [None, Some(1), None]);
+}
+
+#[test]
+fn groups_expand_only_so_far() {
+    let decorations: String = (2..6).map(|kind| format!("OpDecorate %1 {kind} ").repeat(9)).collect();
+    let application = format!("OpGroupDecorate %1 {}", "%2 ".repeat(60_000));
+    let module = module(&format!("{decorations} %1 = OpDecorationGroup {application} {application}"));
+    assert_eq!(Facts::new(&module).decoration_overflow(), Some(38));
+}
