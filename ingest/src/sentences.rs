@@ -171,6 +171,8 @@ fn row(cells: &[Cell]) -> Vec<Reading> {
 
 /// Splits running text at full stops, but not inside brackets or after an abbreviation or a section number.
 fn split(text: &str) -> Vec<Reading> {
+    // Some cells lose the space after a full stop.
+    let text = regex!(r"( [a-z]+| Type)\.([A-Z][a-z]+ )").replace_all(text, "$1. $2");
     let balanced = text.matches('(').count() == text.matches(')').count();
     let (mut sentences, mut words, mut depth) = (Vec::new(), Vec::<&str>::new(), 0usize);
     let mut tokens = text.split_whitespace().peekable();
