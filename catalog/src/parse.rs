@@ -30,6 +30,13 @@ impl Document {
     }
 }
 
+impl EnabledBy {
+    /// Reads what `to_string` wrote.
+    pub fn parse(text: &str) -> Option<Self> {
+        enabled_by(&text.split_whitespace().collect::<Vec<_>>()).ok()
+    }
+}
+
 fn header(line: &str) -> Result<Document, String> {
     let ["document", name, kind, "format", format] = line.split_whitespace().collect::<Vec<_>>()[..] else {
         return Err("expected `document NAME KIND format N`".into());
@@ -37,7 +44,7 @@ fn header(line: &str) -> Result<Document, String> {
     if format.parse() != Ok(FORMAT) {
         return Err(format!("this is format {format}, and this spirule reads format {FORMAT}"));
     }
-    let known = DocumentKind::ALL.into_iter().find(|known| known.name() == kind);
+    let known = DocumentKind::from_name(kind);
     Ok(Document::new(name, known.ok_or_else(|| format!("`{kind}` is no kind of document"))?))
 }
 
@@ -91,7 +98,7 @@ impl<'a> Reader<'a> {
     }
 
     fn wording(&mut self, id: &str, fingerprint: &str, force: &str, editions: &str) -> Result<(), String> {
-        let known = Force::ALL.into_iter().find(|known| known.letter() == force);
+        let known = Force::from_letter(force);
         let wording = Wording {
             editions: self.editions(editions)?,
             fingerprint: fingerprint.into(),

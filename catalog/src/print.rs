@@ -5,8 +5,12 @@ use std::fmt::{self, Display, Formatter};
 use crate::{Document, DocumentKind, EditionSet, Enable, EnabledBy, Entry, FORMAT, Force, ID_PLACEHOLDER};
 
 impl DocumentKind {
-    pub(crate) const ALL: [Self; 5] =
-        [Self::Core, Self::InstructionSet, Self::Extension, Self::Vulkan, Self::OpenCl];
+    const ALL: [Self; 5] = [Self::Core, Self::InstructionSet, Self::Extension, Self::Vulkan, Self::OpenCl];
+
+    /// The inverse of [`Self::name`].
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.name() == name)
+    }
 
     /// The word for it in the text form.
     pub fn name(self) -> &'static str {
@@ -21,7 +25,12 @@ impl DocumentKind {
 }
 
 impl Force {
-    pub(crate) const ALL: [Self; 3] = [Self::Normative, Self::Undefined, Self::Descriptive];
+    const ALL: [Self; 3] = [Self::Normative, Self::Undefined, Self::Descriptive];
+
+    /// The inverse of [`Self::letter`].
+    pub fn from_letter(letter: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|force| force.letter() == letter)
+    }
 
     /// The letter for it in the text form.
     pub fn letter(self) -> &'static str {
@@ -30,6 +39,22 @@ impl Force {
             Self::Undefined => "U",
             Self::Descriptive => "D",
         }
+    }
+}
+
+impl Display for EnabledBy {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let by = match self {
+            EnabledBy::Version(version) => format!("version {version}"),
+            EnabledBy::Extension(extension) => format!("extension {extension}"),
+            EnabledBy::Feature { structure, feature, requires } => {
+                format!("feature {structure} {feature} {}", requires.join(" "))
+            }
+            EnabledBy::Property { structure, member, value, requires } => {
+                format!("property {structure} {member} {value} {}", requires.join(" "))
+            }
+        };
+        f.write_str(by.trim_end())
     }
 }
 
@@ -89,17 +114,7 @@ impl Document {
     }
 
     fn print_enable(&self, enable: &Enable, f: &mut Formatter<'_>) -> fmt::Result {
-        let by = match &enable.by {
-            EnabledBy::Version(version) => format!("version {version}"),
-            EnabledBy::Extension(extension) => format!("extension {extension}"),
-            EnabledBy::Feature { structure, feature, requires } => {
-                format!("feature {structure} {feature} {}", requires.join(" "))
-            }
-            EnabledBy::Property { structure, member, value, requires } => {
-                format!("property {structure} {member} {value} {}", requires.join(" "))
-            }
-        };
-        writeln!(f, "enable {} {} {}", enable.name, self.ranges(enable.editions), by.trim_end())
+        writeln!(f, "enable {} {} {}", enable.name, self.ranges(enable.editions), enable.by)
     }
 
     /// A range that reaches the newest edition is left open, so that a new edition touches only what it changes.
