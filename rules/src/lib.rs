@@ -1,1 +1,4 @@
 //! Validate SPIR-V in process against the rules of the Khronos specifications.
+
+#[doc(hidden)]
+pub mod scaffold;

@@ -1,0 +1,335 @@
+//! Makes a whole module of the few instructions in a rule's `example`.
+//!
+//! The "Examples" section of `docs/rule-language.md` says what is added.
+
+mod needs;
+mod stock;
+
+use std::collections::HashSet;
+
+use spirule_engine::{Client, Target};
+use spirule_spirv::{Grammar, Version};
+
+/// An example, ready to validate.
+#[derive(Debug)]
+pub struct Example {
+    pub target: Target,
+    /// Such as `--relax-block-layout` or `--max-struct-members=2`.
+    pub flags: Vec<String>,
+    /// Assembly, without a version.
+    pub text: String,
+}
+
+/// The words before an example's colon.
+#[derive(Default)]
+struct Header<'t> {
+    target: Option<Target>,
+    model: Option<&'t str>,
+    added: Vec<&'t str>,
+    withheld: Vec<&'t str>,
+    flags: Vec<String>,
+    is_raw: bool,
+}
+
+/// Where a line goes, in module order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Section {
+    Capabilities,
+    Extensions,
+    Imports,
+    MemoryModel,
+    SamplerAddressing,
+    EntryPoints,
+    Modes,
+    Strings,
+    Names,
+    Processes,
+    Annotations,
+    Globals,
+    Declarations,
+    MainStart,
+    MainVariables,
+    Main,
+    Functions,
+    Graphs,
+}
+
+/// One instruction.
+#[derive(Clone)]
+struct Line(String);
+
+impl Line {
+    fn words(&self) -> impl Iterator<Item = &str> {
+        self.0.split('"').step_by(2).flat_map(str::split_whitespace)
+    }
+
+    fn result(&self) -> Option<&str> {
+        self.words().next()?.strip_prefix('%')
+    }
+
+    /// The opcode is word 0.
+    fn word(&self, at: usize) -> &str {
+        self.words().nth(at + if self.result().is_some() { 2 } else { 0 }).unwrap_or_default()
+    }
+
+    fn opcode(&self) -> &str {
+        self.word(0)
+    }
+}
+
+/// Fails only on a word before the colon that means nothing.
+pub fn expand(grammar: &Grammar, example: &str, default_target: Target) -> Result<Example, String> {
+    let split = example.split_once(':').filter(|(words, _)| !words.contains(['%', '"']));
+    let (header, body) = split.unwrap_or(("", example));
+    let header = read_header(grammar, header)?;
+    let target = header.target.unwrap_or(default_target);
+    let lines = split_lines(body);
+    if header.is_raw {
+        return Ok(Example { target, flags: header.flags, text: join(&lines) });
+    }
+    let version = version_of(target);
+    let own_model = lines.iter().find(|line| line.opcode() == "OpEntryPoint").map(|line| line.word(1));
+    let default_model = if target.client() == Client::OpenCl { "Kernel" } else { "GLCompute" };
+    let model = header.model.or(own_model).unwrap_or(default_model).to_owned();
+
+    let mut module = Scaffold::default();
+    module.place(grammar, lines);
+    module.add_frame(&model);
+    module.declare_stock_ids();
+    module.add_entry_point(&model, version);
+    module.lines.sort_by_key(|&(section, _)| section);
+    let text = join(module.lines.iter().map(|(_, line)| line));
+    let (capabilities, extensions) = needs::declarations(grammar, &text, version, &header);
+    let (own, rest): (Vec<_>, Vec<_>) =
+        module.lines.iter().partition(|(section, _)| *section == Section::Capabilities);
+    let [own, rest] = [own, rest].map(|lines| join(lines.iter().map(|(_, line)| line)));
+    Ok(Example { target, flags: header.flags, text: [capabilities, own, extensions, rest].concat() })
+}
+
+fn version_of(target: Target) -> Version {
+    Version::from_word(target.spirv_version())
+}
+
+fn join<'l>(lines: impl IntoIterator<Item = &'l Line>) -> String {
+    lines.into_iter().flat_map(|line| [&line.0, "\n"]).collect()
+}
+
+fn read_header<'t>(grammar: &Grammar, text: &'t str) -> Result<Header<'t>, String> {
+    let names = |kind, name| grammar.kind_named(kind).and_then(|kind| kind.enumerant_named(name)).is_some();
+    let is_declarable = |name: &'t str| name.starts_with("SPV_") || names("Capability", name);
+    let mut header = Header::default();
+    for word in text.split_whitespace() {
+        let target = Target::ALL.iter().find(|target| target.name() == word);
+        match word.split_at_checked(1) {
+            _ if word == "raw" => header.is_raw = true,
+            _ if word.starts_with("--") => header.flags.push(word.to_owned()),
+            _ if target.is_some() => header.target = target.copied(),
+            _ if names("ExecutionModel", word) => header.model = Some(word),
+            Some(("+", name)) if is_declarable(name) => header.added.push(name),
+            Some(("-", name)) if is_declarable(name) => header.withheld.push(name),
+            _ => return Err(format!("`{word}` is not a target, an execution model, a capability or a flag")),
+        }
+    }
+    Ok(header)
+}
+
+fn split_lines(body: &str) -> Vec<Line> {
+    let mut is_quoted = false;
+    let lines = body.split(|c| {
+        is_quoted ^= c == '"';
+        !is_quoted && matches!(c, ';' | '\n')
+    });
+    lines.map(str::trim).filter(|line| !line.is_empty()).map(|line| Line(line.to_owned())).collect()
+}
+
+#[derive(Default)]
+struct Scaffold {
+    lines: Vec<(Section, Line)>,
+}
+
+impl Scaffold {
+    fn add(&mut self, section: Section, text: &str) {
+        self.lines.extend(split_lines(text).into_iter().map(|line| (section, line)));
+    }
+
+    fn has(&self, section: Section) -> bool {
+        self.lines.iter().any(|&(other, _)| other == section)
+    }
+
+    fn place(&mut self, grammar: &Grammar, lines: Vec<Line>) {
+        let mut open = None;
+        for (at, line) in lines.iter().enumerate() {
+            let mut rest =
+                lines[at..].iter().map(Line::opcode).take_while(|&opcode| opcode != "OpFunctionEnd");
+            match line.opcode() {
+                "OpFunction" if rest.any(|opcode| opcode == "OpLabel") => open = Some(Section::Functions),
+                "OpFunction" => open = Some(Section::Declarations),
+                "OpGraphARM" => open = Some(Section::Graphs),
+                _ => {}
+            }
+            self.lines.push((open.unwrap_or_else(|| section_of(grammar, line)), line.clone()));
+            open = open.filter(|_| !matches!(line.opcode(), "OpFunctionEnd" | "OpGraphEndARM"));
+        }
+    }
+
+    fn add_frame(&mut self, model: &str) {
+        if !self.has(Section::MemoryModel) {
+            let models = if model == "Kernel" { "Physical64 OpenCL" } else { "Logical GLSL450" };
+            self.add(Section::MemoryModel, &format!("OpMemoryModel {models}"));
+        }
+        if self.lines.iter().any(|(_, line)| line.result() == Some("main")) {
+            return;
+        }
+        let last = self.lines.iter().rfind(|(section, _)| *section == Section::Main);
+        if !last.is_some_and(|(_, line)| TERMINATORS.contains(&line.opcode())) {
+            self.add(Section::Main, "OpReturn");
+        }
+        self.add(Section::Main, "OpFunctionEnd");
+        self.add(Section::MainStart, "%main = OpFunction %void None %fn; %entry = OpLabel");
+    }
+
+    fn declare_stock_ids(&mut self) {
+        let mut lines = std::mem::take(&mut self.lines);
+        // The example's own globals go first, so that a stock id made of one of them comes after it.
+        lines.sort_by_key(|&(section, _)| (section != Section::Globals, section));
+        let mut defined: HashSet<_> =
+            lines.iter().filter_map(|(_, line)| line.result()).map(str::to_owned).collect();
+        for (section, line) in lines {
+            self.declare_for(section, line, &mut defined);
+        }
+    }
+
+    /// Adds the line after the stock ids that it uses. Each is made of shorter ones, so this ends soon.
+    fn declare_for(&mut self, section: Section, line: Line, defined: &mut HashSet<String>) {
+        for name in line.words().filter_map(|word| word.strip_prefix('%')) {
+            let Some((home, text)) = stock::definition(name).filter(|_| defined.insert(name.to_owned()))
+            else {
+                continue;
+            };
+            let home =
+                if (home, section) == (Section::MainVariables, Section::Functions) { section } else { home };
+            self.declare_for(home, Line(format!("%{name} = {text}")), defined);
+            if home == Section::Functions {
+                self.move_last_to_function_start();
+            }
+        }
+        self.lines.push((section, line));
+    }
+
+    fn move_last_to_function_start(&mut self) {
+        let start = self.lines.iter().rposition(|(_, line)| line.opcode() == "OpFunction").unwrap_or(0);
+        if let Some(label) = self.lines[start..].iter().position(|(_, line)| line.opcode() == "OpLabel") {
+            self.lines[start + label + 1..].rotate_right(1);
+        }
+    }
+
+    fn add_entry_point(&mut self, model: &str, version: Version) {
+        if self.has(Section::EntryPoints) {
+            return;
+        }
+        let globals = self.lines.iter().filter(|(section, _)| *section == Section::Globals);
+        let interface = globals.filter_map(|(_, line)| {
+            let is_listed = version >= Version::new(1, 4) || matches!(line.word(2), "Input" | "Output");
+            line.result()
+                .filter(|_| is_listed && matches!(line.opcode(), "OpVariable" | "OpUntypedVariableKHR"))
+        });
+        let interface: String = interface.flat_map(|name| [" %", name]).collect();
+        self.add(Section::EntryPoints, &format!("OpEntryPoint {model} %main \"main\"{interface}"));
+        if !self.has(Section::Modes) {
+            for mode in stock::usual_modes(model) {
+                self.add(Section::Modes, &format!("OpExecutionMode %main {mode}"));
+            }
+        }
+    }
+}
+
+const TERMINATORS: &[&str] = &[
+    "OpBranch",
+    "OpBranchConditional",
+    "OpSwitch",
+    "OpKill",
+    "OpReturn",
+    "OpReturnValue",
+    "OpUnreachable",
+    "OpTerminateInvocation",
+    "OpIgnoreIntersectionKHR",
+    "OpTerminateRayKHR",
+    "OpEmitMeshTasksEXT",
+    "OpAbortKHR",
+];
+
+/// The debug instructions that stand in a function.
+const LOCAL_DEBUG: &[&str] = &[
+    "DebugScope",
+    "DebugNoScope",
+    "DebugDeclare",
+    "DebugValue",
+    "DebugLine",
+    "DebugNoLine",
+    "DebugFunctionDefinition",
+    "DebugPrintf",
+    "DebugBreak",
+];
+
+fn section_of(grammar: &Grammar, line: &Line) -> Section {
+    let spec = grammar.instruction_named(line.opcode());
+    match spec.map_or("", |spec| spec.name()) {
+        "OpCapability" | "OpConditionalCapabilityINTEL" => Section::Capabilities,
+        "OpExtension" | "OpConditionalExtensionINTEL" => Section::Extensions,
+        "OpExtInstImport" => Section::Imports,
+        "OpMemoryModel" => Section::MemoryModel,
+        "OpSamplerImageAddressingModeNV" => Section::SamplerAddressing,
+        "OpEntryPoint" | "OpConditionalEntryPointINTEL" => Section::EntryPoints,
+        "OpExecutionMode" | "OpExecutionModeId" => Section::Modes,
+        "OpString" | "OpSource" | "OpSourceContinued" | "OpSourceExtension" => Section::Strings,
+        "OpName" | "OpMemberName" => Section::Names,
+        "OpModuleProcessed" => Section::Processes,
+        "OpGraphEntryPointARM" => Section::Graphs,
+        "OpVariable" | "OpUntypedVariableKHR" if line.word(2) == "Function" => Section::MainVariables,
+        "OpVariable" | "OpUntypedVariableKHR" | "OpUndef" | "OpGraphConstantARM" => Section::Globals,
+        "OpExtInst" | "OpExtInstWithForwardRefsKHR" => match line.word(3) {
+            name if name.starts_with("Debug") && !LOCAL_DEBUG.contains(&name) => Section::Globals,
+            _ => Section::Main,
+        },
+        name if name.contains("Decorat") => Section::Annotations,
+        name if ["OpType", "OpConstant", "OpSpecConstant", "OpAlias"]
+            .iter()
+            .any(|start| name.starts_with(start)) =>
+        {
+            Section::Globals
+        }
+        _ => Section::Main,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn expanded(example: &str) -> String {
+        let grammar = Grammar::parse(include_str!("../../catalog/grammar.txt")).unwrap();
+        let target = *Target::ALL.iter().find(|target| target.name() == "spv1.6").unwrap();
+        expand(&grammar, example, target).unwrap().text.replace('\n', "; ")
+    }
+
+    #[test]
+    fn an_example_gets_what_it_needs_and_no_more() {
+        assert_eq!(
+            expanded("Fragment: %r = OpLoad %i64 %var_Input_i64; OpDecorate %var_Input_i64 Flat"),
+            "OpCapability Shader; OpCapability Int64; OpMemoryModel Logical GLSL450; \
+             OpEntryPoint Fragment %main \"main\" %var_Input_i64; OpExecutionMode %main OriginUpperLeft; \
+             OpDecorate %var_Input_i64 Flat; %i64 = OpTypeInt 64 1; %ptr_Input_i64 = OpTypePointer Input %i64; \
+             %var_Input_i64 = OpVariable %ptr_Input_i64 Input; %void = OpTypeVoid; %fn = OpTypeFunction %void; \
+             %main = OpFunction %void None %fn; %entry = OpLabel; %r = OpLoad %i64 %var_Input_i64; OpReturn; \
+             OpFunctionEnd; "
+        );
+    }
+
+    #[test]
+    fn extensions_follow_capabilities_unless_withheld() {
+        let example = "%r = OpCopyObject %coopA_f16 %undef_coopA_f16";
+        assert!(expanded(example).contains("OpExtension \"SPV_KHR_cooperative_matrix\""));
+        let withheld = expanded(&format!("-Float16 -SPV_KHR_cooperative_matrix: {example}"));
+        assert!(!withheld.contains("Float16") && !withheld.contains("OpExtension"), "{withheld}");
+    }
+}
