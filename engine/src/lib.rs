@@ -1,14 +1,29 @@
 //! spirule's rule language, its compiler and its evaluator.
+//!
+//! A [`Rulebook`] is a catalog compiled with rule files. A [`Validator`] applies one [`Selection`] of it to modules
+//! and gives a [`Report`] for each. The engine knows no single rule, and does no I/O.
 
-#[path = "language/error.rs"]
-mod error;
+mod context;
+mod describe;
+mod evaluate;
+mod language;
+pub mod limits;
+mod primitives;
 mod profile;
 mod report;
+mod rulebook;
 mod selection;
+mod shape;
+mod status;
 mod target;
+mod validator;
 
-pub use error::RuleError;
+pub use context::{Cells, Context};
+pub use language::RuleError;
 pub use profile::Profile;
 pub use report::{Citation, Diagnostic, Note, Place, Report, Severity, Source};
+pub use rulebook::{Check, Document, Edition, Rule, Rulebook, Wording};
 pub use selection::{Options, RuleFile, Selection, SelectionError, Strictness};
+pub use status::{Grade, Origin, Status};
 pub use target::{Client, Target};
+pub use validator::{Findings, Pass, Reported, Validator};

@@ -27,6 +27,8 @@ pub struct Selection {
     pub options: Options,
     /// How many diagnostics a report holds at most; the default is 1,000.
     pub max_diagnostics: Option<usize>,
+    /// Also reports the faults that follow from another, as the tests of single rules need.
+    pub(crate) cascades: bool,
 }
 
 /// How loudly to report what spirv-val misses.
@@ -144,7 +146,8 @@ pub enum SelectionError {
 }
 
 impl SelectionError {
-    pub(crate) fn unknown<'a>(what: &'static str, name: &str, known: impl Iterator<Item = &'a str>) -> Self {
+    /// Suggests the known names that are like `name`, or lists them if they are few.
+    pub fn unknown<'a>(what: &'static str, name: &str, known: impl Iterator<Item = &'a str>) -> Self {
         const LISTED_WHOLE: usize = 32;
         let known: Vec<&str> = known.collect();
         let suggestions = if known.len() <= LISTED_WHOLE { known } else { closest(name, known) };
@@ -165,4 +168,13 @@ pub(crate) fn closest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) 
 
 fn hint(suggestions: &[String]) -> String {
     if suggestions.is_empty() { String::new() } else { format!("; try {}", suggestions.join(", ")) }
+}
+
+impl Selection {
+    /// Makes reports hold every false clause, even one that follows from another. It is for testing rules.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_cascades(self) -> Self {
+        Self { cascades: true, ..self }
+    }
 }

@@ -1,0 +1,132 @@
+//! All that a check may read: one module, its facts, and the selection.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::BTreeSet;
+
+use spirule_spirv::facts::Facts;
+use spirule_spirv::grammar::{Enumerant, InstructionSpec};
+use spirule_spirv::{Assembly, Disassembler, Grammar, Instruction, Module, Version};
+
+use crate::rulebook::tables::INSTRUCTION_CELLS;
+use crate::validator::Book;
+use crate::{Options, Profile, Selection, Target, limits, shape};
+
+/// A module under validation. Checks only read it, so their order does not matter.
+pub struct Context<'a> {
+    pub module: &'a Module,
+    pub facts: &'a Facts<'a>,
+    pub grammar: &'a Grammar,
+    pub target: Target,
+    pub options: &'a Options,
+    pub profile: Option<&'a Profile>,
+    pub(crate) selection: &'a Selection,
+    pub(crate) book: &'a Book,
+    pub(crate) assembly: Option<&'a Assembly>,
+    /// By the type's place in the facts.
+    shapes: Vec<u32>,
+    work_left: Cell<u64>,
+    disassembler: OnceCell<Disassembler<'a>>,
+    pub(crate) not_checked: RefCell<BTreeSet<String>>,
+}
+
+/// What a module needs in order to use an instruction or an enumerant, in the selected edition.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Cells<'a> {
+    /// Any one enables it.
+    pub capabilities: &'a [u32],
+    /// `None` where it is in no version.
+    pub since: Option<Version>,
+    pub until: Option<Version>,
+}
+
+impl<'a> Context<'a> {
+    pub(crate) fn new(facts: &'a Facts<'a>, assembly: Option<&'a Assembly>, selection: &'a Selection, book: &'a Book) -> Self {
+        let module = facts.module();
+        Self {
+            module,
+            facts,
+            grammar: module.grammar(),
+            target: selection.target.unwrap_or_default(),
+            options: &selection.options,
+            profile: selection.profile.as_deref(),
+            selection,
+            book,
+            assembly,
+            shapes: facts.types().iter().map(shape::of).collect(),
+            work_left: Cell::new(limits::work(module.words().len())),
+            disassembler: OnceCell::new(),
+            not_checked: RefCell::default(),
+        }
+    }
+
+    /// An id as messages show it, such as `%color`.
+    pub fn name(&self, id: u32) -> String {
+        self.disassembler().id(id)
+    }
+
+    pub(crate) fn disassembler(&self) -> &Disassembler<'a> {
+        self.disassembler.get_or_init(|| match self.assembly {
+ Some(assembly) => Disassembler::with_names(self.module, &assembly.names),
+ None => Disassembler::new(self.module),
+})
+    }
+
+    pub fn cells_of_instruction(&self, spec: InstructionSpec<'a>) -> Cells<'a> {
+        let grammar = Cells { capabilities: spec.capabilities(), since: spec.version(), until: spec.last_version() };
+        self.printed_cells(INSTRUCTION_CELLS, spec.number()).unwrap_or(grammar)
+    }
+
+    pub fn cells_of_enumerant(&self, enumerant: Enumerant<'a>) -> Cells<'a> {
+        let (capabilities, since, until) = (enumerant.capabilities(), enumerant.version(), enumerant.last_version());
+        self.printed_cells(enumerant.kind().id().0.into(), enumerant.value()).unwrap_or(Cells { capabilities, since, until })
+    }
+
+    fn printed_cells(&self, kind: u32, value: u32) -> Option<Cells<'a>> {
+        let cells = &self.book.cells;
+        let cell = &cells[cells.binary_search_by_key(&(kind, value), |cell| (cell.kind, cell.value)).ok()?];
+        let version = |word| (word != 0).then(|| Version::from_word(word));
+        let capabilities = &self.book.rulebook.tables().numbers[cell.capabilities.range()];
+        Some(Cells { capabilities, since: version(cell.since), until: version(cell.until) })
+    }
+
+    /// Whether the selection lets a module declare this extension.
+    pub fn allows_extension(&self, name: &str) -> bool {
+        self.selection.extensions.as_ref().is_none_or(|allowed| allowed.iter().any(|allowed| allowed == name))
+    }
+
+    /// Notes a feature or a limit that the module depends on and the profile does not state.
+    pub fn leave_unchecked(&self, name: &str) {
+        if self.profile.is_some() && !self.not_checked.borrow().contains(name) {
+            self.not_checked.borrow_mut().insert(name.into());
+        }
+    }
+
+    #[inline]
+    pub(crate) fn instruction(&self, index: u32) -> Option<Instruction<'a>> {
+        ((index as usize) < self.module.instruction_count()).then(|| self.module.instruction(index as usize))
+    }
+
+    #[inline]
+    pub(crate) fn type_of(&self, id: u32) -> Option<u32> {
+        self.facts.type_of(id)
+    }
+
+    #[inline]
+    pub(crate) fn shape(&self, id: u32) -> Option<u32> {
+        self.shapes.get(self.facts.type_index(id)?).copied()
+    }
+
+    /// Takes steps from the work that checks may do; `None` once that is spent.
+    #[inline]
+    pub(crate) fn spend(&self, steps: usize) -> Option<()> {
+        let left = self.work_left.get().saturating_sub(steps as u64);
+        self.work_left.set(left);
+        (left > 0).then_some(())
+    }
+
+    /// Whether the work was spent. Wording the failures then gets a fresh allowance.
+    pub(crate) fn renew_work(&self) -> bool {
+        self.work_left.replace(limits::work(self.module.words().len())) == 0
+    }
+}

@@ -1,0 +1,60 @@
+//! Describes a module's types in words, for messages.
+
+use spirule_spirv::facts::TypeFlags;
+use spirule_spirv::op;
+
+use crate::Context;
+use crate::language::english::with_article;
+
+impl Context<'_> {
+    /// An id's type with its article, such as "a 3-component vector of 32-bit floats".
+    pub fn describe(&self, id: u32) -> String {
+        match (self.facts.type_of(id), self.module.definition(id)) {
+            (Some(ty), _) => self.describe_type(ty, 2),
+            (None, Some(definition)) => with_article(definition.name()),
+            (None, None) => "not defined".into(),
+        }
+    }
+
+    /// Past `depth` levels, a type goes by its name.
+    fn describe_type(&self, id: u32, depth: usize) -> String {
+        let ty = self.facts.ty(id);
+        let below = |part: Option<u32>| match part {
+            Some(part) if depth > 0 => self.describe_type(part, depth - 1),
+            Some(part) => self.name(part),
+            None => "an unknown type".into(),
+        };
+        let count = |unit| ty.count().map_or(String::new(), |count| format!("{count}-{unit} "));
+        let components = || ty.component().map_or("unknown components".into(), |scalar| self.scalar(scalar) + "s");
+        let storage = || self.grammar.enumerant("StorageClass", ty.storage_class()?).map(|class| class.name());
+        with_article(&match ty.opcode() {
+            op::TypeBool | op::TypeInt | op::TypeFloat => self.scalar(id),
+            op::TypeVector | op::TypeVectorIdEXT if ty.element() == ty.component() => format!("{}vector of {}", count("component"), components()),
+            op::TypeMatrix => {
+                let rows = ty.element().and_then(|column| self.facts.ty(column).count()).unwrap_or_default();
+                format!("{}matrix with {rows} rows of {}", count("column"), components())
+            }
+            op::TypeCooperativeMatrixKHR | op::TypeCooperativeMatrixNV => format!("cooperative matrix {} of {}", self.name(id), components()),
+            op::TypeArray => format!("{}array {} whose elements are each {}", count("element"), self.name(id), below(ty.element())),
+            op::TypeRuntimeArray => format!("runtime array {} whose elements are each {}", self.name(id), below(ty.element())),
+            op::TypeStruct => format!("the structure {}", self.name(id)),
+            op::TypePointer => format!("pointer into {} to {}", storage().unwrap_or_default(), below(ty.pointee())),
+            op::TypeUntypedPointerKHR => format!("untyped pointer into {}", storage().unwrap_or_default()),
+            op::TypeVoid => "OpTypeVoid".into(),
+            _ => format!("the {} {}", self.module.definition(id).map_or("type", |it| it.name()), self.name(id)),
+        })
+    }
+
+    fn scalar(&self, id: u32) -> String {
+        let ty = self.facts.ty(id);
+        let encoding = || self.grammar.enumerant("FPEncoding", self.module.definition(id)?.word(3)).map(|known| known.name());
+        let noun = match ty.opcode() {
+            op::TypeBool => return "Boolean".into(),
+            op::TypeInt if ty.is(TypeFlags::SIGNED) => "signed integer".into(),
+            op::TypeInt => "unsigned integer".into(),
+            _ if ty.is(TypeFlags::ENCODED_FLOAT) => format!("{} float", encoding().unwrap_or_default()),
+            _ => "float".into(),
+        };
+        format!("{}-bit {noun}", ty.width().unwrap_or_default())
+    }
+}

@@ -1,0 +1,253 @@
+//! Parses a rule file into blocks and statements.
+
+use super::lexer::uncommented;
+use super::parser::Parser;
+use super::syntax::Expr;
+use super::{AtLine, Fault};
+use crate::Grade;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Block {
+    pub line: usize,
+    pub header: Header,
+    /// The header's text, for definitions; else the statements'. Parsing it again gives the same.
+    pub source: String,
+    pub body: Body,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Header {
+    Rule { ids: Vec<String>, alike: bool, reads: Vec<String> },
+    Amend { ids: Vec<String>, by: Amender },
+    Grade { ids: Vec<String>, grade: Grade },
+    Erratum { id: String, first: String, last: String, evidence: String },
+    Define(Definition),
+    Group { name: String, members: Vec<String> },
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Amender {
+    Rule { id: String, reads: Vec<String> },
+    Option(String),
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Definition {
+    pub name: String,
+    /// Names, with their kinds where they are not ids.
+    pub parameters: Vec<(String, Option<String>)>,
+    pub english: String,
+    pub value: Expr,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Body {
+    pub about: Option<String>,
+    pub excuse: Option<Excuse>,
+    pub checks: Vec<Check>,
+    /// With their lines.
+    pub examples: Vec<(usize, String)>,
+}
+
+/// Why a sentence has no check of its own.
+#[derive(Debug, Clone)]
+pub(crate) enum Excuse {
+    Runtime(String),
+    Informative(String),
+    Device(String),
+    CoveredBy(String),
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Check {
+    pub line: usize,
+    /// The text after `on`.
+    pub trigger: Option<String>,
+    pub statements: Vec<(usize, Statement)>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Statement {
+    Let(String, Expr),
+    When(Expr),
+    Clause { grade: Grade, condition: Expr, message: Option<String> },
+    Native { grade: Grade, name: String, english: String, grammar: bool },
+    Allow(Expr),
+}
+
+impl Check {
+    pub fn is_native(&self) -> bool {
+        self.statements.iter().any(|(_, statement)| matches!(statement, Statement::Native { .. }))
+    }
+}
+
+/// Lines that belong together: one that starts at the margin, and the deeper ones after it.
+struct Paragraph {
+    line: usize,
+    text: String,
+}
+
+fn paragraphs(text: &str, first_line: usize) -> Vec<Paragraph> {
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let mut paragraphs: Vec<Paragraph> = Vec::new();
+    let (mut margin, mut previous) = (None, 0);
+    for (number, line) in text.lines().map(uncommented).enumerate().filter(|(_, line)| !line.is_empty()) {
+        match paragraphs.last_mut() {
+            Some(open) if margin.is_some_and(|margin| indent(line) > margin) => {
+                // Blank lines stay, so that line numbers do.
+                open.text.extend(std::iter::repeat_n('\n', number - previous));
+                open.text.push_str(line);
+            }
+            _ => {
+                margin = Some(indent(line));
+                paragraphs.push(Paragraph { line: first_line + number, text: line.trim_start().into() });
+            }
+        }
+        previous = number;
+    }
+    paragraphs
+}
+
+fn first_word(text: &str) -> (&str, &str) {
+    text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim()))
+}
+
+/// The words of a header or a trigger, which commas or spaces separate.
+pub(crate) fn words(text: &str) -> Vec<&str> {
+    text.split(|c: char| c == ',' || c.is_whitespace()).filter(|word| !word.is_empty()).collect()
+}
+
+fn owned(words: &[&str]) -> Vec<String> {
+    words.iter().map(|&word| word.into()).collect()
+}
+
+/// The words before `keyword`, and those after it.
+pub(crate) fn split_at<'a, 'w>(words: &'a [&'w str], keyword: &str) -> (&'a [&'w str], &'a [&'w str]) {
+    words.iter().position(|word| *word == keyword).map_or((words, &[]), |at| (&words[..at], &words[at + 1..]))
+}
+
+pub(crate) fn parse_file(text: &str) -> Result<Vec<Block>, Fault> {
+    paragraphs(text.trim_start_matches('\u{feff}'), 1).into_iter().map(parse_block).collect()
+}
+
+fn parse_block(Paragraph { line, text }: Paragraph) -> Result<Block, Fault> {
+    let (keyword, rest) = first_word(&text);
+    if let "define" | "group" = keyword {
+        let header = if keyword == "define" { definition(rest).map(Header::Define) } else { group(rest) };
+        return Ok(Block { line, header: header.at(line)?, body: Body::default(), source: text });
+    }
+    let lines: Vec<&str> = text.lines().collect();
+    let header_lines = 1 + lines.iter().take_while(|line| line.ends_with(',')).count().min(lines.len() - 1);
+    let header = header(keyword, first_word(&lines[..header_lines].join(" ")).1).at(line)?;
+    let source = lines[header_lines..].join("\n");
+    Ok(Block { line, header, body: parse_body(&source, line + header_lines)?, source })
+}
+
+fn header(keyword: &str, rest: &str) -> Result<Header, String> {
+    let all = words(rest);
+    let (before, reads) = split_at(&all, "reads");
+    let reads = owned(reads);
+    match (keyword, before) {
+        ("rule", [id, "and", "alike"]) => Ok(Header::Rule { ids: owned(&[id]), alike: true, reads }),
+        ("rule", [_, ..]) => Ok(Header::Rule { ids: owned(before), alike: false, reads }),
+        ("amend", [ids @ .., "by", "option", name]) => {
+            Ok(Header::Amend { ids: owned(ids), by: Amender::Option((*name).into()) })
+        }
+        ("amend", [ids @ .., "by", id]) => {
+            Ok(Header::Amend { ids: owned(ids), by: Amender::Rule { id: (*id).into(), reads } })
+        }
+        ("grade", [ids @ .., "expect"]) => Ok(Header::Grade { ids: owned(ids), grade: Grade::Expect }),
+        ("grade", [ids @ .., "insist"]) => Ok(Header::Grade { ids: owned(ids), grade: Grade::Insist }),
+        ("erratum", [id, "in", editions, _, ..]) => {
+            let (first, last) = editions.split_once("..").unwrap_or((editions, editions));
+            let evidence = Parser::new(&rest[rest.find('"').unwrap_or(rest.len())..])?.text()?;
+            Ok(Header::Erratum { id: (*id).into(), first: first.into(), last: last.into(), evidence })
+        }
+        ("rule", _) => Err("expected `rule ID`".into()),
+        ("amend", _) => Err("expected `amend IDS by ID` or `amend IDS by option NAME`".into()),
+        ("grade", _) => Err("expected `grade IDS expect` or `grade IDS insist`".into()),
+        ("erratum", _) => Err("expected `erratum ID in FIRST..LAST \"evidence\"`".into()),
+        _ => Err(format!("expected rule, amend, grade, erratum, define or group, found {keyword:?}")),
+    }
+}
+
+fn definition(text: &str) -> Result<Definition, String> {
+    let mut parser = Parser::new(text)?;
+    let name = parser.name()?;
+    let mut parameters = Vec::new();
+    if parser.eat("(") && !parser.eat(")") {
+        parameters = parser.separated(",", |parser| {
+            Ok((parser.name()?, if parser.eat(":") { Some(parser.name()?) } else { None }))
+        })?;
+        parser.expect(")")?;
+    }
+    let english = parser.text()?;
+    parser.expect("=")?;
+    let value = parser.expression()?;
+    parser.finish().map(|()| Definition { name, parameters, english, value })
+}
+
+fn group(text: &str) -> Result<Header, String> {
+    match words(text).as_slice() {
+        [name, "=", members @ ..] => Ok(Header::Group { name: (*name).into(), members: owned(members) }),
+        _ => Err("expected `group Name = OpA, OpB`".into()),
+    }
+}
+
+pub(crate) fn parse_body(text: &str, first_line: usize) -> Result<Body, Fault> {
+    let mut body = Body::default();
+    for Paragraph { line, text } in paragraphs(text, first_line) {
+        let (keyword, rest) = first_word(&text);
+        let quoted = || Parser::new(rest).and_then(|mut parser| parser.text()).at(line);
+        match (keyword, first_word(rest)) {
+            ("on", _) => body.checks.push(Check { line, trigger: Some(rest.into()), statements: Vec::new() }),
+            ("example", _) => body.examples.push((line, rest.into())),
+            ("about", _) => body.about = Some(quoted()?),
+            ("runtime", _) => body.excuse = Some(Excuse::Runtime(quoted()?)),
+            ("informative", _) => body.excuse = Some(Excuse::Informative(quoted()?)),
+            ("device", _) => body.excuse = Some(Excuse::Device(quoted()?)),
+            ("covered", ("by", id)) => body.excuse = Some(Excuse::CoveredBy(id.into())),
+            _ => {
+                let statement = (line, statement(keyword, rest).at(line)?);
+                match body.checks.last_mut() {
+                    Some(check) => check.statements.push(statement),
+                    None => body.checks.push(Check { line, trigger: None, statements: vec![statement] }),
+                }
+            }
+        }
+    }
+    Ok(body)
+}
+
+/// A body's statements for a reader, one after another at the margin.
+pub(crate) fn without_examples(body: &str) -> String {
+    let statements = paragraphs(body, 1).into_iter().map(|paragraph| paragraph.text);
+    statements.filter(|text| first_word(text).0 != "example").collect::<Vec<_>>().join("\n")
+}
+
+fn statement(keyword: &str, text: &str) -> Result<Statement, String> {
+    let mut parser = Parser::new(text)?;
+    let statement = match keyword {
+        "let" => {
+            let name = parser.name()?;
+            parser.expect("=")?;
+            Statement::Let(name, parser.expression()?)
+        }
+        "when" => Statement::When(parser.expression()?),
+        "allow" => Statement::Allow(parser.expression()?),
+        "require" => clause(Grade::Require, &mut parser)?,
+        "insist" => clause(Grade::Insist, &mut parser)?,
+        "expect" => clause(Grade::Expect, &mut parser)?,
+        _ => return Err(format!("{keyword:?} does not start a statement")),
+    };
+    parser.finish().map(|()| statement)
+}
+
+fn clause(grade: Grade, parser: &mut Parser) -> Result<Statement, String> {
+    if let Some(door) = ["native", "grammar"].into_iter().find(|door| parser.eat(door)) {
+        return Ok(Statement::Native { grade, name: parser.name()?, english: parser.text()?, grammar: door == "grammar" });
+    }
+    let condition = parser.expression()?;
+    let message = if parser.eat("else") { Some(parser.text()?) } else { None };
+    Ok(Statement::Clause { grade, condition, message })
+}

@@ -1,0 +1,235 @@
+//! Prints terms and checks as English.
+
+use spirule_spirv::Grammar;
+
+use super::check::Step;
+use super::site::{self, Site};
+use super::syntax::{Connective, Operator, Quantifier};
+use super::term::{Form, Term, Type};
+
+/// How a condition is put: as a fact or a demand, and as it stands or negated.
+#[derive(Clone, Copy)]
+pub(crate) struct Mood {
+    pub must: bool,
+    pub negated: bool,
+}
+
+impl Mood {
+    pub const FACT: Self = Self { must: false, negated: false };
+    pub const MUST: Self = Self { must: true, negated: false };
+
+    pub fn opposite(self) -> Self {
+        Self { negated: !self.negated, ..self }
+    }
+
+    /// The form of `is` or `has`.
+    pub fn verb(self, verb: &str) -> &'static str {
+        let forms = match verb {
+            "is" => ["is", "is not", "must be", "must not be"],
+            _ => ["has", "does not have", "must have", "must not have"],
+        };
+        forms[usize::from(self.must) * 2 + usize::from(self.negated)]
+    }
+}
+
+/// Gives operands and variables the names that they have in one module.
+pub(crate) type Naming<'a> = &'a dyn Fn(&Term) -> Option<String>;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Wording<'a> {
+    grammar: &'a Grammar,
+    naming: Naming<'a>,
+}
+
+impl<'a> Wording<'a> {
+    pub fn new(grammar: &'a Grammar) -> Self {
+        Self { grammar, naming: &|_| None }
+    }
+
+    pub fn naming(grammar: &'a Grammar, naming: Naming<'a>) -> Self {
+        Self { grammar, naming }
+    }
+
+    /// A whole check, as sentences.
+    pub fn check(self, site: &Site, steps: &[Step]) -> String {
+        let mut conditions: Vec<String> = site.subject.iter().cloned().collect();
+        let mut sentences = Vec::new();
+        for step in steps.iter().skip(site.guard.iter().count()) {
+            let demand = match step {
+                Step::When(condition) => {
+                    conditions.push(format!("when {}", self.claim(condition, Mood::FACT)));
+                    continue;
+                }
+                Step::Clause { condition, .. } => self.claim(condition, Mood::MUST),
+                Step::Native { english, .. } => english.trim_end_matches('.').into(),
+                Step::Allow(condition) => format!("it is also valid if {}", self.claim(condition, Mood::FACT)),
+            };
+            let parts: Vec<&str> = conditions.iter().chain([&demand]).map(String::as_str).collect();
+            sentences.push(capitalized(&parts.join(", ")) + ".");
+        }
+        sentences.join(" ")
+    }
+
+    /// A condition as a clause.
+    pub fn claim(self, term: &Term, mood: Mood) -> String {
+        let fact = |term| self.claim(term, Mood::FACT);
+        match &term.form {
+            Form::Not(inner) => self.claim(inner, mood.opposite()),
+            Form::Logic(Connective::Implies, a, b) if mood.negated => format!("{} and {}", self.claim(a, mood.opposite()), self.claim(b, mood)),
+            Form::Logic(Connective::Implies, a, b) => format!("if {}, {}", fact(a), self.claim(b, mood)),
+            Form::Logic(connective, a, b) => {
+                let word = if (*connective == Connective::And) != mood.negated { "and" } else { "or" };
+                let side = |side: &Term| match &side.form {
+                    Form::Logic(inner, ..) if inner != connective => format!("({})", self.claim(side, mood)),
+                    _ => self.claim(side, mood),
+                };
+                format!("{} {word} {}", side(a), side(b))
+            }
+            Form::If([condition, a, b]) => {
+                format!("if {}, {}; otherwise {}", fact(condition), self.claim(a, mood), self.claim(b, mood))
+            }
+            Form::Binary(operator, a, b) => {
+                format!("{} {} {}", self.phrase(a), relation(*operator, mood), self.compared(b, a.of))
+            }
+            Form::Quantified { quantifier, name, list, body, .. } => {
+                let which = if (*quantifier == Quantifier::All) != mood.negated { "each" } else { "some" };
+                format!("for {which} {name} in {}, {}", self.phrase(list), self.claim(body, mood))
+            }
+            Form::Call(primitive, arguments) => self.filled(&conjugated(primitive.english, mood), arguments),
+            Form::Described { english, arguments, .. } => self.filled(&conjugated(english, mood), arguments),
+            Form::Constant(value) => match (mood.must, (*value != 0) != mood.negated) {
+                (true, false) => "the instruction must not be used".into(),
+                (_, holds) => holds.to_string(),
+            },
+            _ => format!("{} {} true", self.phrase(term), mood.verb("is")),
+        }
+    }
+
+    /// A value as a noun phrase.
+    pub fn phrase(self, term: &Term) -> String {
+        if let Some(name) = (self.naming)(term) {
+            return name;
+        }
+        match &term.form {
+            Form::Constant(value) => self.constant(*value, term.of),
+            Form::Text(text) | Form::Absent(text) => text.clone(),
+            Form::Operand { name, .. } | Form::Variable { name, .. } => name.clone(),
+            _ if term.of == Type::Truth => format!("whether {}", self.claim(term, Mood::FACT)),
+            Form::Field { name, instruction, .. } => format!("the {name} of {}", self.owner(instruction)),
+            Form::Call(primitive, arguments) => self.filled(primitive.english, arguments),
+            Form::Described { english, arguments, .. } => self.filled(english, arguments),
+            Form::Binary(operator, a, b) => {
+                let word = ["plus", "minus", "times", "divided by", "modulo", "masked with"][*operator as usize - Operator::Add as usize];
+                format!("{} {word} {}", self.phrase(a), self.phrase(b))
+            }
+            Form::If([condition, a, b]) => {
+                format!("({} if {}, else {})", self.phrase(a), self.claim(condition, Mood::FACT), self.phrase(b))
+            }
+            Form::Length(list) => format!("the number of {}", self.phrase(list).trim_start_matches("the ")),
+            Form::Index(list, index) => format!("item {} of {}", self.phrase(index), self.phrase(list)),
+            Form::Quantified { quantifier: Quantifier::Sum, name, list, body, .. } => {
+                format!("the sum over each {name} in {} of {}", self.phrase(list), self.phrase(body))
+            }
+            Form::Quantified { name, list, body, .. } => {
+                format!("the number of {name} in {} where {}", self.phrase(list), self.claim(body, Mood::FACT))
+            }
+            Form::Not(inner) | Form::Logic(_, inner, _) | Form::OneOf(inner, _) | Form::Shape(inner, _) | Form::Known(inner) => self.phrase(inner),
+        }
+    }
+
+    /// The id behind a step that only the evaluator needs: "the Dim of Image", not "of the type of Image".
+    fn owner(self, term: &Term) -> String {
+        match &term.form {
+            Form::Call(primitive, arguments) if matches!(primitive.name, "type" | "definition") => self.owner(&arguments[0]),
+            _ => self.phrase(term),
+        }
+    }
+
+    /// A number reads in the terms of what it is compared with.
+    pub fn compared(self, term: &Term, with: Type) -> String {
+        match term.form {
+            Form::Constant(value) if term.of == Type::Integer => self.constant(value, with),
+            _ => self.phrase(term),
+        }
+    }
+
+    pub fn constant(self, value: i64, of: Type) -> String {
+        let name = match (of, u32::try_from(value)) {
+            (Type::Truth, _) => Some((value != 0).to_string()),
+            (Type::Version, _) => Some(format!("{}.{}", value >> 16, value >> 8 & 0xff)),
+            (Type::Enumerant(kind), Ok(value)) => site::enumerant_name(self.grammar, kind, value),
+            (Type::Opcode, Ok(value)) => site::opcode_name(self.grammar, value).map(str::to_owned),
+            _ => None,
+        };
+        name.unwrap_or_else(|| value.to_string())
+    }
+
+    pub fn filled(self, template: &str, arguments: &[Term]) -> String {
+        // One pass, so that braces in a module's names stay text.
+        let mut parts = template.split('{');
+        let mut text = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            match part.split_once('}').and_then(|(at, rest)| Some((arguments.get(at.parse::<usize>().ok()?)?, rest))) {
+                Some((argument, rest)) => text.extend([self.phrase(argument).as_str(), rest]),
+                None => text.extend(["{", part]),
+            }
+        }
+        text
+    }
+}
+
+pub(crate) fn relation(operator: Operator, mood: Mood) -> String {
+    let (mood, words) = match operator {
+        Operator::NotEqual => (mood.opposite(), ""),
+        Operator::Less => (mood, " less than"),
+        Operator::LessOrEqual => (mood, " at most"),
+        Operator::Greater => (mood, " greater than"),
+        Operator::GreaterOrEqual => (mood, " at least"),
+        _ => (mood, ""),
+    };
+    format!("{}{words}", mood.verb("is"))
+}
+
+/// Puts the template's first `is` or `has` in the mood.
+fn conjugated(template: &str, mood: Mood) -> String {
+    let mut words: Vec<&str> = template.split(' ').collect();
+    match words.iter_mut().find(|word| matches!(**word, "is" | "has")) {
+        Some(verb) => *verb = mood.verb(verb),
+        None if mood.must || mood.negated => return format!("it {} the case that {template}", mood.verb("is")),
+        None => {}
+    }
+    words.join(" ")
+}
+
+/// `ResultType` as the spec prints it: `Result Type`.
+pub(crate) fn spaced(name: &str) -> String {
+    let mut text = String::with_capacity(name.len() + 2);
+    for c in name.chars() {
+        if text.ends_with(char::is_lowercase) && (c.is_uppercase() || c.is_numeric()) {
+            text.push(' ');
+        }
+        text.push(c);
+    }
+    text
+}
+
+/// `a, b or c`.
+pub(crate) fn either(items: &[String]) -> String {
+    match items {
+        [others @ .., last] if !others.is_empty() => format!("{} or {last}", others.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+pub(crate) fn with_article(noun: &str) -> String {
+    if ["a ", "an ", "the "].iter().any(|article| noun.starts_with(article)) {
+        return noun.into();
+    }
+    let vowel = noun.starts_with(['a', 'e', 'i', 'o', 'O', '8']) || noun.starts_with("un");
+    format!("{} {noun}", if vowel { "an" } else { "a" })
+}
+
+pub(crate) fn capitalized(text: &str) -> String {
+    let mut chars = text.chars();
+    chars.next().map(|first| first.to_uppercase().chain(chars).collect()).unwrap_or_default()
+}

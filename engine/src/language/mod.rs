@@ -1,0 +1,40 @@
+//! The rule language: text to blocks, blocks to typed terms, and terms back to English.
+//!
+//! `docs/rule-language.md` is the reference.
+
+pub(crate) mod block;
+pub(crate) mod check;
+pub(crate) mod english;
+mod error;
+mod lexer;
+mod parser;
+mod pattern;
+pub(crate) mod site;
+pub(crate) mod syntax;
+pub(crate) mod term;
+mod typer;
+pub(crate) mod vocabulary;
+
+pub use error::RuleError;
+pub(crate) use error::{AtLine, Fault};
+
+/// Whether `name` matches `pattern`, in which `*` stands for any text.
+pub(crate) fn glob(pattern: &str, name: &str) -> bool {
+    let Some((head, tail)) = pattern.split_once('*') else { return pattern == name };
+    let (middle, last) = tail.rsplit_once('*').unwrap_or(("", tail));
+    let between = name.strip_prefix(head).and_then(|rest| rest.strip_suffix(last));
+    middle.split('*').fold(between, |rest, piece| Some(rest?.split_once(piece)?.1)).is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::glob;
+
+    #[test]
+    fn a_star_matches_any_text() {
+        assert!(glob("OpImage*Dref*", "OpImageSampleDrefImplicitLod"));
+        assert!(glob("Op*", "Op"));
+        assert!(!glob("OpImage*Dref*", "OpImageFetch"));
+        assert!(!glob("ab*ba", "aba"));
+    }
+}

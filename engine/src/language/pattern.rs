@@ -1,0 +1,184 @@
+//! Types the patterns after `is`.
+
+use super::english::{either, with_article};
+use super::parser::literal;
+use super::site::{self, Bucket, Site};
+use super::syntax::{Connective, Expr, Operator, Pattern};
+use super::term::{self, Form, Term, Type};
+use super::typer::{Typer, Typing, unknown};
+use crate::shape;
+
+/// A word for a type's shape or components: its bits, and how it reads.
+const SHAPE_WORDS: &[(&str, u32, &str)] = &[
+    ("bool", shape::BOOL, "Boolean"),
+    ("int", shape::INT, "integer"),
+    ("float", shape::FLOAT, "floating-point"),
+    ("numeric", shape::NUMERIC, "numerical"),
+    ("signed", shape::SIGNED, "signed"),
+    ("unsigned", shape::UNSIGNED, "unsigned"),
+    ("8-bit", shape::WIDTH_8, "8-bit"),
+    ("16-bit", shape::WIDTH_16, "16-bit"),
+    ("32-bit", shape::WIDTH_32, "32-bit"),
+    ("64-bit", shape::WIDTH_64, "64-bit"),
+    ("scalar", shape::SCALAR, "scalar"),
+    ("vector", shape::VECTOR, "vector"),
+    ("matrix", shape::MATRIX, "matrix"),
+    ("cooperative_matrix", shape::COOPERATIVE_MATRIX, "cooperative matrix"),
+    ("cooperative_vector", shape::COOPERATIVE_VECTOR, "cooperative vector"),
+    ("tensor", shape::TENSOR, "tensor"),
+    ("void", shape::VOID, "OpTypeVoid"),
+    ("struct", shape::STRUCT, "structure"),
+    ("array", shape::ARRAY, "array"),
+    ("runtime_array", shape::RUNTIME_ARRAY, "runtime array"),
+    ("pointer", shape::POINTER, "pointer"),
+    ("opaque", shape::OPAQUE, "opaque type"),
+];
+
+/// A word for the id itself: the primitive that decides it, and how it reads.
+const ID_WORDS: &[(&str, &str, &str)] = &[
+    ("type", "declares_type", "type"),
+    ("object", "declares_object", "object"),
+    ("constant", "declares_constant", "constant"),
+    ("spec_constant", "declares_spec_constant", "specialization constant"),
+];
+
+/// What the words of one pattern ask for.
+#[derive(Default)]
+struct Demands {
+    bits: u32,
+    tests: Vec<Term>,
+    english: Vec<String>,
+}
+
+impl Typer<'_> {
+    pub(super) fn matches(&mut self, subject: &Term, patterns: &[Pattern]) -> Typing {
+        let (value, english) = if subject.of.is_id() || subject.of == Type::Instruction {
+            let alternatives = patterns.iter().map(|pattern| self.id_pattern(subject, pattern));
+            let (tests, english): (Vec<_>, Vec<_>) = alternatives.collect::<Result<_, _>>()?;
+            (joined(Connective::Or, tests), english)
+        } else {
+            let (mut values, mut english) = (Vec::new(), Vec::new());
+            for pattern in patterns {
+                let ([word], None) = (pattern.words.as_slice(), &pattern.inner) else {
+                    return Err(format!("{} is {}, which one word matches", self.english(subject), subject.of.english()));
+                };
+                values.extend(self.values(subject.of, word)?);
+                english.push(self.spelled_out(word));
+            }
+            (one_of(subject.clone(), values), english)
+        };
+        Ok(term::described(format!("{{0}} is {}", either(&english)), subject, value))
+    }
+
+    /// A short group reads as its members.
+    fn spelled_out(&self, word: &str) -> String {
+        self.vocabulary.groups.get(word).filter(|members| members.len() <= 6).map_or(word.into(), |members| either(members))
+    }
+
+    fn values(&self, of: Type, word: &str) -> Result<Vec<u32>, String> {
+        match (of, literal(word)) {
+            (Type::Opcode, _) => site::opcodes(self.grammar, self.vocabulary, word),
+            (_, Some(Expr::Version(version))) => Ok(vec![version]),
+            (_, Some(Expr::Number(number))) => Ok(vec![number.try_into().or(Err(format!("{number} is too large"))) ?]),
+            (Type::Enumerant(kind), _) => match self.vocabulary.groups.get(word) {
+                Some(members) => members.iter().map(|member| self.enumerant_value(kind, member)).collect(),
+                None => Ok(vec![self.enumerant_value(kind, word)?]),
+            },
+            _ => Err(format!("`{word}` cannot match {}", of.english())),
+        }
+    }
+
+    fn id_pattern(&mut self, id: &Term, pattern: &Pattern) -> Result<(Term, String), String> {
+        let mut demands = Demands::default();
+        for word in &pattern.words {
+            self.word(id, word, &mut demands)?;
+        }
+        let Demands { mut bits, mut tests, mut english } = demands;
+        if bits != 0 && bits & shape::SHAPES == 0 {
+            bits |= shape::SCALAR_OR_VECTOR;
+            english.push("scalar or vector".into());
+        }
+        if bits != 0 && id.of == Type::Instruction {
+            return Err(format!("{} is an instruction, which has no shape", self.english(id)));
+        }
+        if bits != 0 {
+            tests.insert(0, Form::Shape(id.clone(), bits).typed(Type::Truth));
+        }
+        let mut english = english.join(" ");
+        if id.of != Type::Instruction {
+            english = with_article(&english);
+        }
+        if let Some(inner) = &pattern.inner {
+            let (step, link) = if bits & shape::POINTER == 0 { ("element", "whose elements are each") } else { ("pointee", "to") };
+            let (test, inner) = self.id_pattern(&term::call(step, id, Type::DataType), inner)?;
+            tests.push(test);
+            english = format!("{english} {link} {inner}");
+        }
+        Ok((joined(Connective::And, tests), english))
+    }
+
+    fn word(&mut self, id: &Term, word: &str, demands: &mut Demands) -> Result<(), String> {
+        let measure = |name, size: u32| term::binary(Operator::Equal, term::call(name, id, Type::Integer), term::number(size));
+        let sized = word.split_once('-').and_then(|(size, noun)| Some((size.parse().ok()?, noun)));
+        let english = if let Some(&(_, bits, english)) = SHAPE_WORDS.iter().find(|known| known.0 == word) {
+            demands.bits |= bits;
+            english.into()
+        } else if let Some((size, "bit")) = sized {
+            demands.bits |= shape::NUMERIC;
+            demands.tests.push(measure("width", size));
+            word.into()
+        } else if let Some((size, noun @ ("vector" | "array"))) = sized {
+            demands.bits |= if noun == "vector" { shape::VECTOR } else { shape::ARRAY };
+            demands.tests.push(measure("count", size));
+            format!("{size}-{} {noun}", if noun == "vector" { "component" } else { "element" })
+        } else if let Some(&(_, primitive, english)) = ID_WORDS.iter().find(|known| known.0 == word) {
+            demands.tests.push(term::call(primitive, &term::instruction(id), Type::Truth));
+            english.into()
+        } else if let Some(definition) = self.vocabulary.definitions.get(word).filter(|d| d.parameters.len() == 1) {
+            let test = self.expand(definition, vec![id.clone()])?;
+            let Form::Described { english, .. } = &test.form else { return Err(format!("`{word}` has no English")) };
+            let english = english.strip_prefix("{0} is ").map_or_else(|| word.replace('_', " "), str::to_owned);
+            if test.of != Type::Truth {
+                return Err(format!("`{word}` is not a condition"));
+            }
+            demands.tests.push(test);
+            english
+        } else {
+            demands.tests.push(self.defined_by(id, word)?);
+            self.spelled_out(word)
+        };
+        demands.english.push(english);
+        Ok(())
+    }
+
+    fn defined_by(&self, id: &Term, word: &str) -> Typing {
+        let members = self.vocabulary.groups.get(word).cloned().unwrap_or_else(|| vec![word.into()]);
+        let extended = members.iter().filter_map(|name| match Site::bucket_named(self.grammar, self.site.set(), name)? {
+            Bucket::Extended(_, number) => Some(number),
+            _ => None,
+        });
+        let extended: Vec<u32> = extended.collect();
+        if !extended.is_empty() {
+            return Ok(one_of(term::call("extended_number", &term::instruction(id), Type::Integer), extended));
+        }
+        if self.site.set().is_some() && self.siblings.iter().any(|site| Site::bucket_named(self.grammar, site.set(), word).is_some_and(|bucket| !matches!(bucket, Bucket::Opcode(_)))) {
+            return Ok(Form::Constant(0).typed(Type::Truth));
+        }
+        if word.starts_with(char::is_lowercase) {
+            let words = SHAPE_WORDS.iter().map(|word| word.0).chain(ID_WORDS.iter().map(|word| word.0));
+            return Err(unknown("word", word, words.chain(self.vocabulary.definitions.keys().map(String::as_str))));
+        }
+        let id = if members.iter().all(|name| name.starts_with("OpType")) { term::type_of(id) } else { id.clone() };
+        let opcode = term::call("opcode", &term::instruction(&id), Type::Opcode);
+        Ok(one_of(opcode, site::opcodes(self.grammar, self.vocabulary, word)?))
+    }
+}
+
+fn one_of(value: Term, values: Vec<u32>) -> Term {
+    Form::OneOf(value, values).typed(Type::Truth)
+}
+
+fn joined(connective: Connective, tests: Vec<Term>) -> Term {
+    let joined = tests.into_iter().reduce(|a, b| term::logic(connective, a, b));
+    joined.unwrap_or_else(|| Form::Constant((connective == Connective::And).into()).typed(Type::Truth))
+}

@@ -1,0 +1,33 @@
+//! The limits on what the engine takes. `docs/limits.md` lists them for users.
+
+/// Bytes in one module, as a binary or as assembly.
+pub const MODULE_BYTES: usize = 256 << 20;
+
+/// Diagnostics in one report, unless the selection says otherwise.
+pub const DIAGNOSTICS: usize = 1000;
+
+/// Bytes in all the house rules of one selection.
+pub const HOUSE_RULE_BYTES: usize = 256 << 10;
+
+/// Terms in all the house rules of one selection, over all the instructions that they run on.
+pub(crate) const HOUSE_RULE_TERMS: usize = 200_000;
+
+pub(crate) const STATEMENT_TOKENS: usize = 1000;
+
+/// How deep an expression nests as written.
+pub(crate) const EXPRESSION_DEPTH: usize = 40;
+
+/// How deep, and how large, it is once definitions and names are replaced by their values.
+pub(crate) const TERM_DEPTH: usize = 120;
+pub(crate) const TERM_SIZE: usize = 10_000;
+
+/// How many definitions may be expanding at once.
+pub(crate) const DEFINITION_DEPTH: usize = 10;
+
+/// Quantifier variables alive at once.
+pub(crate) const VARIABLES: usize = 8;
+
+/// Steps that all quantifiers together may take on a module of so many words.
+pub(crate) fn work(words: usize) -> u64 {
+    10_000_000 + 1000 * words as u64
+}

@@ -1,0 +1,100 @@
+//! Primitives on instructions and where they stand.
+
+use spirule_spirv::facts::{IdFacts, IdKind};
+use spirule_spirv::{Instruction, op};
+
+use super::{known, maybe, primitives};
+use crate::evaluate::frame::{Frame, Value};
+
+primitives! {
+    this() -> instruction, "the instruction", Value(|f, _| maybe(f.instruction.map(Instruction::index)));
+    definition(id) -> instruction, "{0}", Value(|f, [x, ..]| maybe(f.context.module.definition_index(x)));
+    opcode(instruction) -> opcode, "the instruction of {0}", Value(|f, [i, ..]| known(facts(f, i)?.opcode()));
+    result(instruction) -> id, "the result of {0}", Value(|f, [i, ..]| maybe(f.context.instruction(i)?.result()));
+    word_count(instruction) -> int, "the word count of {0}", Value(|f, [i, ..]| maybe(Some(f.context.instruction(i)?.words().len())));
+    extended_number(instruction) -> int, "the number of {0} in this instruction's set", Value(extended_number);
+    non_semantic(instruction) -> truth, "{0} is non-semantic", Value(|f, [i, ..]| known(f.context.instruction(i)?.is_non_semantic()));
+    declares_type(instruction) -> truth, "{0} is a type", Value(|f, [i, ..]| known(facts(f, i)?.kind() == IdKind::Type));
+    declares_object(instruction) -> truth, "{0} is an object", Value(|f, [i, ..]| known(facts(f, i)?.is_object()));
+    declares_constant(instruction) -> truth, "{0} is a constant", Value(|f, [i, ..]| known(facts(f, i)?.is_constant()));
+    declares_spec_constant(instruction) -> truth, "{0} is a specialization constant", Value(|f, [i, ..]| known(facts(f, i)?.kind() == IdKind::SpecConstant));
+
+    users(id) -> instruction, "the uses of {0}", List(|f, x| Some(f.context.facts.users(x)));
+    next(instruction) -> instruction, "the instruction after {0}", Value(|f, [i, ..]| f.context.instruction(i.checked_add(1)?).and(known(i + 1)));
+    previous(instruction) -> instruction, "the instruction before {0}", Value(|_, [i, ..]| maybe(i.checked_sub(1)));
+    position(instruction) -> int, "the position of {0}", Value(|_, [i, ..]| known(i));
+    function() -> id, "the enclosing function", Value(|f, _| function_of(f, f.instruction?.index() as u32));
+    function_of(instruction) -> id, "the function of {0}", Value(|f, [i, ..]| function_of(f, i));
+    block(instruction) -> id, "the block of {0}", Value(block);
+    base_pointer(id) -> id, "the pointer that {0} is derived from", Value(base_pointer);
+
+    entries() -> instruction, "the entry points that use it", List(|f, _| entries(f));
+    entries_of(id) -> instruction, "the entry points that use {0}", List(entries_of);
+    model(instruction) -> ExecutionModel, "the execution model of {0}", Value(|f, [e, ..]| known(f.context.facts.entry_point(e)?.model));
+    has_mode(instruction, ExecutionMode) -> truth, "{0} has the execution mode {1}", Value(|f, [e, mode, _]| {
+        let facts = f.context.facts;
+        known(facts.execution_mode(facts.entry_point(e)?.function, mode).is_some())
+    });
+    mode_operand(instruction, ExecutionMode, int) -> int, "operand {2} of the {1} of {0}", Value(|f, [e, mode, at]| {
+        let facts = f.context.facts;
+        maybe(facts.execution_mode(facts.entry_point(e)?.function, mode)?.words_from(3).get(at as usize).copied())
+    });
+}
+
+#[inline]
+fn facts<'a>(frame: &Frame<'a>, instruction: u32) -> Option<&'a IdFacts> {
+    Some(frame.context.facts.result_of(frame.context.instruction(instruction)?.index()))
+}
+
+/// An instruction of another set, or of none, has a number that matches nothing.
+fn extended_number(frame: &Frame, [instruction, ..]: [u32; 3]) -> Value {
+    let own = frame.instruction?.extended()?.0;
+    let other = frame.context.instruction(instruction)?.extended();
+    known(other.filter(|(set, _)| *set == own).map_or(-1, |(_, number)| number.into()))
+}
+
+fn function_of(frame: &Frame, instruction: u32) -> Value {
+    let facts = frame.context.facts;
+    known(facts.functions()[facts.function_of(frame.context.instruction(instruction)?.index())? as usize].id)
+}
+
+fn block(frame: &Frame, [instruction, ..]: [u32; 3]) -> Value {
+    let facts = frame.context.facts;
+    known(facts.blocks()[facts.block_of(frame.context.instruction(instruction)?.index())? as usize].label)
+}
+
+/// What is left of a pointer under its access chains and copies.
+fn base_pointer(frame: &Frame, [mut pointer, ..]: [u32; 3]) -> Value {
+    /// Real chains are a few long. Following longer ones at each use would be quadratic.
+    const LONGEST_CHAIN: usize = 64;
+    for _ in 0..LONGEST_CHAIN {
+        let definition = frame.context.module.definition(pointer)?;
+        pointer = match definition.opcode() {
+            op::AccessChain | op::InBoundsAccessChain | op::PtrAccessChain | op::InBoundsPtrAccessChain | op::CopyObject => definition.word(3),
+            op::UntypedAccessChainKHR..=op::UntypedInBoundsPtrAccessChainKHR if definition.name().contains("AccessChain") => definition.word(4),
+            _ => return known(pointer),
+        };
+    }
+    None
+}
+
+fn entries<'a>(frame: &Frame<'a>) -> Option<&'a [u32]> {
+    let (facts, instruction) = (frame.context.facts, frame.instruction?);
+    if let [Some(target), _, variable, _] = frame.subject() {
+        return entries_of(frame, variable.unwrap_or(target));
+    }
+    match instruction.opcode() {
+        op::EntryPoint => Some(std::slice::from_ref(&facts.entry_point(instruction.index() as u32)?.instruction)),
+        op::ExecutionMode | op::ExecutionModeId => entries_of(frame, instruction.word(1)),
+        _ => match facts.function_of(instruction.index()) {
+            Some(function) => Some(facts.entry_points_reaching(function)),
+            None => entries_of(frame, instruction.result()?),
+        },
+    }
+}
+
+fn entries_of<'a>(frame: &Frame<'a>, id: u32) -> Option<&'a [u32]> {
+    let facts = frame.context.facts;
+    let function = facts.function_of(frame.context.module.definition_index(id)?);
+    Some(function.map_or_else(|| facts.entry_points_using(id), |function| facts.entry_points_reaching(function)))
+}

@@ -1,0 +1,86 @@
+//! The functions that the rule language has built in. Each is one row of a table.
+//!
+//! A row's English has `{0}` for its first argument. A condition's has `is` or `has` as its verb.
+
+mod declarations;
+mod device;
+mod instructions;
+mod types;
+
+use crate::evaluate::frame::{Frame, Value};
+
+#[derive(Debug)]
+pub(crate) struct Primitive {
+    pub name: &'static str,
+    /// `id`, `int`, `instruction`, `text`, `list`, or an operand kind.
+    pub parameters: &'static [&'static str],
+    /// One of those, `type`, `truth`, `version` or `opcode`. For a list, that of its items.
+    pub result: &'static str,
+    pub english: &'static str,
+    pub body: Body,
+}
+
+/// A body runs only when all its arguments are known. Those that it does not take are 0.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Body {
+    Value(fn(&Frame, [u32; 3]) -> Value),
+    List(for<'a> fn(&Frame<'a>, u32) -> Option<&'a [u32]>),
+    /// Its second argument is a list.
+    Fold(fn(&Frame, u32, &[u32]) -> Value),
+    /// Its first argument is text.
+    Named(fn(&Frame, &str, u32) -> Value),
+}
+
+macro_rules! primitives {
+    ($($name:ident($($parameter:ident),*) -> $result:ident, $english:literal, $form:ident($body:expr);)*) => {
+        pub(super) static TABLE: &[super::Primitive] = &[$(super::Primitive {
+            name: stringify!($name),
+            parameters: &[$(stringify!($parameter)),*],
+            result: stringify!($result),
+            english: $english,
+            body: super::Body::$form($body),
+        }),*];
+    };
+}
+use primitives;
+
+static TABLES: [&[Primitive]; 4] = [types::TABLE, instructions::TABLE, declarations::TABLE, device::TABLE];
+
+impl Primitive {
+    pub fn gives_list(&self) -> bool {
+        matches!(self.body, Body::List(_))
+    }
+
+    pub fn reads_profile(&self) -> bool {
+        device::TABLE.iter().any(|primitive| primitive.name == self.name)
+    }
+}
+
+pub(crate) fn all() -> impl Iterator<Item = &'static Primitive> {
+    TABLES.iter().copied().flatten()
+}
+
+pub(crate) fn find(name: &str) -> Option<&'static Primitive> {
+    all().find(|primitive| primitive.name == name)
+}
+
+/// The table in the high byte, and the row in the low.
+pub(crate) fn index_of(primitive: &Primitive) -> u16 {
+    let row = |table: &[Primitive]| table.iter().position(|known| known.name == primitive.name);
+    TABLES.iter().zip(0..).find_map(|(table, at)| Some(at << 8 | row(table)? as u16)).unwrap_or_default()
+}
+
+#[inline]
+pub(crate) fn at(index: u16) -> &'static Primitive {
+    &TABLES[usize::from(index >> 8)][usize::from(index & 0xff)]
+}
+
+#[inline]
+fn known(value: impl Into<i64>) -> Value {
+    Some(value.into())
+}
+
+#[inline]
+fn maybe(value: Option<impl TryInto<i64>>) -> Value {
+    value?.try_into().ok()
+}

@@ -1,0 +1,202 @@
+//! Compiles bound statements into checks, and hangs amendments on them.
+
+use std::collections::HashMap;
+
+use super::bind::{Amendment, By, Source, split_clause};
+use super::emit::Emitter;
+use super::tables::{ALLOW, AmendmentRow, BucketRow, CheckRow, Editions, GUARD, NativeRow, Span, StepRow, append};
+use crate::evaluate::code::Argument;
+use crate::language::block::{Check, Statement};
+use crate::language::check::{Scope, Step};
+use crate::language::site::Site;
+use crate::language::syntax::{Connective, Expr};
+use crate::language::{AtLine, Fault, glob};
+use crate::{Grade, Status};
+
+/// One check at one site, not yet in its bucket.
+struct Pending {
+    unit: usize,
+    ordinal: usize,
+    site: Site,
+    site_ordinal: usize,
+    derived: bool,
+    steps: Vec<StepRow>,
+    amendments: Vec<AmendmentRow>,
+}
+
+pub(super) struct Checks<'a> {
+    scope: Scope<'a>,
+    pending: Vec<Pending>,
+    natives: Vec<(String, NativeRow)>,
+    /// How many more terms may be typed.
+    budget: usize,
+}
+
+impl<'a> Checks<'a> {
+    pub fn new(scope: Scope<'a>, budget: usize) -> Self {
+        Self { scope, pending: Vec::new(), natives: Vec::new(), budget }
+    }
+
+    /// Compiles a unit's statements, none louder than `loudest`, and gives the status that they earn.
+    pub fn add(&mut self, emitter: &mut Emitter, unit: usize, source: &Source, implied: &str, loudest: Grade) -> Result<Status, Fault> {
+        let (mut pending, mut natives, mut statuses) = (Vec::new(), Vec::new(), Vec::new());
+        for (ordinal, check) in source.body.checks.iter().enumerate() {
+            let sites = self.scope.sites(check, implied)?;
+            let before = pending.len() + natives.len();
+            for (site_ordinal, site) in sites.iter().enumerate() {
+                let (mut rows, mut guard, mut clause, mut reads_profile) = (Vec::new(), Argument::TRUE, 0, false);
+                for (step, at) in self.scope.steps(check, site, &sites)?.into_iter().zip(0..) {
+                    let (term, grade) = match step {
+                        Step::When(term) => (term, GUARD),
+                        Step::Clause { grade, condition, .. } => (condition, grade.max(loudest) as u32),
+                        Step::Native { grade, name, english, grammar } => {
+                            let (unit, english) = (unit as u32, emitter.text(&english));
+                            natives.push((name.clone(), NativeRow { name: emitter.text(&name), unit, guard, grade: grade as u32, english }));
+                            statuses.push(if reads_profile { Status::Device } else if grammar { Status::Grammar } else { Status::Native });
+                            continue;
+                        }
+                        Step::Allow(_) => return Err("`allow` stands only in an `amend` block".to_owned()).at(check.line),
+                    };
+                    self.budget = self.budget.checked_sub(term.summary.size).ok_or("the rules are too large".to_owned()).at(check.line)?;
+                    let (condition, summary) = (emitter.term(&term), term.summary);
+                    if grade == GUARD {
+                        guard = emitter.logic(Connective::And, guard, condition);
+                        reads_profile |= summary.reads_profile;
+                    } else {
+                        clause += 1;
+                        let written = if source.derived { Status::Derived } else { Status::Written };
+                        statuses.push(if reads_profile || summary.reads_profile { Status::Device } else { written });
+                    }
+                    let (operands, first_operand) = (summary.operands, summary.first_operand);
+                    let reads_profile = (reads_profile || summary.reads_profile).into();
+                    rows.push(StepRow { condition, grade, ordinal: at, clause, operands, first_operand, reads_profile });
+                }
+                if prune(&mut rows) {
+                    let (site, derived) = (site.clone(), source.derived);
+                    pending.push(Pending { unit, ordinal, site, site_ordinal, derived, steps: rows, amendments: Vec::new() });
+                }
+            }
+            if pending.len() + natives.len() == before {
+                return Err("this check can never fail".to_owned()).at(check.line);
+            }
+        }
+        self.pending.extend(pending);
+        self.natives.extend(natives);
+        statuses.into_iter().min().ok_or("this rule has no check".to_owned()).at(source.line)
+    }
+
+    pub fn amend(&mut self, emitter: &mut Emitter, amendment: &Amendment) -> Result<(), Fault> {
+        let tables = &emitter.tables;
+        let rule_of = |unit: usize| &tables.rules[tables.units[unit].rule as usize];
+        let mut named = HashMap::new();
+        let mut targets = Vec::new();
+        for (at, pending) in self.pending.iter().enumerate() {
+            let rule = rule_of(pending.unit);
+            let clauses: &Vec<u32> = named.entry(rule.id).or_insert_with(|| {
+                let ids = amendment.ids.iter().map(|id| split_clause(id));
+                ids.filter(|(pattern, _)| glob(pattern, tables.text(rule.id))).map(|(_, clause)| clause).collect()
+            });
+            if pending.derived || !matches!(amendment.by, By::Grade(_)) {
+                targets.extend(clauses.iter().map(|&clause| (at, clause, rule.document)));
+            }
+        }
+        let (gate, effect) = match &amendment.by {
+            By::Rule(id, editions) => (tables.rule_named(id).map(|rule| (tables.rules[rule].document, Editions::from(*editions))), ALLOW),
+            By::Option(_) => (None, ALLOW),
+            By::Grade(grade) => (None, *grade as u32),
+        };
+        for check in statements(amendment) {
+            let buckets = check.trigger.as_ref().map(|_| self.scope.sites(&check, "")).transpose()?;
+            let listed = |site: &Site| buckets.as_ref().is_none_or(|sites| sites.iter().any(|listed| listed.bucket == site.bucket));
+            let chosen: Vec<_> = targets.iter().filter(|(at, ..)| listed(&self.pending[*at].site)).collect();
+            let sites: Vec<Site> = chosen.iter().map(|(at, ..)| self.pending[*at].site.unguarded()).collect();
+            for (&&(at, clause, own), site) in chosen.iter().zip(&sites) {
+                let condition = excusing(emitter, self.scope.steps(&check, site, &sites)?, effect == ALLOW).at(check.line)?;
+                let (document, editions) = gate.unwrap_or((own, Editions::ALL));
+                let pending = &mut self.pending[at];
+                if effect != ALLOW && condition == Argument::TRUE {
+                    let graded = pending.steps.iter_mut().filter(|step| step.grade != GUARD && [0, step.clause].contains(&clause));
+                    graded.for_each(|step| step.grade = step.grade.max(effect));
+                } else if condition != Argument::FALSE && condition != Argument::UNKNOWN {
+                    pending.amendments.push(AmendmentRow { document, editions, condition, clause, effect });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self, emitter: &mut Emitter) {
+        let tables = &mut emitter.tables;
+        self.natives.sort_by(|a, b| a.0.cmp(&b.0));
+        append(&mut tables.natives, self.natives.into_iter().map(|(_, row)| row));
+        // Checks of one document, and those behind one guard, stand together so that they are skipped together.
+        self.pending.sort_by_key(|pending| {
+            let document = tables.rules[tables.units[pending.unit].rule as usize].document;
+            let guard = pending.steps.first().filter(|step| step.grade == GUARD).map(|step| step.condition);
+            (pending.site.bucket.key(), tables.documents[document as usize].origin, document, guard)
+        });
+        for bucket in self.pending.chunk_by(|a, b| a.site.bucket == b.site.bucket) {
+            let start = tables.checks.len();
+            for pending in bucket {
+                let row = CheckRow {
+                    unit: pending.unit as u32,
+                    ordinal: pending.ordinal as u32,
+                    site: pending.site_ordinal as u32,
+                    steps: append(&mut tables.steps, pending.steps.iter().copied()),
+                    amendments: append(&mut tables.amendments, pending.amendments.iter().copied()),
+                };
+                append(&mut tables.checks, [row]);
+            }
+            let key = bucket[0].site.bucket.key();
+            if key <= u16::MAX.into() {
+                tables.by_opcode.to_mut().resize(key as usize, u32::MAX);
+                tables.by_opcode.to_mut().push(tables.buckets.len() as u32);
+            }
+            append(&mut tables.buckets, [BucketRow { key, checks: Span::new(start, tables.checks.len()) }]);
+        }
+    }
+}
+
+/// Drops the steps that constants decide. Gives whether a clause is left that can fail.
+fn prune(steps: &mut Vec<StepRow>) -> bool {
+    let never = |step: &StepRow| step.grade == GUARD && [Argument::FALSE, Argument::UNKNOWN].contains(&step.condition);
+    steps.truncate(steps.iter().position(never).unwrap_or(steps.len()));
+    steps.retain(|step| ![Argument::TRUE, Argument::UNKNOWN].contains(&step.condition));
+    steps.truncate(steps.iter().rposition(|step| step.grade != GUARD).map_or(0, |last| last + 1));
+    !steps.is_empty()
+}
+
+/// An amendment's statements, with its option as their first condition.
+fn statements(amendment: &Amendment) -> Vec<Check> {
+    let mut checks = amendment.source.body.checks.clone();
+    if checks.is_empty() {
+        checks.push(Check { line: amendment.source.line, trigger: None, statements: Vec::new() });
+    }
+    if let By::Option(option) = &amendment.by {
+        for check in &mut checks {
+            let set = Expr::Call("option".into(), vec![Expr::Text(option.clone())]);
+            check.statements.insert(0, (check.line, Statement::When(set)));
+        }
+    }
+    checks
+}
+
+/// The condition under which an amendment takes effect.
+fn excusing(emitter: &mut Emitter, steps: Vec<Step>, needs_allow: bool) -> Result<Argument, String> {
+    let (mut guard, mut allowed) = (Argument::TRUE, None);
+    for step in steps {
+        match step {
+            Step::When(term) => {
+                let term = emitter.term(&term);
+                guard = emitter.logic(Connective::And, guard, term);
+            }
+            Step::Allow(term) if needs_allow => {
+                let term = emitter.term(&term);
+                let term = emitter.logic(Connective::And, guard, term);
+                allowed = Some(emitter.logic(Connective::Or, allowed.unwrap_or(Argument::FALSE), term));
+            }
+            _ => return Err("an `amend` block takes `allow`, and a `grade` block only `when`".into()),
+        }
+    }
+    if needs_allow { allowed.ok_or("this amendment has no `allow`".into()) } else { Ok(guard) }
+}

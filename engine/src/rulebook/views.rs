@@ -1,0 +1,280 @@
+//! Read-only handles to a rulebook's documents, rules and checks. All are `Copy`.
+
+use spirule_catalog::EditionSet;
+
+use super::Rulebook;
+use super::tables::{DocumentRow, EditionRow, GUARD, RuleRow, Span, UnitRow, WordingRow};
+use crate::language::block::{Body, Statement, parse_body, words};
+use crate::language::english;
+use crate::language::site::Site;
+use crate::selection::closest;
+use crate::{Grade, Origin, Status};
+
+macro_rules! views {
+    ($($(#[$doc:meta])* $name:ident($row:ty) in $table:ident;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy)]
+        pub struct $name<'b> {
+            book: &'b Rulebook,
+            pub(crate) index: usize,
+        }
+
+        impl<'b> $name<'b> {
+            pub(crate) fn at(book: &'b Rulebook, index: usize) -> Self {
+                Self { book, index }
+            }
+
+            fn row(self) -> &'b $row {
+                &self.book.tables().$table[self.index]
+            }
+
+            fn text(self, span: Span) -> &'b str {
+                self.book.tables().text(span)
+            }
+        }
+    )*};
+}
+
+views! {
+    /// A Khronos text, or the pseudo-documents `spirv-val`, `spirule` and `project`.
+    Document(DocumentRow) in documents;
+    /// One published revision of a document.
+    Edition(EditionRow) in editions;
+    /// A sentence that binds modules, followed across editions.
+    Rule(RuleRow) in rules;
+    /// A rule as it stands in some editions.
+    Wording(WordingRow) in wordings;
+    /// The statements that enforce a rule in some editions, or by which it amends others.
+    Check(UnitRow) in units;
+}
+
+impl Rulebook {
+    /// By name.
+    pub fn documents(&self) -> impl ExactSizeIterator<Item = Document<'_>> {
+        (0..self.tables().documents.len()).map(|at| Document::at(self, at))
+    }
+
+    pub fn document(&self, name: &str) -> Option<Document<'_>> {
+        Some(Document::at(self, self.tables().document_named(name)?))
+    }
+
+    /// By id.
+    pub fn rules(&self) -> impl ExactSizeIterator<Item = Rule<'_>> {
+        (0..self.tables().rules.len()).map(|at| Rule::at(self, at))
+    }
+
+    /// Finds a rule by its id or an earlier one.
+    pub fn rule(&self, id: &str) -> Option<Rule<'_>> {
+        Some(Rule::at(self, self.tables().rule_named(id)?))
+    }
+
+    /// The ids that are most like a mistyped one.
+    pub fn similar_ids(&self, id: &str) -> Vec<&str> {
+        closest(id, self.rules().map(Rule::id))
+    }
+
+    /// Each compiled clause: its check, the name of the instruction or enumerant that it runs on, and its grade
+    /// once `grade` blocks are applied. Native clauses run on no instruction.
+    pub fn clauses(&self) -> impl Iterator<Item = (Check<'_>, Option<&str>, Grade)> {
+        let tables = self.tables();
+        let compiled = tables.buckets.iter().flat_map(move |bucket| {
+            let name = crate::language::site::Bucket::name(self.grammar(), bucket.key);
+            tables.checks[bucket.checks.range()].iter().flat_map(move |check| {
+                let clauses = tables.steps[check.steps.range()].iter().filter(|step| step.grade != GUARD);
+                clauses.map(move |step| (check.unit, name, step.grade))
+            })
+        });
+        let native = tables.natives.iter().map(|native| (native.unit, None, native.grade));
+        compiled.chain(native).map(|(unit, name, grade)| (Check::at(self, unit as usize), name, Grade::ALL[grade as usize]))
+    }
+}
+
+impl<'b> Document<'b> {
+    pub fn name(self) -> &'b str {
+        self.text(self.row().name)
+    }
+
+    pub fn origin(self) -> Origin {
+        Origin::ALL[self.row().origin as usize]
+    }
+
+    /// The reviewed ones, oldest first, then any from the user's own ingest. An `EditionSet` counts in this order.
+    pub fn editions(self) -> impl ExactSizeIterator<Item = Edition<'b>> + DoubleEndedIterator {
+        self.row().editions.range().map(move |at| Edition::at(self.book, at))
+    }
+
+    /// # Panics
+    /// If the document has no edition at this position.
+    pub fn edition(self, position: usize) -> Edition<'b> {
+        assert!(position < self.row().editions.range().len());
+        Edition::at(self.book, self.row().editions.start as usize + position)
+    }
+
+    /// The position of the newest edition that this release has reviewed.
+    pub fn default_edition(self) -> usize {
+        self.row().default_edition as usize
+    }
+}
+
+impl<'b> Edition<'b> {
+    pub fn name(self) -> &'b str {
+        self.text(self.row().name)
+    }
+
+    /// `YYYY-MM-DD`.
+    pub fn date(self) -> Option<&'b str> {
+        filled(self.text(self.row().date))
+    }
+
+    pub fn url(self) -> Option<&'b str> {
+        filled(self.text(self.row().url))
+    }
+
+    pub fn is_reviewed(self) -> bool {
+        self.row().reviewed == 1
+    }
+
+    /// How many of its rules are new or reworded since this release.
+    pub fn awaiting_review(self) -> usize {
+        self.row().awaiting_review as usize
+    }
+}
+
+impl<'b> Rule<'b> {
+    pub fn id(self) -> &'b str {
+        self.text(self.row().id)
+    }
+
+    pub fn document(self) -> Document<'b> {
+        Document::at(self.book, self.row().document as usize)
+    }
+
+    pub fn wordings(self) -> impl DoubleEndedIterator<Item = Wording<'b>> {
+        self.row().wordings.range().map(move |at| Wording::at(self.book, at))
+    }
+
+    /// How it stands in the edition at this position, if that has it.
+    pub fn wording(self, edition: usize) -> Option<Wording<'b>> {
+        self.wordings().find(|wording| wording.editions().contains(edition))
+    }
+
+    pub fn checks(self) -> impl Iterator<Item = Check<'b>> {
+        self.row().units.range().map(move |at| Check::at(self.book, at))
+    }
+
+    /// The amendments that other rules make to it.
+    pub fn amended_by(self) -> impl Iterator<Item = Check<'b>> {
+        let all = (0..self.book.tables().units.len()).map(move |at| Check::at(self.book, at));
+        all.filter(move |check| check.amends().any(|pattern| crate::language::glob(super::bind::split_clause(pattern).0, self.id())))
+    }
+}
+
+impl<'b> Wording<'b> {
+    pub fn editions(self) -> EditionSet {
+        self.row().editions.set()
+    }
+
+    pub fn fingerprint(self) -> &'b str {
+        self.text(self.row().fingerprint)
+    }
+
+    pub fn section(self) -> &'b str {
+        self.text(self.row().section)
+    }
+
+    /// The link to it in one of its editions.
+    pub fn url(self, edition: Edition) -> Option<String> {
+        match self.text(self.row().anchor) {
+            "" => edition.url().map(str::to_owned),
+            url if url.contains("://") => Some(url.into()),
+            anchor => Some(format!("{}#{anchor}", edition.url()?)),
+        }
+    }
+
+    pub fn status(self) -> Status {
+        Status::ALL[self.row().status as usize]
+    }
+
+    /// The reason for its status, an erratum's evidence, or what a rule with no sentence is about.
+    pub fn remark(self) -> Option<&'b str> {
+        filled(self.text(self.row().remark))
+    }
+
+    /// Whether the text of these editions is in error, and the check corrects it.
+    pub fn is_erratum(self) -> bool {
+        self.row().erratum == 1
+    }
+}
+
+impl<'b> Check<'b> {
+    pub fn rule(self) -> Rule<'b> {
+        Rule::at(self.book, self.row().rule as usize)
+    }
+
+    pub fn editions(self) -> EditionSet {
+        self.row().editions.set()
+    }
+
+    /// The ids that it amends, in which `*` matches any text. A plain check has none.
+    pub fn amends(self) -> impl Iterator<Item = &'b str> {
+        words(self.text(self.row().amends)).into_iter()
+    }
+
+    /// Its statements in the rule language, without its examples.
+    pub fn source(self) -> String {
+        crate::language::block::without_examples(self.text(self.row().source))
+    }
+
+    /// Short modules that break it, for the scaffold.
+    pub fn examples(self) -> Vec<String> {
+        self.body().examples.into_iter().map(|(_, example)| example).collect()
+    }
+
+    /// The names under which Rust code reports its native clauses.
+    pub fn natives(self) -> Vec<String> {
+        let statements = self.body().checks.into_iter().flat_map(|check| check.statements);
+        statements.filter_map(|(_, statement)| if let Statement::Native { name, .. } = statement { Some(name) } else { None }).collect()
+    }
+
+    pub fn english(self) -> String {
+        let (scope, wording) = (self.book.scope(), english::Wording::new(self.book.grammar()));
+        let amended: Vec<Site> = self.amended_sites();
+        let sentences = self.body().checks.into_iter().filter_map(|check| {
+            let sites = if amended.is_empty() { scope.sites(&check, self.implied_trigger()).ok()? } else { amended.clone() };
+            let text = wording.check(&sites[0], &scope.steps(&check, &sites[0], &sites).ok()?);
+            Some(match check.trigger.filter(|trigger| trigger != self.implied_trigger() && trigger != "module") {
+                Some(trigger) if sites.len() > 1 || sites[0].subject.is_none() => {
+                    let first = sites[0].unguarded().anonymous();
+                    let text = wording.check(&first, &scope.steps(&check, &first, &sites).ok()?);
+                    format!("On {}: {text}", trigger.split_whitespace().collect::<Vec<_>>().join(" "))
+                }
+                _ => text,
+            })
+        });
+        sentences.collect::<Vec<_>>().join(" ")
+    }
+
+    /// Where the checks that it amends run.
+    fn amended_sites(self) -> Vec<Site> {
+        let patterns: Vec<&str> = self.amends().map(|id| super::bind::split_clause(id).0).collect();
+        let rules = self.book.rules().take_while(|_| !patterns.is_empty());
+        let rules = rules.filter(|rule| patterns.iter().any(|pattern| crate::language::glob(pattern, rule.id())));
+        let sites = |check: Check| -> Vec<Site> {
+            let all = check.body().checks.into_iter().filter_map(|one| self.book.scope().sites(&one, check.implied_trigger()).ok());
+            all.flatten().map(|site| site.unguarded().anonymous()).collect()
+        };
+        rules.flat_map(Rule::checks).flat_map(sites).collect()
+    }
+
+    pub(crate) fn implied_trigger(self) -> &'b str {
+        self.text(self.row().implied_trigger)
+    }
+
+    pub(crate) fn body(self) -> Body {
+        parse_body(self.text(self.row().source), 1).unwrap_or_default()
+    }
+}
+
+fn filled(text: &str) -> Option<&str> {
+    (!text.is_empty()).then_some(text)
+}

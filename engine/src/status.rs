@@ -1,0 +1,100 @@
+//! How a rule is enforced, and how loudly.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Severity, Strictness};
+
+/// What enforces a rule in an edition.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Status {
+    /// The machine-readable grammar.
+    Grammar,
+    /// A check that ingest compiled from the sentence.
+    Derived,
+    /// A check in the rule language.
+    Written,
+    /// Rust code.
+    Native,
+    /// A device profile, or a run on a device.
+    Device,
+    /// Nothing: a module does not decide it.
+    Runtime,
+    /// Nothing: it binds no module.
+    Informative,
+    /// Nothing yet.
+    Unchecked,
+}
+
+impl Status {
+    pub const ALL: &[Self] = &[
+        Self::Grammar,
+        Self::Derived,
+        Self::Written,
+        Self::Native,
+        Self::Device,
+        Self::Runtime,
+        Self::Informative,
+        Self::Unchecked,
+    ];
+
+    pub fn name(self) -> &'static str {
+        ["grammar", "derived", "written", "native", "device", "runtime", "informative", "unchecked"][self as usize]
+    }
+}
+
+/// The keyword of a clause, loudest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Grade {
+    /// spirv-val enforces it too.
+    Require,
+    /// spirv-val misses it, and the instruction has no meaning.
+    Insist,
+    /// spirv-val misses it.
+    Expect,
+}
+
+impl Grade {
+    pub(crate) const ALL: [Self; 3] = [Self::Require, Self::Insist, Self::Expect];
+
+    /// `None` is silent.
+    pub fn severity(self, origin: Origin, strictness: Strictness) -> Option<Severity> {
+        match (origin, self, strictness) {
+            (Origin::SpirvVal, _, Strictness::Compat) => Some(Severity::Error),
+            (Origin::SpirvVal, ..) | (Origin::Project, Self::Expect, Strictness::Compat) => Some(Severity::Warning),
+            (Origin::Project, Self::Insist, _) | (_, Self::Require, _) => Some(Severity::Error),
+            (_, _, Strictness::Compat) => None,
+            (_, Self::Expect, Strictness::Default) => Some(Severity::Warning),
+            _ => Some(Severity::Error),
+        }
+    }
+}
+
+/// Where a document's rules come from, which decides the modules that they bind.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Origin {
+    Core,
+    InstructionSet,
+    Extension,
+    Vulkan,
+    #[serde(rename = "opencl")]
+    OpenCl,
+    /// Demands of spirv-val that no sentence backs.
+    SpirvVal,
+    /// House rules, and spirule's own about the selection.
+    Project,
+}
+
+impl Origin {
+    pub(crate) const ALL: [Self; 7] =
+        [Self::Core, Self::InstructionSet, Self::Extension, Self::Vulkan, Self::OpenCl, Self::SpirvVal, Self::Project];
+
+    pub(crate) fn is_client(self) -> bool {
+        matches!(self, Self::Vulkan | Self::OpenCl)
+    }
+}

@@ -1,0 +1,210 @@
+//! A rulebook under one selection: its editions, its severities, and a plan for each bucket.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use spirule_spirv::{Instruction, op};
+
+use crate::evaluate::code::Argument;
+use crate::language::check::Step;
+use crate::language::site::Site;
+use crate::rulebook::tables::{CellRow, Editions, GUARD};
+use crate::{Check, Client, Context, Document, Grade, Origin, Rulebook, Selection, SelectionError, Severity, Strictness};
+
+pub(crate) struct Book {
+    pub rulebook: Rulebook,
+    /// The selected edition of each document.
+    pub editions: Vec<usize>,
+    /// Those of the selected core edition.
+    pub cells: Vec<CellRow>,
+    /// Whether each document binds every module. An extension waits for the module to enable it.
+    binding: Vec<bool>,
+    khronos: Vec<usize>,
+    client: Client,
+    strictness: Strictness,
+    has_profile: bool,
+    severities: HashMap<usize, Option<Severity>>,
+    /// Made when a module first has something in the bucket.
+    plans: Vec<OnceLock<Box<[Planned]>>>,
+    typed: Mutex<HashMap<usize, Arc<TypedCheck>>>,
+}
+
+/// A step of a bucket's checks, and where to go on from it.
+pub(super) struct Planned {
+    pub condition: Argument,
+    /// `None` for a guard.
+    pub severity: Option<Severity>,
+    pub document: u32,
+    /// The step after its check, and after the later checks that start with this same guard.
+    pub skip: u32,
+    pub next_document: u32,
+    pub check: u32,
+    pub step: u32,
+}
+
+/// A check as it was typed for one site, for the naive evaluator.
+pub(super) struct TypedCheck {
+    pub site: Site,
+    pub steps: Vec<Step>,
+}
+
+impl Book {
+    pub(super) fn new(rulebook: Rulebook, selection: &Selection) -> Self {
+        let client = selection.target.unwrap_or_default().client();
+        let as_of = |document: Document| {
+            let date = selection.as_of.as_deref()?;
+            let dated = document.editions().enumerate().filter(|(_, edition)| edition.date().is_some_and(|its| its <= date));
+            Some(dated.max_by_key(|(_, edition)| edition.date()).map_or(0, |(at, _)| at))
+        };
+        let severities = selection.severities.iter().filter_map(|(id, severity)| Some((rulebook.rule(id)?.index, *severity)));
+        Self {
+            editions: rulebook.documents().map(|document| as_of(document).unwrap_or(document.default_edition())).collect(),
+            cells: Vec::new(),
+            binding: rulebook.documents().map(|document| binds(document.origin(), client) && document.origin() != Origin::Extension).collect(),
+            khronos: rulebook.documents().filter(|it| binds(it.origin(), client) && (it.origin() == Origin::Core || it.origin().is_client())).map(|it| it.index).collect(),
+            client,
+            strictness: selection.strictness,
+            has_profile: selection.profile.is_some(),
+            severities: severities.collect(),
+            plans: rulebook.tables().buckets.iter().map(|_| OnceLock::new()).collect(),
+            typed: Mutex::default(),
+            rulebook,
+        }
+    }
+
+    /// Takes the editions that the user names.
+    pub(super) fn select(&mut self, named: &[String]) -> Result<(), SelectionError> {
+        let book = &self.rulebook;
+        let core = book.documents().find(|document| document.origin() == Origin::Core);
+        for name in named {
+            let (document, edition) = name.split_once('@').unwrap_or((core.map_or("", Document::name), name));
+            let unknown = || SelectionError::unknown("document", document, book.documents().map(Document::name));
+            let document = book.document(document).ok_or_else(unknown)?;
+            let position = |document: Document| document.editions().position(|known| known.name() == edition);
+            let unknown = || SelectionError::unknown("edition", edition, document.editions().map(|known| known.name()));
+            self.editions[document.index] = position(document).ok_or_else(unknown)?;
+            // A client's chapters are published together.
+            for chapter in book.documents().filter(|other| other.origin().is_client() && other.origin() == document.origin()) {
+                self.editions[chapter.index] = position(chapter).unwrap_or(self.editions[chapter.index]);
+            }
+        }
+        let printed = |cell: &&CellRow| core.is_some_and(|core| self.holds(core.index as u32, cell.editions));
+        self.cells = book.tables().cells.iter().filter(printed).copied().collect();
+        Ok(())
+    }
+
+    /// Whether the document's selected edition is among these.
+    pub fn holds(&self, document: u32, editions: Editions) -> bool {
+        editions.set().contains(self.editions[document as usize])
+    }
+
+    pub(super) fn origin(&self, document: u32) -> Origin {
+        Origin::ALL[self.rulebook.tables().documents[document as usize].origin as usize]
+    }
+
+    /// The core spec and the client's documents.
+    pub(super) fn always_binding(&self) -> impl Iterator<Item = Document<'_>> {
+        self.khronos.iter().map(|&document| Document::at(&self.rulebook, document))
+    }
+
+    /// Which documents bind this module.
+    pub(super) fn enabled(&self, context: &Context) -> Vec<bool> {
+        let mut enabled = self.binding.clone();
+        let capability = context.grammar.kind_named("Capability");
+        let capabilities = context.facts.capabilities().iter().filter_map(|&value| capability?.enumerant(value));
+        let needed = capabilities.filter(|capability| capability.version().is_none_or(|since| since > context.module.version()));
+        for name in context.facts.extensions().chain(needed.flat_map(|capability| capability.extensions())) {
+            if let Some(document) = self.rulebook.document(name).filter(|document| document.origin() == Origin::Extension) {
+                enabled[document.index] = true;
+            }
+        }
+        enabled
+    }
+
+    /// The document that an `OpExtension` or an `OpExtInstImport` names, or else the name itself.
+    pub(super) fn named_by(&self, instruction: Instruction) -> Option<Result<Document<'_>, String>> {
+        let name = instruction.string([op::Extension, op::ExtInstImport].iter().position(|&known| known == instruction.opcode())? + 1);
+        let grammar = self.rulebook.grammar();
+        let set = |name: &str| grammar.set_named(name).map(|set| set.id());
+        let mut sets = self.rulebook.documents().filter(|document| document.origin() == Origin::InstructionSet);
+        let document = self.rulebook.document(&name).or_else(|| sets.find(|document| set(&name).is_some_and(|id| set(document.name()) == Some(id))));
+        Some(document.ok_or_else(|| name.into_owned()))
+    }
+
+    /// How loudly a clause of this rule is reported; `None` is silent.
+    pub(super) fn severity(&self, rule: u32, grade: u32) -> Option<Severity> {
+        let origin = self.origin(self.rulebook.tables().rules[rule as usize].document);
+        self.severities.get(&(rule as usize)).copied().unwrap_or_else(|| Grade::ALL[grade as usize].severity(origin, self.strictness))
+    }
+
+    #[inline]
+    pub(super) fn plan(&self, bucket: usize) -> &[Planned] {
+        self.plans.get(bucket).map_or(&[], |plan| plan.get_or_init(|| self.make_plan(bucket)))
+    }
+
+    #[cold]
+    fn make_plan(&self, bucket: usize) -> Box<[Planned]> {
+        let tables = self.rulebook.tables();
+        let mut plan: Vec<Planned> = Vec::new();
+        let mut starts = Vec::new();
+        for check in tables.buckets[bucket].checks.range() {
+            let unit = &tables.units[tables.checks[check].unit as usize];
+            let document = tables.rules[unit.rule as usize].document;
+            if !self.holds(document, unit.editions) || !binds(self.origin(document), self.client) {
+                continue;
+            }
+            let start = plan.len();
+            for step in tables.checks[check].steps.range() {
+                let row = &tables.steps[step];
+                let severity = (row.grade != GUARD).then(|| self.severity(unit.rule, row.grade));
+                if severity != Some(None) && (self.has_profile || row.reads_profile == 0) {
+                    let (severity, check, step) = (severity.flatten(), check as u32, step as u32);
+                    plan.push(Planned { condition: row.condition, severity, document, skip: 0, next_document: 0, check, step });
+                }
+            }
+            plan.truncate(plan.iter().rposition(|step| step.severity.is_some()).map_or(0, |last| last + 1));
+            starts.extend((plan.len() > start).then_some(start));
+        }
+        link(&mut plan, &starts);
+        plan.into()
+    }
+
+    pub(super) fn typed(&self, check: usize) -> Option<Arc<TypedCheck>> {
+        if let Some(typed) = self.typed.lock().ok()?.get(&check) {
+            return Some(typed.clone());
+        }
+        let (row, scope) = (&self.rulebook.tables().checks[check], self.rulebook.scope());
+        let unit = Check::at(&self.rulebook, row.unit as usize);
+        let written = unit.body().checks.into_iter().nth(row.ordinal as usize)?;
+        let sites = scope.sites(&written, unit.implied_trigger()).ok()?;
+        let site = sites.get(row.site as usize)?.clone();
+        let typed = Arc::new(TypedCheck { steps: scope.steps(&written, &site, &sites).ok()?, site });
+        self.typed.lock().ok()?.insert(check, typed.clone());
+        Some(typed)
+    }
+}
+
+fn binds(origin: Origin, client: Client) -> bool {
+    match origin {
+        Origin::Vulkan => client == Client::Vulkan,
+        Origin::OpenCl => client == Client::OpenCl,
+        _ => true,
+    }
+}
+
+/// Fills in where each step goes on, given where each check starts.
+fn link(plan: &mut [Planned], starts: &[usize]) {
+    let mut end = plan.len();
+    for &start in starts.iter().rev() {
+        let first = &plan[start];
+        let next = plan.get(end).filter(|next| next.document == first.document);
+        let next_document = next.map_or(end as u32, |next| next.next_document);
+        let shares_guard = |next: &&Planned| next.severity.is_none() && first.severity.is_none() && next.condition == first.condition;
+        let past_guard = next.filter(shares_guard).map_or(end as u32, |next| next.skip);
+        for step in &mut plan[start..end] {
+            (step.skip, step.next_document) = (end as u32, next_document);
+        }
+        plan[start].skip = past_guard;
+        end = start;
+    }
+}

@@ -1,0 +1,116 @@
+//! Turns findings into diagnostics.
+
+use spirule_spirv::{DecodeError, DecodeErrorKind, Instruction, InstructionText};
+
+use super::Book;
+use super::explain::explain;
+use super::findings::{Cause, Finding, Told};
+use crate::evaluate::frame::Frame;
+use crate::language::english::{self, capitalized};
+use crate::{Check, Citation, Context, Diagnostic, Note, Place, Rule, Severity, Source};
+
+/// How much of an instruction a report shows. `OpSource` can hold a whole file.
+const LONGEST_TEXT: usize = 2000;
+
+impl Book {
+    pub(super) fn diagnose(&self, context: &Context, finding: Finding) -> Diagnostic {
+        let unit = Check::at(&self.rulebook, finding.unit as usize);
+        let instruction = finding.instruction.map(|index| context.module.instruction(index));
+        let (told, check) = match finding.cause {
+            Cause::Native { english, told } => (told, capitalized(self.rulebook.tables().text(english))),
+            Cause::Clause { check, step, subject } => {
+                let ordinal = self.rulebook.tables().steps[step as usize].ordinal as usize;
+                let worded = self.typed(check as usize).and_then(|typed| {
+                    let told = explain(Frame::new(context, instruction, subject), &typed, ordinal)?;
+                    Some((told, english::Wording::new(context.grammar).check(&typed.site, &typed.steps)))
+                });
+                worded.unwrap_or_else(|| (Told { message: unit.english(), ..Told::default() }, unit.english()))
+            }
+        };
+        self.placed(context, unit.rule(), finding.severity, instruction, told, check)
+    }
+
+    pub(super) fn placed(&self, context: &Context, rule: Rule, severity: Severity, instruction: Option<Instruction>, told: Told, check: String) -> Diagnostic {
+        let Told { message, word, mut notes } = told;
+        let marked = instruction.zip(word).and_then(|(instruction, word)| instruction.operand_at_word(word));
+        if let Some(id) = marked.filter(|operand| operand.category().uses_id()).map(|operand| operand.word())
+            && let Some(definition) = context.module.definition_index(id)
+            && notes.iter().all(|(index, _)| *index != definition)
+        {
+            notes.insert(0, (definition, format!("{} is defined here", context.name(id))));
+        }
+        let note = |(index, message)| Note { message, instruction: place(context, context.module.instruction(index), None) };
+        let source = instruction.and_then(|instruction| context.facts.source_line(instruction.index()));
+        Diagnostic {
+            rule: rule.id().into(),
+            severity,
+            message: capitalized(&message),
+            instruction: instruction.map(|instruction| place(context, instruction, marked.map(|operand| operand.index()))),
+            notes: notes.into_iter().map(note).collect(),
+            source: source.map(|at| Source { file: at.file.into_owned(), line: at.line, column: at.column, text: None }),
+            citation: self.citation(rule, check),
+        }
+    }
+
+    fn citation(&self, rule: Rule, check: String) -> Citation {
+        let (document, position) = (rule.document(), self.editions[rule.document().index]);
+        let (edition, wording) = (document.edition(position), rule.wording(position).or(rule.wordings().next_back()));
+        Citation {
+            document: document.name().into(),
+            edition: edition.name().into(),
+            section: wording.map_or("", |wording| wording.section()).into(),
+            url: wording.and_then(|wording| wording.url(edition)),
+            text: None,
+            check: wording.filter(|_| edition.url().is_none()).and_then(|own| own.remark()).map_or(check, str::to_owned),
+        }
+    }
+
+    /// A fault that leaves no module to check, under the first selected rule that has the native clause `name`.
+    /// No selection silences it.
+    pub(super) fn fatal(&self, name: &str, message: &str, instruction: Option<Place>) -> Option<Diagnostic> {
+        let tables = self.rulebook.tables();
+        let natives = &tables.natives[tables.named(&tables.natives, name, |native| native.name)];
+        let unit = |native: &crate::rulebook::tables::NativeRow| Check::at(&self.rulebook, native.unit as usize);
+        let selected = |check: Check| check.editions().contains(self.editions[check.rule().document().index]);
+        let native = natives.iter().find(|native| selected(unit(native))).or(natives.first())?;
+        Some(Diagnostic {
+            rule: unit(native).rule().id().into(),
+            severity: Severity::Error,
+            message: capitalized(message),
+            instruction,
+            notes: Vec::new(),
+            source: None,
+            citation: self.citation(unit(native).rule(), tables.text(native.english).into()),
+        })
+    }
+
+    pub(super) fn undecodable(&self, error: &DecodeError) -> Option<Diagnostic> {
+        let name = match error.kind {
+            DecodeErrorKind::Foreign => "magic_number",
+            DecodeErrorKind::Truncated => "whole_stream",
+            DecodeErrorKind::TooLarge => "input_limits",
+            DecodeErrorKind::UnknownOpcode => "known_opcode",
+            DecodeErrorKind::UnknownEnumerant => "known_enumerant",
+            DecodeErrorKind::UnterminatedString => "string_terminated",
+            DecodeErrorKind::LiteralWidth => "literal_width",
+            DecodeErrorKind::UnknownSet => "known_set",
+            DecodeErrorKind::NotASet => "set_imported",
+            DecodeErrorKind::UnknownExtendedInstruction => "known_extended_instruction",
+            DecodeErrorKind::SpecConstantOpcode => "spec_constant_opcode",
+            _ => "operand_count",
+        };
+        let opcode = error.opcode.map(|opcode| self.rulebook.grammar().instruction(opcode).map_or(format!("opcode {opcode}"), |spec| spec.name().into()));
+        let place = error.instruction.zip(opcode).map(|(index, opcode)| Place { index, text: opcode.clone(), opcode, span: None, line: None });
+        self.fatal(name, &error.message, place)
+    }
+}
+
+fn place(context: &Context, instruction: Instruction, operand: Option<usize>) -> Place {
+    let InstructionText { mut text, operands: spans, .. } = context.disassembler().instruction(instruction);
+    let span = operand.and_then(|operand| spans.get(operand)).filter(|span| span.end <= LONGEST_TEXT).map(|span| (span.start, span.end));
+    if text.len() > LONGEST_TEXT {
+        text.replace_range(text.floor_char_boundary(LONGEST_TEXT).., " …");
+    }
+    let line = context.assembly.and_then(|assembly| assembly.lines.get(instruction.index())).map(|&line| line as usize);
+    Place { index: instruction.index(), opcode: instruction.name().into(), text, span, line }
+}

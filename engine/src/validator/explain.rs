@@ -1,0 +1,225 @@
+//! Words a false clause: finds the part that fails, and says what was found against what is expected.
+
+use std::cell::RefCell;
+
+use spirule_spirv::facts::IdKind;
+
+use super::book::TypedCheck;
+use super::findings::Told;
+use crate::evaluate::frame::{self, Frame, word};
+use crate::evaluate::naive;
+use crate::language::check::{Piece, Step};
+use crate::language::english::{Mood, Wording, capitalized, relation};
+use crate::language::syntax::{Connective, Quantifier};
+use crate::language::term::{Form, Term, Type};
+
+pub(super) fn explain(frame: Frame, check: &TypedCheck, step: usize) -> Option<Told> {
+    let Step::Clause { condition, message, .. } = check.steps.get(step)? else { return None };
+    let explainer = Explainer { frame: RefCell::new(frame) };
+    let mut reasons: Vec<String> = check.site.subject.iter().cloned().collect();
+    // The trigger's own guard is said by the site's subject; of the others, those on operands tell the reader why.
+    let guards = check.steps[..step].iter().skip(check.site.guard.iter().count());
+    for guard in guards.filter_map(|step| if let Step::When(guard) = step { Some(guard) } else { None }) {
+        reasons.extend(explainer.reason(guard, true));
+    }
+    let (failing, wanted) = explainer.narrow(condition, true, &mut reasons);
+    let message = match message {
+        Some(pieces) => pieces.iter().map(|piece| explainer.piece(piece)).collect(),
+        None => {
+            reasons.dedup();
+            reasons.push(explainer.failure(failing, wanted));
+            reasons.join(", ")
+        }
+    };
+    let word = explainer.blamed_word(failing).or_else(|| explainer.blamed_word(condition));
+    let target = explainer.frame.borrow().subject();
+    let notes = target[2].or(target[0]).and_then(|id| explainer.frame.borrow().context.module.definition_index(id));
+    let notes = notes.map(|index| (index, "it applies to this".into())).into_iter().collect();
+    Some(Told { message: capitalized(&message), word, notes })
+}
+
+struct Explainer<'a> {
+    /// Quantifier variables stay set to the item that fails.
+    frame: RefCell<Frame<'a>>,
+}
+
+impl Explainer<'_> {
+    fn value(&self, term: &Term) -> Option<i64> {
+        naive::value(&mut self.frame.borrow_mut(), term)
+    }
+
+    fn is(&self, term: &Term, truth: bool) -> bool {
+        self.value(term) == Some(truth.into())
+    }
+
+    fn worded<T>(&self, word: impl FnOnce(Wording) -> T) -> T {
+        let grammar = self.frame.borrow().context.grammar;
+        word(Wording::naming(grammar, &|term| self.name(term)))
+    }
+
+    /// The smallest part of a condition that is not as wanted, and what is wanted of that part.
+    fn narrow<'t>(&self, term: &'t Term, wanted: bool, reasons: &mut Vec<String>) -> (&'t Term, bool) {
+        match &term.form {
+            Form::Not(inner) => self.narrow(inner, !wanted, reasons),
+            Form::Logic(Connective::Implies, a, b) if wanted => {
+                reasons.extend(self.reason(a, true));
+                self.narrow(b, true, reasons)
+            }
+            Form::Logic(connective @ (Connective::And | Connective::Or), a, b) if (*connective == Connective::And) == wanted => {
+                self.narrow(if self.is(a, !wanted) { a } else { b }, wanted, reasons)
+            }
+            Form::If([condition, a, b]) => {
+                let holds = self.is(condition, true);
+                reasons.extend(self.reason(condition, holds));
+                self.narrow(if holds { a } else { b }, wanted, reasons)
+            }
+            Form::Quantified { quantifier, body, .. } if (*quantifier == Quantifier::All) == wanted => {
+                self.find_item(term, !wanted);
+                self.narrow(body, wanted, reasons)
+            }
+            _ => (term, wanted),
+        }
+    }
+
+    /// Sets a quantifier's variables to the first item for which its body has this truth.
+    fn find_item(&self, term: &Term, truth: bool) {
+        let Form::Quantified { slot, list, body, .. } = &term.form else { return };
+        let items = naive::list(&mut self.frame.borrow_mut(), list).unwrap_or_default();
+        for (&item, position) in items.iter().zip(0..) {
+            self.frame.borrow_mut().variables[*slot..*slot + 2].copy_from_slice(&[Some(item), Some(position)]);
+            if self.is(body, truth) {
+                return;
+            }
+        }
+    }
+
+    /// "when …", with only the alternative that holds.
+    fn reason(&self, term: &Term, truth: bool) -> Option<String> {
+        let variables = self.frame.borrow().variables;
+        let (cause, wanted) = self.narrow(term, !truth, &mut Vec::new());
+        let claim = self.worded(|wording| wording.claim(cause, Mood { must: false, negated: wanted }));
+        self.frame.borrow_mut().variables = variables;
+        (claim.len() < 160).then(|| format!("when {claim}"))
+    }
+
+    fn failure(&self, term: &Term, wanted: bool) -> String {
+        let mood = Mood { must: true, negated: !wanted };
+        let phrase = |term| self.worded(|wording| wording.phrase(term));
+        let by_definition = term.summary.reads_definition;
+        match &term.form {
+            Form::Binary(operator, a, b) if !matches!(a.form, Form::Constant(_)) => {
+                let mut expected = self.worded(|wording| wording.compared(b, a.of));
+                let by_name = a.of == Type::Id && b.of == Type::Id;
+                if !matches!(b.form, Form::Constant(_)) && !by_name {
+                    expected = format!("{expected}, which is {}", self.found(b, false));
+                }
+                let found = if by_name { self.shown(a) } else { self.found(a, false) };
+                format!("{} is {found}, but {} {expected}", phrase(a), relation(*operator, mood))
+            }
+            Form::Described { english, arguments, .. } if let Some(predicate) = english.strip_prefix("{0} is ") && self.value(&arguments[0]).is_some() && is_plain(predicate) => {
+                let expected = self.worded(|wording| wording.filled(predicate, arguments));
+                let found = self.found(&arguments[0], by_definition);
+                if !wanted && found == expected {
+                    return format!("{} must not be {found}", phrase(&arguments[0]));
+                }
+                format!("{} is {found}, but {} {expected}", phrase(&arguments[0]), mood.verb("is"))
+            }
+            _ => {
+                let mut evidence = Vec::new();
+                self.gather(term, &mut evidence);
+                let demand = self.worded(|wording| wording.claim(term, mood));
+                if evidence.is_empty() { demand } else { format!("{demand}, but {}", evidence.join(" and ")) }
+            }
+        }
+    }
+
+    /// What the values that a condition turns on are in this module.
+    fn gather(&self, term: &Term, evidence: &mut Vec<String>) {
+        const MOST: usize = 3;
+        let parts: Vec<&Term> = match &term.form {
+            Form::Quantified { .. } => return,
+            _ if term.of != Type::Truth => {
+                if self.value(term).is_some() && !term.is_list && !matches!(term.form, Form::Constant(_)) && term.of != Type::Instruction {
+                    let fact = format!("{} is {}", self.worded(|wording| wording.phrase(term)), self.found(term, false));
+                    evidence.extend((!evidence.contains(&fact) && evidence.len() < MOST).then_some(fact));
+                }
+                return;
+            }
+            Form::Described { english, .. } if !is_plain(english.trim_start_matches("{0} is ")) => return,
+            Form::Call(primitive, _) if primitive.english.contains("decorated") => return,
+            Form::Described { arguments, .. } => arguments.iter().collect(),
+            form => form.children(),
+        };
+        parts.into_iter().for_each(|part| self.gather(part, evidence));
+    }
+
+    /// A value as it is: an id by its type, and by its instruction where the check asks for that.
+    fn found(&self, term: &Term, by_definition: bool) -> String {
+        let context = self.frame.borrow().context;
+        let Some(id) = word(self.value(term)).filter(|_| term.of.is_id()) else { return self.shown(term) };
+        let description = context.describe(id);
+        let kind = context.facts.id(id).map(|facts| facts.kind());
+        match context.module.definition(id).map(|it| it.extended_spec().map_or(it.name(), |spec| spec.name())) {
+            Some(name) if context.facts.ty(id).opcode() == spirule_spirv::op::TypeVoid && kind != Some(IdKind::Type) => format!("the result of {name}"),
+            Some(_) if by_definition && kind == Some(IdKind::Type) => format!("the type of {description}"),
+            Some(name) if by_definition && kind != Some(IdKind::Other) => format!("{description} from {name}"),
+            _ => description,
+        }
+    }
+
+    /// A value by its name or number.
+    fn shown(&self, term: &Term) -> String {
+        let (context, value) = (self.frame.borrow().context, self.value(term));
+        match (term.of, word(value), value) {
+            (Type::Id | Type::DataType, Some(id), _) => context.name(id),
+            (Type::Instruction, Some(index), _) => match (context.facts.entry_point(index), context.instruction(index)) {
+                (Some(entry), _) => format!("entry point {:?}", entry.name(context.module).chars().take(80).collect::<String>()),
+                (_, Some(it)) => it.result().map_or(it.name().into(), |id| format!("{} {}", it.name(), context.name(id))),
+                _ => "no instruction".into(),
+            },
+            (_, _, Some(value)) => Wording::new(context.grammar).constant(value, term.of),
+            _ => "unknown".into(),
+        }
+    }
+
+    /// An operand or a variable as this module names it.
+    fn name(&self, term: &Term) -> Option<String> {
+        match &term.form {
+            _ if term.is_list => None,
+            Form::Operand { name, .. } if term.of.is_id() => self.value(term).map(|_| format!("{name} {}", self.shown(term))),
+            Form::Variable { name, slot } => self.value(term).and_then(|_| match *slot {
+                0 | 2 => Some(format!("{name} {}", self.shown(term))),
+                1 | 3 => None,
+                _ => Some(self.shown(term)),
+            }),
+            _ => None,
+        }
+    }
+
+    fn piece(&self, piece: &Piece) -> String {
+        match piece {
+            Piece::Text(text) => text.clone(),
+            Piece::Value(term) if term.of == Type::DataType => self.found(term, false),
+            Piece::Value(term) => self.shown(term),
+        }
+    }
+
+    /// Where the first operand that the term reads stands in the instruction.
+    fn blamed_word(&self, term: &Term) -> Option<usize> {
+        let instruction = self.frame.borrow().instruction?;
+        match &term.form {
+            Form::Operand { access, .. } => frame::offset(instruction, *access).filter(|&at| at < instruction.words().len()),
+            Form::Variable { .. } if term.of.is_id() => {
+                let id = word(self.value(term))?;
+                instruction.used_ids_with_offsets().filter(|&(_, used)| used == id).last().map(|(at, _)| at)
+            }
+            Form::Described { arguments, value, .. } => arguments.iter().chain([value]).find_map(|part| self.blamed_word(part)),
+            form => form.children().into_iter().find_map(|part| self.blamed_word(part)),
+        }
+    }
+}
+
+/// Whether what was found says more than that the predicate is false.
+fn is_plain(predicate: &str) -> bool {
+    !matches!(predicate, "present" | "known")
+}

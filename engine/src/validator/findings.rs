@@ -1,0 +1,131 @@
+//! What the checks have found so far, and the door by which native checks report.
+
+use std::collections::HashSet;
+
+use spirule_spirv::Instruction;
+
+use super::Book;
+use crate::evaluate::compiled::Program;
+use crate::evaluate::frame::{Frame, Subject};
+use crate::rulebook::tables::{NativeRow, Span};
+use crate::{Context, Severity, limits};
+
+/// Rust code that checks a whole module.
+pub type Pass = fn(&Context, &mut Findings);
+
+/// Where native checks report, by the names that `require native` clauses give them.
+pub struct Findings<'a> {
+    pub(super) context: &'a Context<'a>,
+    pub(super) book: &'a Book,
+    /// Which of the book's documents bind the module.
+    pub(super) enabled: Vec<bool>,
+    pub(super) found: Vec<Finding>,
+    /// How many warnings and errors there are, kept or not.
+    pub(super) counts: [usize; 2],
+    pub(super) poisoned: HashSet<usize>,
+}
+
+pub(super) struct Finding {
+    pub unit: u32,
+    pub severity: Severity,
+    pub instruction: Option<usize>,
+    pub cause: Cause,
+}
+
+pub(super) enum Cause {
+    /// Worded later, and only if the report has room.
+    Clause { check: u32, step: u32, subject: Subject },
+    Native { english: Span, told: Told },
+}
+
+/// A failure in words.
+#[derive(Clone, Default)]
+pub(super) struct Told {
+    pub message: String,
+    /// The word of the instruction that holds the offending operand.
+    pub word: Option<usize>,
+    pub notes: Vec<(usize, String)>,
+}
+
+/// Adds to what was just reported.
+pub struct Reported<'f> {
+    found: &'f mut [Finding],
+    context: &'f Context<'f>,
+}
+
+impl<'a> Findings<'a> {
+    pub(super) fn new(context: &'a Context<'a>, book: &'a Book) -> Self {
+        Self { context, book, enabled: book.enabled(context), found: Vec::new(), counts: [0; 2], poisoned: HashSet::new() }
+    }
+
+    /// Reports under each selected rule that has the native clause `name`. With `None`, the fault is the module's.
+    #[cold]
+    pub fn report<'i>(&mut self, name: &str, at: impl Into<Option<Instruction<'i>>>, message: impl FnOnce() -> String) -> Reported<'_> {
+        let (before, instruction) = (self.found.len(), at.into().map(Instruction::index));
+        let (mut message, mut told) = (Some(message), Told::default());
+        for (native, severity) in self.clauses(name).collect::<Vec<_>>() {
+            if self.has_room(severity) {
+                told.message.extend(message.take().map(|message| message()));
+                let cause = Cause::Native { english: native.english, told: told.clone() };
+                self.found.push(Finding { unit: native.unit, severity, instruction, cause });
+            }
+        }
+        Reported { found: &mut self.found[before..], context: self.context }
+    }
+
+    /// Whether reporting `name` would have any effect, so that costly work can be skipped.
+    pub fn wants(&self, name: &str) -> bool {
+        self.clauses(name).next().is_some()
+    }
+
+    /// Keeps the rule language's checks off an instruction that is too broken for them to make sense.
+    pub fn poison(&mut self, instruction: Instruction) {
+        self.poisoned.insert(instruction.index());
+    }
+
+    fn clauses(&self, name: &str) -> impl Iterator<Item = (&'a NativeRow, Severity)> {
+        let (book, tables) = (self.book, self.book.rulebook.tables());
+        tables.natives[tables.named(&tables.natives, name, |native| native.name)].iter().filter_map(move |native| {
+            let unit = &tables.units[native.unit as usize];
+            let document = tables.rules[unit.rule as usize].document;
+            let applies = self.enabled[document as usize] && book.holds(document, unit.editions);
+            let severity = book.severity(unit.rule, native.grade).filter(|_| applies)?;
+            let mut frame = Frame::new(self.context, None, Subject::default());
+            (Program::new(tables).value(&mut frame, native.guard) == Some(1)).then_some((native, severity))
+        })
+    }
+
+    /// Counts a finding, and says whether to keep it. Warnings never crowd out errors.
+    pub(super) fn has_room(&mut self, severity: Severity) -> bool {
+        self.counts[severity as usize] += 1;
+        self.counts[severity as usize] <= self.context.selection.max_diagnostics.unwrap_or(limits::DIAGNOSTICS)
+    }
+}
+
+impl Reported<'_> {
+    fn edit(self, edit: impl Fn(&mut Told, Option<usize>)) -> Self {
+        for finding in self.found.iter_mut() {
+            if let Cause::Native { told, .. } = &mut finding.cause {
+                edit(told, finding.instruction);
+            }
+        }
+        self
+    }
+
+    /// Marks the operand that starts at this word of the instruction.
+    pub fn word(self, word: usize) -> Self {
+        self.edit(|told, _| told.word = Some(word))
+    }
+
+    /// Marks the first operand that refers to this id.
+    pub fn operand(self, id: u32) -> Self {
+        let module = self.context.module;
+        let word = |index| module.instruction(index).used_ids_with_offsets().find(|&(_, used)| used == id);
+        self.edit(|told, instruction| told.word = instruction.and_then(word).map(|(word, _)| word))
+    }
+
+    /// Shows another instruction beside it.
+    pub fn note(self, instruction: Instruction, message: &str) -> Self {
+        self.edit(|told, _| told.notes.push((instruction.index(), message.into())))
+    }
+}

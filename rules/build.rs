@@ -1,0 +1,28 @@
+//! Compiles the catalog and the checks, so that the binary starts with nothing to parse.
+
+use std::error::Error;
+use std::fs;
+use std::path::PathBuf;
+
+use spirule_catalog::Catalog;
+use spirule_engine::Rulebook;
+
+#[path = "src/files.rs"]
+mod files;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let (root, out) = (PathBuf::from(std::env::var("CARGO_MANIFEST_DIR")?), PathBuf::from(std::env::var("OUT_DIR")?));
+    println!("cargo::rerun-if-changed=catalog");
+    println!("cargo::rerun-if-changed=checks");
+    let catalog = Catalog::read_dir(&root.join("catalog"))?;
+    let checks = files::read(&root.join("checks"), "rules")?;
+    let (rulebook, errors) = Rulebook::compile(&catalog, None, &checks, &[])?;
+    for error in errors.iter().take(10) {
+        println!("cargo::warning={error}");
+    }
+    fs::write(out.join("grammar.bin"), rulebook.grammar().to_packed())?;
+    fs::write(out.join("rulebook.bin"), rulebook.to_packed())?;
+    fs::write(out.join("checks.txt"), files::join(&checks))?;
+    fs::write(out.join("catalog.txt"), files::join(&files::read(&root.join("catalog"), "txt")?))?;
+    Ok(())
+}

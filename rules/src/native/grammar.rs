@@ -1,0 +1,136 @@
+//! What the grammar decides: the capabilities, versions and extensions that instructions and enumerants need.
+
+use spirule_engine::{Cells, Context, Findings};
+use spirule_spirv::grammar::Enumerant;
+use spirule_spirv::{Category, Instruction, Operand, built_in, op};
+
+pub(super) fn check(context: &Context, findings: &mut Findings) {
+    let mut cleared = Cleared::default();
+    for instruction in context.module.instructions() {
+        if !cleared.has(instruction.opcode().into()) && check_opcode(context, findings, instruction) {
+            cleared.add(instruction.opcode().into());
+        }
+        for operand in instruction.operands().filter(|operand| matches!(operand.category(), Category::Value | Category::Mask)) {
+            let key = (u64::from(operand.kind().id().0) + 1) << 32 | u64::from(operand.word());
+            if !cleared.has(key) && check_operand(context, findings, instruction, operand) {
+                cleared.add(key);
+            }
+        }
+        if let Some((set, number)) = instruction.extended() {
+            let key = (u64::from(set.0) << 48) | u64::from(number);
+            if !cleared.has(key) && check_extended(context, findings, instruction) {
+                cleared.add(key);
+            }
+        } else if instruction.opcode() == op::Extension && !context.allows_extension(&instruction.string(1)) {
+            findings.report("extension_selected", instruction, || format!("{:?} is not among the allowed extensions", instruction.string(1))).word(1);
+        }
+    }
+}
+
+/// Some of what the module was found free to use. A module repeats few things many times.
+struct Cleared([u64; 256]);
+
+impl Default for Cleared {
+    fn default() -> Self {
+        Self([u64::MAX; 256])
+    }
+}
+
+impl Cleared {
+    fn slot(key: u64) -> usize {
+        (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize
+    }
+
+    fn has(&self, key: u64) -> bool {
+        self.0[Self::slot(key)] == key
+    }
+
+    fn add(&mut self, key: u64) {
+        self.0[Self::slot(key)] = key;
+    }
+}
+
+/// The first thing that a module lacks: the native clause, and what is needed.
+type Lack = Option<(&'static str, String)>;
+
+fn check_opcode(context: &Context, findings: &mut Findings, instruction: Instruction) -> bool {
+    let (spec, cells) = (instruction.spec(), context.cells_of_instruction(instruction.spec()));
+    // An instruction that has a capability is enabled through it, whatever the version.
+    let lack = capability_lack(context, cells.capabilities)
+        .or_else(|| retired(context, cells))
+        .or_else(|| version_lack(context, cells, spec.extensions()).filter(|_| cells.capabilities.is_empty()));
+    let Some((clause, needs)) = lack else { return true };
+    findings.report(clause, instruction, || format!("{} {needs}", spec.name()));
+    false
+}
+
+fn check_extended(context: &Context, findings: &mut Findings, instruction: Instruction) -> bool {
+    let lack = instruction.extended_spec().and_then(|spec| Some((spec, capability_lack(context, spec.capabilities())?)));
+    let Some((spec, (_, needs))) = lack else { return true };
+    findings.report("extended_capability", instruction, || format!("{} {needs}", spec.name())).word(4);
+    false
+}
+
+fn check_operand(context: &Context, findings: &mut Findings, instruction: Instruction, operand: Operand) -> bool {
+    let (kind, word) = (operand.kind(), operand.word());
+    let bits = (0..u32::BITS - word.leading_zeros()).map(|bit| word & 1 << bit).filter(|&bit| bit != 0);
+    let is_mask = operand.category() == Category::Mask;
+    let values = bits.take_while(|_| is_mask).chain((!is_mask).then_some(word));
+    let mut clear = true;
+    for enumerant in values.filter_map(|value| kind.enumerant(value)) {
+        if let Some((clause, needs)) = enumerant_lack(context, enumerant) {
+            findings.report(clause, instruction, || format!("{} {} {needs}", kind.name(), enumerant.name())).word(operand.offset());
+            clear = false;
+        }
+    }
+    clear
+}
+
+fn enumerant_lack(context: &Context, enumerant: Enumerant) -> Lack {
+    let cells = context.cells_of_enumerant(enumerant);
+    let capabilities = match (enumerant.kind().name(), enumerant.value()) {
+        // A capability's cell lists those that it declares, not those that it needs.
+        ("Capability", _) => &[],
+        // Compilers declare these in every block of per-vertex outputs, used or not.
+        ("BuiltIn", built_in::PointSize | built_in::ClipDistance | built_in::CullDistance) => &[],
+        _ => cells.capabilities,
+    };
+    capability_lack(context, capabilities).or_else(|| retired(context, cells)).or_else(|| {
+        let through_capability = enumerant.extensions().len() == 0 && !capabilities.is_empty() && cells.since.is_none();
+        version_lack(context, cells, enumerant.extensions()).filter(|_| !through_capability)
+    })
+}
+
+fn capability_lack(context: &Context, any_of: &[u32]) -> Lack {
+    if any_of.is_empty() || any_of.iter().any(|&capability| context.facts.has_capability(capability)) {
+        return None;
+    }
+    let names = any_of.iter().filter_map(|&value| context.grammar.enumerant("Capability", value)).map(Enumerant::name);
+    Some(("capability", format!("needs the capability {}, which the module does not declare", either(names))))
+}
+
+fn retired(context: &Context, cells: Cells) -> Lack {
+    let (last, version) = (cells.until?, context.module.version());
+    (version > last).then(|| ("last_version", format!("is missing after SPIR-V {last}, and the module is SPIR-V {version}")))
+}
+
+fn version_lack<'a>(context: &Context, cells: Cells, extensions: impl Iterator<Item = &'a str>) -> Lack {
+    let version = context.module.version();
+    if cells.since.is_some_and(|since| since <= version) {
+        return None;
+    }
+    let extensions: Vec<&str> = extensions.collect();
+    if extensions.iter().any(|name| context.facts.has_extension(name)) {
+        return None;
+    }
+    Some(match (cells.since, either(extensions.into_iter())) {
+        (None, none) if none.is_empty() => ("reserved", "is reserved, and no extension enables it".into()),
+        (None, names) => ("reserved", format!("needs the extension {names}, which the module does not declare")),
+        (Some(since), none) if none.is_empty() => ("first_version", format!("needs SPIR-V {since}, and the module is SPIR-V {version}")),
+        (Some(since), names) => ("first_version", format!("needs SPIR-V {since} or the extension {names}, and the module is SPIR-V {version}")),
+    })
+}
+
+fn either<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    names.collect::<Vec<_>>().join(" or ")
+}

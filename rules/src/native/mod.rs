@@ -1,0 +1,7 @@
+//! Checks that reason about a whole module. Each reports under names that `require native` clauses bind to rules.
+
+mod grammar;
+
+use spirule_engine::Pass;
+
+pub(crate) static PASSES: &[Pass] = &[grammar::check];
