@@ -11,7 +11,8 @@ use spirule_engine::Rulebook;
 mod files;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let (root, out) = (PathBuf::from(std::env::var("CARGO_MANIFEST_DIR")?), PathBuf::from(std::env::var("OUT_DIR")?));
+    let (root, out) =
+        (PathBuf::from(std::env::var("CARGO_MANIFEST_DIR")?), PathBuf::from(std::env::var("OUT_DIR")?));
     println!("cargo::rerun-if-changed=catalog");
     println!("cargo::rerun-if-changed=checks");
     let catalog = Catalog::read_dir(&root.join("catalog"))?;

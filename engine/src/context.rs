@@ -41,7 +41,12 @@ pub struct Cells<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub(crate) fn new(facts: &'a Facts<'a>, assembly: Option<&'a Assembly>, selection: &'a Selection, book: &'a Book) -> Self {
+    pub(crate) fn new(
+        facts: &'a Facts<'a>,
+        assembly: Option<&'a Assembly>,
+        selection: &'a Selection,
+        book: &'a Book,
+    ) -> Self {
         let module = facts.module();
         Self {
             module,
@@ -67,19 +72,25 @@ impl<'a> Context<'a> {
 
     pub(crate) fn disassembler(&self) -> &Disassembler<'a> {
         self.disassembler.get_or_init(|| match self.assembly {
- Some(assembly) => Disassembler::with_names(self.module, &assembly.names),
- None => Disassembler::new(self.module),
-})
+            Some(assembly) => Disassembler::with_names(self.module, &assembly.names),
+            None => Disassembler::new(self.module),
+        })
     }
 
-    pub fn cells_of_instruction(&self, spec: InstructionSpec<'a>) -> Cells<'a> {
-        let grammar = Cells { capabilities: spec.capabilities(), since: spec.version(), until: spec.last_version() };
+    pub fn cells_of_instruction<'s>(&'s self, spec: InstructionSpec<'s>) -> Cells<'s> {
+        let grammar =
+            Cells { capabilities: spec.capabilities(), since: spec.version(), until: spec.last_version() };
         self.printed_cells(INSTRUCTION_CELLS, spec.number()).unwrap_or(grammar)
     }
 
-    pub fn cells_of_enumerant(&self, enumerant: Enumerant<'a>) -> Cells<'a> {
-        let (capabilities, since, until) = (enumerant.capabilities(), enumerant.version(), enumerant.last_version());
-        self.printed_cells(enumerant.kind().id().0.into(), enumerant.value()).unwrap_or(Cells { capabilities, since, until })
+    pub fn cells_of_enumerant<'s>(&'s self, enumerant: Enumerant<'s>) -> Cells<'s> {
+        let (capabilities, since, until) =
+            (enumerant.capabilities(), enumerant.version(), enumerant.last_version());
+        self.printed_cells(enumerant.kind().id().0.into(), enumerant.value()).unwrap_or(Cells {
+            capabilities,
+            since,
+            until,
+        })
     }
 
     fn printed_cells(&self, kind: u32, value: u32) -> Option<Cells<'a>> {

@@ -25,29 +25,50 @@ impl Context<'_> {
             None => "an unknown type".into(),
         };
         let count = |unit| ty.count().map_or(String::new(), |count| format!("{count}-{unit} "));
-        let components = || ty.component().map_or("unknown components".into(), |scalar| self.scalar(scalar) + "s");
-        let storage = || self.grammar.enumerant("StorageClass", ty.storage_class()?).map(|class| class.name());
+        let components =
+            || ty.component().map_or("unknown components".into(), |scalar| self.scalar(scalar) + "s");
+        let storage =
+            || self.grammar.enumerant("StorageClass", ty.storage_class()?).map(|class| class.name());
         with_article(&match ty.opcode() {
             op::TypeBool | op::TypeInt | op::TypeFloat => self.scalar(id),
-            op::TypeVector | op::TypeVectorIdEXT if ty.element() == ty.component() => format!("{}vector of {}", count("component"), components()),
+            op::TypeVector | op::TypeVectorIdEXT if ty.element() == ty.component() => {
+                format!("{}vector of {}", count("component"), components())
+            }
             op::TypeMatrix => {
                 let rows = ty.element().and_then(|column| self.facts.ty(column).count()).unwrap_or_default();
                 format!("{}matrix with {rows} rows of {}", count("column"), components())
             }
-            op::TypeCooperativeMatrixKHR | op::TypeCooperativeMatrixNV => format!("cooperative matrix {} of {}", self.name(id), components()),
-            op::TypeArray => format!("{}array {} whose elements are each {}", count("element"), self.name(id), below(ty.element())),
-            op::TypeRuntimeArray => format!("runtime array {} whose elements are each {}", self.name(id), below(ty.element())),
+            op::TypeCooperativeMatrixKHR | op::TypeCooperativeMatrixNV => {
+                format!("cooperative matrix {} of {}", self.name(id), components())
+            }
+            op::TypeArray => format!(
+                "{}array {} whose elements are each {}",
+                count("element"),
+                self.name(id),
+                below(ty.element())
+            ),
+            op::TypeRuntimeArray => {
+                format!("runtime array {} whose elements are each {}", self.name(id), below(ty.element()))
+            }
             op::TypeStruct => format!("the structure {}", self.name(id)),
-            op::TypePointer => format!("pointer into {} to {}", storage().unwrap_or_default(), below(ty.pointee())),
+            op::TypePointer => {
+                format!("pointer into {} to {}", storage().unwrap_or_default(), below(ty.pointee()))
+            }
             op::TypeUntypedPointerKHR => format!("untyped pointer into {}", storage().unwrap_or_default()),
             op::TypeVoid => "OpTypeVoid".into(),
-            _ => format!("the {} {}", self.module.definition(id).map_or("type", |it| it.name()), self.name(id)),
+            _ => {
+                format!("the {} {}", self.module.definition(id).map_or("type", |it| it.name()), self.name(id))
+            }
         })
     }
 
     fn scalar(&self, id: u32) -> String {
         let ty = self.facts.ty(id);
-        let encoding = || self.grammar.enumerant("FPEncoding", self.module.definition(id)?.word(3)).map(|known| known.name());
+        let encoding = || {
+            self.grammar
+                .enumerant("FPEncoding", self.module.definition(id)?.word(3))
+                .map(|known| known.name())
+        };
         let noun = match ty.opcode() {
             op::TypeBool => return "Boolean".into(),
             op::TypeInt if ty.is(TypeFlags::SIGNED) => "signed integer".into(),

@@ -21,9 +21,10 @@ impl Profile {
     /// Reads the profile called `name` from a Vulkan Profiles file, or else the file's last one.
     pub fn parse(json: &str, name: Option<&str>) -> Result<Self, SelectionError> {
         let malformed = |why: String| SelectionError::Malformed(format!("not a Vulkan Profiles file: {why}"));
-        let file: Value =
-            serde_json::from_str(json.trim_start_matches('\u{feff}')).map_err(|e| malformed(e.to_string()))?;
-        let profiles = file["profiles"].as_object().ok_or_else(|| malformed("it has no `profiles`".into()))?;
+        let file: Value = serde_json::from_str(json.trim_start_matches('\u{feff}'))
+            .map_err(|e| malformed(e.to_string()))?;
+        let profiles =
+            file["profiles"].as_object().ok_or_else(|| malformed("it has no `profiles`".into()))?;
         let name = name.or(profiles.keys().next_back().map(String::as_str)).unwrap_or_default();
         let chosen = profiles
             .get(name)

@@ -40,7 +40,8 @@ impl Status {
     ];
 
     pub fn name(self) -> &'static str {
-        ["grammar", "derived", "written", "native", "device", "runtime", "informative", "unchecked"][self as usize]
+        ["grammar", "derived", "written", "native", "device", "runtime", "informative", "unchecked"]
+            [self as usize]
     }
 }
 
@@ -64,7 +65,9 @@ impl Grade {
     pub fn severity(self, origin: Origin, strictness: Strictness) -> Option<Severity> {
         match (origin, self, strictness) {
             (Origin::SpirvVal, _, Strictness::Compat) => Some(Severity::Error),
-            (Origin::SpirvVal, ..) | (Origin::Project, Self::Expect, Strictness::Compat) => Some(Severity::Warning),
+            (Origin::SpirvVal, ..) | (Origin::Project, Self::Expect, Strictness::Compat) => {
+                Some(Severity::Warning)
+            }
             (Origin::Project, Self::Insist, _) | (_, Self::Require, _) => Some(Severity::Error),
             (_, _, Strictness::Compat) => None,
             (_, Self::Expect, Strictness::Default) => Some(Severity::Warning),
@@ -91,8 +94,15 @@ pub enum Origin {
 }
 
 impl Origin {
-    pub(crate) const ALL: [Self; 7] =
-        [Self::Core, Self::InstructionSet, Self::Extension, Self::Vulkan, Self::OpenCl, Self::SpirvVal, Self::Project];
+    pub(crate) const ALL: [Self; 7] = [
+        Self::Core,
+        Self::InstructionSet,
+        Self::Extension,
+        Self::Vulkan,
+        Self::OpenCl,
+        Self::SpirvVal,
+        Self::Project,
+    ];
 
     pub(crate) fn is_client(self) -> bool {
         matches!(self, Self::Vulkan | Self::OpenCl)

@@ -103,7 +103,9 @@ impl FromStr for Target {
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
         let found = Self::ALL.iter().find(|target| target.name == name);
-        found.copied().ok_or_else(|| SelectionError::unknown("target", name, Self::ALL.iter().map(|t| t.name)))
+        found
+            .copied()
+            .ok_or_else(|| SelectionError::unknown("target", name, Self::ALL.iter().map(|t| t.name)))
     }
 }
 

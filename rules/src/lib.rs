@@ -15,6 +15,8 @@
 //! # Ok::<(), spirule_rules::SelectionError>(())
 //! ```
 
+#[doc(hidden)]
+pub mod examples;
 mod files;
 mod native;
 mod rulebook;
@@ -23,6 +25,6 @@ pub mod scaffold;
 
 pub use rulebook::Rulebook;
 pub use spirule_engine::{
-    Citation, Client, Diagnostic, Note, Options, Place, Profile, Report, RuleError, RuleFile, Selection, SelectionError,
-    Severity, Source, Strictness, Target, Validator, limits,
+    Citation, Client, Diagnostic, Note, Options, Place, Profile, Report, RuleError, RuleFile, Selection,
+    SelectionError, Severity, Source, Strictness, Target, Validator, limits,
 };

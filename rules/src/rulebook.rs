@@ -27,15 +27,19 @@ pub struct Rulebook(spirule_engine::Rulebook);
 impl Rulebook {
     /// The rules of this release. It costs nothing to make.
     pub fn embedded() -> Self {
-        let packed = Grammar::from_packed(&GRAMMAR.0).and_then(|grammar| spirule_engine::Rulebook::from_packed(grammar, &RULEBOOK.0, PASSES));
+        let packed = Grammar::from_packed(&GRAMMAR.0)
+            .and_then(|grammar| spirule_engine::Rulebook::from_packed(grammar, &RULEBOOK.0, PASSES));
         Self(packed.expect("the build script packed them"))
     }
 
     /// The rules of this release, with the editions and documents that an ingest adds.
     pub fn from_catalog(ingested: &Catalog) -> Result<Self, RuleError> {
-        let checks: Vec<_> = files::split(CHECKS).map(|(name, text)| RuleFile { name: name.into(), text: text.into() }).collect();
+        let checks: Vec<_> = files::split(CHECKS)
+            .map(|(name, text)| RuleFile { name: name.into(), text: text.into() })
+            .collect();
         // A check that a newer text derives and this release cannot compile leaves its rule unchecked.
-        let (rulebook, _) = spirule_engine::Rulebook::compile(&Self::embedded_catalog(), Some(ingested), &checks, PASSES)?;
+        let (rulebook, _) =
+            spirule_engine::Rulebook::compile(&Self::embedded_catalog(), Some(ingested), &checks, PASSES)?;
         Ok(Self(rulebook))
     }
 
@@ -46,8 +50,11 @@ impl Rulebook {
 
     /// Compiles a checkout's `rules` folder, so that tools see an edit without a rebuild. Also gives its errors.
     #[doc(hidden)]
-    pub fn from_checkout(folder: &Path) -> Result<(Self, Vec<RuleError>), Box<dyn std::error::Error + Send + Sync>> {
-        let (catalog, checks) = (Catalog::read_dir(&folder.join("catalog"))?, files::read(&folder.join("checks"), "rules")?);
+    pub fn from_checkout(
+        folder: &Path,
+    ) -> Result<(Self, Vec<RuleError>), Box<dyn std::error::Error + Send + Sync>> {
+        let (catalog, checks) =
+            (Catalog::read_dir(&folder.join("catalog"))?, files::read(&folder.join("checks"), "rules")?);
         let (rulebook, errors) = spirule_engine::Rulebook::compile(&catalog, None, &checks, PASSES)?;
         Ok((Self(rulebook), errors))
     }

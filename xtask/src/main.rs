@@ -1,17 +1,39 @@
 //! Tools for working on spirule: `cargo xtask --help`.
 
+mod bless;
+mod check;
+mod checkout;
+mod corpus;
+mod list;
+mod score;
+mod trial;
 mod vulkan_structs;
 
 use clap::Parser;
 
 #[derive(Parser)]
 enum Task {
+    /// Fill in the fingerprints that rule files leave out
+    Bless(bless::Args),
+    /// Compile the rule files, and run their examples
+    Check(check::Args),
+    /// List each wording of the rules with its status and check
+    List(list::Args),
+    /// Compare verdicts with those that a corpus records
+    Score(score::Args),
+    /// Validate a file, a rule's examples or a short example, with the checkout's rules
+    Try(trial::Args),
     /// Regenerate device/src/worker/structs.json from Vulkan's vk.xml
     VulkanStructs(vulkan_structs::Args),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Bless(args) => bless::run(&args),
+        Task::Check(args) => check::run(&args),
+        Task::List(args) => list::run(&args),
+        Task::Score(args) => score::run(&args),
+        Task::Try(args) => trial::run(&args),
         Task::VulkanStructs(args) => vulkan_structs::run(&args),
     }
 }

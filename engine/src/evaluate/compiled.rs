@@ -43,7 +43,9 @@ impl<'t> Program<'t> {
             operation::AND => connect(0, self.value(frame, a), || self.value(frame, b)),
             operation::OR => connect(1, self.value(frame, a), || self.value(frame, b)),
             operation::KNOWN => Some(self.value(frame, a).is_some().into()),
-            operation::BINARY => Operator::ALL[usize::from(variant)].1.apply(self.value(frame, a)?, self.value(frame, b)?),
+            operation::BINARY => {
+                Operator::ALL[usize::from(variant)].1.apply(self.value(frame, a)?, self.value(frame, b)?)
+            }
             operation::IF => {
                 let chosen = if self.value(frame, a)? == 0 { c } else { b };
                 self.value(frame, chosen)
@@ -55,7 +57,11 @@ impl<'t> Program<'t> {
             }
             operation::CALL => match primitives::at(variant).body {
                 Body::Value(body) => {
-                    let arguments = [word(self.value(frame, a))?, word(self.value(frame, b))?, word(self.value(frame, c))?];
+                    let arguments = [
+                        word(self.value(frame, a))?,
+                        word(self.value(frame, b))?,
+                        word(self.value(frame, c))?,
+                    ];
                     body(frame, arguments)
                 }
                 _ => self.rare(frame, node),
@@ -72,7 +78,9 @@ impl<'t> Program<'t> {
             operation::FIELD | operation::OPERAND => item(self.list_node(frame, node)?, 0),
             operation::QUANTIFIED => {
                 let items = self.list(frame, a)?;
-                frame.quantify(Quantifier::ALL[usize::from(variant)], items, c.0 as usize, |frame| self.value(frame, b))
+                frame.quantify(Quantifier::ALL[usize::from(variant)], items, c.0 as usize, |frame| {
+                    self.value(frame, b)
+                })
             }
             operation::LENGTH => Some(self.list(frame, a)?.len() as i64),
             operation::INDEX => item(self.list(frame, a)?, word(self.value(frame, b))? as usize),

@@ -23,7 +23,12 @@ pub(crate) struct Frame<'a> {
 
 impl<'a> Frame<'a> {
     pub fn new(context: &'a Context<'a>, instruction: Option<Instruction<'a>>, subject: Subject) -> Self {
-        let mut frame = Self { context, instruction, words: instruction.map_or(&[], Instruction::words), variables: Default::default() };
+        let mut frame = Self {
+            context,
+            instruction,
+            words: instruction.map_or(&[], Instruction::words),
+            variables: Default::default(),
+        };
         frame.variables[..RESERVED_VARIABLES].copy_from_slice(&subject);
         frame
     }
@@ -47,12 +52,19 @@ impl<'a> Frame<'a> {
     pub fn field(&self, instruction: i64, bucket: u32, access: Access) -> Option<&'a [u32]> {
         let instruction = self.context.instruction(instruction.try_into().ok()?)?;
         let extended = || instruction.extended().map(|(set, number)| Bucket::Extended(set, number).key());
-        (u32::from(instruction.opcode()) == bucket || extended() == Some(bucket)).then(|| operand(instruction, access))
+        (u32::from(instruction.opcode()) == bucket || extended() == Some(bucket))
+            .then(|| operand(instruction, access))
     }
 
     /// Runs `body` with each item in the variable `slot` and its position in the next.
     #[inline]
-    pub fn quantify(&mut self, quantifier: Quantifier, items: &[u32], slot: usize, mut body: impl FnMut(&mut Self) -> Value) -> Value {
+    pub fn quantify(
+        &mut self,
+        quantifier: Quantifier,
+        items: &[u32],
+        slot: usize,
+        mut body: impl FnMut(&mut Self) -> Value,
+    ) -> Value {
         self.context.spend(items.len())?;
         // An argument of a definition may quantify over the slots that the definition's own body uses.
         let outer = [self.variables[slot], self.variables[slot + 1]];
@@ -65,7 +77,9 @@ impl<'a> Frame<'a> {
                     break;
                 }
                 (_, None) => result = None,
-                (Quantifier::Count | Quantifier::Sum, Some(value)) => result = result.and_then(|sum: i64| sum.checked_add(value)),
+                (Quantifier::Count | Quantifier::Sum, Some(value)) => {
+                    result = result.and_then(|sum: i64| sum.checked_add(value))
+                }
                 _ => {}
             }
         }
@@ -77,7 +91,8 @@ impl<'a> Frame<'a> {
 /// Where an operand starts among its instruction's words.
 #[inline]
 pub(crate) fn offset(instruction: Instruction, Access { slot, path }: Access) -> Option<usize> {
-    let mut in_slot = instruction.operands().filter(|operand| operand.slot() == slot as usize || slot == ANY_SLOT);
+    let mut in_slot =
+        instruction.operands().filter(|operand| operand.slot() == slot as usize || slot == ANY_SLOT);
     let found = match path {
         Path::Word(offset) => return Some(offset as usize),
         Path::Slot => in_slot.next(),

@@ -11,21 +11,27 @@ pub(crate) fn value(frame: &mut Frame, term: &Term) -> Value {
         Form::Text(_) | Form::Absent(_) => None,
         Form::Operand { .. } | Form::Field { .. } => item(list(frame, term)?, 0),
         Form::Variable { slot, .. } => frame.variables[*slot].map(i64::from),
-        Form::Call(primitive, arguments) => match (primitive.body, arguments.first().map(|first| &first.form)) {
-            (Body::Value(body), _) => {
-                let words = [argument(frame, arguments, 0)?, argument(frame, arguments, 1)?, argument(frame, arguments, 2)?];
-                body(frame, words)
+        Form::Call(primitive, arguments) => {
+            match (primitive.body, arguments.first().map(|first| &first.form)) {
+                (Body::Value(body), _) => {
+                    let words = [
+                        argument(frame, arguments, 0)?,
+                        argument(frame, arguments, 1)?,
+                        argument(frame, arguments, 2)?,
+                    ];
+                    body(frame, words)
+                }
+                (Body::Fold(body), _) => {
+                    let (first, list) = (argument(frame, arguments, 0)?, list(frame, &arguments[1])?);
+                    body(frame, first, list)
+                }
+                (Body::Named(body), Some(Form::Text(text))) => {
+                    let second = argument(frame, arguments, 1)?;
+                    body(frame, text, second)
+                }
+                (Body::Named(_) | Body::List(_), _) => None,
             }
-            (Body::Fold(body), _) => {
-                let (first, list) = (argument(frame, arguments, 0)?, list(frame, &arguments[1])?);
-                body(frame, first, list)
-            }
-            (Body::Named(body), Some(Form::Text(text))) => {
-                let second = argument(frame, arguments, 1)?;
-                body(frame, text, second)
-            }
-            (Body::Named(_) | Body::List(_), _) => None,
-        },
+        }
         Form::Described { value: inner, .. } => value(frame, inner),
         Form::Not(inner) => Some(value(frame, inner)? ^ 1),
         Form::Logic(connective, a, b) => {

@@ -245,7 +245,12 @@ fn statement(keyword: &str, text: &str) -> Result<Statement, String> {
 
 fn clause(grade: Grade, parser: &mut Parser) -> Result<Statement, String> {
     if let Some(door) = ["native", "grammar"].into_iter().find(|door| parser.eat(door)) {
-        return Ok(Statement::Native { grade, name: parser.name()?, english: parser.text()?, grammar: door == "grammar" });
+        return Ok(Statement::Native {
+            grade,
+            name: parser.name()?,
+            english: parser.text()?,
+            grammar: door == "grammar",
+        });
     }
     let condition = parser.expression()?;
     let message = if parser.eat("else") { Some(parser.text()?) } else { None };

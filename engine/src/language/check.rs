@@ -38,7 +38,8 @@ impl Scope<'_> {
     /// Where a check runs. `implied` stands in for a missing `on`.
     pub fn sites(self, check: &Check, implied: &str) -> Result<Vec<Site>, Fault> {
         let implied = if check.is_native() { "module" } else { implied };
-        Site::of_trigger(self.grammar, self.vocabulary, check.trigger.as_deref().unwrap_or(implied)).at(check.line)
+        Site::of_trigger(self.grammar, self.vocabulary, check.trigger.as_deref().unwrap_or(implied))
+            .at(check.line)
     }
 
     pub fn steps(self, check: &Check, site: &Site, siblings: &[Site]) -> Result<Vec<Step>, Fault> {

@@ -62,7 +62,9 @@ impl<'a> Wording<'a> {
                 }
                 Step::Clause { condition, .. } => self.claim(condition, Mood::MUST),
                 Step::Native { english, .. } => english.trim_end_matches('.').into(),
-                Step::Allow(condition) => format!("it is also valid if {}", self.claim(condition, Mood::FACT)),
+                Step::Allow(condition) => {
+                    format!("it is also valid if {}", self.claim(condition, Mood::FACT))
+                }
             };
             let parts: Vec<&str> = conditions.iter().chain([&demand]).map(String::as_str).collect();
             sentences.push(capitalized(&parts.join(", ")) + ".");
@@ -75,7 +77,9 @@ impl<'a> Wording<'a> {
         let fact = |term| self.claim(term, Mood::FACT);
         match &term.form {
             Form::Not(inner) => self.claim(inner, mood.opposite()),
-            Form::Logic(Connective::Implies, a, b) if mood.negated => format!("{} and {}", self.claim(a, mood.opposite()), self.claim(b, mood)),
+            Form::Logic(Connective::Implies, a, b) if mood.negated => {
+                format!("{} and {}", self.claim(a, mood.opposite()), self.claim(b, mood))
+            }
             Form::Logic(Connective::Implies, a, b) => format!("if {}, {}", fact(a), self.claim(b, mood)),
             Form::Logic(connective, a, b) => {
                 let word = if (*connective == Connective::And) != mood.negated { "and" } else { "or" };
@@ -119,11 +123,17 @@ impl<'a> Wording<'a> {
             Form::Call(primitive, arguments) => self.filled(primitive.english, arguments),
             Form::Described { english, arguments, .. } => self.filled(english, arguments),
             Form::Binary(operator, a, b) => {
-                let word = ["plus", "minus", "times", "divided by", "modulo", "masked with"][*operator as usize - Operator::Add as usize];
+                let word = ["plus", "minus", "times", "divided by", "modulo", "masked with"]
+                    [*operator as usize - Operator::Add as usize];
                 format!("{} {word} {}", self.phrase(a), self.phrase(b))
             }
             Form::If([condition, a, b]) => {
-                format!("({} if {}, else {})", self.phrase(a), self.claim(condition, Mood::FACT), self.phrase(b))
+                format!(
+                    "({} if {}, else {})",
+                    self.phrase(a),
+                    self.claim(condition, Mood::FACT),
+                    self.phrase(b)
+                )
             }
             Form::Length(list) => format!("the number of {}", self.phrase(list).trim_start_matches("the ")),
             Form::Index(list, index) => format!("item {} of {}", self.phrase(index), self.phrase(list)),
@@ -131,16 +141,26 @@ impl<'a> Wording<'a> {
                 format!("the sum over each {name} in {} of {}", self.phrase(list), self.phrase(body))
             }
             Form::Quantified { name, list, body, .. } => {
-                format!("the number of {name} in {} where {}", self.phrase(list), self.claim(body, Mood::FACT))
+                format!(
+                    "the number of {name} in {} where {}",
+                    self.phrase(list),
+                    self.claim(body, Mood::FACT)
+                )
             }
-            Form::Not(inner) | Form::Logic(_, inner, _) | Form::OneOf(inner, _) | Form::Shape(inner, _) | Form::Known(inner) => self.phrase(inner),
+            Form::Not(inner)
+            | Form::Logic(_, inner, _)
+            | Form::OneOf(inner, _)
+            | Form::Shape(inner, _)
+            | Form::Known(inner) => self.phrase(inner),
         }
     }
 
     /// The id behind a step that only the evaluator needs: "the Dim of Image", not "of the type of Image".
     fn owner(self, term: &Term) -> String {
         match &term.form {
-            Form::Call(primitive, arguments) if matches!(primitive.name, "type" | "definition") => self.owner(&arguments[0]),
+            Form::Call(primitive, arguments) if matches!(primitive.name, "type" | "definition") => {
+                self.owner(&arguments[0])
+            }
             _ => self.phrase(term),
         }
     }
@@ -169,7 +189,10 @@ impl<'a> Wording<'a> {
         let mut parts = template.split('{');
         let mut text = parts.next().unwrap_or_default().to_owned();
         for part in parts {
-            match part.split_once('}').and_then(|(at, rest)| Some((arguments.get(at.parse::<usize>().ok()?)?, rest))) {
+            match part
+                .split_once('}')
+                .and_then(|(at, rest)| Some((arguments.get(at.parse::<usize>().ok()?)?, rest)))
+            {
                 Some((argument, rest)) => text.extend([self.phrase(argument).as_str(), rest]),
                 None => text.extend(["{", part]),
             }
@@ -195,7 +218,9 @@ fn conjugated(template: &str, mood: Mood) -> String {
     let mut words: Vec<&str> = template.split(' ').collect();
     match words.iter_mut().find(|word| matches!(**word, "is" | "has")) {
         Some(verb) => *verb = mood.verb(verb),
-        None if mood.must || mood.negated => return format!("it {} the case that {template}", mood.verb("is")),
+        None if mood.must || mood.negated => {
+            return format!("it {} the case that {template}", mood.verb("is"));
+        }
         None => {}
     }
     words.join(" ")

@@ -9,8 +9,10 @@ pub(super) enum Token<'a> {
     Symbol(&'a str),
 }
 
-const SYMBOLS: [&str; 21] =
-    ["==", "!=", "<=", ">=", "<", ">", "=", "+", "-", "*", "/", "%", "&", "|", "(", ")", "[", "]", ",", ".", ":"];
+const SYMBOLS: [&str; 21] = [
+    "==", "!=", "<=", ">=", "<", ">", "=", "+", "-", "*", "/", "%", "&", "|", "(", ")", "[", "]", ",", ".",
+    ":",
+];
 
 pub(super) fn tokens(text: &str) -> Result<Vec<Token<'_>>, String> {
     let mut tokens = Vec::new();

@@ -136,7 +136,8 @@ impl<'a> Parser<'a> {
         while let Ok(word) = self.name() {
             words.push(word);
         }
-        let inner = if self.eat("of") || self.eat("to") { Some(self.nested(Self::pattern)?.into()) } else { None };
+        let inner =
+            if self.eat("of") || self.eat("to") { Some(self.nested(Self::pattern)?.into()) } else { None };
         Ok(Pattern { words, inner })
     }
 

@@ -60,7 +60,11 @@ impl Typer<'_> {
             let (mut values, mut english) = (Vec::new(), Vec::new());
             for pattern in patterns {
                 let ([word], None) = (pattern.words.as_slice(), &pattern.inner) else {
-                    return Err(format!("{} is {}, which one word matches", self.english(subject), subject.of.english()));
+                    return Err(format!(
+                        "{} is {}, which one word matches",
+                        self.english(subject),
+                        subject.of.english()
+                    ));
                 };
                 values.extend(self.values(subject.of, word)?);
                 english.push(self.spelled_out(word));
@@ -72,14 +76,20 @@ impl Typer<'_> {
 
     /// A short group reads as its members.
     fn spelled_out(&self, word: &str) -> String {
-        self.vocabulary.groups.get(word).filter(|members| members.len() <= 6).map_or(word.into(), |members| either(members))
+        self.vocabulary
+            .groups
+            .get(word)
+            .filter(|members| members.len() <= 6)
+            .map_or(word.into(), |members| either(members))
     }
 
     fn values(&self, of: Type, word: &str) -> Result<Vec<u32>, String> {
         match (of, literal(word)) {
             (Type::Opcode, _) => site::opcodes(self.grammar, self.vocabulary, word),
             (_, Some(Expr::Version(version))) => Ok(vec![version]),
-            (_, Some(Expr::Number(number))) => Ok(vec![number.try_into().or(Err(format!("{number} is too large"))) ?]),
+            (_, Some(Expr::Number(number))) => {
+                Ok(vec![number.try_into().or(Err(format!("{number} is too large")))?])
+            }
             (Type::Enumerant(kind), _) => match self.vocabulary.groups.get(word) {
                 Some(members) => members.iter().map(|member| self.enumerant_value(kind, member)).collect(),
                 None => Ok(vec![self.enumerant_value(kind, word)?]),
@@ -109,7 +119,11 @@ impl Typer<'_> {
             english = with_article(&english);
         }
         if let Some(inner) = &pattern.inner {
-            let (step, link) = if bits & shape::POINTER == 0 { ("element", "whose elements are each") } else { ("pointee", "to") };
+            let (step, link) = if bits & shape::POINTER == 0 {
+                ("element", "whose elements are each")
+            } else {
+                ("pointee", "to")
+            };
             let (test, inner) = self.id_pattern(&term::call(step, id, Type::DataType), inner)?;
             tests.push(test);
             english = format!("{english} {link} {inner}");
@@ -118,7 +132,9 @@ impl Typer<'_> {
     }
 
     fn word(&mut self, id: &Term, word: &str, demands: &mut Demands) -> Result<(), String> {
-        let measure = |name, size: u32| term::binary(Operator::Equal, term::call(name, id, Type::Integer), term::number(size));
+        let measure = |name, size: u32| {
+            term::binary(Operator::Equal, term::call(name, id, Type::Integer), term::number(size))
+        };
         let sized = word.split_once('-').and_then(|(size, noun)| Some((size.parse().ok()?, noun)));
         let english = if let Some(&(_, bits, english)) = SHAPE_WORDS.iter().find(|known| known.0 == word) {
             demands.bits |= bits;
@@ -134,10 +150,15 @@ impl Typer<'_> {
         } else if let Some(&(_, primitive, english)) = ID_WORDS.iter().find(|known| known.0 == word) {
             demands.tests.push(term::call(primitive, &term::instruction(id), Type::Truth));
             english.into()
-        } else if let Some(definition) = self.vocabulary.definitions.get(word).filter(|d| d.parameters.len() == 1) {
+        } else if let Some(definition) =
+            self.vocabulary.definitions.get(word).filter(|d| d.parameters.len() == 1)
+        {
             let test = self.expand(definition, vec![id.clone()])?;
-            let Form::Described { english, .. } = &test.form else { return Err(format!("`{word}` has no English")) };
-            let english = english.strip_prefix("{0} is ").map_or_else(|| word.replace('_', " "), str::to_owned);
+            let Form::Described { english, .. } = &test.form else {
+                return Err(format!("`{word}` has no English"));
+            };
+            let english =
+                english.strip_prefix("{0} is ").map_or_else(|| word.replace('_', " "), str::to_owned);
             if test.of != Type::Truth {
                 return Err(format!("`{word}` is not a condition"));
             }
@@ -153,22 +174,40 @@ impl Typer<'_> {
 
     fn defined_by(&self, id: &Term, word: &str) -> Typing {
         let members = self.vocabulary.groups.get(word).cloned().unwrap_or_else(|| vec![word.into()]);
-        let extended = members.iter().filter_map(|name| match Site::bucket_named(self.grammar, self.site.set(), name)? {
-            Bucket::Extended(_, number) => Some(number),
-            _ => None,
+        let extended = members.iter().filter_map(|name| {
+            match Site::bucket_named(self.grammar, self.site.set(), name)? {
+                Bucket::Extended(_, number) => Some(number),
+                _ => None,
+            }
         });
         let extended: Vec<u32> = extended.collect();
         if !extended.is_empty() {
-            return Ok(one_of(term::call("extended_number", &term::instruction(id), Type::Integer), extended));
+            return Ok(one_of(
+                term::call("extended_number", &term::instruction(id), Type::Integer),
+                extended,
+            ));
         }
-        if self.site.set().is_some() && self.siblings.iter().any(|site| Site::bucket_named(self.grammar, site.set(), word).is_some_and(|bucket| !matches!(bucket, Bucket::Opcode(_)))) {
+        if self.site.set().is_some()
+            && self.siblings.iter().any(|site| {
+                Site::bucket_named(self.grammar, site.set(), word)
+                    .is_some_and(|bucket| !matches!(bucket, Bucket::Opcode(_)))
+            })
+        {
             return Ok(Form::Constant(0).typed(Type::Truth));
         }
         if word.starts_with(char::is_lowercase) {
             let words = SHAPE_WORDS.iter().map(|word| word.0).chain(ID_WORDS.iter().map(|word| word.0));
-            return Err(unknown("word", word, words.chain(self.vocabulary.definitions.keys().map(String::as_str))));
+            return Err(unknown(
+                "word",
+                word,
+                words.chain(self.vocabulary.definitions.keys().map(String::as_str)),
+            ));
         }
-        let id = if members.iter().all(|name| name.starts_with("OpType")) { term::type_of(id) } else { id.clone() };
+        let id = if members.iter().all(|name| name.starts_with("OpType")) {
+            term::type_of(id)
+        } else {
+            id.clone()
+        };
         let opcode = term::call("opcode", &term::instruction(&id), Type::Opcode);
         Ok(one_of(opcode, site::opcodes(self.grammar, self.vocabulary, word)?))
     }

@@ -69,7 +69,10 @@ pub(crate) enum Path {
     Word(u32),
     /// The first operand in the slot.
     Slot,
-    Parameter { enumerant: u32, position: u32 },
+    Parameter {
+        enumerant: u32,
+        position: u32,
+    },
 }
 
 /// The slot of a decoration's parameters, which differs between the instructions that apply it.
@@ -91,7 +94,14 @@ pub(crate) struct Site {
 
 impl Site {
     fn new(grammar: &Grammar, bucket: Bucket, label: &str) -> Self {
-        Self { grammar: grammar.clone(), bucket, label: label.into(), bound: Vec::new(), guard: None, subject: None }
+        Self {
+            grammar: grammar.clone(),
+            bucket,
+            label: label.into(),
+            bound: Vec::new(),
+            guard: None,
+            subject: None,
+        }
     }
 
     fn of_spec(grammar: &Grammar, spec: InstructionSpec) -> Self {
@@ -99,7 +109,9 @@ impl Site {
     }
 
     pub fn bucket_named(grammar: &Grammar, set: Option<SetId>, name: &str) -> Option<Bucket> {
-        set.and_then(|set| grammar.set(set).instruction_named(name)).or_else(|| grammar.instruction_named(name)).map(bucket_of)
+        set.and_then(|set| grammar.set(set).instruction_named(name))
+            .or_else(|| grammar.instruction_named(name))
+            .map(bucket_of)
     }
 
     pub fn of_instruction(grammar: &Grammar, set: Option<SetId>, name: &str) -> Option<Self> {
@@ -107,13 +119,20 @@ impl Site {
     }
 
     /// The sites of the text after `on`.
-    pub fn of_trigger(grammar: &Grammar, vocabulary: &Vocabulary, trigger: &str) -> Result<Vec<Self>, String> {
+    pub fn of_trigger(
+        grammar: &Grammar,
+        vocabulary: &Vocabulary,
+        trigger: &str,
+    ) -> Result<Vec<Self>, String> {
         let all = words(trigger);
         let (names, sets) = split_at(&all, "in");
         let (names, excepted) = split_at(names, "except");
         let sets = sets.iter().map(|name| {
             let known = || grammar.sets().map(|set| set.name());
-            grammar.set_named(name).map(|set| set.id()).ok_or_else(|| unknown("instruction set", name, known()))
+            grammar
+                .set_named(name)
+                .map(|set| set.id())
+                .ok_or_else(|| unknown("instruction set", name, known()))
         });
         let sets = sets.collect::<Result<Vec<_>, _>>()?;
         let named = |names: &[&str]| -> Result<Vec<Self>, String> {
@@ -126,27 +145,45 @@ impl Site {
             _ => named(names)?,
         };
         let excepted = named(excepted)?;
-        sites.retain(|site| !excepted.iter().any(|other| other.bucket == site.bucket && (other.subject.is_none() || other.subject == site.subject)));
+        sites.retain(|site| {
+            !excepted.iter().any(|other| {
+                other.bucket == site.bucket && (other.subject.is_none() || other.subject == site.subject)
+            })
+        });
         if sites.is_empty() { Err(format!("`on {trigger}` matches nothing")) } else { Ok(sites) }
     }
 
-    fn named(grammar: &Grammar, vocabulary: &Vocabulary, sets: &[SetId], name: &str) -> Result<Vec<Self>, String> {
-        let members = vocabulary.groups.get(name).map_or(vec![name], |members| members.iter().map(String::as_str).collect());
+    fn named(
+        grammar: &Grammar,
+        vocabulary: &Vocabulary,
+        sets: &[SetId],
+        name: &str,
+    ) -> Result<Vec<Self>, String> {
+        let members = vocabulary
+            .groups
+            .get(name)
+            .map_or(vec![name], |members| members.iter().map(String::as_str).collect());
         let mut sites = Vec::new();
         for member in members {
             let Some((kind, pattern)) = member.split_once('.') else {
-                sites.extend(specs(grammar, sets, member)?.into_iter().map(|spec| Self::of_spec(grammar, spec)));
+                sites.extend(
+                    specs(grammar, sets, member)?.into_iter().map(|spec| Self::of_spec(grammar, spec)),
+                );
                 continue;
             };
             let kind = kind_or_error(grammar, kind)?;
             let patterns = vocabulary.groups.get(pattern).cloned().unwrap_or_else(|| vec![pattern.into()]);
             for pattern in &patterns {
-                let globbed = || kind.enumerants().filter(|enumerant| glob(pattern, enumerant.name())).collect();
-                let enumerants: Vec<_> = kind.enumerant_named(pattern).map_or_else(globbed, |found| vec![found]);
+                let globbed =
+                    || kind.enumerants().filter(|enumerant| glob(pattern, enumerant.name())).collect();
+                let enumerants: Vec<_> =
+                    kind.enumerant_named(pattern).map_or_else(globbed, |found| vec![found]);
                 if enumerants.is_empty() {
                     return Err(unknown(kind.name(), pattern, kind.enumerants().map(|known| known.name())));
                 }
-                sites.extend(enumerants.into_iter().flat_map(|enumerant| Self::of_enumerant(grammar, enumerant)));
+                sites.extend(
+                    enumerants.into_iter().flat_map(|enumerant| Self::of_enumerant(grammar, enumerant)),
+                );
             }
         }
         Ok(sites)
@@ -155,12 +192,17 @@ impl Site {
     /// One site for each operand or parameter of the kind.
     fn of_kind(grammar: &Grammar, kind: Kind, name: &str) -> Vec<Self> {
         let direct = |spec: &OperandSpec| spec.kind().id() == kind.id();
-        let holders: Vec<_> = grammar.kinds().filter(|holder| holder.enumerants().flat_map(|e| e.parameters()).any(|p| direct(&p))).map(Kind::id).collect();
+        let holders: Vec<_> = grammar
+            .kinds()
+            .filter(|holder| holder.enumerants().flat_map(|e| e.parameters()).any(|p| direct(&p)))
+            .map(Kind::id)
+            .collect();
         let mut sites = Vec::new();
         for spec in grammar.instructions() {
             for (operand, access) in accesses(spec) {
                 let mut add = |term: Term, guard| {
-                    let site = Self { bound: vec![(name.into(), term)], guard, ..Self::of_spec(grammar, spec) };
+                    let site =
+                        Self { bound: vec![(name.into(), term)], guard, ..Self::of_spec(grammar, spec) };
                     sites.push(site);
                 };
                 if direct(&operand) && operand.quantifier() != Quantifier::Many {
@@ -168,7 +210,9 @@ impl Site {
                 }
                 let holder = holders.contains(&operand.kind().id());
                 for enumerant in operand.kind().enumerants().filter(|_| holder) {
-                    for parameter in enumerant.parameters().filter(|p| direct(p) && p.quantifier() != Quantifier::Many) {
+                    for parameter in
+                        enumerant.parameters().filter(|p| direct(p) && p.quantifier() != Quantifier::Many)
+                    {
                         let guard = holds(&operand_term(operand, access), enumerant);
                         add(parameter_term(access.slot, enumerant, parameter), Some(guard));
                     }
@@ -180,7 +224,8 @@ impl Site {
 
     fn of_enumerant(grammar: &Grammar, enumerant: Enumerant) -> Vec<Self> {
         let (kind, subject) = (enumerant.kind(), Some(format!("with {}", enumerant.name())));
-        let parameters = |slot| enumerant.parameters().map(move |p| (p.name().into(), parameter_term(slot, enumerant, p)));
+        let parameters =
+            |slot| enumerant.parameters().map(move |p| (p.name().into(), parameter_term(slot, enumerant, p)));
         let (bucket, variables) = match kind.name() {
             "Decoration" => (Bucket::Decoration(enumerant.value()), 2),
             "BuiltIn" => (Bucket::BuiltIn(enumerant.value()), SUBJECT.len()),
@@ -200,7 +245,8 @@ impl Site {
             let english = if name == "DataType" { "the declared type".into() } else { name.into() };
             (name.into(), Form::Variable { name: english, slot }.typed(of))
         });
-        let itself = (kind.name().into(), Form::Constant(enumerant.value().into()).typed(Type::Enumerant(kind.id())));
+        let itself =
+            (kind.name().into(), Form::Constant(enumerant.value().into()).typed(Type::Enumerant(kind.id())));
         let bound = parameters(ANY_SLOT).chain(variables).chain([itself]).collect();
         vec![Self { bound, subject, ..Self::new(grammar, bucket, enumerant.name()) }]
     }
@@ -222,9 +268,10 @@ impl Site {
     fn operands(&self) -> impl Iterator<Item = (OperandSpec<'_>, Access)> {
         let (core, extended) = match self.bucket {
             Bucket::Opcode(opcode) => (self.grammar.instruction(opcode), None),
-            Bucket::Extended(set, number) => {
-                (self.grammar.instruction(spirule_spirv::op::ExtInst), self.grammar.set(set).instruction(number))
-            }
+            Bucket::Extended(set, number) => (
+                self.grammar.instruction(spirule_spirv::op::ExtInst),
+                self.grammar.set(set).instruction(number),
+            ),
             _ => (None, None),
         };
         let shared = if extended.is_some() { EXTENDED_PREFIX } else { usize::MAX };
@@ -244,9 +291,12 @@ impl Site {
         let (operand, access) = self.operands().find(|(spec, _)| spec.name() == name)?;
         let Some(parameter) = parameter else { return Some(operand_term(operand, access)) };
         let kind = operand.kind();
-        let by_enumerant = kind.enumerant_named(parameter).and_then(|found| Some((found, found.parameters().next()?)));
-        let mut all = kind.enumerants().flat_map(|enumerant| enumerant.parameters().map(move |p| (enumerant, p)));
-        let (enumerant, parameter) = by_enumerant.or_else(|| all.find(|(_, known)| known.name() == parameter))?;
+        let by_enumerant =
+            kind.enumerant_named(parameter).and_then(|found| Some((found, found.parameters().next()?)));
+        let mut all =
+            kind.enumerants().flat_map(|enumerant| enumerant.parameters().map(move |p| (enumerant, p)));
+        let (enumerant, parameter) =
+            by_enumerant.or_else(|| all.find(|(_, known)| known.name() == parameter))?;
         Some(parameter_term(access.slot, enumerant, parameter))
     }
 }
@@ -276,7 +326,9 @@ fn operand_term(spec: OperandSpec, access: Access) -> Term {
         Category::Value | Category::Mask => Type::Enumerant(spec.kind().id()),
         Category::Opcode => Type::Opcode,
         Category::String => Type::Text,
-        Category::Pair if spec.halves().into_iter().flatten().all(|half| half.category().uses_id()) => Type::Id,
+        Category::Pair if spec.halves().into_iter().flatten().all(|half| half.category().uses_id()) => {
+            Type::Id
+        }
         _ => Type::Integer,
     };
     let name = match spec.enumerant() {
@@ -299,7 +351,11 @@ fn holds(operand: &Term, enumerant: Enumerant) -> Term {
     term::binary(Operator::Equal, operand.clone(), term::number(enumerant.value()))
 }
 
-fn specs<'g>(grammar: &'g Grammar, sets: &[SetId], pattern: &str) -> Result<Vec<InstructionSpec<'g>>, String> {
+fn specs<'g>(
+    grammar: &'g Grammar,
+    sets: &[SetId],
+    pattern: &str,
+) -> Result<Vec<InstructionSpec<'g>>, String> {
     let sets = if sets.is_empty() { &[SetId::CORE] } else { sets }.iter().map(|&set| grammar.set(set));
     let found: Vec<_> = if pattern.contains('*') {
         sets.clone().flat_map(|set| set.instructions()).filter(|spec| glob(pattern, spec.name())).collect()
@@ -307,7 +363,11 @@ fn specs<'g>(grammar: &'g Grammar, sets: &[SetId], pattern: &str) -> Result<Vec<
         sets.clone().filter_map(|set| set.instruction_named(pattern)).collect()
     };
     if found.is_empty() {
-        return Err(unknown("instruction", pattern, sets.flat_map(|set| set.instructions()).map(|spec| spec.name())));
+        return Err(unknown(
+            "instruction",
+            pattern,
+            sets.flat_map(|set| set.instructions()).map(|spec| spec.name()),
+        ));
     }
     Ok(found)
 }

@@ -14,9 +14,21 @@ pub(crate) enum Expr {
     Logic(Connective, Box<Expr>, Box<Expr>),
     Binary(Operator, Box<Expr>, Box<Expr>),
     If(Box<[Expr; 3]>),
-    Is { subject: Box<Expr>, patterns: Vec<Pattern> },
-    Has { mask: Box<Expr>, bits: Vec<String> },
-    Quantified { quantifier: Quantifier, item: String, position: Option<String>, list: Box<Expr>, body: Box<Expr> },
+    Is {
+        subject: Box<Expr>,
+        patterns: Vec<Pattern>,
+    },
+    Has {
+        mask: Box<Expr>,
+        bits: Vec<String>,
+    },
+    Quantified {
+        quantifier: Quantifier,
+        item: String,
+        position: Option<String>,
+        list: Box<Expr>,
+        body: Box<Expr>,
+    },
 }
 
 /// A run of words that all hold, and what an array holds or a pointer points to.

@@ -74,13 +74,28 @@ pub(crate) enum Form {
     Text(String),
     Absent(String),
     /// An operand of the instruction being checked.
-    Operand { name: String, access: Access },
+    Operand {
+        name: String,
+        access: Access,
+    },
     /// An operand of another instruction, if that is in `bucket`.
-    Field { name: String, instruction: Term, bucket: Bucket, access: Access },
-    Variable { name: String, slot: usize },
+    Field {
+        name: String,
+        instruction: Term,
+        bucket: Bucket,
+        access: Access,
+    },
+    Variable {
+        name: String,
+        slot: usize,
+    },
     Call(&'static Primitive, Vec<Term>),
     /// A value that reads as `english`, in which `{0}` stands for the first argument.
-    Described { english: String, arguments: Vec<Term>, value: Term },
+    Described {
+        english: String,
+        arguments: Vec<Term>,
+        value: Term,
+    },
     Not(Term),
     Logic(Connective, Term, Term),
     Binary(Operator, Term, Term),
@@ -92,7 +107,13 @@ pub(crate) enum Form {
     Length(Term),
     Index(Term, Term),
     /// The item is in the variable `slot`, and its position in the next.
-    Quantified { quantifier: Quantifier, name: String, slot: usize, list: Term, body: Term },
+    Quantified {
+        quantifier: Quantifier,
+        name: String,
+        slot: usize,
+        list: Term,
+        body: Term,
+    },
 }
 
 /// What a term holds, anywhere inside.
@@ -112,11 +133,17 @@ pub(crate) struct Summary {
 impl Form {
     pub fn children(&self) -> Vec<&Term> {
         match self {
-            Self::Constant(_) | Self::Text(_) | Self::Absent(_) | Self::Operand { .. } | Self::Variable { .. } => vec![],
+            Self::Constant(_)
+            | Self::Text(_)
+            | Self::Absent(_)
+            | Self::Operand { .. }
+            | Self::Variable { .. } => vec![],
             Self::Call(_, arguments) => arguments.iter().collect(),
             Self::If(parts) => parts.iter().collect(),
             Self::Field { instruction: a, .. } | Self::Described { value: a, .. } => vec![a],
-            Self::Not(a) | Self::OneOf(a, _) | Self::Shape(a, _) | Self::Known(a) | Self::Length(a) => vec![a],
+            Self::Not(a) | Self::OneOf(a, _) | Self::Shape(a, _) | Self::Known(a) | Self::Length(a) => {
+                vec![a]
+            }
             Self::Logic(_, a, b) | Self::Binary(_, a, b) | Self::Index(a, b) => vec![a, b],
             Self::Quantified { list, body, .. } => vec![list, body],
         }

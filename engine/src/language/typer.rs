@@ -29,7 +29,12 @@ pub(super) struct Typer<'a> {
 }
 
 impl<'a> Typer<'a> {
-    pub fn new(grammar: &'a Grammar, vocabulary: &'a Vocabulary, site: &'a Site, siblings: &'a [Site]) -> Self {
+    pub fn new(
+        grammar: &'a Grammar,
+        vocabulary: &'a Vocabulary,
+        site: &'a Site,
+        siblings: &'a [Site],
+    ) -> Self {
         let (names, expanding) = (Vec::new(), Vec::new());
         Self { grammar, vocabulary, site, siblings, names, variables: 0, expanding, steps: 0 }
     }
@@ -67,7 +72,9 @@ impl<'a> Typer<'a> {
             _ => return self.term(expr),
         };
         match hint {
-            Type::Enumerant(kind) => self.enumerant(kind, word).or_else(|error| self.term(expr).or(Err(error))),
+            Type::Enumerant(kind) => {
+                self.enumerant(kind, word).or_else(|error| self.term(expr).or(Err(error)))
+            }
             Type::Absent => self.term(expr).or_else(|_| Ok(Form::Absent(word.clone()).typed(Type::Absent))),
             _ => self.term(expr),
         }
@@ -86,7 +93,11 @@ impl<'a> Typer<'a> {
 
     fn list(&mut self, expr: &Expr) -> Typing {
         let term = self.term(expr)?;
-        if term.is_list || term.of == Type::Absent { Ok(term) } else { Err(format!("{} is not a list", self.english(&term))) }
+        if term.is_list || term.of == Type::Absent {
+            Ok(term)
+        } else {
+            Err(format!("{} is not a list", self.english(&term)))
+        }
     }
 
     pub fn term(&mut self, expr: &Expr) -> Typing {
@@ -165,9 +176,9 @@ impl<'a> Typer<'a> {
     fn has(&mut self, mask: &Expr, names: &[String]) -> Typing {
         let mask = self.expecting(mask, Type::Integer)?;
         let bits = match mask.of {
-            Type::Enumerant(kind) if site::is_mask(self.grammar, kind) => {
-                names.iter().try_fold(0, |bits, name| self.enumerant_value(kind, name).map(|bit| bits | bit))?
-            }
+            Type::Enumerant(kind) if site::is_mask(self.grammar, kind) => names
+                .iter()
+                .try_fold(0, |bits, name| self.enumerant_value(kind, name).map(|bit| bits | bit))?,
             Type::Absent => 0,
             _ => return Err(format!("{} is not a mask", self.english(&mask))),
         };
@@ -180,7 +191,9 @@ impl<'a> Typer<'a> {
                 if let Some(parameter) = self.lookup(&format!("{mask}.{name}")) {
                     return Ok(parameter);
                 }
-                let Type::Enumerant(kind) = self.type_named(mask)? else { return Err(format!("`{mask}` has no members")) };
+                let Type::Enumerant(kind) = self.type_named(mask)? else {
+                    return Err(format!("`{mask}` has no members"));
+                };
                 self.enumerant(kind, name)
             }
             Expr::Member(id, instruction) => {
@@ -191,14 +204,26 @@ impl<'a> Typer<'a> {
                     .ok_or_else(|| format!("unknown instruction `{instruction}`"))?;
                 let operand = other.name(name).ok_or_else(|| unknown("operand", name, other.names()))?;
                 let Form::Operand { name, access } = &operand.form else { return Ok(operand) };
-                let field = Form::Field { name: name.clone(), instruction: holder, bucket: other.bucket, access: *access };
+                let field = Form::Field {
+                    name: name.clone(),
+                    instruction: holder,
+                    bucket: other.bucket,
+                    access: *access,
+                };
                 Ok(field.shaped(operand.of, operand.is_list))
             }
             _ => Err(format!("expected `id.Instruction.{name}`")),
         }
     }
 
-    fn quantified(&mut self, quantifier: Quantifier, item: &str, position: Option<&str>, list: &Expr, body: &Expr) -> Typing {
+    fn quantified(
+        &mut self,
+        quantifier: Quantifier,
+        item: &str,
+        position: Option<&str>,
+        list: &Expr,
+        body: &Expr,
+    ) -> Typing {
         if self.variables + 2 > limits::VARIABLES {
             return Err(format!("at most {} quantifiers may nest", limits::VARIABLES / 2));
         }
@@ -209,10 +234,12 @@ impl<'a> Typer<'a> {
             self.bind(name, Form::Variable { name: name.into(), slot: slot + 1 }.typed(Type::Integer));
         }
         self.variables += 2;
-        let body = self.expecting(body, if quantifier == Quantifier::Sum { Type::Integer } else { Type::Truth })?;
+        let body =
+            self.expecting(body, if quantifier == Quantifier::Sum { Type::Integer } else { Type::Truth })?;
         self.variables -= 2;
         self.names.truncate(outer);
-        let of = if matches!(quantifier, Quantifier::All | Quantifier::Any) { Type::Truth } else { Type::Integer };
+        let of =
+            if matches!(quantifier, Quantifier::All | Quantifier::Any) { Type::Truth } else { Type::Integer };
         Ok(Form::Quantified { quantifier, name: item.into(), slot, list, body }.typed(of))
     }
 
@@ -227,7 +254,8 @@ impl<'a> Typer<'a> {
             "instruction" => Type::Instruction,
             "opcode" => Type::Opcode,
             _ => Type::Enumerant(
-                site::kind_named(self.grammar, self.site.set(), name).ok_or(format!("unknown operand or kind `{name}`"))?,
+                site::kind_named(self.grammar, self.site.set(), name)
+                    .ok_or(format!("unknown operand or kind `{name}`"))?,
             ),
         })
     }
@@ -240,7 +268,10 @@ impl<'a> Typer<'a> {
                 let value = self.term(value)?;
                 let known = if value.is_list {
                     let length = Form::Length(value.clone()).typed(Type::Integer);
-                    Form::Known(Form::Index(value.clone(), term::binary(Operator::Subtract, length, term::number(1))).typed(value.of))
+                    Form::Known(
+                        Form::Index(value.clone(), term::binary(Operator::Subtract, length, term::number(1)))
+                            .typed(value.of),
+                    )
                 } else {
                     Form::Known(value.clone())
                 };
@@ -249,7 +280,12 @@ impl<'a> Typer<'a> {
             ("opcode", []) => {
                 if let Bucket::Opcode(opcode) = self.site.bucket {
                     let value = Form::Constant(opcode.into()).typed(Type::Opcode);
-                    return Ok(Form::Described { english: "the instruction".into(), arguments: vec![], value }.typed(Type::Opcode));
+                    return Ok(Form::Described {
+                        english: "the instruction".into(),
+                        arguments: vec![],
+                        value,
+                    }
+                    .typed(Type::Opcode));
                 }
                 return self.call(name, &[Expr::Name("this".into())]);
             }
@@ -271,14 +307,19 @@ impl<'a> Typer<'a> {
             }
             return Err(error);
         };
-        let kinds: Vec<&str> = definition.parameters.iter().map(|(_, kind)| kind.as_deref().unwrap_or("id")).collect();
+        let kinds: Vec<&str> =
+            definition.parameters.iter().map(|(_, kind)| kind.as_deref().unwrap_or("id")).collect();
         let arguments = self.arguments(name, &kinds, arguments)?;
         self.expand(definition, arguments)
     }
 
     fn arguments(&mut self, function: &str, kinds: &[&str], arguments: &[Expr]) -> Result<Vec<Term>, String> {
         if kinds.len() != arguments.len() {
-            return Err(format!("`{function}` takes ({}), but is given {}", kinds.join(", "), arguments.len()));
+            return Err(format!(
+                "`{function}` takes ({}), but is given {}",
+                kinds.join(", "),
+                arguments.len()
+            ));
         }
         let typed = kinds.iter().zip(arguments).map(|(kind, argument)| match *kind {
             "list" => self.list(argument),
@@ -289,27 +330,39 @@ impl<'a> Typer<'a> {
 
     fn primitive(&mut self, primitive: &'static Primitive, arguments: &[Expr]) -> Typing {
         let arguments = self.arguments(primitive.name, primitive.parameters, arguments)?;
-        if arguments.iter().any(|argument| argument.of == Type::Text && !matches!(argument.form, Form::Text(_))) {
+        if arguments
+            .iter()
+            .any(|argument| argument.of == Type::Text && !matches!(argument.form, Form::Text(_)))
+        {
             return Err(format!("`{}` takes text in quotes", primitive.name));
         }
         if primitive.name == "type" {
             return Ok(term::type_of(&arguments[0]));
         }
-        Ok(Form::Call(primitive, arguments).shaped(self.type_named(primitive.result)?, primitive.gives_list()))
+        Ok(Form::Call(primitive, arguments)
+            .shaped(self.type_named(primitive.result)?, primitive.gives_list()))
     }
 
     pub fn expand(&mut self, definition: &'a Definition, arguments: Vec<Term>) -> Typing {
-        if self.expanding.contains(&definition.name.as_str()) || self.expanding.len() == limits::DEFINITION_DEPTH {
-            return Err(format!("`{}` is defined through itself, or through too many others", definition.name));
+        if self.expanding.contains(&definition.name.as_str())
+            || self.expanding.len() == limits::DEFINITION_DEPTH
+        {
+            return Err(format!(
+                "`{}` is defined through itself, or through too many others",
+                definition.name
+            ));
         }
         let names = definition.parameters.iter().map(|(name, _)| name.clone());
-        let outer = std::mem::replace(&mut self.names, names.clone().zip(arguments.iter().cloned()).collect());
+        let outer =
+            std::mem::replace(&mut self.names, names.clone().zip(arguments.iter().cloned()).collect());
         self.expanding.push(&definition.name);
-        let value = self.term(&definition.value).map_err(|error| format!("{error}, in `{}`", definition.name));
+        let value =
+            self.term(&definition.value).map_err(|error| format!("{error}, in `{}`", definition.name));
         self.expanding.pop();
         self.names = outer;
         let value = value?;
-        let number = |english: String, (at, name)| english.replace(&format!("{{{name}}}"), &format!("{{{at}}}"));
+        let number =
+            |english: String, (at, name)| english.replace(&format!("{{{name}}}"), &format!("{{{at}}}"));
         let mut english = names.enumerate().fold(definition.english.clone(), number);
         if value.of == Type::Truth && arguments.len() == 1 && !english.contains("{0}") {
             english.insert_str(0, "{0} is ");

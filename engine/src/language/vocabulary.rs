@@ -28,7 +28,9 @@ impl Vocabulary {
                 let built_in = crate::primitives::find(name).is_some();
                 (name, built_in || self.definitions.insert(name.clone(), definition.clone()).is_some())
             }
-            Header::Group { name, members } => (name, self.groups.insert(name.clone(), members.clone()).is_some()),
+            Header::Group { name, members } => {
+                (name, self.groups.insert(name.clone(), members.clone()).is_some())
+            }
             _ => return Ok(()),
         };
         if taken {

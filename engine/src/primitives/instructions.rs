@@ -50,7 +50,7 @@ fn facts<'a>(frame: &Frame<'a>, instruction: u32) -> Option<&'a IdFacts> {
 fn extended_number(frame: &Frame, [instruction, ..]: [u32; 3]) -> Value {
     let own = frame.instruction?.extended()?.0;
     let other = frame.context.instruction(instruction)?.extended();
-    known(other.filter(|(set, _)| *set == own).map_or(-1, |(_, number)| number.into()))
+    known(other.filter(|(set, _)| *set == own).map_or(-1_i64, |(_, number)| number.into()))
 }
 
 fn function_of(frame: &Frame, instruction: u32) -> Value {
@@ -70,8 +70,16 @@ fn base_pointer(frame: &Frame, [mut pointer, ..]: [u32; 3]) -> Value {
     for _ in 0..LONGEST_CHAIN {
         let definition = frame.context.module.definition(pointer)?;
         pointer = match definition.opcode() {
-            op::AccessChain | op::InBoundsAccessChain | op::PtrAccessChain | op::InBoundsPtrAccessChain | op::CopyObject => definition.word(3),
-            op::UntypedAccessChainKHR..=op::UntypedInBoundsPtrAccessChainKHR if definition.name().contains("AccessChain") => definition.word(4),
+            op::AccessChain
+            | op::InBoundsAccessChain
+            | op::PtrAccessChain
+            | op::InBoundsPtrAccessChain
+            | op::CopyObject => definition.word(3),
+            op::UntypedAccessChainKHR..=op::UntypedInBoundsPtrAccessChainKHR
+                if definition.name().contains("AccessChain") =>
+            {
+                definition.word(4)
+            }
             _ => return known(pointer),
         };
     }
@@ -84,7 +92,9 @@ fn entries<'a>(frame: &Frame<'a>) -> Option<&'a [u32]> {
         return entries_of(frame, variable.unwrap_or(target));
     }
     match instruction.opcode() {
-        op::EntryPoint => Some(std::slice::from_ref(&facts.entry_point(instruction.index() as u32)?.instruction)),
+        op::EntryPoint => {
+            Some(std::slice::from_ref(&facts.entry_point(instruction.index() as u32)?.instruction))
+        }
         op::ExecutionMode | op::ExecutionModeId => entries_of(frame, instruction.word(1)),
         _ => match facts.function_of(instruction.index()) {
             Some(function) => Some(facts.entry_points_reaching(function)),
@@ -96,5 +106,8 @@ fn entries<'a>(frame: &Frame<'a>) -> Option<&'a [u32]> {
 fn entries_of<'a>(frame: &Frame<'a>, id: u32) -> Option<&'a [u32]> {
     let facts = frame.context.facts;
     let function = facts.function_of(frame.context.module.definition_index(id)?);
-    Some(function.map_or_else(|| facts.entry_points_using(id), |function| facts.entry_points_reaching(function)))
+    Some(
+        function
+            .map_or_else(|| facts.entry_points_using(id), |function| facts.entry_points_reaching(function)),
+    )
 }

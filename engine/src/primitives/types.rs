@@ -83,12 +83,16 @@ fn walk(frame: &Frame, from: u32, indexes: &[u32], given_as: Indexes) -> Result<
         let ty = facts.ty(at);
         if ty.is(Flags::STRUCT) {
             let no_constant = if facts.id(index).is_some() { Stop::NoConstant } else { Stop::Unknown };
-            let constant = || facts.constant_value(index).filter(|_| facts.ty(index).is(Flags::INT)).ok_or(no_constant);
+            let constant =
+                || facts.constant_value(index).filter(|_| facts.ty(index).is(Flags::INT)).ok_or(no_constant);
             let member = if given_as == Indexes::Ids { constant()? } else { index.into() };
             let member = facts.members(at).and_then(|members| members.get(usize::try_from(member).ok()?));
             return facts.type_of(*member.ok_or(Stop::OutOfBounds)?).ok_or(Stop::Unknown);
         }
-        if given_as == Indexes::Literals && !ty.is(Flags::SCALAR) && ty.count().is_some_and(|count| u64::from(index) >= count) {
+        if given_as == Indexes::Literals
+            && !ty.is(Flags::SCALAR)
+            && ty.count().is_some_and(|count| u64::from(index) >= count)
+        {
             return Err(Stop::OutOfBounds);
         }
         ty.element().filter(|_| !ty.is(Flags::OPAQUE)).ok_or(Stop::NoComposite)
@@ -119,7 +123,9 @@ fn matching(frame: &Frame, a: u32, b: u32, with_offsets: bool) -> Value {
                 return known(false);
             }
             pairs.extend(these.iter().copied().zip(those.iter().copied()));
-        } else if first.is(Flags::ARRAY) && (first.count().is_some() || facts.definition(a)?.word(3) == facts.definition(b)?.word(3)) {
+        } else if first.is(Flags::ARRAY)
+            && (first.count().is_some() || facts.definition(a)?.word(3) == facts.definition(b)?.word(3))
+        {
             pairs.push((first.element()?, second.element()?));
         } else {
             return known(false);
@@ -129,6 +135,7 @@ fn matching(frame: &Frame, a: u32, b: u32, with_offsets: bool) -> Value {
 }
 
 fn offsets_conflict(facts: &Facts, a: u32, b: u32, member: u32) -> bool {
-    let offset = |structure| facts.decoration_value(structure, Some(member), spirule_spirv::decoration::Offset);
+    let offset =
+        |structure| facts.decoration_value(structure, Some(member), spirule_spirv::decoration::Offset);
     offset(a).zip(offset(b)).is_some_and(|(a, b)| a != b)
 }

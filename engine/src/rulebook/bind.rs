@@ -82,7 +82,10 @@ impl<'c> Binder<'c> {
         let bound = |document: &'c Document| {
             document.sentences.iter().map(move |sentence| {
                 let wordings = sentence.wordings.iter().cloned().map(BoundWording::new).collect();
-                (sentence.id.clone(), Bound { document: &document.name, aliases: &sentence.aliases, wordings })
+                (
+                    sentence.id.clone(),
+                    Bound { document: &document.name, aliases: &sentence.aliases, wordings },
+                )
             })
         };
         Self { catalog, rules: catalog.documents.iter().flat_map(bound).collect(), amendments: Vec::new() }
@@ -96,7 +99,9 @@ impl<'c> Binder<'c> {
                 ([id], []) => self.declare(id, source),
                 _ => Err("a rule with `about` has one id and reads no sentence".into()),
             },
-            Header::Rule { ids, reads, .. } if source.body.checks.is_empty() => self.excuse(&ids, &reads, &source),
+            Header::Rule { ids, reads, .. } if source.body.checks.is_empty() => {
+                self.excuse(&ids, &reads, &source)
+            }
             Header::Rule { ids, alike, reads } => {
                 let ids = if alike { self.siblings(&ids[0], &reads)? } else { self.matching(&ids)? };
                 self.each_read(&ids, &reads, |wording| wording.checks.push(source.clone()))
@@ -111,7 +116,9 @@ impl<'c> Binder<'c> {
             }
             Header::Amend { ids, by: Amender::Option(option) } => self.amend(ids, source, By::Option(option)),
             Header::Grade { ids, grade } => self.amend(ids, source, By::Grade(grade)),
-            Header::Erratum { id, first, last, evidence } => self.correct(&id, [&first, &last], evidence, source),
+            Header::Erratum { id, first, last, evidence } => {
+                self.correct(&id, [&first, &last], evidence, source)
+            }
             Header::Define(_) | Header::Group { .. } => Ok(()),
         }
     }
@@ -120,7 +127,8 @@ impl<'c> Binder<'c> {
         if self.rules.contains_key(id) {
             return Err(format!("{id} is already a rule"));
         }
-        let (document, .., prefix) = OWN_DOCUMENTS.iter().find(|own| id.starts_with(own.3)).unwrap_or(&OWN_DOCUMENTS[2]);
+        let (document, .., prefix) =
+            OWN_DOCUMENTS.iter().find(|own| id.starts_with(own.3)).unwrap_or(&OWN_DOCUMENTS[2]);
         let wording = Wording {
             editions: EditionSet(1),
             fingerprint: String::new(),
@@ -161,12 +169,19 @@ impl<'c> Binder<'c> {
         Ok(())
     }
 
-    fn correct(&mut self, id: &str, range: [&str; 2], evidence: String, source: Rc<Source>) -> Result<(), String> {
+    fn correct(
+        &mut self,
+        id: &str,
+        range: [&str; 2],
+        evidence: String,
+        source: Rc<Source>,
+    ) -> Result<(), String> {
         let rule = self.rules.get_mut(id).ok_or(format!("unknown rule {id}"))?;
         let document = self.catalog.document(rule.document).ok_or("only a sentence can have an erratum")?;
         let [first, last] = range.map(|name| document.edition(name).ok_or(format!("unknown edition {name}")));
         let editions = EditionSet((first?..=last?).fold(0, |bits, edition| bits | 1 << edition));
-        let newest = rule.wordings.last().map(|newest| newest.wording.clone()).ok_or("the sentence has no wording")?;
+        let newest =
+            rule.wordings.last().map(|newest| newest.wording.clone()).ok_or("the sentence has no wording")?;
         rule.wordings.iter_mut().for_each(|wording| wording.wording.editions.0 &= !editions.0);
         rule.wordings.retain(|wording| wording.wording.editions.0 != 0);
         let wording = BoundWording::new(Wording { editions, derived: None, ..newest });
@@ -178,12 +193,18 @@ impl<'c> Binder<'c> {
         let mut ids = Vec::new();
         for pattern in patterns {
             let prefix = pattern.split('*').next().unwrap_or_default();
-            let near = self.rules.range(prefix.to_owned()..).map(|(id, _)| id).take_while(|id| id.starts_with(prefix));
+            let near = self
+                .rules
+                .range(prefix.to_owned()..)
+                .map(|(id, _)| id)
+                .take_while(|id| id.starts_with(prefix));
             let before = ids.len();
             ids.extend(near.filter(|id| glob(pattern, id)).cloned());
             if ids.len() == before {
                 let closest = closest(pattern, self.rules.keys().map(String::as_str));
-                let hint = closest.first().map_or("a rule of your own needs `about \"…\"`".into(), |id| format!("did you mean {id}?"));
+                let hint = closest.first().map_or("a rule of your own needs `about \"…\"`".into(), |id| {
+                    format!("did you mean {id}?")
+                });
                 return Err(format!("no sentence has the id {pattern}; {hint}"));
             }
         }
@@ -193,12 +214,24 @@ impl<'c> Binder<'c> {
     /// The sentences of `id`'s document that are worded as it is.
     fn siblings(&self, id: &str, reads: &[String]) -> Result<Vec<String>, String> {
         let document = self.rules.get(id).ok_or(format!("no sentence has the id {id}"))?.document;
-        let alike = |rule: &Bound| rule.document == document && rule.wordings.iter().any(|wording| wording.read_by(reads));
-        Ok(self.rules.iter().filter(|(other, rule)| *other == id || alike(rule)).map(|(id, _)| id.clone()).collect())
+        let alike = |rule: &Bound| {
+            rule.document == document && rule.wordings.iter().any(|wording| wording.read_by(reads))
+        };
+        Ok(self
+            .rules
+            .iter()
+            .filter(|(other, rule)| *other == id || alike(rule))
+            .map(|(id, _)| id.clone())
+            .collect())
     }
 
     /// Visits the wordings that a block names. Every fingerprint must be among them.
-    fn each_read(&mut self, ids: &[String], reads: &[String], mut visit: impl FnMut(&mut BoundWording)) -> Result<(), String> {
+    fn each_read(
+        &mut self,
+        ids: &[String],
+        reads: &[String],
+        mut visit: impl FnMut(&mut BoundWording),
+    ) -> Result<(), String> {
         let mut unread: Vec<&String> = reads.iter().collect();
         for id in ids {
             for wording in self.rules.get_mut(id).into_iter().flat_map(|rule| &mut rule.wordings) {
@@ -212,7 +245,9 @@ impl<'c> Binder<'c> {
                 }
             }
         }
-        unread.first().map_or(Ok(()), |read| Err(format!("no wording of {} has the fingerprint {read}", ids[0])))
+        unread
+            .first()
+            .map_or(Ok(()), |read| Err(format!("no wording of {} has the fingerprint {read}", ids[0])))
     }
 
     /// Gives each wording that no block enforces the check that ingest derived for it.
@@ -232,7 +267,13 @@ impl<'c> Binder<'c> {
 }
 
 fn derived(id: &str, text: &str) -> Result<Rc<Source>, Fault> {
-    Ok(Rc::new(Source { file: id.into(), line: 1, text: text.into(), body: parse_body(text, 1)?, derived: true }))
+    Ok(Rc::new(Source {
+        file: id.into(),
+        line: 1,
+        text: text.into(),
+        body: parse_body(text, 1)?,
+        derived: true,
+    }))
 }
 
 /// `ID:2` as the id and the clause; the clause is 0 where none is named.

@@ -11,10 +11,10 @@ use super::checks::Checks;
 use super::documents::{self, reviewed_editions};
 use super::emit::Emitter;
 use super::tables::{AliasRow, RuleRow, Span, Tables, UnitRow, WordingRow, append};
+use crate::language::AtLine;
 use crate::language::block::{Excuse, Header, parse_file};
 use crate::language::check::Scope;
 use crate::language::vocabulary::Vocabulary;
-use crate::language::AtLine;
 use crate::{Grade, Origin, RuleError, RuleFile, Status};
 
 pub(super) struct Inputs<'a> {
@@ -40,7 +40,9 @@ pub(super) fn build(inputs: Inputs) -> (Tables, Vec<RuleError>) {
         }
     }
     // Rules of our own are declared before any block refers to them.
-    blocks.sort_by_key(|(_, block)| (block.body.about.is_none(), matches!(block.header, Header::Erratum { .. })));
+    blocks.sort_by_key(|(_, block)| {
+        (block.body.about.is_none(), matches!(block.header, Header::Erratum { .. }))
+    });
     let mut binder = Binder::new(catalog);
     for (file, block) in blocks {
         let line = block.line;
@@ -52,8 +54,10 @@ pub(super) fn build(inputs: Inputs) -> (Tables, Vec<RuleError>) {
     let mut emitter = Emitter::default();
     documents::emit(&mut emitter, grammar, catalog, reviewed);
     let checks = Checks::new(Scope { grammar, vocabulary: &vocabulary }, budget);
-    let mut builder = Builder { emitter, checks, reviewed, amendments: &binder.amendments, errors, covered: Vec::new() };
-    for (id, rule) in binder.rules.iter().filter(|(_, rule)| rule.wordings.iter().any(BoundWording::is_rule)) {
+    let mut builder =
+        Builder { emitter, checks, reviewed, amendments: &binder.amendments, errors, covered: Vec::new() };
+    for (id, rule) in binder.rules.iter().filter(|(_, rule)| rule.wordings.iter().any(BoundWording::is_rule))
+    {
         builder.add_rule(id, rule);
     }
     builder.finish(&binder, &vocabulary)
@@ -83,24 +87,37 @@ impl Builder<'_> {
         let origin = Origin::ALL[self.emitter.tables.documents[document].origin as usize];
         let known = reviewed_editions(self.reviewed, rule.document);
         let is_reviewed = |wording: &BoundWording| {
-            let mut same = rule.wordings.iter().filter(|other| other.wording.fingerprint == wording.wording.fingerprint);
+            let mut same =
+                rule.wordings.iter().filter(|other| other.wording.fingerprint == wording.wording.fingerprint);
             same.any(|other| other.wording.editions.0 & known.0 != 0)
         };
         let mut units: Vec<Unit> = Vec::new();
         for wording in &rule.wordings {
-            let (implied, reviewed) = (implied_trigger(&wording.wording.section, rule.document, origin), is_reviewed(wording));
+            let (implied, reviewed) =
+                (implied_trigger(&wording.wording.section, rule.document, origin), is_reviewed(wording));
             for source in &wording.checks {
-                let same = |unit: &&mut Unit| Rc::ptr_eq(&unit.source, source) && unit.implied == implied && unit.reviewed == reviewed;
+                let same = |unit: &&mut Unit| {
+                    Rc::ptr_eq(&unit.source, source) && unit.implied == implied && unit.reviewed == reviewed
+                };
                 match units.iter_mut().find(same) {
                     Some(unit) => unit.editions.0 |= wording.wording.editions.0,
-                    None => units.push(Unit { source: source.clone(), implied: implied.clone(), reviewed, editions: wording.wording.editions }),
+                    None => units.push(Unit {
+                        source: source.clone(),
+                        implied: implied.clone(),
+                        reviewed,
+                        editions: wording.wording.editions,
+                    }),
                 }
             }
         }
-        let (first_unit, first_wording) = (self.emitter.tables.units.len(), self.emitter.tables.wordings.len());
-        let earned: Vec<_> = units.iter().filter_map(|unit| Some((unit.editions, self.add_unit(id, unit)?))).collect();
+        let (first_unit, first_wording) =
+            (self.emitter.tables.units.len(), self.emitter.tables.wordings.len());
+        let earned: Vec<_> =
+            units.iter().filter_map(|unit| Some((unit.editions, self.add_unit(id, unit)?))).collect();
         for amendment in self.amendments {
-            if let By::Rule(_, editions) = &amendment.by && matches!(&amendment.by, By::Rule(by, _) if by == id) {
+            if let By::Rule(_, editions) = &amendment.by
+                && matches!(&amendment.by, By::Rule(by, _) if by == id)
+            {
                 let amends = self.emitter.text(&amendment.ids.join(", "));
                 self.push_unit(&amendment.source, *editions, "", amends);
             }
@@ -111,11 +128,14 @@ impl Builder<'_> {
             if !is_reviewed(wording) && matches!(status, Status::Derived | Status::Unchecked) {
                 let editions = self.emitter.tables.documents[document].editions.range();
                 let editions = self.emitter.tables.editions.to_mut()[editions].iter_mut().enumerate();
-                editions.filter(|(at, _)| wording.wording.editions.contains(*at)).for_each(|(_, row)| row.awaiting_review += 1);
+                editions
+                    .filter(|(at, _)| wording.wording.editions.contains(*at))
+                    .for_each(|(_, row)| row.awaiting_review += 1);
             }
         }
         let (id, tables) = (self.emitter.text(id), &mut self.emitter.tables);
-        let (wordings, units) = (Span::new(first_wording, tables.wordings.len()), Span::new(first_unit, tables.units.len()));
+        let (wordings, units) =
+            (Span::new(first_wording, tables.wordings.len()), Span::new(first_unit, tables.units.len()));
         append(&mut tables.rules, [RuleRow { id, document: document as u32, wordings, units }]);
     }
 
@@ -157,9 +177,10 @@ impl Builder<'_> {
                 (Status::Unchecked, format!("Reported as {other}."))
             }
             (None, None) if about.is_some() => (Status::Written, about.unwrap_or_default()),
-            (None, None) if bound.wording.force == Force::Undefined => {
-                (Status::Runtime, "It leaves a result or a behavior undefined, and does not make the module invalid.".into())
-            }
+            (None, None) if bound.wording.force == Force::Undefined => (
+                Status::Runtime,
+                "It leaves a result or a behavior undefined, and does not make the module invalid.".into(),
+            ),
             (None, None) => (Status::Unchecked, String::new()),
         };
         let row = WordingRow {
@@ -184,17 +205,24 @@ impl Builder<'_> {
         let mut emitter = self.emitter;
         for (wording, other) in self.covered {
             let tables = &mut emitter.tables;
-            let covering = tables.rule_named(&other).map(|rule| &tables.wordings[tables.rules[rule].wordings.range()]);
+            let covering =
+                tables.rule_named(&other).map(|rule| &tables.wordings[tables.rules[rule].wordings.range()]);
             let status = covering.into_iter().flatten().map(|wording| wording.status).min();
             tables.wordings.to_mut()[wording].status = status.unwrap_or(Status::Unchecked as u32);
         }
-        let named = binder.rules.iter().flat_map(|(id, rule)| rule.aliases.iter().map(move |alias| (alias, id)));
-        let mut aliases: Vec<_> = named.filter_map(|(alias, id)| Some((alias, emitter.tables.rule_named(id)?))).collect();
+        let named =
+            binder.rules.iter().flat_map(|(id, rule)| rule.aliases.iter().map(move |alias| (alias, id)));
+        let mut aliases: Vec<_> =
+            named.filter_map(|(alias, id)| Some((alias, emitter.tables.rule_named(id)?))).collect();
         aliases.sort();
-        let aliases: Vec<_> = aliases.into_iter().map(|(alias, rule)| AliasRow { name: emitter.text(alias), rule: rule as u32 }).collect();
+        let aliases: Vec<_> = aliases
+            .into_iter()
+            .map(|(alias, rule)| AliasRow { name: emitter.text(alias), rule: rule as u32 })
+            .collect();
         append(&mut emitter.tables.aliases, aliases);
         let vocabulary = emitter.text(&vocabulary.source);
-        let digest: String = Sha256::digest(emitter.tables.pack())[..8].iter().map(|byte| format!("{byte:02x}")).collect();
+        let digest: String =
+            Sha256::digest(emitter.tables.pack())[..8].iter().map(|byte| format!("{byte:02x}")).collect();
         let digest = emitter.text(&digest);
         append(&mut emitter.tables.preamble, [digest, vocabulary]);
         self.errors.dedup();
@@ -205,7 +233,9 @@ impl Builder<'_> {
 /// What a check is on when it does not say: the subject of its sentence's section.
 fn implied_trigger(section: &str, document: &str, origin: Origin) -> String {
     match section.split_once(": ") {
-        Some((table, enumerant)) => format!("{}.{enumerant}", identifier(table).replace("MemoryOperands", "MemoryAccess")),
+        Some((table, enumerant)) => {
+            format!("{}.{enumerant}", identifier(table).replace("MemoryOperands", "MemoryAccess"))
+        }
         None if origin == Origin::InstructionSet => format!("{section} in {document}"),
         None => section.into(),
     }

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use super::bind::{Amendment, By, Source, split_clause};
 use super::emit::Emitter;
-use super::tables::{ALLOW, AmendmentRow, BucketRow, CheckRow, Editions, GUARD, NativeRow, Span, StepRow, append};
+use super::tables::{
+    ALLOW, AmendmentRow, BucketRow, CheckRow, Editions, GUARD, NativeRow, Span, StepRow, append,
+};
 use crate::evaluate::code::Argument;
 use crate::language::block::{Check, Statement};
 use crate::language::check::{Scope, Step};
@@ -38,26 +40,55 @@ impl<'a> Checks<'a> {
     }
 
     /// Compiles a unit's statements, none louder than `loudest`, and gives the status that they earn.
-    pub fn add(&mut self, emitter: &mut Emitter, unit: usize, source: &Source, implied: &str, loudest: Grade) -> Result<Status, Fault> {
+    pub fn add(
+        &mut self,
+        emitter: &mut Emitter,
+        unit: usize,
+        source: &Source,
+        implied: &str,
+        loudest: Grade,
+    ) -> Result<Status, Fault> {
         let (mut pending, mut natives, mut statuses) = (Vec::new(), Vec::new(), Vec::new());
         for (ordinal, check) in source.body.checks.iter().enumerate() {
             let sites = self.scope.sites(check, implied)?;
             let before = pending.len() + natives.len();
             for (site_ordinal, site) in sites.iter().enumerate() {
-                let (mut rows, mut guard, mut clause, mut reads_profile) = (Vec::new(), Argument::TRUE, 0, false);
+                let (mut rows, mut guard, mut clause, mut reads_profile) =
+                    (Vec::new(), Argument::TRUE, 0, false);
                 for (step, at) in self.scope.steps(check, site, &sites)?.into_iter().zip(0..) {
                     let (term, grade) = match step {
                         Step::When(term) => (term, GUARD),
                         Step::Clause { grade, condition, .. } => (condition, grade.max(loudest) as u32),
                         Step::Native { grade, name, english, grammar } => {
                             let (unit, english) = (unit as u32, emitter.text(&english));
-                            natives.push((name.clone(), NativeRow { name: emitter.text(&name), unit, guard, grade: grade as u32, english }));
-                            statuses.push(if reads_profile { Status::Device } else if grammar { Status::Grammar } else { Status::Native });
+                            natives.push((
+                                name.clone(),
+                                NativeRow {
+                                    name: emitter.text(&name),
+                                    unit,
+                                    guard,
+                                    grade: grade as u32,
+                                    english,
+                                },
+                            ));
+                            statuses.push(if reads_profile {
+                                Status::Device
+                            } else if grammar {
+                                Status::Grammar
+                            } else {
+                                Status::Native
+                            });
                             continue;
                         }
-                        Step::Allow(_) => return Err("`allow` stands only in an `amend` block".to_owned()).at(check.line),
+                        Step::Allow(_) => {
+                            return Err("`allow` stands only in an `amend` block".to_owned()).at(check.line);
+                        }
                     };
-                    self.budget = self.budget.checked_sub(term.summary.size).ok_or("the rules are too large".to_owned()).at(check.line)?;
+                    self.budget = self
+                        .budget
+                        .checked_sub(term.summary.size)
+                        .ok_or("the rules are too large".to_owned())
+                        .at(check.line)?;
                     let (condition, summary) = (emitter.term(&term), term.summary);
                     if grade == GUARD {
                         guard = emitter.logic(Connective::And, guard, condition);
@@ -65,15 +96,35 @@ impl<'a> Checks<'a> {
                     } else {
                         clause += 1;
                         let written = if source.derived { Status::Derived } else { Status::Written };
-                        statuses.push(if reads_profile || summary.reads_profile { Status::Device } else { written });
+                        statuses.push(if reads_profile || summary.reads_profile {
+                            Status::Device
+                        } else {
+                            written
+                        });
                     }
                     let (operands, first_operand) = (summary.operands, summary.first_operand);
                     let reads_profile = (reads_profile || summary.reads_profile).into();
-                    rows.push(StepRow { condition, grade, ordinal: at, clause, operands, first_operand, reads_profile });
+                    rows.push(StepRow {
+                        condition,
+                        grade,
+                        ordinal: at,
+                        clause,
+                        operands,
+                        first_operand,
+                        reads_profile,
+                    });
                 }
                 if prune(&mut rows) {
                     let (site, derived) = (site.clone(), source.derived);
-                    pending.push(Pending { unit, ordinal, site, site_ordinal, derived, steps: rows, amendments: Vec::new() });
+                    pending.push(Pending {
+                        unit,
+                        ordinal,
+                        site,
+                        site_ordinal,
+                        derived,
+                        steps: rows,
+                        amendments: Vec::new(),
+                    });
                 }
             }
             if pending.len() + natives.len() == before {
@@ -94,28 +145,39 @@ impl<'a> Checks<'a> {
             let rule = rule_of(pending.unit);
             let clauses: &Vec<u32> = named.entry(rule.id).or_insert_with(|| {
                 let ids = amendment.ids.iter().map(|id| split_clause(id));
-                ids.filter(|(pattern, _)| glob(pattern, tables.text(rule.id))).map(|(_, clause)| clause).collect()
+                ids.filter(|(pattern, _)| glob(pattern, tables.text(rule.id)))
+                    .map(|(_, clause)| clause)
+                    .collect()
             });
             if pending.derived || !matches!(amendment.by, By::Grade(_)) {
                 targets.extend(clauses.iter().map(|&clause| (at, clause, rule.document)));
             }
         }
         let (gate, effect) = match &amendment.by {
-            By::Rule(id, editions) => (tables.rule_named(id).map(|rule| (tables.rules[rule].document, Editions::from(*editions))), ALLOW),
+            By::Rule(id, editions) => (
+                tables.rule_named(id).map(|rule| (tables.rules[rule].document, Editions::from(*editions))),
+                ALLOW,
+            ),
             By::Option(_) => (None, ALLOW),
             By::Grade(grade) => (None, *grade as u32),
         };
         for check in statements(amendment) {
             let buckets = check.trigger.as_ref().map(|_| self.scope.sites(&check, "")).transpose()?;
-            let listed = |site: &Site| buckets.as_ref().is_none_or(|sites| sites.iter().any(|listed| listed.bucket == site.bucket));
+            let listed = |site: &Site| {
+                buckets.as_ref().is_none_or(|sites| sites.iter().any(|listed| listed.bucket == site.bucket))
+            };
             let chosen: Vec<_> = targets.iter().filter(|(at, ..)| listed(&self.pending[*at].site)).collect();
             let sites: Vec<Site> = chosen.iter().map(|(at, ..)| self.pending[*at].site.unguarded()).collect();
             for (&&(at, clause, own), site) in chosen.iter().zip(&sites) {
-                let condition = excusing(emitter, self.scope.steps(&check, site, &sites)?, effect == ALLOW).at(check.line)?;
+                let condition = excusing(emitter, self.scope.steps(&check, site, &sites)?, effect == ALLOW)
+                    .at(check.line)?;
                 let (document, editions) = gate.unwrap_or((own, Editions::ALL));
                 let pending = &mut self.pending[at];
                 if effect != ALLOW && condition == Argument::TRUE {
-                    let graded = pending.steps.iter_mut().filter(|step| step.grade != GUARD && [0, step.clause].contains(&clause));
+                    let graded = pending
+                        .steps
+                        .iter_mut()
+                        .filter(|step| step.grade != GUARD && [0, step.clause].contains(&clause));
                     graded.for_each(|step| step.grade = step.grade.max(effect));
                 } else if condition != Argument::FALSE && condition != Argument::UNKNOWN {
                     pending.amendments.push(AmendmentRow { document, editions, condition, clause, effect });
@@ -159,7 +221,9 @@ impl<'a> Checks<'a> {
 
 /// Drops the steps that constants decide. Gives whether a clause is left that can fail.
 fn prune(steps: &mut Vec<StepRow>) -> bool {
-    let never = |step: &StepRow| step.grade == GUARD && [Argument::FALSE, Argument::UNKNOWN].contains(&step.condition);
+    let never = |step: &StepRow| {
+        step.grade == GUARD && [Argument::FALSE, Argument::UNKNOWN].contains(&step.condition)
+    };
     steps.truncate(steps.iter().position(never).unwrap_or(steps.len()));
     steps.retain(|step| ![Argument::TRUE, Argument::UNKNOWN].contains(&step.condition));
     steps.truncate(steps.iter().rposition(|step| step.grade != GUARD).map_or(0, |last| last + 1));

@@ -28,7 +28,10 @@ pub(super) fn emit(emitter: &mut Emitter, grammar: &Grammar, catalog: &Catalog, 
             awaiting_review: 0,
         });
         let editions: Vec<_> = editions.collect();
-        let newest = editions.iter().rposition(|edition| edition.reviewed == 1).unwrap_or(editions.len().saturating_sub(1));
+        let newest = editions
+            .iter()
+            .rposition(|edition| edition.reviewed == 1)
+            .unwrap_or(editions.len().saturating_sub(1));
         let enables = enables(emitter, document);
         let row = DocumentRow {
             name: emitter.text(&document.name),
@@ -39,7 +42,8 @@ pub(super) fn emit(emitter: &mut Emitter, grammar: &Grammar, catalog: &Catalog, 
         };
         rows.push((&document.name, row));
         if origin(document.kind) == Origin::Core {
-            let mut cells: Vec<_> = document.entries.iter().filter_map(|entry| cells(emitter, grammar, entry)).collect();
+            let mut cells: Vec<_> =
+                document.entries.iter().filter_map(|entry| cells(emitter, grammar, entry)).collect();
             cells.sort_by_key(|cell| (cell.kind, cell.value));
             append(&mut emitter.tables.cells, cells);
         }
@@ -47,7 +51,15 @@ pub(super) fn emit(emitter: &mut Emitter, grammar: &Grammar, catalog: &Catalog, 
     for (name, edition, origin, _) in OWN_DOCUMENTS {
         let edition = EditionRow { name: emitter.text(edition), reviewed: 1, ..EditionRow::default() };
         let editions = append(&mut emitter.tables.editions, [edition]);
-        rows.push((name, DocumentRow { name: emitter.text(name), origin: origin as u32, editions, ..DocumentRow::default() }));
+        rows.push((
+            name,
+            DocumentRow {
+                name: emitter.text(name),
+                origin: origin as u32,
+                editions,
+                ..DocumentRow::default()
+            },
+        ));
     }
     rows.sort_by_key(|(name, _)| *name);
     append(&mut emitter.tables.documents, rows.into_iter().map(|(_, row)| row));
@@ -60,19 +72,30 @@ fn cells(emitter: &mut Emitter, grammar: &Grammar, entry: &Entry) -> Option<Cell
         (INSTRUCTION_CELLS, spec.capabilities(), spec.version(), spec.last_version())
     } else {
         let enumerant = grammar.enumerant(&entry.kind, entry.value)?;
-        (enumerant.kind().id().0.into(), enumerant.capabilities(), enumerant.version(), enumerant.last_version())
+        (
+            enumerant.kind().id().0.into(),
+            enumerant.capabilities(),
+            enumerant.version(),
+            enumerant.last_version(),
+        )
     };
     let capability = grammar.kind_named("Capability")?;
-    let mut printed: Vec<u32> = entry.capabilities.iter().filter_map(|name| Some(capability.enumerant_named(name)?.value())).collect();
+    let mut printed: Vec<u32> = entry
+        .capabilities
+        .iter()
+        .filter_map(|name| Some(capability.enumerant_named(name)?.value()))
+        .collect();
     // An edition cannot name the capabilities that later extensions add beside its own.
-    let from_extension = |value: &&u32| capability.enumerant(**value).is_some_and(|c| c.extensions().len() > 0);
+    let from_extension =
+        |value: &&u32| capability.enumerant(**value).is_some_and(|c| c.extensions().len() > 0);
     if !printed.is_empty() || entry.since.is_none() {
         printed.extend(known.iter().filter(from_extension));
     }
     printed.sort_unstable();
     printed.dedup();
     let version = |cell: Option<(u8, u8)>| cell.map(|(major, minor)| Version::new(major, minor));
-    let same_capabilities = printed.iter().all(|value| known.contains(value)) && known.iter().all(|value| printed.contains(value));
+    let same_capabilities = printed.iter().all(|value| known.contains(value))
+        && known.iter().all(|value| printed.contains(value));
     let word = |version: Option<Version>| version.map_or(0, Version::to_word);
     // What an edition reserves may have entered a version that the edition predates.
     let (printed_since, printed_until) = (version(entry.since).or(since), version(entry.until).or(until));

@@ -28,12 +28,18 @@ impl Emitter {
     }
 
     pub fn numbers(&mut self, numbers: &[u32]) -> Span {
-        *self.lists.entry(numbers.into()).or_insert_with(|| append(&mut self.tables.numbers, numbers.iter().copied()))
+        *self
+            .lists
+            .entry(numbers.into())
+            .or_insert_with(|| append(&mut self.tables.numbers, numbers.iter().copied()))
     }
 
     fn node(&mut self, operation: u16, variant: u16, [a, b, c]: [Argument; 3]) -> Argument {
         let node = Node { operation, variant, a, b, c };
-        *self.nodes.entry(node).or_insert_with(|| Argument::new(tag::NODE, append(&mut self.tables.nodes, [node]).start))
+        *self
+            .nodes
+            .entry(node)
+            .or_insert_with(|| Argument::new(tag::NODE, append(&mut self.tables.nodes, [node]).start))
     }
 
     /// A node that is unknown where its first argument is.
@@ -44,7 +50,11 @@ impl Emitter {
     fn constant(&mut self, value: i64) -> Argument {
         match u32::try_from(value) {
             Ok(small) if small <= Argument::LARGEST => Argument::new(tag::CONSTANT, small),
-            _ => self.node(operation::WIDE_CONSTANT, 0, [Argument(value as u32), Argument((value >> 32) as u32), NONE]),
+            _ => self.node(
+                operation::WIDE_CONSTANT,
+                0,
+                [Argument(value as u32), Argument((value >> 32) as u32), NONE],
+            ),
         }
     }
 
@@ -54,11 +64,17 @@ impl Emitter {
             Form::Text(_) | Form::Absent(_) => Argument::UNKNOWN,
             Form::Operand { access, .. } => match (access.path, access::encode(*access)) {
                 (Path::Word(offset), _) => Argument::new(tag::WORD, offset),
-                (_, (variant, number)) => self.node(operation::OPERAND, variant, [NONE, Argument(number), NONE]),
+                (_, (variant, number)) => {
+                    self.node(operation::OPERAND, variant, [NONE, Argument(number), NONE])
+                }
             },
             Form::Field { instruction, bucket, access, .. } => {
                 let (instruction, (variant, number)) = (self.term(instruction), access::encode(*access));
-                self.strict(operation::FIELD, variant, [instruction, Argument(number), Argument(bucket.key())])
+                self.strict(
+                    operation::FIELD,
+                    variant,
+                    [instruction, Argument(number), Argument(bucket.key())],
+                )
             }
             Form::Variable { slot, .. } => Argument::new(tag::VARIABLE, *slot as u32),
             Form::Call(primitive, arguments) => self.call(primitive, arguments),
@@ -90,7 +106,8 @@ impl Emitter {
             Form::Shape(id, bits) => {
                 let id = self.term(id);
                 // A shape is the type's anyway.
-                let id = if id.tag() == tag::TYPE_OF_WORD { Argument::new(tag::WORD, id.number()) } else { id };
+                let id =
+                    if id.tag() == tag::TYPE_OF_WORD { Argument::new(tag::WORD, id.number()) } else { id };
                 self.strict(operation::SHAPE, 0, [id, Argument(*bits), NONE])
             }
             Form::Known(value) => match self.term(value) {
@@ -121,7 +138,11 @@ impl Emitter {
         }
         if let Some(Form::Text(text)) = terms.first().map(|term| &term.form) {
             let text = self.text(text);
-            return self.node(operation::CALL_WITH_TEXT, variant, [Argument(text.start), Argument(text.end), arguments[1]]);
+            return self.node(
+                operation::CALL_WITH_TEXT,
+                variant,
+                [Argument(text.start), Argument(text.end), arguments[1]],
+            );
         }
         if arguments.contains(&Argument::UNKNOWN) {
             Argument::UNKNOWN
@@ -162,13 +183,19 @@ impl Emitter {
             return Argument::UNKNOWN;
         }
         if let (Some(a), Some(b)) = (a.constant(), b.constant()) {
-            return operator.apply(a.into(), b.into()).map_or(Argument::UNKNOWN, |value| self.constant(value));
+            return operator
+                .apply(a.into(), b.into())
+                .map_or(Argument::UNKNOWN, |value| self.constant(value));
         }
         let masked = (a.tag() == tag::NODE).then(|| self.tables.nodes[a.number() as usize]).filter(|node| {
-            node.operation == operation::BINARY && node.variant == Operator::BitAnd as u16 && node.b.constant().is_some()
+            node.operation == operation::BINARY
+                && node.variant == Operator::BitAnd as u16
+                && node.b.constant().is_some()
         });
         match (operator, masked) {
-            (Operator::NotEqual, Some(masked)) if b == Argument::FALSE => self.node(operation::HAS, 0, [masked.a, masked.b, NONE]),
+            (Operator::NotEqual, Some(masked)) if b == Argument::FALSE => {
+                self.node(operation::HAS, 0, [masked.a, masked.b, NONE])
+            }
             (Operator::Equal, _) => self.node(operation::EQUAL, 0, [a, b, NONE]),
             _ => self.node(operation::BINARY, operator as u16, [a, b, NONE]),
         }

@@ -29,10 +29,13 @@ fn add_editions(known: &mut Document, ingested: &Document) {
         }
     }
     let moved = |set: EditionSet| {
-        let bits = moves.iter().filter(|(from, _)| set.contains(*from)).fold(0, |bits, (_, to)| bits | 1 << to);
+        let bits =
+            moves.iter().filter(|(from, _)| set.contains(*from)).fold(0, |bits, (_, to)| bits | 1 << to);
         (bits != 0).then_some(EditionSet(bits))
     };
-    let names = |(at, sentence): (usize, &Sentence)| sentence.aliases.iter().chain([&sentence.id]).map(|id| (id.clone(), at)).collect::<Vec<_>>();
+    let names = |(at, sentence): (usize, &Sentence)| {
+        sentence.aliases.iter().chain([&sentence.id]).map(|id| (id.clone(), at)).collect::<Vec<_>>()
+    };
     let mut by_id: HashMap<String, usize> = known.sentences.iter().enumerate().flat_map(names).collect();
     for sentence in &ingested.sentences {
         for wording in &sentence.wordings {
@@ -43,15 +46,22 @@ fn add_editions(known: &mut Document, ingested: &Document) {
             });
             let wordings = &mut known.sentences[at].wordings;
             // An unchanged sentence keeps the check that was reviewed, whichever release derived the database's.
-            let same = wordings.iter().rev().find(|old| old.fingerprint == wording.fingerprint && old.section == wording.section);
+            let same = wordings
+                .iter()
+                .rev()
+                .find(|old| old.fingerprint == wording.fingerprint && old.section == wording.section);
             let derived = same.unwrap_or(wording).derived.clone();
             wordings.push(Wording { editions, derived, ..wording.clone() });
         }
     }
     for entry in &ingested.entries {
-        known.entries.extend(moved(entry.editions).map(|editions| spirule_catalog::Entry { editions, ..entry.clone() }));
+        known.entries.extend(
+            moved(entry.editions).map(|editions| spirule_catalog::Entry { editions, ..entry.clone() }),
+        );
     }
     for enable in &ingested.enables {
-        known.enables.extend(moved(enable.editions).map(|editions| spirule_catalog::Enable { editions, ..enable.clone() }));
+        known.enables.extend(
+            moved(enable.editions).map(|editions| spirule_catalog::Enable { editions, ..enable.clone() }),
+        );
     }
 }

@@ -48,10 +48,20 @@ impl Rulebook {
     ) -> Result<(Self, Vec<RuleError>), RuleError> {
         let merged = ingested.map(|ingested| merge::merge(reviewed, ingested));
         let catalog = merged.as_ref().unwrap_or(reviewed);
-        let grammar = Grammar::parse(&catalog.grammar)
-            .map_err(|error| RuleError { file: "grammar".into(), line: 1, message: error.to_string() })?;
+        let grammar = Grammar::parse(&catalog.grammar).map_err(|error| RuleError {
+            file: "grammar".into(),
+            line: 1,
+            message: error.to_string(),
+        })?;
         let vocabulary = Vocabulary::default();
-        let (tables, errors) = build::build(Inputs { grammar: &grammar, catalog, reviewed, files, vocabulary, budget: usize::MAX });
+        let (tables, errors) = build::build(Inputs {
+            grammar: &grammar,
+            catalog,
+            reviewed,
+            files,
+            vocabulary,
+            budget: usize::MAX,
+        });
         Ok((Self::new(grammar, tables, passes), errors))
     }
 
@@ -59,17 +69,25 @@ impl Rulebook {
     pub(crate) fn house_rules(&self, files: &[RuleFile]) -> Result<Self, SelectionError> {
         if files.iter().map(|file| file.text.len()).sum::<usize>() > limits::HOUSE_RULE_BYTES {
             let limit = limits::HOUSE_RULE_BYTES;
-            return Err(SelectionError::Malformed(format!("house rules may have at most {limit} bytes in all")));
+            return Err(SelectionError::Malformed(format!(
+                "house rules may have at most {limit} bytes in all"
+            )));
         }
         let (grammar, catalog, budget) = (self.grammar(), &Catalog::default(), limits::HOUSE_RULE_TERMS);
         let vocabulary = self.scope().vocabulary.clone();
-        let (tables, errors) = build::build(Inputs { grammar, catalog, reviewed: catalog, files, vocabulary, budget });
+        let (tables, errors) =
+            build::build(Inputs { grammar, catalog, reviewed: catalog, files, vocabulary, budget });
         if let Some(error) = errors.into_iter().next() {
             return Err(error.into());
         }
         let house = Self::new(grammar.clone(), tables, &[]);
-        if let Some(taken) = house.rules().find(|rule| rule.document().name() != "project" || self.rule(rule.id()).is_some()) {
-            return Err(SelectionError::Malformed(format!("the id {:?} is reserved for spirule's own rules", taken.id())));
+        if let Some(taken) =
+            house.rules().find(|rule| rule.document().name() != "project" || self.rule(rule.id()).is_some())
+        {
+            return Err(SelectionError::Malformed(format!(
+                "the id {:?} is reserved for spirule's own rules",
+                taken.id()
+            )));
         }
         Ok(house)
     }

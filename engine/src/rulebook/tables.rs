@@ -258,7 +258,8 @@ impl Tables {
     }
 
     pub fn rule_named(&self, id: &str) -> Option<usize> {
-        let alias = || self.named(&self.aliases, id, |row| row.name).next().map(|at| self.aliases[at].rule as usize);
+        let alias =
+            || self.named(&self.aliases, id, |row| row.name).next().map(|at| self.aliases[at].rule as usize);
         self.named(&self.rules, id, |row| row.id).next().or_else(alias)
     }
 }

@@ -85,7 +85,9 @@ impl Rulebook {
             })
         });
         let native = tables.natives.iter().map(|native| (native.unit, None, native.grade));
-        compiled.chain(native).map(|(unit, name, grade)| (Check::at(self, unit as usize), name, Grade::ALL[grade as usize]))
+        compiled
+            .chain(native)
+            .map(|(unit, name, grade)| (Check::at(self, unit as usize), name, Grade::ALL[grade as usize]))
     }
 }
 
@@ -165,7 +167,11 @@ impl<'b> Rule<'b> {
     /// The amendments that other rules make to it.
     pub fn amended_by(self) -> impl Iterator<Item = Check<'b>> {
         let all = (0..self.book.tables().units.len()).map(move |at| Check::at(self.book, at));
-        all.filter(move |check| check.amends().any(|pattern| crate::language::glob(super::bind::split_clause(pattern).0, self.id())))
+        all.filter(move |check| {
+            check
+                .amends()
+                .any(|pattern| crate::language::glob(super::bind::split_clause(pattern).0, self.id()))
+        })
     }
 }
 
@@ -233,23 +239,39 @@ impl<'b> Check<'b> {
     /// The names under which Rust code reports its native clauses.
     pub fn natives(self) -> Vec<String> {
         let statements = self.body().checks.into_iter().flat_map(|check| check.statements);
-        statements.filter_map(|(_, statement)| if let Statement::Native { name, .. } = statement { Some(name) } else { None }).collect()
+        statements
+            .filter_map(
+                |(_, statement)| {
+                    if let Statement::Native { name, .. } = statement { Some(name) } else { None }
+                },
+            )
+            .collect()
     }
 
     pub fn english(self) -> String {
         let (scope, wording) = (self.book.scope(), english::Wording::new(self.book.grammar()));
         let amended: Vec<Site> = self.amended_sites();
         let sentences = self.body().checks.into_iter().filter_map(|check| {
-            let sites = if amended.is_empty() { scope.sites(&check, self.implied_trigger()).ok()? } else { amended.clone() };
+            let sites = if amended.is_empty() {
+                scope.sites(&check, self.implied_trigger()).ok()?
+            } else {
+                amended.clone()
+            };
             let text = wording.check(&sites[0], &scope.steps(&check, &sites[0], &sites).ok()?);
-            Some(match check.trigger.filter(|trigger| trigger != self.implied_trigger() && trigger != "module") {
-                Some(trigger) if sites.len() > 1 || sites[0].subject.is_none() => {
-                    let first = sites[0].unguarded().anonymous();
-                    let text = wording.check(&first, &scope.steps(&check, &first, &sites).ok()?);
-                    format!("On {}: {text}", trigger.split_whitespace().collect::<Vec<_>>().join(" "))
-                }
-                _ => text,
-            })
+            Some(
+                match check
+                    .trigger
+                    .as_deref()
+                    .filter(|&trigger| trigger != self.implied_trigger() && trigger != "module")
+                {
+                    Some(trigger) if sites.len() > 1 || sites[0].subject.is_none() => {
+                        let first = sites[0].unguarded().anonymous();
+                        let text = wording.check(&first, &scope.steps(&check, &first, &sites).ok()?);
+                        format!("On {}: {text}", trigger.split_whitespace().collect::<Vec<_>>().join(" "))
+                    }
+                    _ => text,
+                },
+            )
         });
         sentences.collect::<Vec<_>>().join(" ")
     }
@@ -258,9 +280,14 @@ impl<'b> Check<'b> {
     fn amended_sites(self) -> Vec<Site> {
         let patterns: Vec<&str> = self.amends().map(|id| super::bind::split_clause(id).0).collect();
         let rules = self.book.rules().take_while(|_| !patterns.is_empty());
-        let rules = rules.filter(|rule| patterns.iter().any(|pattern| crate::language::glob(pattern, rule.id())));
+        let rules =
+            rules.filter(|rule| patterns.iter().any(|pattern| crate::language::glob(pattern, rule.id())));
         let sites = |check: Check| -> Vec<Site> {
-            let all = check.body().checks.into_iter().filter_map(|one| self.book.scope().sites(&one, check.implied_trigger()).ok());
+            let all = check
+                .body()
+                .checks
+                .into_iter()
+                .filter_map(|one| self.book.scope().sites(&one, check.implied_trigger()).ok());
             all.flatten().map(|site| site.unguarded().anonymous()).collect()
         };
         rules.flat_map(Rule::checks).flat_map(sites).collect()

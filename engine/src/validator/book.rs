@@ -9,7 +9,10 @@ use crate::evaluate::code::Argument;
 use crate::language::check::Step;
 use crate::language::site::Site;
 use crate::rulebook::tables::{CellRow, Editions, GUARD};
-use crate::{Check, Client, Context, Document, Grade, Origin, Rulebook, Selection, SelectionError, Severity, Strictness};
+use crate::{
+    Check, Client, Context, Document, Grade, Origin, Rulebook, Selection, SelectionError, Severity,
+    Strictness,
+};
 
 pub(crate) struct Book {
     pub rulebook: Rulebook,
@@ -53,15 +56,33 @@ impl Book {
         let client = selection.target.unwrap_or_default().client();
         let as_of = |document: Document| {
             let date = selection.as_of.as_deref()?;
-            let dated = document.editions().enumerate().filter(|(_, edition)| edition.date().is_some_and(|its| its <= date));
+            let dated = document
+                .editions()
+                .enumerate()
+                .filter(|(_, edition)| edition.date().is_some_and(|its| its <= date));
             Some(dated.max_by_key(|(_, edition)| edition.date()).map_or(0, |(at, _)| at))
         };
-        let severities = selection.severities.iter().filter_map(|(id, severity)| Some((rulebook.rule(id)?.index, *severity)));
+        let severities = selection
+            .severities
+            .iter()
+            .filter_map(|(id, severity)| Some((rulebook.rule(id)?.index, *severity)));
         Self {
-            editions: rulebook.documents().map(|document| as_of(document).unwrap_or(document.default_edition())).collect(),
+            editions: rulebook
+                .documents()
+                .map(|document| as_of(document).unwrap_or(document.default_edition()))
+                .collect(),
             cells: Vec::new(),
-            binding: rulebook.documents().map(|document| binds(document.origin(), client) && document.origin() != Origin::Extension).collect(),
-            khronos: rulebook.documents().filter(|it| binds(it.origin(), client) && (it.origin() == Origin::Core || it.origin().is_client())).map(|it| it.index).collect(),
+            binding: rulebook
+                .documents()
+                .map(|document| binds(document.origin(), client) && document.origin() != Origin::Extension)
+                .collect(),
+            khronos: rulebook
+                .documents()
+                .filter(|it| {
+                    binds(it.origin(), client) && (it.origin() == Origin::Core || it.origin().is_client())
+                })
+                .map(|it| it.index)
+                .collect(),
             client,
             strictness: selection.strictness,
             has_profile: selection.profile.is_some(),
@@ -78,13 +99,18 @@ impl Book {
         let core = book.documents().find(|document| document.origin() == Origin::Core);
         for name in named {
             let (document, edition) = name.split_once('@').unwrap_or((core.map_or("", Document::name), name));
-            let unknown = || SelectionError::unknown("document", document, book.documents().map(Document::name));
+            let unknown =
+                || SelectionError::unknown("document", document, book.documents().map(Document::name));
             let document = book.document(document).ok_or_else(unknown)?;
             let position = |document: Document| document.editions().position(|known| known.name() == edition);
-            let unknown = || SelectionError::unknown("edition", edition, document.editions().map(|known| known.name()));
+            let unknown =
+                || SelectionError::unknown("edition", edition, document.editions().map(|known| known.name()));
             self.editions[document.index] = position(document).ok_or_else(unknown)?;
             // A client's chapters are published together.
-            for chapter in book.documents().filter(|other| other.origin().is_client() && other.origin() == document.origin()) {
+            for chapter in book
+                .documents()
+                .filter(|other| other.origin().is_client() && other.origin() == document.origin())
+            {
                 self.editions[chapter.index] = position(chapter).unwrap_or(self.editions[chapter.index]);
             }
         }
@@ -111,10 +137,14 @@ impl Book {
     pub(super) fn enabled(&self, context: &Context) -> Vec<bool> {
         let mut enabled = self.binding.clone();
         let capability = context.grammar.kind_named("Capability");
-        let capabilities = context.facts.capabilities().iter().filter_map(|&value| capability?.enumerant(value));
-        let needed = capabilities.filter(|capability| capability.version().is_none_or(|since| since > context.module.version()));
+        let capabilities =
+            context.facts.capabilities().iter().filter_map(|&value| capability?.enumerant(value));
+        let needed = capabilities
+            .filter(|capability| capability.version().is_none_or(|since| since > context.module.version()));
         for name in context.facts.extensions().chain(needed.flat_map(|capability| capability.extensions())) {
-            if let Some(document) = self.rulebook.document(name).filter(|document| document.origin() == Origin::Extension) {
+            if let Some(document) =
+                self.rulebook.document(name).filter(|document| document.origin() == Origin::Extension)
+            {
                 enabled[document.index] = true;
             }
         }
@@ -123,18 +153,27 @@ impl Book {
 
     /// The document that an `OpExtension` or an `OpExtInstImport` names, or else the name itself.
     pub(super) fn named_by(&self, instruction: Instruction) -> Option<Result<Document<'_>, String>> {
-        let name = instruction.string([op::Extension, op::ExtInstImport].iter().position(|&known| known == instruction.opcode())? + 1);
+        let name = instruction.string(
+            [op::Extension, op::ExtInstImport].iter().position(|&known| known == instruction.opcode())? + 1,
+        );
         let grammar = self.rulebook.grammar();
         let set = |name: &str| grammar.set_named(name).map(|set| set.id());
-        let mut sets = self.rulebook.documents().filter(|document| document.origin() == Origin::InstructionSet);
-        let document = self.rulebook.document(&name).or_else(|| sets.find(|document| set(&name).is_some_and(|id| set(document.name()) == Some(id))));
+        let mut sets =
+            self.rulebook.documents().filter(|document| document.origin() == Origin::InstructionSet);
+        let document = self
+            .rulebook
+            .document(&name)
+            .or_else(|| sets.find(|document| set(&name).is_some_and(|id| set(document.name()) == Some(id))));
         Some(document.ok_or_else(|| name.into_owned()))
     }
 
     /// How loudly a clause of this rule is reported; `None` is silent.
     pub(super) fn severity(&self, rule: u32, grade: u32) -> Option<Severity> {
         let origin = self.origin(self.rulebook.tables().rules[rule as usize].document);
-        self.severities.get(&(rule as usize)).copied().unwrap_or_else(|| Grade::ALL[grade as usize].severity(origin, self.strictness))
+        self.severities
+            .get(&(rule as usize))
+            .copied()
+            .unwrap_or_else(|| Grade::ALL[grade as usize].severity(origin, self.strictness))
     }
 
     #[inline]
@@ -159,7 +198,15 @@ impl Book {
                 let severity = (row.grade != GUARD).then(|| self.severity(unit.rule, row.grade));
                 if severity != Some(None) && (self.has_profile || row.reads_profile == 0) {
                     let (severity, check, step) = (severity.flatten(), check as u32, step as u32);
-                    plan.push(Planned { condition: row.condition, severity, document, skip: 0, next_document: 0, check, step });
+                    plan.push(Planned {
+                        condition: row.condition,
+                        severity,
+                        document,
+                        skip: 0,
+                        next_document: 0,
+                        check,
+                        step,
+                    });
                 }
             }
             plan.truncate(plan.iter().rposition(|step| step.severity.is_some()).map_or(0, |last| last + 1));
@@ -199,7 +246,9 @@ fn link(plan: &mut [Planned], starts: &[usize]) {
         let first = &plan[start];
         let next = plan.get(end).filter(|next| next.document == first.document);
         let next_document = next.map_or(end as u32, |next| next.next_document);
-        let shares_guard = |next: &&Planned| next.severity.is_none() && first.severity.is_none() && next.condition == first.condition;
+        let shares_guard = |next: &&Planned| {
+            next.severity.is_none() && first.severity.is_none() && next.condition == first.condition
+        };
         let past_guard = next.filter(shares_guard).map_or(end as u32, |next| next.skip);
         for step in &mut plan[start..end] {
             (step.skip, step.next_document) = (end as u32, next_document);

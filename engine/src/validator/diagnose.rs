@@ -13,7 +13,7 @@ use crate::{Check, Citation, Context, Diagnostic, Note, Place, Rule, Severity, S
 const LONGEST_TEXT: usize = 2000;
 
 impl Book {
-    pub(super) fn diagnose(&self, context: &Context, finding: Finding) -> Diagnostic {
+    pub(super) fn diagnose<'a>(&self, context: &'a Context<'a>, finding: Finding) -> Diagnostic {
         let unit = Check::at(&self.rulebook, finding.unit as usize);
         let instruction = finding.instruction.map(|index| context.module.instruction(index));
         let (told, check) = match finding.cause {
@@ -24,13 +24,22 @@ impl Book {
                     let told = explain(Frame::new(context, instruction, subject), &typed, ordinal)?;
                     Some((told, english::Wording::new(context.grammar).check(&typed.site, &typed.steps)))
                 });
-                worded.unwrap_or_else(|| (Told { message: unit.english(), ..Told::default() }, unit.english()))
+                worded
+                    .unwrap_or_else(|| (Told { message: unit.english(), ..Told::default() }, unit.english()))
             }
         };
         self.placed(context, unit.rule(), finding.severity, instruction, told, check)
     }
 
-    pub(super) fn placed(&self, context: &Context, rule: Rule, severity: Severity, instruction: Option<Instruction>, told: Told, check: String) -> Diagnostic {
+    pub(super) fn placed(
+        &self,
+        context: &Context,
+        rule: Rule,
+        severity: Severity,
+        instruction: Option<Instruction>,
+        told: Told,
+        check: String,
+    ) -> Diagnostic {
         let Told { message, word, mut notes } = told;
         let marked = instruction.zip(word).and_then(|(instruction, word)| instruction.operand_at_word(word));
         if let Some(id) = marked.filter(|operand| operand.category().uses_id()).map(|operand| operand.word())
@@ -39,29 +48,42 @@ impl Book {
         {
             notes.insert(0, (definition, format!("{} is defined here", context.name(id))));
         }
-        let note = |(index, message)| Note { message, instruction: place(context, context.module.instruction(index), None) };
+        let note = |(index, message)| Note {
+            message,
+            instruction: place(context, context.module.instruction(index), None),
+        };
         let source = instruction.and_then(|instruction| context.facts.source_line(instruction.index()));
         Diagnostic {
             rule: rule.id().into(),
             severity,
             message: capitalized(&message),
-            instruction: instruction.map(|instruction| place(context, instruction, marked.map(|operand| operand.index()))),
+            instruction: instruction
+                .map(|instruction| place(context, instruction, marked.map(|operand| operand.index()))),
             notes: notes.into_iter().map(note).collect(),
-            source: source.map(|at| Source { file: at.file.into_owned(), line: at.line, column: at.column, text: None }),
+            source: source.map(|at| Source {
+                file: at.file.into_owned(),
+                line: at.line,
+                column: at.column,
+                text: None,
+            }),
             citation: self.citation(rule, check),
         }
     }
 
     fn citation(&self, rule: Rule, check: String) -> Citation {
         let (document, position) = (rule.document(), self.editions[rule.document().index]);
-        let (edition, wording) = (document.edition(position), rule.wording(position).or(rule.wordings().next_back()));
+        let (edition, wording) =
+            (document.edition(position), rule.wording(position).or(rule.wordings().next_back()));
         Citation {
             document: document.name().into(),
             edition: edition.name().into(),
             section: wording.map_or("", |wording| wording.section()).into(),
             url: wording.and_then(|wording| wording.url(edition)),
             text: None,
-            check: wording.filter(|_| edition.url().is_none()).and_then(|own| own.remark()).map_or(check, str::to_owned),
+            check: wording
+                .filter(|_| edition.url().is_none())
+                .and_then(|own| own.remark())
+                .map_or(check, str::to_owned),
         }
     }
 
@@ -70,7 +92,8 @@ impl Book {
     pub(super) fn fatal(&self, name: &str, message: &str, instruction: Option<Place>) -> Option<Diagnostic> {
         let tables = self.rulebook.tables();
         let natives = &tables.natives[tables.named(&tables.natives, name, |native| native.name)];
-        let unit = |native: &crate::rulebook::tables::NativeRow| Check::at(&self.rulebook, native.unit as usize);
+        let unit =
+            |native: &crate::rulebook::tables::NativeRow| Check::at(&self.rulebook, native.unit as usize);
         let selected = |check: Check| check.editions().contains(self.editions[check.rule().document().index]);
         let native = natives.iter().find(|native| selected(unit(native))).or(natives.first())?;
         Some(Diagnostic {
@@ -99,18 +122,35 @@ impl Book {
             DecodeErrorKind::SpecConstantOpcode => "spec_constant_opcode",
             _ => "operand_count",
         };
-        let opcode = error.opcode.map(|opcode| self.rulebook.grammar().instruction(opcode).map_or(format!("opcode {opcode}"), |spec| spec.name().into()));
-        let place = error.instruction.zip(opcode).map(|(index, opcode)| Place { index, text: opcode.clone(), opcode, span: None, line: None });
+        let opcode = error.opcode.map(|opcode| {
+            self.rulebook
+                .grammar()
+                .instruction(opcode)
+                .map_or(format!("opcode {opcode}"), |spec| spec.name().into())
+        });
+        let place = error.instruction.zip(opcode).map(|(index, opcode)| Place {
+            index,
+            text: opcode.clone(),
+            opcode,
+            span: None,
+            line: None,
+        });
         self.fatal(name, &error.message, place)
     }
 }
 
 fn place(context: &Context, instruction: Instruction, operand: Option<usize>) -> Place {
     let InstructionText { mut text, operands: spans, .. } = context.disassembler().instruction(instruction);
-    let span = operand.and_then(|operand| spans.get(operand)).filter(|span| span.end <= LONGEST_TEXT).map(|span| (span.start, span.end));
+    let span = operand
+        .and_then(|operand| spans.get(operand))
+        .filter(|span| span.end <= LONGEST_TEXT)
+        .map(|span| (span.start, span.end));
     if text.len() > LONGEST_TEXT {
         text.replace_range(text.floor_char_boundary(LONGEST_TEXT).., " …");
     }
-    let line = context.assembly.and_then(|assembly| assembly.lines.get(instruction.index())).map(|&line| line as usize);
+    let line = context
+        .assembly
+        .and_then(|assembly| assembly.lines.get(instruction.index()))
+        .map(|&line| line as usize);
     Place { index: instruction.index(), opcode: instruction.name().into(), text, span, line }
 }

@@ -33,7 +33,8 @@ pub(super) fn explain(frame: Frame, check: &TypedCheck, step: usize) -> Option<T
     };
     let word = explainer.blamed_word(failing).or_else(|| explainer.blamed_word(condition));
     let target = explainer.frame.borrow().subject();
-    let notes = target[2].or(target[0]).and_then(|id| explainer.frame.borrow().context.module.definition_index(id));
+    let notes =
+        target[2].or(target[0]).and_then(|id| explainer.frame.borrow().context.module.definition_index(id));
     let notes = notes.map(|index| (index, "it applies to this".into())).into_iter().collect();
     Some(Told { message: capitalized(&message), word, notes })
 }
@@ -65,7 +66,9 @@ impl Explainer<'_> {
                 reasons.extend(self.reason(a, true));
                 self.narrow(b, true, reasons)
             }
-            Form::Logic(connective @ (Connective::And | Connective::Or), a, b) if (*connective == Connective::And) == wanted => {
+            Form::Logic(connective @ (Connective::And | Connective::Or), a, b)
+                if (*connective == Connective::And) == wanted =>
+            {
                 self.narrow(if self.is(a, !wanted) { a } else { b }, wanted, reasons)
             }
             Form::If([condition, a, b]) => {
@@ -86,7 +89,8 @@ impl Explainer<'_> {
         let Form::Quantified { slot, list, body, .. } = &term.form else { return };
         let items = naive::list(&mut self.frame.borrow_mut(), list).unwrap_or_default();
         for (&item, position) in items.iter().zip(0..) {
-            self.frame.borrow_mut().variables[*slot..*slot + 2].copy_from_slice(&[Some(item), Some(position)]);
+            self.frame.borrow_mut().variables[*slot..*slot + 2]
+                .copy_from_slice(&[Some(item), Some(position)]);
             if self.is(body, truth) {
                 return;
             }
@@ -116,7 +120,11 @@ impl Explainer<'_> {
                 let found = if by_name { self.shown(a) } else { self.found(a, false) };
                 format!("{} is {found}, but {} {expected}", phrase(a), relation(*operator, mood))
             }
-            Form::Described { english, arguments, .. } if let Some(predicate) = english.strip_prefix("{0} is ") && self.value(&arguments[0]).is_some() && is_plain(predicate) => {
+            Form::Described { english, arguments, .. }
+                if let Some(predicate) = english.strip_prefix("{0} is ")
+                    && self.value(&arguments[0]).is_some()
+                    && is_plain(predicate) =>
+            {
                 let expected = self.worded(|wording| wording.filled(predicate, arguments));
                 let found = self.found(&arguments[0], by_definition);
                 if !wanted && found == expected {
@@ -139,8 +147,16 @@ impl Explainer<'_> {
         let parts: Vec<&Term> = match &term.form {
             Form::Quantified { .. } => return,
             _ if term.of != Type::Truth => {
-                if self.value(term).is_some() && !term.is_list && !matches!(term.form, Form::Constant(_)) && term.of != Type::Instruction {
-                    let fact = format!("{} is {}", self.worded(|wording| wording.phrase(term)), self.found(term, false));
+                if self.value(term).is_some()
+                    && !term.is_list
+                    && !matches!(term.form, Form::Constant(_))
+                    && term.of != Type::Instruction
+                {
+                    let fact = format!(
+                        "{} is {}",
+                        self.worded(|wording| wording.phrase(term)),
+                        self.found(term, false)
+                    );
                     evidence.extend((!evidence.contains(&fact) && evidence.len() < MOST).then_some(fact));
                 }
                 return;
@@ -159,10 +175,18 @@ impl Explainer<'_> {
         let Some(id) = word(self.value(term)).filter(|_| term.of.is_id()) else { return self.shown(term) };
         let description = context.describe(id);
         let kind = context.facts.id(id).map(|facts| facts.kind());
-        match context.module.definition(id).map(|it| it.extended_spec().map_or(it.name(), |spec| spec.name())) {
-            Some(name) if context.facts.ty(id).opcode() == spirule_spirv::op::TypeVoid && kind != Some(IdKind::Type) => format!("the result of {name}"),
+        match context.module.definition(id).map(|it| it.extended_spec().map_or(it.name(), |spec| spec.name()))
+        {
+            Some(name)
+                if context.facts.ty(id).opcode() == spirule_spirv::op::TypeVoid
+                    && kind != Some(IdKind::Type) =>
+            {
+                format!("the result of {name}")
+            }
             Some(_) if by_definition && kind == Some(IdKind::Type) => format!("the type of {description}"),
-            Some(name) if by_definition && kind != Some(IdKind::Other) => format!("{description} from {name}"),
+            Some(name) if by_definition && kind != Some(IdKind::Other) => {
+                format!("{description} from {name}")
+            }
             _ => description,
         }
     }
@@ -172,11 +196,18 @@ impl Explainer<'_> {
         let (context, value) = (self.frame.borrow().context, self.value(term));
         match (term.of, word(value), value) {
             (Type::Id | Type::DataType, Some(id), _) => context.name(id),
-            (Type::Instruction, Some(index), _) => match (context.facts.entry_point(index), context.instruction(index)) {
-                (Some(entry), _) => format!("entry point {:?}", entry.name(context.module).chars().take(80).collect::<String>()),
-                (_, Some(it)) => it.result().map_or(it.name().into(), |id| format!("{} {}", it.name(), context.name(id))),
-                _ => "no instruction".into(),
-            },
+            (Type::Instruction, Some(index), _) => {
+                match (context.facts.entry_point(index), context.instruction(index)) {
+                    (Some(entry), _) => format!(
+                        "entry point {:?}",
+                        entry.name(context.module).chars().take(80).collect::<String>()
+                    ),
+                    (_, Some(it)) => it
+                        .result()
+                        .map_or(it.name().into(), |id| format!("{} {}", it.name(), context.name(id))),
+                    _ => "no instruction".into(),
+                }
+            }
             (_, _, Some(value)) => Wording::new(context.grammar).constant(value, term.of),
             _ => "unknown".into(),
         }
@@ -186,7 +217,9 @@ impl Explainer<'_> {
     fn name(&self, term: &Term) -> Option<String> {
         match &term.form {
             _ if term.is_list => None,
-            Form::Operand { name, .. } if term.of.is_id() => self.value(term).map(|_| format!("{name} {}", self.shown(term))),
+            Form::Operand { name, .. } if term.of.is_id() => {
+                self.value(term).map(|_| format!("{name} {}", self.shown(term)))
+            }
             Form::Variable { name, slot } => self.value(term).and_then(|_| match *slot {
                 0 | 2 => Some(format!("{name} {}", self.shown(term))),
                 1 | 3 => None,
@@ -208,12 +241,16 @@ impl Explainer<'_> {
     fn blamed_word(&self, term: &Term) -> Option<usize> {
         let instruction = self.frame.borrow().instruction?;
         match &term.form {
-            Form::Operand { access, .. } => frame::offset(instruction, *access).filter(|&at| at < instruction.words().len()),
+            Form::Operand { access, .. } => {
+                frame::offset(instruction, *access).filter(|&at| at < instruction.words().len())
+            }
             Form::Variable { .. } if term.of.is_id() => {
                 let id = word(self.value(term))?;
                 instruction.used_ids_with_offsets().filter(|&(_, used)| used == id).last().map(|(at, _)| at)
             }
-            Form::Described { arguments, value, .. } => arguments.iter().chain([value]).find_map(|part| self.blamed_word(part)),
+            Form::Described { arguments, value, .. } => {
+                arguments.iter().chain([value]).find_map(|part| self.blamed_word(part))
+            }
             form => form.children().into_iter().find_map(|part| self.blamed_word(part)),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use spirule_spirv::Instruction;
+use spirule_spirv::{Instruction, Module};
 
 use super::Book;
 use crate::evaluate::compiled::Program;
@@ -34,8 +34,15 @@ pub(super) struct Finding {
 
 pub(super) enum Cause {
     /// Worded later, and only if the report has room.
-    Clause { check: u32, step: u32, subject: Subject },
-    Native { english: Span, told: Told },
+    Clause {
+        check: u32,
+        step: u32,
+        subject: Subject,
+    },
+    Native {
+        english: Span,
+        told: Told,
+    },
 }
 
 /// A failure in words.
@@ -50,17 +57,29 @@ pub(super) struct Told {
 /// Adds to what was just reported.
 pub struct Reported<'f> {
     found: &'f mut [Finding],
-    context: &'f Context<'f>,
+    module: &'f Module,
 }
 
 impl<'a> Findings<'a> {
     pub(super) fn new(context: &'a Context<'a>, book: &'a Book) -> Self {
-        Self { context, book, enabled: book.enabled(context), found: Vec::new(), counts: [0; 2], poisoned: HashSet::new() }
+        Self {
+            context,
+            book,
+            enabled: book.enabled(context),
+            found: Vec::new(),
+            counts: [0; 2],
+            poisoned: HashSet::new(),
+        }
     }
 
     /// Reports under each selected rule that has the native clause `name`. With `None`, the fault is the module's.
     #[cold]
-    pub fn report<'i>(&mut self, name: &str, at: impl Into<Option<Instruction<'i>>>, message: impl FnOnce() -> String) -> Reported<'_> {
+    pub fn report<'i>(
+        &mut self,
+        name: &str,
+        at: impl Into<Option<Instruction<'i>>>,
+        message: impl FnOnce() -> String,
+    ) -> Reported<'_> {
         let (before, instruction) = (self.found.len(), at.into().map(Instruction::index));
         let (mut message, mut told) = (Some(message), Told::default());
         for (native, severity) in self.clauses(name).collect::<Vec<_>>() {
@@ -70,7 +89,7 @@ impl<'a> Findings<'a> {
                 self.found.push(Finding { unit: native.unit, severity, instruction, cause });
             }
         }
-        Reported { found: &mut self.found[before..], context: self.context }
+        Reported { found: &mut self.found[before..], module: self.context.module }
     }
 
     /// Whether reporting `name` would have any effect, so that costly work can be skipped.
@@ -83,22 +102,26 @@ impl<'a> Findings<'a> {
         self.poisoned.insert(instruction.index());
     }
 
-    fn clauses(&self, name: &str) -> impl Iterator<Item = (&'a NativeRow, Severity)> {
+    fn clauses<'s>(&'s self, name: &str) -> impl Iterator<Item = (&'a NativeRow, Severity)> + use<'a, 's> {
         let (book, tables) = (self.book, self.book.rulebook.tables());
-        tables.natives[tables.named(&tables.natives, name, |native| native.name)].iter().filter_map(move |native| {
-            let unit = &tables.units[native.unit as usize];
-            let document = tables.rules[unit.rule as usize].document;
-            let applies = self.enabled[document as usize] && book.holds(document, unit.editions);
-            let severity = book.severity(unit.rule, native.grade).filter(|_| applies)?;
-            let mut frame = Frame::new(self.context, None, Subject::default());
-            (Program::new(tables).value(&mut frame, native.guard) == Some(1)).then_some((native, severity))
-        })
+        tables.natives[tables.named(&tables.natives, name, |native| native.name)].iter().filter_map(
+            move |native| {
+                let unit = &tables.units[native.unit as usize];
+                let document = tables.rules[unit.rule as usize].document;
+                let applies = self.enabled[document as usize] && book.holds(document, unit.editions);
+                let severity = book.severity(unit.rule, native.grade).filter(|_| applies)?;
+                let mut frame = Frame::new(self.context, None, Subject::default());
+                (Program::new(tables).value(&mut frame, native.guard) == Some(1))
+                    .then_some((native, severity))
+            },
+        )
     }
 
     /// Counts a finding, and says whether to keep it. Warnings never crowd out errors.
     pub(super) fn has_room(&mut self, severity: Severity) -> bool {
         self.counts[severity as usize] += 1;
-        self.counts[severity as usize] <= self.context.selection.max_diagnostics.unwrap_or(limits::DIAGNOSTICS)
+        self.counts[severity as usize]
+            <= self.context.selection.max_diagnostics.unwrap_or(limits::DIAGNOSTICS)
     }
 }
 
@@ -119,7 +142,7 @@ impl Reported<'_> {
 
     /// Marks the first operand that refers to this id.
     pub fn operand(self, id: u32) -> Self {
-        let module = self.context.module;
+        let module = self.module;
         let word = |index| module.instruction(index).used_ids_with_offsets().find(|&(_, used)| used == id);
         self.edit(|told, instruction| told.word = instruction.and_then(word).map(|(word, _)| word))
     }

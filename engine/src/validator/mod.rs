@@ -26,12 +26,23 @@ pub struct Validator {
 
 impl Validator {
     pub fn new(rulebook: &Rulebook, selection: &Selection) -> Result<Self, SelectionError> {
-        let house = (!selection.house_rules.is_empty()).then(|| rulebook.house_rules(&selection.house_rules)).transpose()?;
+        let house = (!selection.house_rules.is_empty())
+            .then(|| rulebook.house_rules(&selection.house_rules))
+            .transpose()?;
         let books = || house.iter().chain([rulebook]);
         if let Some(id) = selection.severities.keys().find(|id| books().all(|book| book.rule(id).is_none())) {
-            return Err(SelectionError::unknown("rule", id, books().flat_map(Rulebook::rules).map(|rule| rule.id())));
+            return Err(SelectionError::unknown(
+                "rule",
+                id,
+                books().flat_map(Rulebook::rules).map(|rule| rule.id()),
+            ));
         }
-        if let Some(name) = selection.extensions.iter().flatten().find(|name| extensions(rulebook).all(|known| known != *name)) {
+        if let Some(name) = selection
+            .extensions
+            .iter()
+            .flatten()
+            .find(|name| extensions(rulebook).all(|known| known != *name))
+        {
             return Err(SelectionError::unknown("extension", name, extensions(rulebook)));
         }
         if let Some(date) = selection.as_of.as_deref().filter(|date| !is_date(date)) {
@@ -39,14 +50,22 @@ impl Validator {
         }
         let mut book = Book::new(rulebook.clone(), selection);
         book.select(&selection.editions)?;
-        Ok(Self { selection: selection.clone(), book, house_rules: house.map(|house| Book::new(house, selection)) })
+        Ok(Self {
+            selection: selection.clone(),
+            book,
+            house_rules: house.map(|house| Book::new(house, selection)),
+        })
     }
 
     /// Validates a binary module, or assembly text. Anything else is an invalid module.
     pub fn validate(&self, name: &str, input: &[u8]) -> Report {
         match self.read(input) {
             Ok((module, assembly)) => self.check(name, &module, assembly.as_ref()),
-            Err(fault) => Report { name: name.into(), diagnostics: fault.into_iter().map(|fault| *fault).collect(), ..Report::default() },
+            Err(fault) => Report {
+                name: name.into(),
+                diagnostics: fault.into_iter().map(|fault| *fault).collect(),
+                ..Report::default()
+            },
         }
     }
 
@@ -61,7 +80,13 @@ impl Validator {
     }
 
     /// Words a breach of a rule that only shows on a device. `None` if the rule or the instruction is unknown.
-    pub fn diagnose(&self, module: &Module, rule: &str, instruction: usize, message: &str) -> Option<Diagnostic> {
+    pub fn diagnose(
+        &self,
+        module: &Module,
+        rule: &str,
+        instruction: usize,
+        message: &str,
+    ) -> Option<Diagnostic> {
         let (rule, facts) = (self.book.rulebook.rule(rule)?, Facts::new(module));
         let context = Context::new(&facts, None, &self.selection, &self.book);
         let instruction = context.instruction(instruction.try_into().ok()?)?;
@@ -72,7 +97,11 @@ impl Validator {
 
     /// How many rules of the selected editions are new or reworded since this release.
     pub fn awaiting_review(&self) -> usize {
-        let selected = self.book.rulebook.documents().map(|document| document.edition(self.book.editions[document.index]));
+        let selected = self
+            .book
+            .rulebook
+            .documents()
+            .map(|document| document.edition(self.book.editions[document.index]));
         selected.map(|edition| edition.awaiting_review()).sum()
     }
 
@@ -81,13 +110,17 @@ impl Validator {
         let fatal = |name, message: &str| self.book.fatal(name, message, None).map(Box::new);
         let undecodable = |error| self.book.undecodable(&error).map(Box::new);
         if input.len() > limits::MODULE_BYTES {
-            return Err(fatal("input_limits", &format!("the module is larger than {} MiB", limits::MODULE_BYTES >> 20)));
+            return Err(fatal(
+                "input_limits",
+                &format!("the module is larger than {} MiB", limits::MODULE_BYTES >> 20),
+            ));
         }
         let Some(text) = assembly_text(input) else {
             return Ok((Module::decode(grammar, input).map_err(undecodable)?, None));
         };
         let version = Version::from_word(self.selection.target.unwrap_or_default().spirv_version());
-        let mut assembly = assemble(grammar, &text, version).map_err(|error| fatal("assembly_syntax", &error.to_string()))?;
+        let mut assembly = assemble(grammar, &text, version)
+            .map_err(|error| fatal("assembly_syntax", &error.to_string()))?;
         let module = Module::from_words(grammar, std::mem::take(&mut assembly.words)).map_err(undecodable)?;
         Ok((module, Some(assembly)))
     }
@@ -102,11 +135,17 @@ impl Validator {
             findings.run_checks();
             if context.renew_work() {
                 report.valid = false;
-                report.diagnostics.extend(self.book.fatal("input_limits", "the checks take more work than a module of this size is allowed", None));
+                report.diagnostics.extend(self.book.fatal(
+                    "input_limits",
+                    "the checks take more work than a module of this size is allowed",
+                    None,
+                ));
             }
             report.valid &= findings.counts[Severity::Error as usize] == 0;
             report.omitted += findings.counts.iter().sum::<usize>() - findings.found.len();
-            report.diagnostics.extend(findings.found.into_iter().map(|finding| book.diagnose(&context, finding)));
+            report
+                .diagnostics
+                .extend(findings.found.into_iter().map(|finding| book.diagnose(&context, finding)));
         }
         if !report.diagnostics.is_empty() {
             self.tidy(&mut report);
@@ -119,15 +158,24 @@ impl Validator {
     /// Says each fault once, keeps the report within its limit, and puts it in the module's order.
     fn tidy(&self, report: &mut Report) {
         let place = |diagnostic: &Diagnostic| diagnostic.instruction.as_ref().map(|place| place.index);
-        let origin = |diagnostic: &Diagnostic| self.book.rulebook.document(&diagnostic.citation.document).map(|document| document.origin());
+        let origin = |diagnostic: &Diagnostic| {
+            self.book.rulebook.document(&diagnostic.citation.document).map(|document| document.origin())
+        };
         // Of the rules that say the same, the loudest stays; then a client's; then one that a sentence backs.
-        let rank = |diagnostic: &Diagnostic| (diagnostic.severity, origin(diagnostic).is_some_and(Origin::is_client), diagnostic.citation.url.is_some());
+        let rank = |diagnostic: &Diagnostic| {
+            (
+                diagnostic.severity,
+                origin(diagnostic).is_some_and(Origin::is_client),
+                diagnostic.citation.url.is_some(),
+            )
+        };
         report.diagnostics.sort_by_key(|diagnostic| std::cmp::Reverse(rank(diagnostic)));
         let mut said = HashMap::new();
         report.diagnostics.retain(|diagnostic| {
             let first = said.entry((place(diagnostic), diagnostic.message.clone())).or_default();
             let first: &mut Vec<String> = first;
-            let repeats = first.contains(&diagnostic.rule) || !first.is_empty() && !rank(diagnostic).1 && !self.selection.cascades;
+            let repeats = first.contains(&diagnostic.rule)
+                || !first.is_empty() && !rank(diagnostic).1 && !self.selection.cascades;
             first.push(diagnostic.rule.clone());
             !repeats
         });
@@ -140,11 +188,19 @@ impl Validator {
     fn list_documents(&self, module: &Module, report: &mut Report) {
         let book = &self.book;
         let is_preamble = |opcode| matches!(opcode, op::Capability | op::Extension | op::ExtInstImport);
-        let named = module.instructions().take_while(|it| is_preamble(it.opcode())).filter_map(|it| book.named_by(it));
+        let named = module
+            .instructions()
+            .take_while(|it| is_preamble(it.opcode()))
+            .filter_map(|it| book.named_by(it));
         for document in book.always_binding().map(Ok).chain(named) {
             match document {
-                Ok(document) => drop(report.editions.insert(document.name().into(), document.edition(book.editions[document.index]).name().into())),
-                Err(name) if report.unknown_documents.len() < limits::DIAGNOSTICS => report.unknown_documents.push(name),
+                Ok(document) => drop(report.editions.insert(
+                    document.name().into(),
+                    document.edition(book.editions[document.index]).name().into(),
+                )),
+                Err(name) if report.unknown_documents.len() < limits::DIAGNOSTICS => {
+                    report.unknown_documents.push(name)
+                }
                 Err(_) => {}
             }
         }
@@ -153,12 +209,16 @@ impl Validator {
 
 /// The extensions that have a page, and those that only the grammar names.
 fn extensions(rulebook: &Rulebook) -> impl Iterator<Item = &str> {
-    let pages = rulebook.documents().filter(|document| document.origin() == Origin::Extension).map(|document| document.name());
+    let pages = rulebook
+        .documents()
+        .filter(|document| document.origin() == Origin::Extension)
+        .map(|document| document.name());
     let enumerants = rulebook.grammar().kinds().flat_map(|kind| kind.enumerants());
     pages.chain(enumerants.flat_map(|enumerant| enumerant.extensions()))
 }
 
 fn is_date(text: &str) -> bool {
-    let parts: Vec<_> = text.split('-').map(|part| (part.len(), part.parse::<u16>().unwrap_or_default())).collect();
+    let parts: Vec<_> =
+        text.split('-').map(|part| (part.len(), part.parse::<u16>().unwrap_or_default())).collect();
     matches!(parts[..], [(4, 1..), (2, 1..=12), (2, 1..=31)])
 }

@@ -19,20 +19,35 @@ impl Validator {
         let (facts, tables) = (Facts::new(module), self.book.rulebook.tables());
         let context = Context::new(&facts, None, &self.selection, &self.book);
         let instructions = module.instructions().flat_map(|it| {
-            let buckets = [Some(Bucket::Opcode(it.opcode())), it.extended().map(|(set, number)| Bucket::Extended(set, number))];
+            let buckets = [
+                Some(Bucket::Opcode(it.opcode())),
+                it.extended().map(|(set, number)| Bucket::Extended(set, number)),
+            ];
             buckets.into_iter().flatten().map(move |bucket| (bucket, it.index(), Subject::default()))
         });
         let mut compared = 0;
         for (bucket, instruction, subject) in instructions.chain(super::run::subjects(&facts)) {
             let mut frame = Frame::new(&context, Some(module.instruction(instruction)), subject);
-            for check in tables.buckets.iter().filter(|row| row.key == bucket.key()).flat_map(|row| row.checks.range()) {
-                let id = tables.text(tables.rules[tables.units[tables.checks[check].unit as usize].rule as usize].id);
+            for check in
+                tables.buckets.iter().filter(|row| row.key == bucket.key()).flat_map(|row| row.checks.range())
+            {
+                let id = tables
+                    .text(tables.rules[tables.units[tables.checks[check].unit as usize].rule as usize].id);
                 let typed = self.book.typed(check).ok_or(format!("{id} does not type again"))?;
                 for row in &tables.steps[tables.checks[check].steps.range()] {
-                    let (Step::When(term) | Step::Clause { condition: term, .. }) = &typed.steps[row.ordinal as usize] else { continue };
-                    let (compiled, naive) = (Program::new(tables).value(&mut frame, row.condition), naive::value(&mut frame, term));
+                    let (Step::When(term) | Step::Clause { condition: term, .. }) =
+                        &typed.steps[row.ordinal as usize]
+                    else {
+                        continue;
+                    };
+                    let (compiled, naive) = (
+                        Program::new(tables).value(&mut frame, row.condition),
+                        naive::value(&mut frame, term),
+                    );
                     if compiled != naive {
-                        return Err(format!("{id} at instruction {instruction}: compiled {compiled:?}, naive {naive:?}"));
+                        return Err(format!(
+                            "{id} at instruction {instruction}: compiled {compiled:?}, naive {naive:?}"
+                        ));
                     }
                     compared += 1;
                 }

@@ -21,7 +21,12 @@ impl<'a> Findings<'a> {
                 continue;
             }
             frame.move_to(instruction);
-            self.run(by_opcode.get(usize::from(instruction.opcode())).map_or(&[], |&bucket| book.plan(bucket as usize)), &mut frame);
+            self.run(
+                by_opcode
+                    .get(usize::from(instruction.opcode()))
+                    .map_or(&[], |&bucket| book.plan(bucket as usize)),
+                &mut frame,
+            );
             if let Some((set, number)) = instruction.extended() {
                 self.run(self.plan_of(Bucket::Extended(set, number)), &mut frame);
             }
@@ -39,7 +44,10 @@ impl<'a> Findings<'a> {
     fn run_on(&mut self, bucket: Bucket, instruction: usize, subject: Subject) {
         let plan = self.plan_of(bucket);
         if !plan.is_empty() && !self.poisoned.contains(&instruction) {
-            self.run(plan, &mut Frame::new(self.context, Some(self.context.module.instruction(instruction)), subject));
+            self.run(
+                plan,
+                &mut Frame::new(self.context, Some(self.context.module.instruction(instruction)), subject),
+            );
         }
     }
 
@@ -67,7 +75,9 @@ impl<'a> Findings<'a> {
         let tables = self.book.rulebook.tables();
         let (step, unit) = (&tables.steps[planned.step as usize], tables.checks[planned.check as usize].unit);
         let grade = self.amended_grade(planned.check, step, frame);
-        let Some(severity) = grade.and_then(|grade| self.book.severity(tables.units[unit as usize].rule, grade)) else {
+        let Some(severity) =
+            grade.and_then(|grade| self.book.severity(tables.units[unit as usize].rule, grade))
+        else {
             return false;
         };
         // An operand that is already wrong would only break the sentences that compare others with it. A client's
@@ -78,7 +88,12 @@ impl<'a> Findings<'a> {
         }
         if (!follows || self.context.selection.cascades) && self.has_room(severity) {
             let cause = Cause::Clause { check: planned.check, step: planned.step, subject: frame.subject() };
-            self.found.push(Finding { unit, severity, instruction: frame.instruction.map(|it| it.index()), cause });
+            self.found.push(Finding {
+                unit,
+                severity,
+                instruction: frame.instruction.map(|it| it.index()),
+                cause,
+            });
         }
         severity == Severity::Error
     }
@@ -108,7 +123,8 @@ pub(super) fn subjects<'a>(facts: &'a Facts) -> impl Iterator<Item = (Bucket, us
         (Bucket::Decoration(it.decoration()), it.instruction(), [Some(it.target()), it.member(), None, None])
     });
     decorations.chain(facts.built_ins().iter().map(|used| {
-        let subject = [Some(used.decoration.target()), used.decoration.member(), used.variable, used.data_type];
+        let subject =
+            [Some(used.decoration.target()), used.decoration.member(), used.variable, used.data_type];
         (Bucket::BuiltIn(used.built_in), used.decoration.instruction(), subject)
     }))
 }

@@ -10,7 +10,10 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
         if !cleared.has(instruction.opcode().into()) && check_opcode(context, findings, instruction) {
             cleared.add(instruction.opcode().into());
         }
-        for operand in instruction.operands().filter(|operand| matches!(operand.category(), Category::Value | Category::Mask)) {
+        for operand in instruction
+            .operands()
+            .filter(|operand| matches!(operand.category(), Category::Value | Category::Mask))
+        {
             let key = (u64::from(operand.kind().id().0) + 1) << 32 | u64::from(operand.word());
             if !cleared.has(key) && check_operand(context, findings, instruction, operand) {
                 cleared.add(key);
@@ -22,7 +25,11 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
                 cleared.add(key);
             }
         } else if instruction.opcode() == op::Extension && !context.allows_extension(&instruction.string(1)) {
-            findings.report("extension_selected", instruction, || format!("{:?} is not among the allowed extensions", instruction.string(1))).word(1);
+            findings
+                .report("extension_selected", instruction, || {
+                    format!("{:?} is not among the allowed extensions", instruction.string(1))
+                })
+                .word(1);
         }
     }
 }
@@ -56,22 +63,30 @@ type Lack = Option<(&'static str, String)>;
 fn check_opcode(context: &Context, findings: &mut Findings, instruction: Instruction) -> bool {
     let (spec, cells) = (instruction.spec(), context.cells_of_instruction(instruction.spec()));
     // An instruction that has a capability is enabled through it, whatever the version.
-    let lack = capability_lack(context, cells.capabilities)
-        .or_else(|| retired(context, cells))
-        .or_else(|| version_lack(context, cells, spec.extensions()).filter(|_| cells.capabilities.is_empty()));
+    let lack =
+        capability_lack(context, cells.capabilities).or_else(|| retired(context, cells)).or_else(|| {
+            version_lack(context, cells, spec.extensions()).filter(|_| cells.capabilities.is_empty())
+        });
     let Some((clause, needs)) = lack else { return true };
     findings.report(clause, instruction, || format!("{} {needs}", spec.name()));
     false
 }
 
 fn check_extended(context: &Context, findings: &mut Findings, instruction: Instruction) -> bool {
-    let lack = instruction.extended_spec().and_then(|spec| Some((spec, capability_lack(context, spec.capabilities())?)));
+    let lack = instruction
+        .extended_spec()
+        .and_then(|spec| Some((spec, capability_lack(context, spec.capabilities())?)));
     let Some((spec, (_, needs))) = lack else { return true };
     findings.report("extended_capability", instruction, || format!("{} {needs}", spec.name())).word(4);
     false
 }
 
-fn check_operand(context: &Context, findings: &mut Findings, instruction: Instruction, operand: Operand) -> bool {
+fn check_operand(
+    context: &Context,
+    findings: &mut Findings,
+    instruction: Instruction,
+    operand: Operand,
+) -> bool {
     let (kind, word) = (operand.kind(), operand.word());
     let bits = (0..u32::BITS - word.leading_zeros()).map(|bit| word & 1 << bit).filter(|&bit| bit != 0);
     let is_mask = operand.category() == Category::Mask;
@@ -79,7 +94,9 @@ fn check_operand(context: &Context, findings: &mut Findings, instruction: Instru
     let mut clear = true;
     for enumerant in values.filter_map(|value| kind.enumerant(value)) {
         if let Some((clause, needs)) = enumerant_lack(context, enumerant) {
-            findings.report(clause, instruction, || format!("{} {} {needs}", kind.name(), enumerant.name())).word(operand.offset());
+            findings
+                .report(clause, instruction, || format!("{} {} {needs}", kind.name(), enumerant.name()))
+                .word(operand.offset());
             clear = false;
         }
     }
@@ -96,7 +113,8 @@ fn enumerant_lack(context: &Context, enumerant: Enumerant) -> Lack {
         _ => cells.capabilities,
     };
     capability_lack(context, capabilities).or_else(|| retired(context, cells)).or_else(|| {
-        let through_capability = enumerant.extensions().len() == 0 && !capabilities.is_empty() && cells.since.is_none();
+        let through_capability =
+            enumerant.extensions().len() == 0 && !capabilities.is_empty() && cells.since.is_none();
         version_lack(context, cells, enumerant.extensions()).filter(|_| !through_capability)
     })
 }
@@ -105,13 +123,18 @@ fn capability_lack(context: &Context, any_of: &[u32]) -> Lack {
     if any_of.is_empty() || any_of.iter().any(|&capability| context.facts.has_capability(capability)) {
         return None;
     }
-    let names = any_of.iter().filter_map(|&value| context.grammar.enumerant("Capability", value)).map(Enumerant::name);
+    let names = any_of
+        .iter()
+        .filter_map(|&value| context.grammar.enumerant("Capability", value))
+        .map(Enumerant::name);
     Some(("capability", format!("needs the capability {}, which the module does not declare", either(names))))
 }
 
 fn retired(context: &Context, cells: Cells) -> Lack {
     let (last, version) = (cells.until?, context.module.version());
-    (version > last).then(|| ("last_version", format!("is missing after SPIR-V {last}, and the module is SPIR-V {version}")))
+    (version > last).then(|| {
+        ("last_version", format!("is missing after SPIR-V {last}, and the module is SPIR-V {version}"))
+    })
 }
 
 fn version_lack<'a>(context: &Context, cells: Cells, extensions: impl Iterator<Item = &'a str>) -> Lack {
@@ -125,9 +148,16 @@ fn version_lack<'a>(context: &Context, cells: Cells, extensions: impl Iterator<I
     }
     Some(match (cells.since, either(extensions.into_iter())) {
         (None, none) if none.is_empty() => ("reserved", "is reserved, and no extension enables it".into()),
-        (None, names) => ("reserved", format!("needs the extension {names}, which the module does not declare")),
-        (Some(since), none) if none.is_empty() => ("first_version", format!("needs SPIR-V {since}, and the module is SPIR-V {version}")),
-        (Some(since), names) => ("first_version", format!("needs SPIR-V {since} or the extension {names}, and the module is SPIR-V {version}")),
+        (None, names) => {
+            ("reserved", format!("needs the extension {names}, which the module does not declare"))
+        }
+        (Some(since), none) if none.is_empty() => {
+            ("first_version", format!("needs SPIR-V {since}, and the module is SPIR-V {version}"))
+        }
+        (Some(since), names) => (
+            "first_version",
+            format!("needs SPIR-V {since} or the extension {names}, and the module is SPIR-V {version}"),
+        ),
     })
 }
 

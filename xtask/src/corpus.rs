@@ -1,0 +1,98 @@
+//! Modules with spirv-val's verdicts: one JSON object a line, xz-compressed.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use regex::Regex;
+use spirule_rules::{Options, Rulebook, Selection, Strictness, Validator};
+
+#[derive(clap::Args)]
+pub struct Choice {
+    /// A corpus file, or `peer` or `real` for that of `../shared/corpus`
+    corpus: String,
+    /// Only the areas that this matches whole
+    #[arg(long, default_value = ".*")]
+    area: String,
+    /// Only the targets that start with this pattern
+    #[arg(long, default_value = "")]
+    env: String,
+    /// Only the families that this matches
+    #[arg(long, default_value = "")]
+    family: Regex,
+}
+
+#[derive(serde::Deserialize)]
+pub struct Entry {
+    pub id: String,
+    pub area: String,
+    /// One test with all its parameters.
+    pub family: String,
+    /// spirv-val's flags, starting with `--target-env`.
+    pub args: Vec<String>,
+    pub valid: bool,
+    pub message: Option<String>,
+    pub vuid: Option<String>,
+    spv: String,
+}
+
+impl Choice {
+    pub fn load(&self) -> Result<Vec<Entry>> {
+        let shared = crate::checkout::root()
+            .ancestors()
+            .map(|folder| folder.join(format!("shared/corpus/{}.jsonl.xz", self.corpus)));
+        let path = shared.into_iter().find(|path| path.exists()).unwrap_or(PathBuf::from(&self.corpus));
+        let unpacked = Command::new("xz").arg("-dc").arg(&path).output().context("cannot run xz")?;
+        ensure!(unpacked.status.success(), "cannot read {}", path.display());
+        let (area, env) =
+            (Regex::new(&format!("^(?:{})$", self.area))?, Regex::new(&format!("^(?:{})", self.env))?);
+        let mut entries: Vec<Entry> =
+            serde_json::Deserializer::from_slice(&unpacked.stdout).into_iter().collect::<Result<_, _>>()?;
+        entries.retain(|it| {
+            area.is_match(&it.area) && env.is_match(&it.args[1]) && self.family.is_match(&it.family)
+        });
+        Ok(entries)
+    }
+}
+
+impl Entry {
+    pub fn bytes(&self) -> Result<Vec<u8>> {
+        Ok(BASE64_STANDARD.decode(&self.spv)?)
+    }
+}
+
+/// A validator for each set of flags, made when first needed.
+pub struct Validators {
+    rulebook: Rulebook,
+    made: HashMap<(Vec<String>, Strictness), Validator>,
+}
+
+impl Validators {
+    pub fn new(rulebook: Rulebook) -> Self {
+        Self { rulebook, made: HashMap::new() }
+    }
+
+    pub fn get(&mut self, args: &[String], strictness: Strictness) -> Result<&Validator> {
+        let key = (args.to_vec(), strictness);
+        if !self.made.contains_key(&key) {
+            self.made.insert(key.clone(), Validator::new(&self.rulebook, &selection(args, strictness)?)?);
+        }
+        Ok(&self.made[&key])
+    }
+}
+
+fn selection(args: &[String], strictness: Strictness) -> Result<Selection> {
+    let (mut selection, mut args) = (Selection::default(), args.iter());
+    selection.strictness = strictness;
+    while let Some(name) = args.next().map(|flag| flag.trim_start_matches('-')) {
+        let value = if Options::SWITCHES.contains(&name) { None } else { args.next().map(String::as_str) };
+        match (name, value) {
+            ("target-env", Some(target)) => selection.target = Some(target.parse()?),
+            ("spec", Some(edition)) => selection.editions.push(edition.into()),
+            _ => selection.options.set(name, value)?,
+        }
+    }
+    Ok(selection)
+}

@@ -1,0 +1,64 @@
+//! Shows what the checkout's rules say about a few modules.
+
+use std::path::Path;
+
+use anyhow::{Result, anyhow};
+use spirule_rules::{Report, Strictness, examples, scaffold};
+
+use crate::corpus::Validators;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Each is a file, the id of a rule that has examples, or a short example
+    #[arg(required = true)]
+    inputs: Vec<String>,
+    /// Flags for the files, after `--`: `--target-env`, `--spec` and spirv-val's
+    #[arg(last = true)]
+    flags: Vec<String>,
+    /// Also print the modules that examples expand to
+    #[arg(long)]
+    text: bool,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let rulebook = crate::checkout::rulebook()?;
+    let mut validators = Validators::new(rulebook.clone());
+    let show = |text: &str, report: &Report| {
+        print!("{}", if args.text { text } else { "" });
+        for it in &report.diagnostics {
+            println!(
+                "{:?} {}: {}\n    {}",
+                it.severity,
+                it.rule,
+                it.message,
+                it.instruction.as_ref().map_or("", |at| &at.text)
+            );
+        }
+        println!("{}", if report.valid { "valid" } else { "invalid" });
+    };
+    for input in &args.inputs {
+        if Path::new(input).exists() {
+            show(
+                "",
+                &validators.get(&args.flags, Strictness::Default)?.validate(input, &std::fs::read(input)?),
+            );
+        } else if let Some(rule) = rulebook.rule(input) {
+            for (check, example) in
+                rule.checks().flat_map(|check| check.examples().into_iter().map(move |it| (check, it)))
+            {
+                let (example, report) =
+                    examples::run(&rulebook, check, &example).map_err(|error| anyhow!(error))?;
+                show(&example.text, &report);
+            }
+        } else {
+            let example = scaffold::expand(rulebook.grammar(), input, "spv1.6".parse()?)
+                .map_err(|error| anyhow!(error))?;
+            let flags = ["--target-env".into(), example.target.name().into()];
+            show(
+                &example.text,
+                &validators.get(&flags, Strictness::Default)?.validate("example", example.text.as_bytes()),
+            );
+        }
+    }
+    Ok(())
+}
