@@ -6,6 +6,7 @@ use spirule_spirv::facts::IdKind;
 
 use super::book::TypedCheck;
 use super::findings::Told;
+use crate::Context;
 use crate::evaluate::frame::{self, Frame, word};
 use crate::evaluate::naive;
 use crate::language::check::{Piece, Step};
@@ -15,7 +16,7 @@ use crate::language::term::{Form, Term, Type};
 
 pub(super) fn explain(frame: Frame, check: &TypedCheck, step: usize) -> Option<Told> {
     let Step::Clause { condition, message, .. } = check.steps.get(step)? else { return None };
-    let explainer = Explainer { frame: RefCell::new(frame) };
+    let explainer = Explainer { context: frame.context, frame: RefCell::new(frame) };
     let mut reasons: Vec<String> = check.site.subject.iter().cloned().collect();
     // The trigger's own guard is said by the site's subject; of the others, those on operands tell the reader why.
     let guards = check.steps[..step].iter().skip(check.site.guard.iter().count());
@@ -34,12 +35,13 @@ pub(super) fn explain(frame: Frame, check: &TypedCheck, step: usize) -> Option<T
     let word = explainer.blamed_word(failing).or_else(|| explainer.blamed_word(condition));
     let target = explainer.frame.borrow().subject();
     let notes =
-        target[2].or(target[0]).and_then(|id| explainer.frame.borrow().context.module.definition_index(id));
+        target[2].or(target[0]).and_then(|id| explainer.context.module.definition_index(id));
     let notes = notes.map(|index| (index, "it applies to this".into())).into_iter().collect();
     Some(Told { message: capitalized(&message), word, notes })
 }
 
 struct Explainer<'a> {
+    context: &'a Context<'a>,
     /// Quantifier variables stay set to the item that fails.
     frame: RefCell<Frame<'a>>,
 }
@@ -54,7 +56,7 @@ impl Explainer<'_> {
     }
 
     fn worded<T>(&self, word: impl FnOnce(Wording) -> T) -> T {
-        let grammar = self.frame.borrow().context.grammar;
+        let grammar = self.context.grammar;
         word(Wording::naming(grammar, &|term| self.name(term)))
     }
 
@@ -171,7 +173,7 @@ impl Explainer<'_> {
 
     /// A value as it is: an id by its type, and by its instruction where the check asks for that.
     fn found(&self, term: &Term, by_definition: bool) -> String {
-        let context = self.frame.borrow().context;
+        let context = self.context;
         let Some(id) = word(self.value(term)).filter(|_| term.of.is_id()) else { return self.shown(term) };
         let description = context.describe(id);
         let kind = context.facts.id(id).map(|facts| facts.kind());
@@ -193,7 +195,7 @@ impl Explainer<'_> {
 
     /// A value by its name or number.
     fn shown(&self, term: &Term) -> String {
-        let (context, value) = (self.frame.borrow().context, self.value(term));
+        let (context, value) = (self.context, self.value(term));
         match (term.of, word(value), value) {
             (Type::Id | Type::DataType, Some(id), _) => context.name(id),
             (Type::Instruction, Some(index), _) => {
