@@ -1,4 +1,4 @@
-//! Modules with spirv-val's verdicts: one JSON object a line, xz-compressed.
+//! Modules with spirv-val's verdicts: one JSON object a line, plain or xz-compressed.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -24,7 +24,7 @@ pub struct Choice {
     family: Regex,
 }
 
-#[derive(serde::Deserialize)]
+#[derive(serde::Serialize, serde::Deserialize)]
 pub struct Entry {
     pub id: String,
     pub area: String,
@@ -44,7 +44,7 @@ impl Choice {
             .ancestors()
             .map(|folder| folder.join(format!("shared/corpus/{}.jsonl.xz", self.corpus)));
         let path = shared.into_iter().find(|path| path.exists()).unwrap_or(PathBuf::from(&self.corpus));
-        let unpacked = Command::new("xz").arg("-dc").arg(&path).output().context("cannot run xz")?;
+        let unpacked = Command::new("xz").arg("-dcf").arg(&path).output().context("cannot run xz")?;
         ensure!(unpacked.status.success(), "cannot read {}", path.display());
         let (area, env) =
             (Regex::new(&format!("^(?:{})$", self.area))?, Regex::new(&format!("^(?:{})", self.env))?);
@@ -58,6 +58,27 @@ impl Choice {
 }
 
 impl Entry {
+    /// A module is valid if spirv-val has no message for it.
+    pub fn new(
+        id: String,
+        area: String,
+        family: String,
+        args: Vec<String>,
+        message: Option<String>,
+        bytes: &[u8],
+    ) -> Self {
+        Self {
+            id,
+            area,
+            family,
+            args,
+            valid: message.is_none(),
+            message,
+            vuid: None,
+            spv: BASE64_STANDARD.encode(bytes),
+        }
+    }
+
     pub fn bytes(&self) -> Result<Vec<u8>> {
         Ok(BASE64_STANDARD.decode(&self.spv)?)
     }

@@ -1,10 +1,15 @@
 //! Tools for working on spirule: `cargo xtask --help`.
 
+mod bench;
 mod bless;
 mod check;
 mod checkout;
 mod corpus;
+mod examples;
 mod list;
+mod mutate;
+mod mutation;
+mod peer;
 mod score;
 mod trial;
 mod vulkan_structs;
@@ -13,12 +18,18 @@ use clap::Parser;
 
 #[derive(Parser)]
 enum Task {
+    /// Time a spirule binary beside the spirv-val on PATH
+    Bench(bench::Args),
     /// Fill in the fingerprints that rule files leave out
     Bless(bless::Args),
     /// Compile the rule files, and run their examples
     Check(check::Args),
+    /// List the examples on which `--compat` and the spirv-val on PATH disagree
+    Examples(examples::Args),
     /// List each wording of the rules with its status and check
     List(list::Args),
+    /// Compare `--compat` with the spirv-val on PATH on mutants of valid modules
+    Mutate(mutate::Args),
     /// Compare verdicts with those that a corpus records
     Score(score::Args),
     /// Validate a file, a rule's examples or a short example, with the checkout's rules
@@ -29,8 +40,11 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Bench(args) => bench::run(&args),
         Task::Bless(args) => bless::run(&args),
         Task::Check(args) => check::run(&args),
+        Task::Examples(args) => examples::run(&args),
+        Task::Mutate(args) => mutate::run(&args),
         Task::List(args) => list::run(&args),
         Task::Score(args) => score::run(&args),
         Task::Try(args) => trial::run(&args),

@@ -66,7 +66,7 @@ pub fn run(args: &Args) -> Result<()> {
         if entry.valid {
             errors(&report).for_each(|error| refused.add(&error.rule, entry, &said(error)));
         } else if report.valid {
-            missed.add(&entry.area, entry, expected.split_once(": ").map_or(expected, |(_, rest)| rest));
+            missed.add(&entry.area, entry, expected.trim_start_matches("error: "));
         } else if let Some(vuid) =
             entry.vuid.as_ref().filter(|vuid| errors(&report).all(|it| it.rule != **vuid))
         {

@@ -1,0 +1,128 @@
+//! Times a spirule binary beside the spirv-val on `PATH`, as whole processes.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::corpus::Choice;
+
+const COLD_BYTES: usize = 2048;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    choice: Choice,
+    #[arg(long, default_value = "target/release/spirule")]
+    binary: PathBuf,
+    /// Also time this file or folder, under the default target
+    #[arg(long)]
+    also: Vec<PathBuf>,
+    /// Each time is the least of so many runs
+    #[arg(long, default_value_t = 5)]
+    runs: usize,
+}
+
+/// Flags and a path: one run of a validator.
+type Job = (Vec<String>, PathBuf);
+
+pub fn run(args: &Args) -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let (mut folders, mut singles, mut small) = (BTreeMap::new(), Vec::new(), Vec::new());
+    for entry in args.choice.load()?.into_iter().filter(|entry| entry.valid) {
+        let folder =
+            scratch.path().join(if entry.area == "large" { "large".into() } else { entry.args.concat() });
+        let (path, bytes) = (folder.join(format!("{}.spv", entry.id)), entry.bytes()?);
+        fs::create_dir_all(&folder)?;
+        fs::write(&path, &bytes)?;
+        if entry.area == "large" {
+            singles.push((entry.family, (entry.args, path)));
+        } else {
+            folders.insert(entry.args.clone(), folder);
+            small.push((bytes.len().abs_diff(COLD_BYTES), (entry.args, path)));
+        }
+    }
+    singles.extend(args.also.iter().map(|path| (path.display().to_string(), (Vec::new(), path.clone()))));
+    println!("{:48} {:>10} {:>10} {:>7} {:>9} {:>9}", "", "spirv-val", "spirule", "ratio", "peak", "allowed");
+    let folders: Vec<Job> = folders.into_iter().collect();
+    args.compare(
+        &format!("{} small modules in {} folders", small.len(), folders.len()),
+        &folders,
+        args.runs,
+    )?;
+    for (name, job) in singles {
+        args.compare(&name, &[job], args.runs)?;
+    }
+    if let Some((_, job)) = small.iter().min() {
+        args.compare("one 2 KB module", std::slice::from_ref(job), 40 * args.runs)?;
+    }
+    args.compare_cores(scratch.path(), small.iter().map(|(_, job)| &job.1))
+}
+
+impl Args {
+    fn spirule(&self, (flags, path): &Job, cores: usize) -> Command {
+        let mut command = Command::new(&self.binary);
+        command.args(["validate", "--jobs", &cores.to_string()]).args(flags).arg(path);
+        command
+    }
+
+    fn compare(&self, name: &str, jobs: &[Job], runs: usize) -> Result<()> {
+        let (mut theirs, mut ours) = (0.0, 0.0);
+        for job in jobs {
+            theirs += seconds(Command::new("spirv-val").args(&job.0).arg(&job.1), runs)?;
+            ours += seconds(&mut self.spirule(job, 1), runs)?;
+        }
+        print!("{name:48} {:7.2} ms {:7.2} ms {:6.1}×", theirs * 1e3, ours * 1e3, theirs / ours);
+        if let [job] = jobs
+            && job.1.is_file()
+        {
+            let allowed = 8.0 * fs::metadata(&job.1)?.len() as f64 / f64::from(1 << 20) + 16.0;
+            print!(" {:5.1} MiB {allowed:5.1} MiB", peak_mebibytes(&self.spirule(job, 1))?);
+        }
+        println!();
+        Ok(())
+    }
+
+    /// Copies fill the folder until start-up no longer counts.
+    fn compare_cores<'p>(&self, scratch: &Path, modules: impl Iterator<Item = &'p PathBuf>) -> Result<()> {
+        const COPIES: usize = 10;
+        let job = (Vec::new(), scratch.join("all"));
+        fs::create_dir(&job.1)?;
+        for (at, module) in modules.flat_map(|module| [module; COPIES]).enumerate() {
+            fs::copy(module, job.1.join(format!("{at}.spv")))?;
+        }
+        let [one, two] = [1, 2].map(|cores| seconds(&mut self.spirule(&job, cores), self.runs));
+        let (one, two) = (one?, two?);
+        println!(
+            "{COPIES} copies of the small modules: {:.1} ms on one core, {:.1} ms on two, {:.2}×",
+            one * 1e3,
+            two * 1e3,
+            one / two
+        );
+        Ok(())
+    }
+}
+
+fn seconds(command: &mut Command, runs: usize) -> Result<f64> {
+    command.stdout(Stdio::null()).stderr(Stdio::null());
+    (0..runs).try_fold(f64::MAX, |least, _| {
+        let start = Instant::now();
+        let status = command.status().with_context(|| format!("cannot run {:?}", command.get_program()))?;
+        ensure!(matches!(status.code(), Some(0 | 1)), "{command:?} ended with {status}");
+        Ok(least.min(start.elapsed().as_secs_f64()))
+    })
+}
+
+fn peak_mebibytes(command: &Command) -> Result<f64> {
+    let mut timed = Command::new("time");
+    let output = timed
+        .args(["-f", "%M"])
+        .arg(command.get_program())
+        .args(command.get_args())
+        .output()
+        .context("cannot run GNU time")?;
+    Ok(String::from_utf8_lossy(&output.stderr).lines().last().unwrap_or_default().parse::<f64>()? / 1024.0)
+}
