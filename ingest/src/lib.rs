@@ -1,8 +1,10 @@
 //! Turns the Khronos documents into spirule's catalog.
 //!
-//! A page becomes blocks (`markup`), the blocks become sentences under their sections (`scrape`), each sentence is
-//! followed through the editions (`follow`) and gets its id (`ids`).
+//! A page becomes blocks (`markup`), the blocks become sentences under their sections (`scrape`), and formulaic
+//! ones get checks (`derive`). Each sentence is followed through the editions (`follow`) and gets its id (`ids`).
 
+mod derive;
+mod download;
 mod editions;
 mod error;
 mod fingerprint;
@@ -11,17 +13,21 @@ mod force;
 pub mod grammar;
 mod ids;
 mod markup;
+mod novelty;
 mod scrape;
 mod sentences;
 mod sources;
 
 use std::collections::BTreeMap;
 
+pub use download::Downloader;
 pub use error::Error;
 pub use ids::Numbering;
+pub use novelty::{NewEdition, new_editions};
 use rayon::prelude::*;
 pub use sources::{Page, Source};
 use spirule_catalog::{Catalog, Document};
+use spirule_spirv::Grammar;
 
 /// A regular expression that is compiled once.
 macro_rules! lazy_regex {
@@ -43,6 +49,7 @@ pub fn ingest(pages: &[Page], pinned: &Catalog, numbering: Numbering) -> Result<
         [] => pinned.grammar.clone(),
         _ => grammar::import(&files).map_err(|error| Error::Grammar(error.to_string()))?,
     };
+    let parsed = Grammar::parse(&grammar).map_err(|error| Error::Grammar(error.to_string()))?;
     let mut by_document: BTreeMap<&str, Vec<&Page>> = BTreeMap::new();
     for page in pages {
         if let Some(name) = editions::document_of(page) {
@@ -52,7 +59,7 @@ pub fn ingest(pages: &[Page], pinned: &Catalog, numbering: Numbering) -> Result<
     let read = |(&document, pages): (&&str, &Vec<&Page>)| -> Result<Document, Error> {
         let (kind, follows_release) = (editions::kind_of(document), !pinned.documents.is_empty());
         let pinned = pinned.document(document);
-        let issues = &editions::issues(document, pages, pinned)?;
+        let issues = &editions::issues(document, pages, pinned, &parsed)?;
         let namer = ids::Namer { document, kind, issues, pinned, numbering, follows_release };
         Ok(namer.document(follow::follow(issues, pinned)))
     };

@@ -1,0 +1,166 @@
+//! The phrases that no list of forms can give: names from the grammar, numbers, and pronouns.
+
+use spirule_spirv::grammar::{InstructionSet, InstructionSpec, Kind, OperandSpec};
+use spirule_spirv::{Category, Grammar, Quantifier};
+
+use super::parser::Matches;
+use super::template::Meaning;
+use crate::regex;
+use crate::scrape::{Operand, Topic};
+
+/// Marks an operand that is a list, until the clause that names it is quantified.
+pub(super) const EACH: char = '∀';
+
+/// The most words in a name.
+const NAME_WORDS: usize = 7;
+
+/// The entry that a sentence stands in.
+pub(super) struct Context<'a> {
+    grammar: &'a Grammar,
+    set: Option<InstructionSet<'a>>,
+    /// The text after `on`.
+    pub trigger: String,
+    /// What `{?…}` tests: `Op` and the name of its extended set, or an operand kind, or `Vulkan`.
+    traits: Vec<&'a str>,
+    own_kind: Option<Kind<'a>>,
+    own_name: &'a str,
+    /// Each operand with its names: the grammar's, and the page's.
+    operands: Vec<(OperandSpec<'a>, Vec<&'a str>)>,
+    /// What "it" and "they" stand for.
+    pub subject: Meaning,
+}
+
+impl<'a> Context<'a> {
+    /// None for prose, and for what the grammar does not have.
+    pub fn new(grammar: &'a Grammar, document: &str, topic: &'a Topic) -> Option<Self> {
+        let mut context = Self {
+            grammar,
+            set: None,
+            trigger: String::new(),
+            traits: Vec::new(),
+            own_kind: None,
+            own_name: "",
+            operands: Vec::new(),
+            subject: Vec::new(),
+        };
+        match topic {
+            Topic::Prose => return None,
+            Topic::Instruction { name, operands, .. } => context.enter_instruction(document, name, operands)?,
+            Topic::Enumerant { kind, name, operands, .. } => context.enter_enumerant(kind, name, operands)?,
+            Topic::BuiltIn(name) => {
+                context.enter_enumerant("BuiltIn", name, &[])?;
+                context.traits = vec!["Vulkan"];
+            }
+        }
+        Some(context)
+    }
+
+    fn enter_instruction(&mut self, document: &str, name: &'a str, listed: &'a [Operand]) -> Option<()> {
+        let grammar = self.grammar;
+        let (spec, result_type) = match grammar.instruction_named(name) {
+            Some(spec) => (spec, None),
+            None => {
+                self.set = Some(grammar.set_named(document)?);
+                (self.set?.instruction_named(name)?, grammar.instruction_named("OpExtInst")?.operands().next())
+            }
+        };
+        self.trigger = self.set.map_or(spec.name().into(), |set| format!("{} in {}", spec.name(), set.name()));
+        self.traits = ["Op"].into_iter().chain(self.set.map(|set| set.name())).collect();
+        self.name_operands(spec.operands().collect(), listed);
+        self.operands.extend(result_type.map(|operand| (operand, vec![operand.name()])));
+        Some(())
+    }
+
+    fn enter_enumerant(&mut self, kind: &'a str, name: &'a str, listed: &'a [Operand]) -> Option<()> {
+        let enumerant = self.grammar.kind_named(kind)?.enumerant_named(name)?;
+        self.trigger = format!("{kind}.{}", enumerant.name());
+        (self.traits, self.own_kind, self.own_name) = (vec![kind], Some(enumerant.kind()), enumerant.name());
+        self.name_operands(enumerant.parameters().collect(), listed);
+        Some(())
+    }
+
+    /// Where the page lists as many operands as the grammar, it may call them what it likes.
+    fn name_operands(&mut self, specs: Vec<OperandSpec<'a>>, listed: &'a [Operand]) {
+        let is_taken = |name: &str| specs.iter().any(|spec| spec.name().eq_ignore_ascii_case(&squeeze(name)));
+        for (position, spec) in specs.iter().enumerate() {
+            let own = listed.get(position).filter(|own| listed.len() == specs.len() && !is_taken(&own.name));
+            self.operands.push((*spec, [spec.name()].into_iter().chain(own.map(|own| &own.name[..])).collect()));
+        }
+    }
+
+    /// How many tokens a terminal can take, and what they mean.
+    pub fn terminal(&self, kind: &str, tokens: &[&str]) -> Matches {
+        let nothing = |meaning: Meaning| if meaning.is_empty() { Vec::new() } else { vec![(0, meaning)] };
+        let word = |meaning: Option<String>| meaning.map(|meaning| (1, vec![meaning])).into_iter().collect();
+        let first = tokens.first().copied().unwrap_or("");
+        let ids = || self.operands.iter().map(|(spec, _)| *spec).filter(|spec| spec.category() == Category::Id);
+        match kind {
+            "id" => self.operand(tokens, |spec| matches!(spec.category(), Category::Id | Category::ResultType)),
+            "literal" => self.operand(tokens, |spec| spec.category() == Category::Integer),
+            "choice" => self.operand(tokens, is_enumerated),
+            "optional" => self.operand(tokens, |spec| spec.quantifier() == Quantifier::Optional),
+            "scope" => self.operand(tokens, |spec| spec.kind().name() == "IdScope"),
+            "ids" => nothing(ids().map(expression).collect()),
+            "subject-in-hand" => nothing(self.subject.clone()),
+            "own-kind" => nothing(self.own_kind.iter().map(|kind| kind.name().into()).collect()),
+            "own-name" => names(tokens, |name| (self.own_kind?.enumerant_named(name)?.name() == self.own_name).then(|| self.own_name.into())),
+            "sibling" => names(tokens, |name| Some(self.own_kind?.enumerant_named(name)?.name().into())),
+            "enumerant" => names(tokens, |name| {
+                let kinds = self.operands.iter().filter(|(spec, _)| is_enumerated(*spec)).map(|(spec, _)| spec.kind());
+                Some(kinds.filter_map(|kind| kind.enumerant_named(name)).next()?.name().into())
+            }),
+            "digits" => word(first.parse::<u32>().ok().map(|number| number.to_string())),
+            "version" => word(regex!(r"^\d\.\d$").is_match(first).then(|| first.into())),
+            "type-opcode" => word(self.instruction(first).filter(|name| name.starts_with("OpType"))),
+            "opcode" => word(self.instruction(first).filter(|name| !name.starts_with("OpType"))),
+            "remark" => remarks(tokens),
+            _ => match kind.split_at(1) {
+                ("?", name) if self.traits.contains(&name) => vec![(0, Vec::new())],
+                ("=", name) => nothing(self.operands.iter().filter(|(spec, _)| spec.name() == name).map(|(spec, _)| expression(*spec)).collect()),
+                _ => names(tokens, |name| Some(self.grammar.kind_named(kind)?.enumerant_named(name)?.name().into())),
+            },
+        }
+    }
+
+    /// A capital tells the operand Vector from a vector.
+    fn operand(&self, tokens: &[&str], wanted: impl Fn(OperandSpec) -> bool) -> Matches {
+        names(tokens, |words| {
+            let is_plain_word = words.starts_with(char::is_lowercase) && self.set.is_none() && words.len() > 1;
+            let is_named = |name: &&str| {
+                squeeze(name).eq_ignore_ascii_case(&squeeze(words)) && (!is_plain_word || name.starts_with(char::is_lowercase))
+            };
+            let (spec, _) = self.operands.iter().find(|(spec, names)| wanted(*spec) && names.iter().any(is_named))?;
+            Some(expression(*spec))
+        })
+    }
+
+    fn instruction(&self, name: &str) -> Option<String> {
+        let own = self.set.and_then(|set| set.instruction_named(name)).filter(|_| name.starts_with(char::is_uppercase));
+        self.grammar.instruction_named(name).or(own).map(|spec: InstructionSpec| spec.name().into())
+    }
+}
+
+fn is_enumerated(spec: OperandSpec) -> bool {
+    spec.kind().enumerants().len() > 0 && !spec.category().uses_id()
+}
+
+fn expression(spec: OperandSpec) -> String {
+    if spec.quantifier() == Quantifier::Many { format!("{EACH}{}", spec.name()) } else { spec.name().into() }
+}
+
+fn squeeze(name: &str) -> String {
+    name.chars().filter(char::is_ascii_alphanumeric).collect()
+}
+
+/// The runs of words that, written together, are a name; the longest first.
+fn names(tokens: &[&str], known: impl Fn(&str) -> Option<String>) -> Matches {
+    let words = tokens.iter().take(NAME_WORDS).take_while(|token| token.starts_with(char::is_alphanumeric)).count();
+    (1..=words).rev().filter_map(|length| Some((length, vec![known(&tokens[..length].concat())?]))).collect()
+}
+
+/// Runs of words that only describe: they stop before any word that could demand or allow something.
+fn remarks(tokens: &[&str]) -> Matches {
+    let binds = regex!(r"^(must|shall|only|unless|except|cannot|[Ii]f|[Oo]therwise|valid|DebugInfoNone|•)$");
+    let words = tokens.iter().take_while(|token| !binds.is_match(token)).count();
+    (1..=words).map(|length| (length, Vec::new())).collect()
+}
