@@ -30,7 +30,12 @@ pub struct Downloader {
 
 impl Default for Downloader {
     fn default() -> Self {
-        Self { attempts: 4, pause: Duration::from_secs(1), timeout: Duration::from_secs(300), use_proxy: true }
+        Self {
+            attempts: 4,
+            pause: Duration::from_secs(1),
+            timeout: Duration::from_secs(300),
+            use_proxy: true,
+        }
     }
 }
 
@@ -46,6 +51,10 @@ impl Downloader {
         }
     }
 
+    #[allow(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, which public documents can do without"
+    )]
     fn agent(&self) -> Agent {
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)

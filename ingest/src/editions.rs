@@ -42,13 +42,20 @@ pub(crate) fn kind_of(document: &str) -> DocumentKind {
 }
 
 /// A document's editions, oldest first: those of the pages, and the pinned ones that no page replaces.
-pub(crate) fn issues(name: &str, pages: &[&Page], pinned: Option<&Document>, grammar: &Grammar) -> Result<Vec<Issue>, Error> {
+pub(crate) fn issues(
+    name: &str,
+    pages: &[&Page],
+    pinned: Option<&Document>,
+    grammar: &Grammar,
+) -> Result<Vec<Issue>, Error> {
     let (mut registries, mut pages): (Vec<&Page>, Vec<&Page>) =
         pages.iter().partition(|page| page.source.document == "vk.xml");
     pages.sort_by_key(|page| natural(&page.source.edition));
     let scraped = pages.par_iter().map(|page| {
- let mut scraped = scrape(page, kind_of(name)).map_err(|why| page.error(why))?;
- derive(grammar, name, &mut scraped.sentences); Ok(scraped) });
+        let mut scraped = scrape(page, kind_of(name)).map_err(|why| page.error(why))?;
+        derive(grammar, name, &mut scraped.sentences);
+        Ok(scraped)
+    });
     let scraped: Vec<Result<Scraped, Error>> = scraped.collect();
 
     let mut issues: Vec<Issue> = Vec::new();

@@ -25,7 +25,8 @@ pub fn new_editions(reviewed: &Catalog, ingested: &Catalog) -> Vec<NewEdition> {
     let mut found = Vec::new();
     for document in &ingested.documents {
         let known = reviewed.document(&document.name);
-        let is_new = |index: &usize| known.is_none_or(|it| it.edition(&document.editions[*index].name).is_none());
+        let is_new =
+            |index: &usize| known.is_none_or(|it| it.edition(&document.editions[*index].name).is_none());
         found.extend((0..document.editions.len()).filter(is_new).map(|index| tally(known, document, index)));
     }
     found
@@ -44,7 +45,9 @@ fn tally(known: Option<&Document>, document: &Document, edition: usize) -> NewEd
     for sentence in &document.sentences {
         match sentence.wording(edition).filter(|wording| wording.force != Force::Descriptive) {
             None => {}
-            Some(wording) if reviewed.contains(&(&sentence.id, &wording.fingerprint)) => tally.carried_over += 1,
+            Some(wording) if reviewed.contains(&(&sentence.id, &wording.fingerprint)) => {
+                tally.carried_over += 1
+            }
             Some(wording) if wording.derived.is_some() => tally.newly_derived += 1,
             Some(_) => tally.awaiting_review += 1,
         }

@@ -45,7 +45,9 @@ impl<'a> Context<'a> {
         };
         match topic {
             Topic::Prose => return None,
-            Topic::Instruction { name, operands, .. } => context.enter_instruction(document, name, operands)?,
+            Topic::Instruction { name, operands, .. } => {
+                context.enter_instruction(document, name, operands)?
+            }
             Topic::Enumerant { kind, name, operands, .. } => context.enter_enumerant(kind, name, operands)?,
             Topic::BuiltIn(name) => {
                 context.enter_enumerant("BuiltIn", name, &[])?;
@@ -58,13 +60,21 @@ impl<'a> Context<'a> {
     fn enter_instruction(&mut self, document: &str, name: &'a str, listed: &'a [Operand]) -> Option<()> {
         let grammar = self.grammar;
         let (spec, result_type) = match grammar.instruction_named(name) {
+            // An extension that reprints a core instruction amends the core's rules, and has none of its own.
+            Some(spec) if document != "SPIRV" && spec.version().is_some() && spec.extensions().len() == 0 => {
+                return None;
+            }
             Some(spec) => (spec, None),
             None => {
                 self.set = Some(grammar.set_named(document)?);
-                (self.set?.instruction_named(name)?, grammar.instruction_named("OpExtInst")?.operands().next())
+                (
+                    self.set?.instruction_named(name)?,
+                    grammar.instruction_named("OpExtInst")?.operands().next(),
+                )
             }
         };
-        self.trigger = self.set.map_or(spec.name().into(), |set| format!("{} in {}", spec.name(), set.name()));
+        self.trigger =
+            self.set.map_or(spec.name().into(), |set| format!("{} in {}", spec.name(), set.name()));
         self.traits = ["Op"].into_iter().chain(self.set.map(|set| set.name())).collect();
         self.name_operands(spec.operands().collect(), listed);
         self.operands.extend(result_type.map(|operand| (operand, vec![operand.name()])));
@@ -84,8 +94,18 @@ impl<'a> Context<'a> {
         let is_taken = |name: &str| specs.iter().any(|spec| spec.name().eq_ignore_ascii_case(&squeeze(name)));
         for (position, spec) in specs.iter().enumerate() {
             let own = listed.get(position).filter(|own| listed.len() == specs.len() && !is_taken(&own.name));
-            self.operands.push((*spec, [spec.name()].into_iter().chain(own.map(|own| &own.name[..])).collect()));
+            self.operands
+                .push((*spec, [spec.name()].into_iter().chain(own.map(|own| &own.name[..])).collect()));
         }
+    }
+
+    pub fn is_literal(&self, name: &str) -> bool {
+        self.operands.iter().any(|(spec, _)| spec.name() == name && spec.category() == Category::Integer)
+    }
+
+    /// The debug sets let this instruction stand in for any operand.
+    pub fn allows_none(&self) -> bool {
+        self.set.is_some_and(|set| set.instruction_named("DebugInfoNone").is_some())
     }
 
     /// How many tokens a terminal can take, and what they mean.
@@ -93,31 +113,54 @@ impl<'a> Context<'a> {
         let nothing = |meaning: Meaning| if meaning.is_empty() { Vec::new() } else { vec![(0, meaning)] };
         let word = |meaning: Option<String>| meaning.map(|meaning| (1, vec![meaning])).into_iter().collect();
         let first = tokens.first().copied().unwrap_or("");
-        let ids = || self.operands.iter().map(|(spec, _)| *spec).filter(|spec| spec.category() == Category::Id);
+        let ids =
+            || self.operands.iter().map(|(spec, _)| *spec).filter(|spec| spec.category() == Category::Id);
         match kind {
-            "id" => self.operand(tokens, |spec| matches!(spec.category(), Category::Id | Category::ResultType)),
+            "id" => {
+                self.operand(tokens, |spec| matches!(spec.category(), Category::Id | Category::ResultType))
+            }
             "literal" => self.operand(tokens, |spec| spec.category() == Category::Integer),
             "choice" => self.operand(tokens, is_enumerated),
             "optional" => self.operand(tokens, |spec| spec.quantifier() == Quantifier::Optional),
             "scope" => self.operand(tokens, |spec| spec.kind().name() == "IdScope"),
             "ids" => nothing(ids().map(expression).collect()),
             "subject-in-hand" => nothing(self.subject.clone()),
+            "literal-in-hand" => {
+                nothing(self.subject.iter().filter(|name| self.is_literal(name)).cloned().collect())
+            }
             "own-kind" => nothing(self.own_kind.iter().map(|kind| kind.name().into()).collect()),
-            "own-name" => names(tokens, |name| (self.own_kind?.enumerant_named(name)?.name() == self.own_name).then(|| self.own_name.into())),
+            "own-name" => names(tokens, |name| {
+                (self.own_kind?.enumerant_named(name)?.name() == self.own_name).then(|| self.own_name.into())
+            }),
             "sibling" => names(tokens, |name| Some(self.own_kind?.enumerant_named(name)?.name().into())),
             "enumerant" => names(tokens, |name| {
-                let kinds = self.operands.iter().filter(|(spec, _)| is_enumerated(*spec)).map(|(spec, _)| spec.kind());
+                let kinds = self
+                    .operands
+                    .iter()
+                    .filter(|(spec, _)| is_enumerated(*spec))
+                    .map(|(spec, _)| spec.kind());
                 Some(kinds.filter_map(|kind| kind.enumerant_named(name)).next()?.name().into())
             }),
             "digits" => word(first.parse::<u32>().ok().map(|number| number.to_string())),
             "version" => word(regex!(r"^\d\.\d$").is_match(first).then(|| first.into())),
             "type-opcode" => word(self.instruction(first).filter(|name| name.starts_with("OpType"))),
             "opcode" => word(self.instruction(first).filter(|name| !name.starts_with("OpType"))),
+            "own-instruction" => {
+                word(self.set.and_then(|set| set.instruction_named(first)).map(|spec| spec.name().into()))
+            }
             "remark" => remarks(tokens),
             _ => match kind.split_at(1) {
                 ("?", name) if self.traits.contains(&name) => vec![(0, Vec::new())],
-                ("=", name) => nothing(self.operands.iter().filter(|(spec, _)| spec.name() == name).map(|(spec, _)| expression(*spec)).collect()),
-                _ => names(tokens, |name| Some(self.grammar.kind_named(kind)?.enumerant_named(name)?.name().into())),
+                ("=", name) => nothing(
+                    self.operands
+                        .iter()
+                        .filter(|(spec, _)| spec.name() == name)
+                        .map(|(spec, _)| expression(*spec))
+                        .collect(),
+                ),
+                _ => names(tokens, |name| {
+                    Some(self.grammar.kind_named(kind)?.enumerant_named(name)?.name().into())
+                }),
             },
         }
     }
@@ -125,17 +168,29 @@ impl<'a> Context<'a> {
     /// A capital tells the operand Vector from a vector.
     fn operand(&self, tokens: &[&str], wanted: impl Fn(OperandSpec) -> bool) -> Matches {
         names(tokens, |words| {
-            let is_plain_word = words.starts_with(char::is_lowercase) && self.set.is_none() && words.len() > 1;
-            let is_named = |name: &&str| {
-                squeeze(name).eq_ignore_ascii_case(&squeeze(words)) && (!is_plain_word || name.starts_with(char::is_lowercase))
+            // Some sets' pages call it the return type.
+            let words = if self.set.is_some() && words == "ReturnType" && !self.allows_none() {
+                "ResultType"
+            } else {
+                words
             };
-            let (spec, _) = self.operands.iter().find(|(spec, names)| wanted(*spec) && names.iter().any(is_named))?;
+            let is_plain_word =
+                words.starts_with(char::is_lowercase) && self.set.is_none() && words.len() > 1;
+            let is_named = |name: &&str| {
+                squeeze(name).eq_ignore_ascii_case(&squeeze(words))
+                    && (!is_plain_word || name.starts_with(char::is_lowercase))
+            };
+            let (spec, _) =
+                self.operands.iter().find(|(spec, names)| wanted(*spec) && names.iter().any(is_named))?;
             Some(expression(*spec))
         })
     }
 
     fn instruction(&self, name: &str) -> Option<String> {
-        let own = self.set.and_then(|set| set.instruction_named(name)).filter(|_| name.starts_with(char::is_uppercase));
+        let own = self
+            .set
+            .and_then(|set| set.instruction_named(name))
+            .filter(|_| name.starts_with(char::is_uppercase));
         self.grammar.instruction_named(name).or(own).map(|spec: InstructionSpec| spec.name().into())
     }
 }
@@ -154,13 +209,21 @@ fn squeeze(name: &str) -> String {
 
 /// The runs of words that, written together, are a name; the longest first.
 fn names(tokens: &[&str], known: impl Fn(&str) -> Option<String>) -> Matches {
-    let words = tokens.iter().take(NAME_WORDS).take_while(|token| token.starts_with(char::is_alphanumeric)).count();
+    let words =
+        tokens.iter().take(NAME_WORDS).take_while(|token| token.starts_with(char::is_alphanumeric)).count();
     (1..=words).rev().filter_map(|length| Some((length, vec![known(&tokens[..length].concat())?]))).collect()
 }
 
-/// Runs of words that only describe: they stop before any word that could demand or allow something.
+/// Runs of words that only describe: they stop before any word that could demand or allow something, and at the
+/// end of the brackets that they stand in.
 fn remarks(tokens: &[&str]) -> Matches {
-    let binds = regex!(r"^(must|shall|only|unless|except|cannot|[Ii]f|[Oo]therwise|valid|DebugInfoNone|•)$");
-    let words = tokens.iter().take_while(|token| !binds.is_match(token)).count();
+    let binds =
+        regex!(r"^(must|shall|only|unless|except|cannot|[Ii]f|[Oo]therwise|valid|least|DebugInfoNone|•)$");
+    let mut depth = 0;
+    let is_within = |token: &&&str| {
+        depth += i32::from(**token == "(") - i32::from(**token == ")");
+        depth >= 0 && !binds.is_match(token)
+    };
+    let words = tokens.iter().take_while(is_within).count();
     (1..=words).map(|length| (length, Vec::new())).collect()
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::context::Context;
 use super::phrase::{Element, PHRASES};
 use super::template::Meaning;
-use super::tokens::is_filler;
+use super::tokens::fillers;
 
 /// Where a phrase can end, with its preferred meaning for each end.
 pub(super) type Matches = Vec<(usize, Meaning)>;
@@ -60,7 +60,10 @@ impl<'a> Parser<'a> {
         } else {
             for at in self.starts(start) {
                 let found = self.context.terminal(kind, &self.tokens[at..]);
-                found.into_iter().filter(|&(length, _)| length > 0 || at == start).for_each(|(length, meaning)| add(at + length, meaning));
+                found
+                    .into_iter()
+                    .filter(|&(length, _)| length > 0 || at == start)
+                    .for_each(|(length, meaning)| add(at + length, meaning));
             }
         }
         let matches = Rc::new(matches);
@@ -77,7 +80,8 @@ impl<'a> Parser<'a> {
             match element {
                 Element::Word(words) => {
                     for (start, bindings) in partials {
-                        let is_word = |token: &&str| words.iter().any(|word| token.eq_ignore_ascii_case(word));
+                        let is_word =
+                            |token: &&str| words.iter().any(|word| token.eq_ignore_ascii_case(word));
                         let found = self.starts(start).find(|&at| self.tokens.get(at).is_some_and(is_word));
                         next.extend(found.map(|at| (at + 1, bindings)));
                     }
@@ -96,7 +100,12 @@ impl<'a> Parser<'a> {
             }
             // Of two readings that reach one word, the first is kept.
             let mut reached = Vec::new();
-            next.retain(|(end, _)| !reached.contains(end) && { reached.push(*end); true });
+            next.retain(|(end, _)| {
+                !reached.contains(end) && {
+                    reached.push(*end);
+                    true
+                }
+            });
             partials = next;
         }
         partials
@@ -104,6 +113,6 @@ impl<'a> Parser<'a> {
 
     /// `start`, and the position after each filler word there.
     fn starts(&self, start: usize) -> std::ops::RangeInclusive<usize> {
-        start..=start + self.tokens[start..].iter().take_while(|token| is_filler(token)).count()
+        start..=start + fillers(&self.tokens[start..])
     }
 }

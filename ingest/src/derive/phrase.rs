@@ -6,13 +6,14 @@ use std::sync::LazyLock;
 use super::template::Template;
 use crate::regex;
 
-const FILES: [&str; 6] = [
+const FILES: [&str; 7] = [
     include_str!("phrases/sentences.txt"),
     include_str!("phrases/subjects.txt"),
     include_str!("phrases/predicates.txt"),
     include_str!("phrases/types.txt"),
     include_str!("phrases/enumerants.txt"),
     include_str!("phrases/built-ins.txt"),
+    include_str!("phrases/tensors.txt"),
 ];
 
 /// Each kind of phrase, with its forms in order of preference.
@@ -49,7 +50,8 @@ pub(super) enum Element {
 
 impl Form {
     fn parse(line: &'static str) -> Self {
-        let (words, template) = line.split_once(" => ").map_or((line, None), |(words, text)| (words, Some(text)));
+        let (words, template) =
+            line.split_once(" => ").map_or((line, None), |(words, text)| (words, Some(text)));
         let mut items = regex!(r"\{[^}]*\}|[\[\]]|[^\s\[\]]+").find_iter(words).map(|item| item.as_str());
         Self { elements: elements(&mut items), template: template.map(Template::parse) }
     }

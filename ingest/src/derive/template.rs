@@ -99,7 +99,9 @@ fn render(pieces: &[Piece], chosen: &[(&Part, String)]) -> String {
         Piece::Text(text) => text.clone(),
         Piece::Part(part, argument) => {
             let element = chosen.iter().find(|(known, _)| *known == part).map_or("", |(_, element)| element);
-            argument.as_ref().map_or_else(|| element.into(), |argument| element.replace('@', &render(argument, chosen)))
+            argument
+                .as_ref()
+                .map_or_else(|| element.into(), |argument| element.replace('@', &render(argument, chosen)))
         }
     };
     pieces.iter().map(piece).collect()
@@ -123,7 +125,8 @@ impl Part {
 fn connect(conditions: &[String], connective: &str) -> String {
     let is_loose = |condition: &str| regex!(r" (or|implies) |^(all|any|if) ").is_match(condition);
     let is_enclosed = |condition: &str| closing_bracket(condition) == Some(condition.len() - 1);
-    let enclose = |text: &String| if is_loose(text) && !is_enclosed(text) { format!("({text})") } else { text.clone() };
+    let enclose =
+        |text: &String| if is_loose(text) && !is_enclosed(text) { format!("({text})") } else { text.clone() };
     enclose(&conditions.iter().map(enclose).collect::<Vec<_>>().join(&format!(" {connective} ")))
 }
 

@@ -2,13 +2,18 @@
 
 use crate::regex;
 
-/// Hyphens, commas and emphasis carry no meaning that the phrases need, and editions differ in them.
+/// Hyphens, colons and emphasis carry no meaning that the phrases need, and editions differ in them.
 pub(super) fn tokens(sentence: &str) -> Vec<&str> {
-    let token = regex!(r"<id>|'s\b|\d+(?:\.\d+)+|\w+|<=|>=|[()\[\]•=+*/^]|-\B|\B-");
-    token.find_iter(sentence).map(|token| token.as_str()).collect()
+    let token = regex!(r"<id>|'s\b|\d+(?:\.\d+)+|\w+|<=|>=|[()•=+*/^,;]|-\B|\B-");
+    let tokens = token.find_iter(sentence).map(|token| token.as_str());
+    tokens.map(|token| if token == ";" { "," } else { token }).collect()
 }
 
-/// A word that any phrase may step over.
-pub(super) fn is_filler(token: &str) -> bool {
-    ["a", "an", "the", "also", "both", "either"].iter().any(|filler| token.eq_ignore_ascii_case(filler))
+/// How many of the first tokens any phrase may step over. An `a` that ends a list or a subject is an operand's name.
+pub(super) fn fillers(tokens: &[&str]) -> usize {
+    let is_filler = |at: &usize| match tokens[*at].to_ascii_lowercase().as_str() {
+        "a" => tokens.get(at + 1).is_some_and(|next| !["and", ",", "must", "is"].contains(next)),
+        word => [",", "an", "the", "also", "both", "either", "each"].contains(&word),
+    };
+    (0..tokens.len()).take_while(is_filler).count()
 }
