@@ -7,7 +7,9 @@ use spirule_spirv::facts::Facts;
 use spirule_spirv::grammar::{Enumerant, InstructionSpec};
 use spirule_spirv::{Assembly, Disassembler, Grammar, Instruction, Module, Version};
 
+use crate::footprint::{Footprint, footprints};
 use crate::rulebook::tables::INSTRUCTION_CELLS;
+use crate::specialize::Folded;
 use crate::validator::Book;
 use crate::{Options, Profile, Selection, Target, limits, shape};
 
@@ -26,6 +28,8 @@ pub struct Context<'a> {
     shapes: Vec<u32>,
     work_left: Cell<u64>,
     disassembler: OnceCell<Disassembler<'a>>,
+    folded: OnceCell<Folded>,
+    footprints: OnceCell<Vec<Option<Footprint>>>,
     pub(crate) not_checked: RefCell<BTreeSet<String>>,
 }
 
@@ -61,6 +65,8 @@ impl<'a> Context<'a> {
             shapes: facts.types().iter().map(shape::of).collect(),
             work_left: Cell::new(limits::work(module.words().len())),
             disassembler: OnceCell::new(),
+            folded: OnceCell::new(),
+            footprints: OnceCell::new(),
             not_checked: RefCell::default(),
         }
     }
@@ -104,6 +110,28 @@ impl<'a> Context<'a> {
     /// Whether the selection lets a module declare this extension.
     pub fn allows_extension(&self, name: &str) -> bool {
         self.selection.extensions.as_ref().is_none_or(|allowed| allowed.iter().any(|allowed| allowed == name))
+    }
+
+    /// The value of an integer or Boolean constant, with each specialization constant at its default.
+    pub fn specialized(&self, id: u32) -> Option<u64> {
+        self.facts.constant_value(id).or_else(|| self.folded().value(self.facts, id))
+    }
+
+    pub(crate) fn signed_specialized(&self, id: u32) -> Option<i64> {
+        self.folded().signed_value(self.facts, id)
+    }
+
+    /// Whether the user gave values, which makes the specialization constants as good as constants.
+    pub(crate) fn is_specialized(&self) -> bool {
+        !self.selection.spec_constants.is_empty()
+    }
+
+    fn folded(&self) -> &Folded {
+        self.folded.get_or_init(|| Folded::new(self.facts))
+    }
+
+    pub(crate) fn footprint(&self, id: u32) -> Option<Footprint> {
+        *self.footprints.get_or_init(|| footprints(self)).get(self.facts.type_index(id)?)?
     }
 
     /// Notes a feature or a limit that the module depends on and the profile does not state.

@@ -6,6 +6,7 @@
 mod context;
 mod describe;
 mod evaluate;
+mod footprint;
 mod language;
 pub mod limits;
 mod primitives;
@@ -14,13 +15,14 @@ mod report;
 mod rulebook;
 mod selection;
 mod shape;
+mod specialize;
 mod status;
 mod target;
 mod validator;
 
 pub use context::{Cells, Context};
 pub use language::RuleError;
-pub use profile::Profile;
+pub use profile::{Enable, Profile, Requirements};
 pub use report::{Citation, Diagnostic, Note, Place, Report, Severity, Source};
 pub use rulebook::{Check, Document, Edition, Rule, Rulebook, Wording};
 pub use selection::{Options, RuleFile, Selection, SelectionError, Strictness};

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use spirule_engine::{Check, Origin, Report, Selection, Status, Strictness, Validator};
+use spirule_engine::{Check, Origin, Profile, Report, Selection, Status, Strictness, Validator};
+use spirule_spirv::Version;
 
 use crate::Rulebook;
 use crate::scaffold::{self, Example};
@@ -27,7 +28,13 @@ pub fn selection(check: Check, example: &Example) -> Result<Selection, String> {
     {
         selection.editions.push(format!("{}@{}", document.name(), edition.name()));
     }
-    for flag in &example.flags {
+    let (flags, facts): (Vec<&str>, Vec<&str>) =
+        example.flags.iter().map(String::as_str).partition(|it| it.starts_with("--"));
+    if !facts.is_empty() {
+        let facts = format!("{} {}", Version::from_word(example.target.client_version()), facts.join(" "));
+        selection.profile = Some(Profile::from_facts(&facts).map_err(|error| error.to_string())?.into());
+    }
+    for flag in flags {
         let flag = flag.trim_start_matches('-');
         match flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value))) {
             ("extensions", Some(names)) => {
@@ -90,6 +97,7 @@ pub fn faults(rulebook: &Rulebook, chosen: impl Fn(&str) -> bool) -> Vec<String>
 fn needs_example(check: Check) -> bool {
     let mut wordings =
         check.rule().wordings().filter(|wording| wording.editions().0 & check.editions().0 != 0);
-    let is_ours = wordings.any(|wording| matches!(wording.status(), Status::Written | Status::Native));
+    let is_ours =
+        wordings.any(|wording| matches!(wording.status(), Status::Written | Status::Native | Status::Device));
     check.amends().next().is_none() && (is_ours || !check.examples().is_empty())
 }

@@ -25,6 +25,6 @@ pub mod scaffold;
 
 pub use rulebook::Rulebook;
 pub use spirule_engine::{
-    Citation, Client, Diagnostic, Note, Options, Place, Profile, Report, RuleError, RuleFile, Selection,
-    SelectionError, Severity, Source, Strictness, Target, Validator, limits,
+    Citation, Client, Diagnostic, Note, Options, Place, Profile, Report, Requirements, RuleError, RuleFile,
+    Selection, SelectionError, Severity, Source, Strictness, Target, Validator, limits,
 };

@@ -17,5 +17,7 @@ pub use facts::{Facts, IdKind, Type, TypeFlags};
 pub use grammar::{Category, Grammar, KindId, Quantifier, SetId, identifier};
 pub use graph::{Dominators, Graph};
 pub use module::{DecodeError, DecodeErrorKind, Instruction, Module, Operand, is_binary};
-pub use text::{Assembly, AssemblyError, Disassembler, InstructionText, assemble, assembly_text};
+pub use text::{
+    Assembly, AssemblyError, Disassembler, InstructionText, assemble, assembly_text, literal_words,
+};
 pub use version::Version;

@@ -12,6 +12,7 @@ mod mutation;
 mod peer;
 mod score;
 mod trial;
+mod vulkan_profiles;
 mod vulkan_structs;
 
 use clap::Parser;
@@ -34,6 +35,8 @@ enum Task {
     Score(score::Args),
     /// Validate a file, a rule's examples or a short example, with the checkout's rules
     Try(trial::Args),
+    /// Regenerate the tables in engine/src/profile from Vulkan's vk.xml and roadmap profiles
+    VulkanProfiles(vulkan_profiles::Args),
     /// Regenerate device/src/worker/structs.json from Vulkan's vk.xml
     VulkanStructs(vulkan_structs::Args),
 }
@@ -48,6 +51,7 @@ fn main() -> anyhow::Result<()> {
         Task::List(args) => list::run(&args),
         Task::Score(args) => score::run(&args),
         Task::Try(args) => trial::run(&args),
+        Task::VulkanProfiles(args) => vulkan_profiles::run(&args),
         Task::VulkanStructs(args) => vulkan_structs::run(&args),
     }
 }

@@ -5,6 +5,7 @@
 mod declarations;
 mod device;
 mod instructions;
+mod pipeline;
 mod types;
 
 use crate::evaluate::frame::{Frame, Value};
@@ -44,7 +45,8 @@ macro_rules! primitives {
 }
 use primitives;
 
-static TABLES: [&[Primitive]; 4] = [types::TABLE, instructions::TABLE, declarations::TABLE, device::TABLE];
+static TABLES: [&[Primitive]; 5] =
+    [types::TABLE, instructions::TABLE, declarations::TABLE, pipeline::TABLE, device::TABLE];
 
 impl Primitive {
     pub fn gives_list(&self) -> bool {

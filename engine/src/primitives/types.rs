@@ -17,8 +17,13 @@ primitives! {
     storage(id) -> StorageClass, "the storage class of {0}", Value(|f, [x, ..]| maybe(f.context.facts.ty(x).storage_class()));
     members(id) -> type, "the members of {0}", List(|f, x| f.context.facts.members(x));
 
-    value(id) -> int, "the value of {0}", Value(|f, [x, ..]| Some(f.context.facts.constant_value(x)?.min(i64::MAX as u64) as i64));
-    signed_value(id) -> int, "the value of {0}", Value(|f, [x, ..]| f.context.facts.signed_constant_value(x));
+    value(id) -> int, "the value of {0}", Value(|f, [x, ..]| {
+        let given = || f.context.is_specialized().then(|| f.context.specialized(x))?;
+        Some(f.context.facts.constant_value(x).or_else(given)?.min(i64::MAX as u64) as i64)
+    });
+    signed_value(id) -> int, "the value of {0}", Value(|f, [x, ..]| {
+        f.context.facts.signed_constant_value(x).or_else(|| f.context.is_specialized().then(|| f.context.signed_specialized(x))?)
+    });
     default_value(id) -> int, "the default value of {0}", Value(|f, [x, ..]| maybe(f.context.facts.default_value(x)));
     bit_count(int) -> int, "the number of bits set in {0}", Value(|_, [x, ..]| known(x.count_ones()));
 

@@ -15,6 +15,7 @@ use spirule_spirv::facts::Facts;
 use spirule_spirv::{Assembly, Module, Version, assemble, assembly_text, op};
 
 use self::findings::Told;
+use crate::specialize;
 use crate::{Context, Diagnostic, Origin, Report, Rulebook, Selection, SelectionError, Severity, limits};
 
 /// A selection, ready to validate any number of modules from any number of threads.
@@ -48,6 +49,9 @@ impl Validator {
         if let Some(date) = selection.as_of.as_deref().filter(|date| !is_date(date)) {
             return Err(SelectionError::Malformed(format!("{date:?} is not a date in the form YYYY-MM-DD")));
         }
+        let mut completed = selection.clone();
+        selection.profile.iter().try_for_each(|profile| profile.complete(&mut completed))?;
+        let selection = &completed;
         let mut book = Book::new(rulebook.clone(), selection);
         book.select(&selection.editions)?;
         Ok(Self {
@@ -95,6 +99,11 @@ impl Validator {
         Some(self.book.placed(&context, rule, Severity::Error, Some(instruction), told, check.into()))
     }
 
+    /// The selected target, or else that of the device profile.
+    pub fn target(&self) -> Option<crate::Target> {
+        self.selection.target
+    }
+
     /// How many rules of the selected editions are new or reworded since this release.
     pub fn awaiting_review(&self) -> usize {
         let selected = self
@@ -126,6 +135,17 @@ impl Validator {
     }
 
     fn check(&self, name: &str, module: &Module, assembly: Option<&Assembly>) -> Report {
+        let given = &self.selection.spec_constants;
+        match (!given.is_empty()).then(|| specialize::with_defaults(module, given)).transpose() {
+            Ok(specialized) => self.check_specialized(name, specialized.as_ref().unwrap_or(module), assembly),
+            Err(why) => {
+                let diagnostics = self.book.fatal("spec_constant_value", &why, None).into_iter().collect();
+                Report { name: name.into(), diagnostics, ..Report::default() }
+            }
+        }
+    }
+
+    fn check_specialized(&self, name: &str, module: &Module, assembly: Option<&Assembly>) -> Report {
         let facts = Facts::new(module);
         let context = Context::new(&facts, assembly, &self.selection, &self.book);
         let mut report = Report { name: name.into(), valid: true, ..Report::default() };
@@ -151,6 +171,7 @@ impl Validator {
             self.tidy(&mut report);
         }
         self.list_documents(module, &mut report);
+        context.note_unstated_layouts();
         report.not_checked = context.not_checked.take().into_iter().collect();
         report
     }

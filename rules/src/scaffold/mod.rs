@@ -14,7 +14,7 @@ use spirule_spirv::{Grammar, Version};
 #[derive(Debug)]
 pub struct Example {
     pub target: Target,
-    /// Such as `--relax-block-layout` or `--max-struct-members=2`.
+    /// Such as `--relax-block-layout` or `--max-struct-members=2`, and facts of a device, such as `shaderInt64=false`.
     pub flags: Vec<String>,
     /// Assembly, without a version.
     pub text: String,
@@ -122,7 +122,7 @@ fn read_header<'t>(grammar: &Grammar, text: &'t str) -> Result<Header<'t>, Strin
         let target = Target::ALL.iter().find(|target| target.name() == word);
         match word.split_at_checked(1) {
             _ if word == "raw" => header.is_raw = true,
-            _ if word.starts_with("--") => header.flags.push(word.to_owned()),
+            _ if word.starts_with("--") || word.contains('=') => header.flags.push(word.to_owned()),
             _ if target.is_some() => header.target = target.copied(),
             _ if names("ExecutionModel", word) => header.model = Some(word),
             Some(("+", name)) if is_declarable(name) => header.added.push(name),

@@ -8,4 +8,5 @@ mod tokens;
 
 pub use assemble::{Assembly, AssemblyError, assemble};
 pub use disassemble::{Disassembler, InstructionText};
+pub use number::literal_words;
 pub use tokens::assembly_text;

@@ -184,6 +184,11 @@ impl Float {
     }
 }
 
+/// The low and the high word of a number, given the words of its `OpTypeInt` or `OpTypeFloat`.
+pub fn literal_words(ty: &[u32], text: &str) -> Option<[u32; 2]> {
+    Format::of_type(ty)?.parse(text).map(|bits| [bits as u32, (bits >> 32) as u32])
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

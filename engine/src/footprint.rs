@@ -1,0 +1,76 @@
+//! How much of a device's memory and interface each type takes, once specialized.
+
+use spirule_spirv::decoration;
+use spirule_spirv::facts::{Type, TypeFlags as Flags};
+
+use crate::Context;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Footprint {
+    /// By its offsets and strides, or else as in a storage buffer.
+    pub bytes: u64,
+    pub alignment: u64,
+    /// With no padding but what offsets and strides ask for.
+    pub packed_bytes: u64,
+    pub locations: u64,
+}
+
+/// By the type's place in the facts. A type that has no size, or only holds such a one, has none.
+pub(crate) fn footprints(context: &Context) -> Vec<Option<Footprint>> {
+    let mut known = Vec::new();
+    for ty in context.facts.types() {
+        known.push(footprint(context, &known, ty));
+    }
+    known
+}
+
+fn footprint(context: &Context, known: &[Option<Footprint>], ty: &Type) -> Option<Footprint> {
+    let (facts, id) = (context.facts, ty.id()?);
+    let of = |id| *known.get(facts.type_index(id)?)?;
+    if ty.is(Flags::SCALAR | Flags::BUFFER_POINTER) {
+        let bytes =
+            if ty.is(Flags::POINTER) { 8 } else { u64::from(ty.width().unwrap_or(32).div_ceil(8).max(1)) };
+        return Some(Footprint { bytes, alignment: bytes, packed_bytes: bytes, locations: 1 });
+    }
+    if let Some(members) = facts.members(id) {
+        let mut whole = Footprint { bytes: 0, alignment: 1, packed_bytes: 0, locations: 0 };
+        for (&member, index) in members.iter().zip(0..) {
+            let part = of(member)?;
+            let offset = facts.decoration_value(id, Some(index), decoration::Offset).map(u64::from);
+            let start = offset.or(whole.bytes.checked_next_multiple_of(part.alignment))?;
+            whole = Footprint {
+                bytes: whole.bytes.max(start.saturating_add(part.bytes)),
+                alignment: whole.alignment.max(part.alignment),
+                packed_bytes: whole
+                    .packed_bytes
+                    .max(offset.unwrap_or(whole.packed_bytes).saturating_add(part.packed_bytes)),
+                locations: whole.locations.saturating_add(part.locations),
+            };
+        }
+        return Some(whole);
+    }
+    if !ty.is(Flags::VECTOR | Flags::MATRIX | Flags::ARRAY) {
+        return None;
+    }
+    let part = of(ty.element()?)?;
+    let count = ty.count().or_else(|| context.specialized(facts.definition(id)?.word(3)))?;
+    let stride = facts.decoration_value(id, None, decoration::ArrayStride).map(u64::from);
+    let bytes = stride.or(part.bytes.checked_next_multiple_of(part.alignment))?.saturating_mul(count);
+    let packed_bytes = stride.unwrap_or(part.packed_bytes).saturating_mul(count);
+    Some(if ty.is(Flags::VECTOR) {
+        let locations = if part.bytes == 8 { count.div_ceil(2) } else { count.div_ceil(4) };
+        Footprint {
+            bytes,
+            alignment: part.alignment * count.clamp(1, 4).next_power_of_two(),
+            packed_bytes,
+            locations,
+        }
+    } else {
+        Footprint {
+            bytes,
+            alignment: part.alignment,
+            packed_bytes,
+            locations: part.locations.saturating_mul(count),
+        }
+    })
+}

@@ -1,0 +1,209 @@
+//! What one Vulkan device, or a class of them, supports.
+
+mod file;
+mod requirements;
+mod shapes;
+mod support;
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+pub use requirements::Requirements;
+pub(crate) use shapes::{SHAPES, Shape};
+pub use support::Enable;
+
+use crate::target::version;
+use crate::{Client, Selection, SelectionError, Target};
+
+/// Each line has a feature, a colon, and the versions and extensions that bring it. `xtask` writes both files.
+const FEATURES: &str = include_str!("features.txt");
+/// Paragraphs in the form of [`Profile::from_facts`].
+const ROADMAPS: &str = include_str!("roadmaps.txt");
+
+/// The features that do what one of spirv-val's flags does.
+const OPTIONS: [(&str, &str); 7] = [
+    ("VK_KHR_relaxed_block_layout", "relax-block-layout"),
+    ("uniformBufferStandardLayout", "uniform-buffer-standard-layout"),
+    ("scalarBlockLayout", "scalar-block-layout"),
+    ("workgroupMemoryExplicitLayoutScalarBlockLayout", "workgroup-scalar-block-layout"),
+    ("maintenance4", "allow-localsizeid"),
+    ("maintenance8", "allow-offset-texture-operand"),
+    ("maintenance9", "allow-vulkan-32-bit-bitwise"),
+];
+
+/// A Vulkan Profiles file, reduced to what modules depend on.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Profile {
+    name: String,
+    api_version: u32,
+    /// By member name, which is the same in an extension's structure and in the core one that absorbed it.
+    facts: BTreeMap<String, Fact>,
+    /// Whether an extension that it does not name is absent, and not merely unstated.
+    lists_extensions: bool,
+    shapes: Option<Vec<Shape>>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+enum Fact {
+    Truth(bool),
+    Number(i64),
+    /// The bits of a mask, or the value of an enumeration.
+    Names(Vec<String>),
+}
+
+impl Profile {
+    /// One of Khronos's roadmap profiles: `VP_KHR_roadmap_2024`, or `roadmap_2024` for short.
+    pub fn named(name: &str) -> Result<Self, SelectionError> {
+        let all: Vec<_> =
+            ROADMAPS.split("profile ").skip(1).filter_map(|text| text.split_once(' ')).collect();
+        let plain = |name: &str| name.trim_start_matches("VP_KHR_").replace(['_', '-'], "");
+        let unknown = || SelectionError::unknown("profile", name, all.iter().map(|(name, _)| *name));
+        let (name, facts) = all.iter().find(|(known, _)| plain(known) == plain(name)).ok_or_else(unknown)?;
+        let mut profile = Self::from_facts(facts)?;
+        profile.name = (*name).into();
+        profile.close_extensions();
+        Ok(profile)
+    }
+
+    /// A profile that states only these words: a version, then `shaderInt64=false`, `maxTexelOffset=7` and the like.
+    #[doc(hidden)]
+    pub fn from_facts(text: &str) -> Result<Self, SelectionError> {
+        let mut profile = Self { name: "the profile".into(), ..Self::default() };
+        for word in text.split_whitespace() {
+            let (name, value) = word.split_once('=').unwrap_or(("apiVersion", word));
+            if name == "apiVersion" {
+                let malformed = || SelectionError::Malformed(format!("{value:?} is no Vulkan version"));
+                profile.api_version = parse_version(value).ok_or_else(malformed)?;
+                continue;
+            }
+            let names = || Fact::Names(value.split_terminator(',').map(String::from).collect());
+            let fact = value.parse().map(Fact::Truth).or(value.parse().map(Fact::Number));
+            if name == SHAPES {
+                profile.shapes = Some(Vec::new());
+            } else {
+                profile.facts.insert(name.into(), fact.unwrap_or_else(|_| names()));
+            }
+        }
+        Ok(profile)
+    }
+
+    /// The inverse of [`Profile::from_facts`], without the features that are absent.
+    #[doc(hidden)]
+    pub fn to_facts(&self) -> String {
+        let stated = self.facts.iter().filter(|(_, fact)| **fact != Fact::Truth(false));
+        let lines: String = stated.map(|(name, fact)| format!("{name}={fact}\n")).collect();
+        format!("{}\n{lines}", version_name(self.api_version))
+    }
+
+    /// Takes the list of extensions as whole. A feature that only absent extensions bring is then absent too.
+    fn close_extensions(&mut self) {
+        self.lists_extensions = true;
+        for (feature, mut providers) in feature_table() {
+            if providers.all(|provider| self.provides(provider) == Some(false)) {
+                self.facts.entry(feature.into()).or_insert(Fact::Truth(false));
+            }
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The Vulkan version, laid out as in a module's header.
+    pub fn api_version(&self) -> u32 {
+        self.api_version
+    }
+
+    /// Whether the device has `VK_VERSION_1_2` or `VK_KHR_maintenance4`; `None` where the profile does not say.
+    fn provides(&self, name: &str) -> Option<bool> {
+        match name.strip_prefix("VK_VERSION_") {
+            Some(number) => Some(parse_version(number)? <= self.api_version),
+            None if name == "VK_KHR_relaxed_block_layout" && self.api_version >= version(1, 1) => Some(true),
+            None => self.truth(name).or(self.lists_extensions.then_some(false)),
+        }
+    }
+
+    fn truth(&self, name: &str) -> Option<bool> {
+        if let Fact::Truth(truth) = self.facts.get(name)? { Some(*truth) } else { None }
+    }
+
+    /// A feature, a Boolean property, an extension, a version, or `property:VK_…` for one of a property's values.
+    /// `None` where the profile does not state it.
+    pub fn feature(&self, name: &str) -> Option<bool> {
+        if name.starts_with("VK_") {
+            return self.provides(name);
+        }
+        self.truth(name).or_else(|| {
+            let (property, value) = name.split_once(':')?;
+            let Fact::Names(names) = self.facts.get(property)? else { return None };
+            Some(names.iter().any(|name| is_same_value(name, value)))
+        })
+    }
+
+    /// A numeric property. An element of one is named `maxComputeWorkGroupSize[1]` or `maxTileShadingRate.width`.
+    pub fn limit(&self, name: &str) -> Option<i64> {
+        if let Fact::Number(number) = self.facts.get(name)? { Some(*number) } else { None }
+    }
+
+    pub(crate) fn shapes(&self) -> Option<&[Shape]> {
+        self.shapes.as_deref()
+    }
+
+    /// The layout features that it does not state, and that validation therefore grants.
+    pub(crate) fn unstated_layouts(&self) -> impl Iterator<Item = &'static str> {
+        let layouts = OPTIONS.iter().filter(|(_, option)| option.ends_with("layout"));
+        layouts.map(|(feature, _)| *feature).filter(|feature| self.feature(feature).is_none())
+    }
+
+    /// Gives the selection the device's Vulkan version as its target, unless it has one, and the device's options.
+    pub(crate) fn complete(&self, selection: &mut Selection) -> Result<(), SelectionError> {
+        match selection.target.map(|target| (target.client(), target.name())) {
+            Some((Client::Vulkan, _)) => {}
+            Some((Client::Universal, _)) | None => {
+                let mut targets = Target::ALL.iter().filter(|target| target.client() == Client::Vulkan);
+                selection.target = targets.rfind(|it| it.client_version() <= self.api_version).copied();
+            }
+            Some((_, name)) => {
+                return Err(SelectionError::Malformed(format!(
+                    "a profile describes a Vulkan device, not {name}"
+                )));
+            }
+        }
+        let mut granted = OPTIONS.iter().filter(|(feature, _)| self.feature(feature) != Some(false));
+        granted.try_for_each(|(_, option)| selection.options.set(option, None))
+    }
+}
+
+impl fmt::Display for Fact {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Truth(truth) => truth.fmt(out),
+            Self::Number(number) => number.fmt(out),
+            Self::Names(names) => names.join(",").fmt(out),
+        }
+    }
+}
+
+/// Each feature with the versions and extensions of which one brings it.
+fn feature_table() -> impl Iterator<Item = (&'static str, impl Iterator<Item = &'static str> + Clone)> {
+    let rows = FEATURES.lines().filter_map(|line| line.split_once(": "));
+    rows.map(|(feature, providers)| (feature, providers.split(' ')))
+}
+
+/// A value keeps its meaning when promotion changes or drops its vendor's suffix.
+fn is_same_value(a: &str, b: &str) -> bool {
+    fn stem(name: &str) -> &str {
+        ["_KHR", "_EXT", "_NV"].iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name)
+    }
+    stem(a) == stem(b)
+}
+
+/// `1.3`, `1.3.296` or `1_3`.
+fn parse_version(text: &str) -> Option<u32> {
+    let mut numbers = text.split(['.', '_']).map(str::parse);
+    Some(version(numbers.next()?.ok()?, numbers.next()?.ok()?)).filter(|&word| word >= version(1, 0))
+}
+
+fn version_name(word: u32) -> String {
+    spirule_spirv::Version::from_word(word).to_string()
+}

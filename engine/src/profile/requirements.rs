@@ -1,0 +1,139 @@
+//! The least that a device needs in order to load a module.
+//!
+//! No second list of rules is kept for this. The module is validated against a profile that states nothing, which
+//! names all that the checks ask for. Each of those is then taken away, or lowered, for as long as the module fits.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::{Fact, Profile, SHAPES, feature_table, version_name};
+use crate::{Client, Report, Rulebook, Selection, SelectionError, Target, Validator};
+
+/// What a module asks of a Vulkan device. Where there are several ways to load it, this is one of them.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Requirements {
+    /// The Vulkan version, such as `1.1`.
+    pub vulkan: String,
+    pub extensions: BTreeSet<String>,
+    /// Features and Boolean properties, and `property:VK_…` for a value that a property must have.
+    pub features: BTreeSet<String>,
+    /// The least value of each `max…` limit, and the greatest of each `min…`.
+    pub limits: BTreeMap<String, i64>,
+    /// What the module depends on that is no feature or limit, such as cooperative-matrix shapes.
+    pub not_checked: BTreeSet<String>,
+}
+
+impl Requirements {
+    /// For the selection's Vulkan target, or else the first under which the module is valid. The inner error is the
+    /// report of a module that fits no device.
+    pub fn of(
+        rulebook: &Rulebook,
+        selection: &Selection,
+        name: &str,
+        input: &[u8],
+    ) -> Result<Result<Self, Box<Report>>, SelectionError> {
+        let chosen = selection.target.filter(|target| target.client() != Client::Universal);
+        let is_plain = |it: &&Target| it.client() == Client::Vulkan && !it.name().contains("spv");
+        let targets =
+            chosen.map_or_else(|| Target::ALL.iter().filter(is_plain).copied().collect(), |it| vec![it]);
+        let mut refusal = Report::default();
+        for target in targets {
+            let profile = Profile { api_version: target.client_version(), ..Profile::default() };
+            let selection = Selection { target: Some(target), ..selection.clone() };
+            let mut search = Search { rulebook, selection, name, input, profile };
+            refusal = search.report()?;
+            if refusal.valid {
+                return search.run().map(Ok);
+            }
+        }
+        Ok(Err(Box::new(refusal)))
+    }
+}
+
+struct Search<'a> {
+    rulebook: &'a Rulebook,
+    selection: Selection,
+    name: &'a str,
+    input: &'a [u8],
+    profile: Profile,
+}
+
+impl Search<'_> {
+    fn report(&mut self) -> Result<Report, SelectionError> {
+        self.selection.profile = Some(Arc::new(self.profile.clone()));
+        Ok(Validator::new(self.rulebook, &self.selection)?.validate(self.name, self.input))
+    }
+
+    fn fits_with(&mut self, name: &str, fact: Fact) -> Result<bool, SelectionError> {
+        self.profile.facts.insert(name.into(), fact);
+        Ok(self.report()?.valid)
+    }
+
+    fn run(mut self) -> Result<Requirements, SelectionError> {
+        let mut needs =
+            Requirements { vulkan: version_name(self.profile.api_version), ..Requirements::default() };
+        // Stating one fact can lead the checks to ask for another.
+        while let Some(name) = self.next_question(&needs)? {
+            if name == SHAPES || name.contains("Reserved") {
+                needs.not_checked.insert(name);
+            } else if name.starts_with("max") || name.starts_with("min") {
+                let limit = self.least_limit(&name)?;
+                needs.limits.extend((limit != 0).then_some((name, limit)));
+            } else if !self.fits_with(&name, Fact::Truth(false))? {
+                self.profile.facts.insert(name.clone(), Fact::Truth(true));
+                if name.starts_with("VK_") { &mut needs.extensions } else { &mut needs.features }
+                    .insert(name);
+            }
+        }
+        for (_, providers) in feature_table().filter(|(feature, _)| needs.features.contains(*feature)) {
+            let is_there =
+                |name| needs.extensions.contains(name) || self.profile.provides(name) == Some(true);
+            if !providers.clone().any(is_there) {
+                let extensions = providers.filter(|name| !name.starts_with("VK_VERSION"));
+                needs.extensions.extend(extensions.max_by_key(|name| portability(name)).map(String::from));
+            }
+        }
+        Ok(needs)
+    }
+
+    /// The least portable of the open questions, so that what stays needed is the most portable way.
+    fn next_question(&mut self, needs: &Requirements) -> Result<Option<String>, SelectionError> {
+        let open = self.report()?.not_checked.into_iter();
+        let open =
+            open.filter(|name| !needs.not_checked.contains(name) && !self.profile.facts.contains_key(name));
+        Ok(open.min_by_key(|name| portability(name)))
+    }
+
+    /// Doubles the limit until the module fits, and then halves the gap.
+    fn least_limit(&mut self, name: &str) -> Result<i64, SelectionError> {
+        let sign = if name.starts_with("min") { -1 } else { 1 };
+        let (mut too_little, mut enough) = (-1, 0i64);
+        while enough < 1 << 62 && !self.fits_with(name, Fact::Number(sign * enough))? {
+            (too_little, enough) = (enough, (enough * 2).max(1));
+        }
+        while enough - too_little > 1 {
+            let middle = too_little.midpoint(enough);
+            if self.fits_with(name, Fact::Number(sign * middle))? {
+                enough = middle
+            } else {
+                too_little = middle
+            }
+        }
+        self.profile.facts.insert(name.into(), Fact::Number(sign * enough));
+        Ok(sign * enough)
+    }
+}
+
+fn portability(name: &str) -> u8 {
+    match name {
+        _ if name.starts_with("VK_KHR") => 3,
+        _ if name.starts_with("VK_EXT") => 2,
+        _ if name.starts_with("VK_") => 0,
+        // It would stand in for every other layout feature, and for the storage features.
+        "scalarBlockLayout" | "shaderUntypedPointers" => 1,
+        _ => 4,
+    }
+}

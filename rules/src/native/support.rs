@@ -1,0 +1,109 @@
+//! Whether Vulkan, and the device, support the capabilities and extensions that a module declares.
+
+use spirule_engine::{Client, Context, Enable, Findings};
+use spirule_spirv::grammar::Enumerant;
+use spirule_spirv::{Instruction, op};
+
+pub(super) fn check(context: &Context, findings: &mut Findings) {
+    if context.target.client() != Client::Vulkan {
+        return;
+    }
+    let is_declaration = |it: &Instruction| matches!(it.opcode(), op::Capability | op::Extension);
+    for declaration in context.module.instructions().take_while(is_declaration) {
+        if declaration.opcode() == op::Capability {
+            if let Some(capability) = context.grammar.enumerant("Capability", declaration.word(1)) {
+                check_capability(context, findings, declaration, capability);
+            }
+        } else if context.profile.is_some() {
+            let name = declaration.string(1);
+            let enables: Vec<_> = context.enables(&name).collect();
+            check_device(context, findings, "device_extension", declaration, &name, &enables);
+        }
+    }
+}
+
+fn check_capability(context: &Context, findings: &mut Findings, at: Instruction, capability: Enumerant) {
+    let (name, target) = (capability.name(), context.target);
+    let enables = || [name].into_iter().chain(capability.aliases()).flat_map(|name| context.enables(name));
+    let has_extension = capability.extensions().any(|extension| context.facts.has_extension(extension));
+    let is_core = |enable: Enable| enable.core_since().is_some_and(|since| since <= target.client_version());
+    if enables().next().is_none() {
+        // spirv-val takes any capability whose extension the module declares.
+        let clause = if has_extension && context.profile.is_none() {
+            "vulkan_extension_capability"
+        } else {
+            "vulkan_capability"
+        };
+        findings.report(clause, at, || format!("Vulkan has no support for the capability {name}")).word(1);
+    } else if !has_extension && !is_brought_by_vulkan_alone(capability) && !enables().any(is_core) {
+        let message = || match capability.extensions().next() {
+            Some(extension) => format!(
+                "the capability {name} needs a later target than {}, or the extension {extension}",
+                target.name()
+            ),
+            None => format!("the capability {name} needs a later target than {}", target.name()),
+        };
+        findings.report("vulkan_version_capability", at, message).word(1);
+    } else if context.profile.is_some() {
+        check_device(context, findings, "device_capability", at, name, &enables().collect::<Vec<_>>());
+    }
+}
+
+/// `Float16` and its like are in every SPIR-V version, so a Vulkan extension needs no SPIR-V extension to allow them.
+fn is_brought_by_vulkan_alone(capability: Enumerant) -> bool {
+    capability.extensions().len() == 0
+        && capability.version().is_some_and(|since| since.to_word() == 0x1_0000)
+}
+
+fn check_device(
+    context: &Context,
+    findings: &mut Findings,
+    clause: &str,
+    at: Instruction,
+    name: &str,
+    enables: &[Enable],
+) {
+    let Some(profile) = context.profile else { return };
+    // False, unknown and true in that order, so that `min` and `max` are Kleene's `and` and `or`.
+    let rank = |name: &str| profile.feature(name).map_or(1, |has| 2 * u8::from(has));
+    let holds =
+        |it: &Enable| rank(&it.name).min(it.requires.iter().map(|name| rank(name)).max().unwrap_or(2));
+    match enables.iter().map(holds).max() {
+        Some(0) => {
+            let message = || format!("{name} needs {}, which {} lacks", ways(enables), profile.name());
+            findings.report(clause, at, message).word(1);
+        }
+        Some(1) => {
+            for enable in enables.iter().filter(|enable| holds(enable) == 1) {
+                let is_provided = enable.requires.iter().any(|name| rank(name) == 2);
+                let open =
+                    enable.requires.iter().copied().filter(|_| !is_provided).chain([enable.name.as_str()]);
+                open.filter(|name| rank(name) == 1).for_each(|name| context.leave_unchecked(name));
+            }
+        }
+        _ => {}
+    }
+}
+
+fn ways(enables: &[Enable]) -> String {
+    let mut ways: Vec<String> = Vec::new();
+    for enable in enables {
+        let way = match (
+            enable.name.strip_prefix("VK_VERSION_"),
+            enable.name.split_once(':'),
+            &enable.requires[..],
+        ) {
+            (Some(version), ..) => format!("Vulkan {}", version.replace('_', ".")),
+            (_, Some((property, value)), _) => format!("{value} in {property}"),
+            (.., []) => format!("the extension {}", enable.name),
+            (.., [extension]) if enable.core_since().is_none() => {
+                format!("the feature {} of {extension}", enable.name)
+            }
+            _ => format!("the feature {}", enable.name),
+        };
+        if !ways.contains(&way) {
+            ways.push(way);
+        }
+    }
+    ways.join(" or ")
+}
