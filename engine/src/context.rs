@@ -27,6 +27,8 @@ pub struct Context<'a> {
     /// By the type's place in the facts.
     shapes: Vec<u32>,
     work_left: Cell<u64>,
+    /// Each `OpSpecConstantOp` by its index, without the word that names its operation.
+    operations: OnceCell<Vec<(usize, Vec<u32>)>>,
     disassembler: OnceCell<Disassembler<'a>>,
     folded: OnceCell<Folded>,
     footprints: OnceCell<Vec<Option<Footprint>>>,
@@ -64,6 +66,7 @@ impl<'a> Context<'a> {
             assembly,
             shapes: facts.types().iter().map(shape::of).collect(),
             work_left: Cell::new(limits::work(module.words().len())),
+            operations: OnceCell::new(),
             disassembler: OnceCell::new(),
             folded: OnceCell::new(),
             footprints: OnceCell::new(),
@@ -154,6 +157,16 @@ impl<'a> Context<'a> {
     #[inline]
     pub(crate) fn shape(&self, id: u32) -> Option<u32> {
         self.shapes.get(self.facts.type_index(id)?).copied()
+    }
+
+    /// The words that an `OpSpecConstantOp`'s operation would have as an instruction of its own.
+    pub(crate) fn operation(&self, instruction: Instruction) -> Option<&[u32]> {
+        let operations = self.operations.get_or_init(|| {
+            let all =
+                self.module.instructions().filter(|it| it.opcode() == spirule_spirv::op::SpecConstantOp);
+            all.map(|it| (it.index(), [&it.words()[..3], it.words_from(4)].concat())).collect()
+        });
+        Some(&operations[operations.binary_search_by_key(&instruction.index(), |(index, _)| *index).ok()?].1)
     }
 
     /// Takes steps from the work that checks may do; `None` once that is spent.

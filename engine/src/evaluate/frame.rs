@@ -38,13 +38,23 @@ impl<'a> Frame<'a> {
         (self.instruction, self.words) = (Some(instruction), instruction.words());
     }
 
+    /// Reads an `OpSpecConstantOp` as the instruction that it names, whose opcode this gives.
+    pub fn move_to_operation(&mut self) -> Option<u16> {
+        let instruction = self.instruction?;
+        self.words = self.context.operation(instruction)?;
+        instruction.word(3).try_into().ok()
+    }
+
     pub fn subject(&self) -> Subject {
         std::array::from_fn(|slot| self.variables[slot])
     }
 
     /// The words of the instruction being checked, from an operand on.
     pub fn operand(&self, access: Access) -> Option<&'a [u32]> {
-        Some(operand(self.instruction?, access))
+        match access.path {
+            Path::Word(offset) => Some(self.words.get(offset as usize..).unwrap_or_default()),
+            _ => Some(operand(self.instruction?, access)),
+        }
     }
 
     /// The same of another instruction, if that is in the bucket.

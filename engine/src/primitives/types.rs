@@ -25,6 +25,11 @@ primitives! {
         f.context.facts.signed_constant_value(x).or_else(|| f.context.is_specialized().then(|| f.context.signed_specialized(x))?)
     });
     default_value(id) -> int, "the default value of {0}", Value(|f, [x, ..]| maybe(f.context.facts.default_value(x)));
+    negative(id) -> truth, "{0} is negative", Value(|f, [x, ..]| {
+        let ty = f.context.facts.ty(x);
+        known(ty.is(Flags::SIGNED) && f.context.facts.default_value(x)?.checked_shr(ty.width()?.checked_sub(1)?)? & 1 == 1)
+    });
+    power_of_two(int) -> int, "2 to the power of {0}", Value(|_, [x, ..]| 2_i64.checked_pow(x));
     bit_count(int) -> int, "the number of bits set in {0}", Value(|_, [x, ..]| known(x.count_ones()));
 
     selected(id, list) -> type, "the type that {1} select in {0}", Fold(|f, x, list| maybe(walk(f, x, list, Indexes::Ids).ok()));
@@ -49,6 +54,7 @@ primitives! {
     contains_encoded_float(id) -> truth, "{0} has a float with a special encoding in it", Value(|f, [x, ..]| contains(f, x, Flags::ENCODED_FLOAT));
     contains_pointer(id) -> truth, "{0} has a pointer in it", Value(|f, [x, ..]| contains(f, x, Flags::POINTER));
     contains_buffer_pointer(id) -> truth, "{0} has a PhysicalStorageBuffer pointer in it", Value(|f, [x, ..]| contains(f, x, Flags::BUFFER_POINTER));
+    contains_other_pointer(id) -> truth, "{0} has a pointer in it", Value(|f, [x, ..]| contains(f, x, Flags::OTHER_POINTER));
     contains_untyped_pointer(id) -> truth, "{0} has an untyped pointer in it", Value(|f, [x, ..]| contains(f, x, Flags::UNTYPED_POINTER));
     contains_runtime_array(id) -> truth, "{0} has a runtime array in it", Value(|f, [x, ..]| contains(f, x, Flags::RUNTIME_ARRAY));
     contains_specialized_length(id) -> truth, "{0} has an array of specialized length in it", Value(|f, [x, ..]| contains(f, x, Flags::SPECIALIZED_LENGTH));

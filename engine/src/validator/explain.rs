@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use spirule_spirv::facts::IdKind;
+use spirule_spirv::op;
 
 use super::book::TypedCheck;
 use super::findings::Told;
@@ -11,11 +12,15 @@ use crate::evaluate::frame::{self, Frame, word};
 use crate::evaluate::naive;
 use crate::language::check::{Piece, Step};
 use crate::language::english::{Mood, Wording, capitalized, relation};
+use crate::language::site::Bucket;
 use crate::language::syntax::{Connective, Quantifier};
 use crate::language::term::{Form, Term, Type};
 
-pub(super) fn explain(frame: Frame, check: &TypedCheck, step: usize) -> Option<Told> {
+pub(super) fn explain(mut frame: Frame, check: &TypedCheck, step: usize) -> Option<Told> {
     let Step::Clause { condition, message, .. } = check.steps.get(step)? else { return None };
+    let is_operation = frame.instruction.is_some_and(|it| it.opcode() == op::SpecConstantOp)
+        && check.site.bucket != Bucket::Opcode(op::SpecConstantOp)
+        && frame.move_to_operation().is_some();
     let explainer = Explainer { context: frame.context, frame: RefCell::new(frame) };
     let mut reasons: Vec<String> = check.site.subject.iter().cloned().collect();
     // The trigger's own guard is said by the site's subject; of the others, those on operands tell the reader why.
@@ -33,9 +38,9 @@ pub(super) fn explain(frame: Frame, check: &TypedCheck, step: usize) -> Option<T
         }
     };
     let word = explainer.blamed_word(failing).or_else(|| explainer.blamed_word(condition));
+    let word = word.map(|word| word + usize::from(is_operation && word >= 3));
     let target = explainer.frame.borrow().subject();
-    let notes =
-        target[2].or(target[0]).and_then(|id| explainer.context.module.definition_index(id));
+    let notes = target[2].or(target[0]).and_then(|id| explainer.context.module.definition_index(id));
     let notes = notes.map(|index| (index, "it applies to this".into())).into_iter().collect();
     Some(Told { message: capitalized(&message), word, notes })
 }
@@ -179,10 +184,7 @@ impl Explainer<'_> {
         let kind = context.facts.id(id).map(|facts| facts.kind());
         match context.module.definition(id).map(|it| it.extended_spec().map_or(it.name(), |spec| spec.name()))
         {
-            Some(name)
-                if context.facts.ty(id).opcode() == spirule_spirv::op::TypeVoid
-                    && kind != Some(IdKind::Type) =>
-            {
+            Some(name) if context.facts.ty(id).opcode() == op::TypeVoid && kind != Some(IdKind::Type) => {
                 format!("the result of {name}")
             }
             Some(_) if by_definition && kind == Some(IdKind::Type) => format!("the type of {description}"),

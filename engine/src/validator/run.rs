@@ -29,6 +29,10 @@ impl<'a> Findings<'a> {
             );
             if let Some((set, number)) = instruction.extended() {
                 self.run(self.plan_of(Bucket::Extended(set, number)), &mut frame);
+            } else if instruction.opcode() == spirule_spirv::op::SpecConstantOp
+                && let Some(operation) = frame.move_to_operation()
+            {
+                self.run(self.plan_of(Bucket::Opcode(operation)), &mut frame);
             }
         }
         for (bucket, instruction, subject) in subjects(context.facts) {

@@ -2,7 +2,15 @@
 
 mod grammar;
 mod support;
+mod uses;
+mod variable_pointers;
 
 use spirule_engine::Pass;
 
-pub(crate) static PASSES: &[Pass] = &[grammar::check, support::check];
+pub(crate) static PASSES: &[Pass] = &[
+    grammar::check,
+    support::check,
+    uses::check,
+    uses::check_spec_constant_operands,
+    variable_pointers::check,
+];

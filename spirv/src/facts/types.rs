@@ -67,6 +67,8 @@ flags! {
     BUFFER_BLOCK = 36,
     /// An array whose length is not a plain constant.
     SPECIALIZED_LENGTH = 37,
+    /// A pointer into any other storage class than `PhysicalStorageBuffer`.
+    OTHER_POINTER = 40,
 }
 
 impl TypeFlags {
@@ -267,6 +269,8 @@ fn pointer_flags(pointer: Instruction<'_>) -> TypeFlags {
     };
     if pointer.word(2) == storage_class::PhysicalStorageBuffer {
         flags |= TypeFlags::BUFFER_POINTER;
+    } else {
+        flags |= TypeFlags::OTHER_POINTER;
     }
     flags
 }

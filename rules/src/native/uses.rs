@@ -1,0 +1,117 @@
+//! Values that only some instructions may consume: images, texel pointers, and types that may only be stored.
+
+use spirule_engine::{Context, Findings};
+use spirule_spirv::facts::{IdKind, TypeFlags as Flags};
+use spirule_spirv::{Instruction, capability, op};
+
+pub(super) fn check(context: &Context, findings: &mut Findings) {
+    let (facts, storage_only) = (context.facts, storage_only(context));
+    let watched = storage_only | Flags::IMAGE | Flags::SAMPLER | Flags::SAMPLED_IMAGE;
+    if !facts.types().iter().any(|ty| ty.is(watched)) {
+        return;
+    }
+    for user in context.module.instructions().filter(|user| facts.block_of(user.index()).is_some()) {
+        for used in user.used_ids().filter_map(|id| context.module.definition_index(id)) {
+            let (value, ty) = (facts.result_of(used), facts.type_of_result(used));
+            if !value.is_object() || !ty.contains(watched) && value.opcode() != op::ImageTexelPointer {
+                continue;
+            }
+            let definition = context.module.instruction(used);
+            if ty.contains(storage_only) {
+                check_storage_only(context, findings, definition, user);
+            } else if !user.is_extended() {
+                check_image_use(context, findings, definition, user);
+            }
+        }
+    }
+}
+
+/// The 8- and 16-bit types that a shader has no arithmetic for.
+fn storage_only(context: &Context) -> Flags {
+    let has = |capability| context.facts.has_capability(capability);
+    let needs = [
+        (Flags::INT8, capability::Int8),
+        (Flags::INT16, capability::Int16),
+        (Flags::FLOAT16, capability::Float16),
+    ];
+    needs
+        .iter()
+        .filter(|need| has(capability::Shader) && !has(need.1))
+        .fold(Flags::NONE, |all, need| all | need.0)
+}
+
+fn check_storage_only(context: &Context, findings: &mut Findings, value: Instruction, user: Instruction) {
+    if !matches!(user.opcode(), op::Store | op::CopyObject | op::FConvert | op::SConvert | op::UConvert) {
+        let id = value.word(2);
+        let is_8_bits = context.facts.ty(id).contains(storage_only(context) & Flags::INT8);
+        let message = || {
+            format!(
+                "{} is {}, which the module may only store, copy or convert in width",
+                context.name(id),
+                context.describe(id)
+            )
+        };
+        findings
+            .report(if is_8_bits { "use_of_8_bits" } else { "use_of_16_bits" }, user, message)
+            .operand(id);
+    }
+}
+
+fn check_image_use(context: &Context, findings: &mut Findings, value: Instruction, user: Instruction) {
+    let (facts, id) = (context.facts, value.word(2));
+    let elsewhere = facts.block_of(value.index()) != facts.block_of(user.index());
+    let (clause, fault) = match value.opcode() {
+        op::SampledImage if elsewhere => {
+            ("sampled_image_block", "is made by OpSampledImage in another block")
+        }
+        op::SampledImage if !takes_sampled_image(context, user) => {
+            ("sampled_image_use", "is a sampled image, which this instruction does not take")
+        }
+        op::Load if elsewhere && facts.ty(id).is(Flags::OPAQUE) => {
+            ("loaded_image_block", "is an image or a sampler that another block loads")
+        }
+        op::ImageTexelPointer if !user.name().starts_with("OpAtomic") && user.opcode() != op::CopyObject => {
+            ("texel_pointer_use", "points to a texel, and this is not an atomic instruction")
+        }
+        _ => return,
+    };
+    findings.report(clause, user, || format!("{} {fault}", context.name(id))).operand(id);
+}
+
+fn takes_sampled_image(context: &Context, user: Instruction) -> bool {
+    match user.opcode() {
+        op::Store | op::ConvertSampledImageToUNV => {
+            context.facts.has_capability(capability::BindlessTextureNV)
+        }
+        op::CopyObject | op::ImageSampleWeightedQCOM | op::ImageBoxFilterQCOM => true,
+        _ => {
+            user.name().starts_with("OpImageBlockMatch")
+                || user.spec().operands().any(|operand| operand.name() == "SampledImage")
+        }
+    }
+}
+
+/// The operands of each `OpSpecConstantOp` stand before any function.
+pub(super) fn check_spec_constant_operands(context: &Context, findings: &mut Findings) {
+    let globals = context.module.instructions().take_while(|it| it.opcode() != op::Function);
+    for operation in globals.filter(|it| it.opcode() == op::SpecConstantOp) {
+        let is_chain = context
+            .grammar
+            .instruction(operation.word(3) as u16)
+            .is_some_and(|spec| spec.name().contains("AccessChain"));
+        for id in operation.used_ids() {
+            let fits = context.facts.id(id).is_none_or(|it| match it.kind() {
+                IdKind::Variable => is_chain,
+                IdKind::Value => it.opcode() == op::Undef,
+                _ => true,
+            });
+            if !fits {
+                findings
+                    .report("spec_constant_operands", operation, || {
+                        format!("{} is not a constant", context.name(id))
+                    })
+                    .operand(id);
+            }
+        }
+    }
+}
