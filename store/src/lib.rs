@@ -90,6 +90,13 @@ impl Store {
         })
     }
 
+    /// The grammar, in its text form.
+    pub fn grammar(&self) -> Result<String, Error> {
+        self.run(async |connection| {
+            Ok(sqlx::query_scalar("SELECT grammar FROM meta").fetch_one(connection).await?)
+        })
+    }
+
     /// Sorted.
     pub fn document_names(&self) -> Result<Vec<String>, Error> {
         let query = sqlx::query_scalar("SELECT name FROM documents ORDER BY name");
