@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use spirule_rules::limits::MODULE_BYTES;
 
 pub(crate) fn is_stdio(path: &Path) -> bool {
@@ -32,6 +32,13 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
 pub(crate) fn read_text(path: &Path) -> Result<String> {
     let text = String::from_utf8(read(path)?).with_context(|| format!("{path:?} is not UTF-8"))?;
     Ok(text.trim_start_matches('\u{feff}').into())
+}
+
+/// The files that the paths name, and the binaries and assembly files in the folders among them.
+pub(crate) fn modules(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let files = expand(paths, &["spv", "spvasm"])?;
+    ensure!(!files.is_empty(), "there is no .spv or .spvasm file in {paths:?}");
+    Ok(files)
 }
 
 /// The paths, with each folder replaced by the files below it that have one of `extensions`, sorted by name.

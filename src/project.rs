@@ -9,6 +9,23 @@ use toml::Value;
 
 use crate::files;
 
+#[derive(clap::Args)]
+pub(crate) struct ConfigFlags {
+    /// Read this file instead of the nearest spirule.toml
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Read no spirule.toml
+    #[arg(long, conflicts_with = "config")]
+    no_config: bool,
+}
+
+impl ConfigFlags {
+    pub fn project(self) -> Result<Project> {
+        let path = if self.no_config { None } else { self.config.or_else(Project::find) };
+        path.map_or_else(|| Ok(Project::default()), |path| Project::read(&path))
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Project {
     pub choices: Choices,
@@ -17,13 +34,13 @@ pub(crate) struct Project {
 
 impl Project {
     /// The nearest `spirule.toml` in the working folder or above it.
-    pub fn find() -> Option<PathBuf> {
+    fn find() -> Option<PathBuf> {
         let here = std::env::current_dir().ok()?;
         let depth = here.ancestors().position(|folder| folder.join("spirule.toml").is_file())?;
         Some(Path::new(&"../".repeat(depth)).join("spirule.toml"))
     }
 
-    pub fn read(path: &Path) -> Result<Self> {
+    fn read(path: &Path) -> Result<Self> {
         let parse = || {
             let mut project = Self::default();
             let folder = path.parent().unwrap_or(path);

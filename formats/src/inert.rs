@@ -20,6 +20,11 @@ pub fn inert(text: &str) -> Cow<'_, str> {
     text.chars().map(spell).collect::<String>().replace("##[", "##\\[").into()
 }
 
+/// Escapes text for XML or HTML.
+pub fn xml_text(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
 /// Writes one line of JSON that is also safe to print.
 pub fn write_json(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
     value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, Printable))?;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use spirule_engine::Severity;
 
-use crate::{Reports, inert, write_diagnostic};
+use crate::{Reports, inert, write_diagnostic, xml_text};
 
 pub(crate) fn write(out: &mut impl Write, reports: &Reports) -> io::Result<()> {
     let failures = reports.modules.iter().filter(|report| !report.valid).count();
@@ -18,7 +18,7 @@ pub(crate) fn write(out: &mut impl Write, reports: &Reports) -> io::Result<()> {
         for diagnostic in &report.diagnostics {
             write_diagnostic(&mut text, &report.name, diagnostic, false)?;
         }
-        let text = escape(String::from_utf8_lossy(&text).trim_end());
+        let text = xml_text(String::from_utf8_lossy(&text).trim_end());
         write!(out, r#"    <testcase classname="spirule" name="{}">"#, attribute(&report.name))?;
         if !report.valid {
             let first = report.diagnostics.iter().find(|diagnostic| diagnostic.severity == Severity::Error);
@@ -32,10 +32,6 @@ pub(crate) fn write(out: &mut impl Write, reports: &Reports) -> io::Result<()> {
     writeln!(out, "  </testsuite>\n</testsuites>")
 }
 
-fn escape(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
-}
-
 fn attribute(text: &str) -> String {
-    escape(&inert(text))
+    xml_text(&inert(text))
 }

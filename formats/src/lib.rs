@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use spirule_engine::{Diagnostic, Report, Severity};
 
 pub use baseline::Baseline;
-pub use inert::{inert, write_json};
+pub use inert::{inert, write_json, xml_text};
 pub use text::write_diagnostic;
 
 /// The reports of one run, with what it takes to reproduce them. This is the JSON format.

@@ -58,6 +58,8 @@ impl Checker {
         let (ingested, anywhere) = Default::default();
         let mut checker = Self { library, devices: devices.into(), selections, embedded: None, ingested, anywhere };
         match embedded {
+            // An ingested edition may be the one that was current on that day.
+            Ok(_) if checker.selections[0].as_of.is_some() && checker.ingested()?.is_some() => {}
             Ok(embedded) => checker.embedded = Some(embedded),
             Err(SelectionError::Unknown { .. }) if checker.ingested()?.is_some() => {}
             Err(error) => return Err(error.into()),

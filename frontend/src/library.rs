@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use spirule_catalog::Catalog;
+use spirule_catalog::{Catalog, Document};
 use spirule_rules::{Diagnostic, Rulebook};
 use spirule_spirv::Grammar;
 use spirule_store::Store;
@@ -46,12 +46,12 @@ impl Library {
     /// Reads the whole catalog now, so that validation never waits for SQLite.
     pub fn loaded(path: Option<PathBuf>) -> Result<Self, Error> {
         let library = Self::new(path);
-        library.catalog()?;
+        library.rulebook()?;
         library.newer_grammar()?;
         Ok(library)
     }
 
-    pub fn store(&self) -> Result<Option<&Store>, Error> {
+    fn store(&self) -> Result<Option<&Store>, Error> {
         force(&self.store, || match self.path.as_ref().map(Store::open) {
             Some(Err(error)) if error.kind == spirule_store::ErrorKind::Missing => Ok(None),
             opened => opened.transpose().map_err(failure),
@@ -64,7 +64,9 @@ impl Library {
             let catalog = self.store()?.map(Store::load).transpose().map_err(failure)?;
             Ok(catalog.map(|catalog| {
                 let sentences = catalog.documents.iter().enumerate().flat_map(|(d, document)| {
-                    document.sentences.iter().enumerate().map(move |(s, sentence)| (sentence.id.clone(), (d, s)))
+                    document.sentences.iter().enumerate().flat_map(move |(s, sentence)| {
+                        sentence.aliases.iter().chain([&sentence.id]).map(move |id| (id.clone(), (d, s)))
+                    })
                 });
                 Loaded { sentences: sentences.collect(), catalog }
             }))
@@ -72,9 +74,17 @@ impl Library {
         Ok(loaded?.map(|loaded| &loaded.catalog))
     }
 
-    /// The binary's checks, bound to the database's catalog.
+    /// The binary's checks, bound to the database's catalog, if that has anything that the binary's lacks.
     pub fn rulebook(&self) -> Result<Option<&Rulebook>, Error> {
-        force(&self.rulebook, || self.catalog()?.map(Rulebook::from_catalog).transpose().map_err(failure))
+        force(&self.rulebook, || {
+            let (Some(catalog), embedded) = (self.catalog()?, Rulebook::embedded()) else { return Ok(None) };
+            let is_known = |document: &Document| {
+                let known = embedded.document(&document.name).into_iter().flat_map(|known| known.editions());
+                known.filter(|known| document.edition(known.name()).is_some()).count() == document.editions.len()
+            };
+            let adds = !catalog.documents.iter().all(is_known) || self.newer_grammar()?.is_some();
+            adds.then(|| Rulebook::from_catalog(catalog)).transpose().map_err(failure)
+        })
     }
 
     /// Reads with the embedded grammar, and if that fails, with the database's, which may be newer.
@@ -121,12 +131,21 @@ impl Library {
 
     fn text(&self, id: &str, edition: &str) -> Result<Option<String>, Error> {
         match self.in_memory() {
-            Some(loaded) => Ok(loaded.sentences.get(id).and_then(|&(document, sentence)| {
-                let document = &loaded.catalog.documents[document];
-                let edition = document.editions.iter().position(|known| known.name == edition)?;
-                document.sentences[sentence].wording(edition)?.text.clone()
-            })),
+            Some(_) => Ok(self.sentence(id, edition).map(Into::into)),
             None => self.store()?.map_or(Ok(None), |store| store.text(id, edition)).map_err(failure),
         }
+    }
+
+    /// A sentence's text, once [`Self::catalog`] has been read.
+    pub fn sentence(&self, id: &str, edition: &str) -> Option<&str> {
+        let loaded = self.in_memory()?;
+        let &(document, sentence) = loaded.sentences.get(id)?;
+        let document = &loaded.catalog.documents[document];
+        document.sentences[sentence].wording(document.edition(edition)?)?.text.as_deref()
+    }
+
+    /// The id and edition of each sentence that has all the words, the best first.
+    pub fn search(&self, words: &[&str]) -> Result<Vec<(String, String)>, Error> {
+        self.store()?.map_or(Ok(Vec::new()), |store| store.search(words)).map_err(failure)
     }
 }

@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use spirule_device::{DeviceInfo, Pool};
 use spirule_frontend::{Checker, Choices, Library};
+use spirule_lookup::Lookup;
 use tokio::sync::Semaphore;
 
 use crate::access::Access;
@@ -35,6 +36,7 @@ pub(crate) struct App {
 struct Generation {
     stamp: Stamp,
     library: Arc<Library>,
+    lookup: Arc<Lookup>,
     checkers: HashMap<(Choices, Vec<String>), Arc<Checker>>,
 }
 
@@ -51,7 +53,8 @@ impl Generation {
     async fn load(database: Option<PathBuf>) -> Result<Self, spirule_frontend::Error> {
         let load = move || {
             let stamp = stamp(database.as_ref());
-            Ok(Self { stamp, library: Arc::new(Library::loaded(database)?), checkers: HashMap::new() })
+            let library = Arc::new(Library::loaded(database)?);
+            Ok(Self { stamp, lookup: Arc::new(Lookup::new(library.clone())?), library, checkers: HashMap::new() })
         };
         let loaded = tokio::task::spawn_blocking(load).await;
         loaded.map_err(|panic| spirule_frontend::Error::Database(panic.to_string()))?
@@ -80,8 +83,16 @@ impl App {
         self.current.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn library(&self) -> Arc<Library> {
-        self.current().library.clone()
+    pub fn lookup(&self) -> Arc<Lookup> {
+        self.current().lookup.clone()
+    }
+
+    /// Puts a question to the catalog, as [`Self::work`].
+    pub async fn ask<T: Send + 'static>(
+        self: &Arc<Self>,
+        question: impl FnOnce(&Lookup) -> Result<T, Problem> + Send + 'static,
+    ) -> Result<T, Problem> {
+        self.work(|app| question(&app.lookup())).await
     }
 
     /// Compiles a selection, or finds it compiled. Call it inside [`Self::work`].
@@ -90,7 +101,7 @@ impl App {
         if let Some(checker) = self.current().checkers.get(&key) {
             return Ok(checker.clone());
         }
-        let library = self.library();
+        let library = self.current().library.clone();
         let checker = Arc::new(Checker::new(library.clone(), &key.0, devices)?);
         let mut current = self.current();
         if current.checkers.len() >= CACHED_SELECTIONS {

@@ -1,6 +1,6 @@
 //! Errors as RFC 9457 problem documents.
 
-use axum::extract::{FromRequestParts, Query};
+use axum::extract::{FromRequestParts, Path, Query};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
@@ -39,6 +39,12 @@ impl Problem {
     pub fn internal(cause: impl std::fmt::Display) -> Self {
         tracing::error!(%cause, "a request failed");
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "the service failed; its log has the cause")
+    }
+
+    /// An unknown name in the path is a 404.
+    pub fn missing(error: impl Into<Self>) -> Self {
+        let problem = error.into();
+        if problem.status == StatusCode::BAD_REQUEST { Self { status: StatusCode::NOT_FOUND, ..problem } } else { problem }
     }
 
     pub fn suggest(self, suggestions: Vec<String>) -> Self {
@@ -118,6 +124,17 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Params<T> {
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
         let query = Query::try_from_uri(&parts.uri).map_err(|error| Problem::bad_request(error.body_text()))?;
         Ok(Self(query.0))
+    }
+}
+
+/// The one parameter of a route's path, refused with a problem document.
+pub(crate) struct Segment(pub String);
+
+impl<S: Send + Sync> FromRequestParts<S> for Segment {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Problem> {
+        Ok(Self(Path::from_request_parts(parts, state).await.map_err(Problem::bad_request)?.0))
     }
 }
 

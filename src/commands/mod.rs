@@ -4,6 +4,8 @@ mod assemble;
 mod completions;
 mod devices;
 mod disassemble;
+mod impact;
+mod lookup;
 mod run;
 mod serve;
 pub(crate) mod spirv_val;
@@ -22,7 +24,11 @@ pub(crate) const DEVICE_PROCESS: &str = "device-process";
 pub(crate) enum Command {
     /// Validate modules
     Validate(validate::Args),
-    /// Serve the HTTP API
+    #[command(flatten)]
+    Lookup(lookup::Command),
+    /// Find the modules whose verdict differs between two editions
+    Impact(impact::Args),
+    /// Serve the HTTP API and the web pages
     Serve(serve::Args),
     /// Make a bearer token for the service
     Token(token::Args),
@@ -46,6 +52,8 @@ impl Command {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Validate(args) => validate::run(args),
+            Self::Lookup(command) => lookup::run(command),
+            Self::Impact(args) => impact::run(args),
             Self::Serve(args) => serve::run(args),
             Self::Token(args) => token::run(args),
             Self::Run(args) => run::run(args),

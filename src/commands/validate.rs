@@ -15,7 +15,7 @@ use spirule_frontend::Checker;
 
 use crate::client::Client;
 use crate::flags::{DatabaseFlag, PoolFlags, SelectionFlags};
-use crate::project::Project;
+use crate::project::ConfigFlags;
 use crate::{TROUBLE, complain, files, verdict};
 
 #[derive(clap::Args)]
@@ -32,12 +32,8 @@ pub(crate) struct Args {
     /// Record the baseline again
     #[arg(long)]
     update_baseline: bool,
-    /// Read this file instead of the nearest spirule.toml
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
-    /// Read no spirule.toml
-    #[arg(long, conflicts_with = "config")]
-    no_config: bool,
+    #[command(flatten)]
+    config: ConfigFlags,
     /// Check the fit with these devices, or with `all`
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     device: Vec<String>,
@@ -56,13 +52,11 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
-    let config = if args.no_config { None } else { args.config.or_else(Project::find) };
-    let project = config.map_or_else(|| Ok(Project::default()), |path| Project::read(&path))?;
+    let project = args.config.project()?;
     let choices = args.selection.over(project.choices)?;
     let baseline = args.baseline.or(project.baseline);
     ensure!(baseline.is_some() || !args.update_baseline, "--update-baseline needs --baseline FILE");
-    let paths = files::expand(&args.paths, &["spv", "spvasm"])?;
-    ensure!(!paths.is_empty(), "there is no .spv or .spvasm file in {:?}", args.paths);
+    let paths = files::modules(&args.paths)?;
 
     // An unreadable file does not keep the others from their reports.
     let read = |path: &Path| Some((path.to_string_lossy().into_owned(), files::read(path).inspect_err(complain).ok()?));

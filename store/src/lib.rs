@@ -5,6 +5,7 @@
 
 mod error;
 mod read;
+mod search;
 mod write;
 
 use std::env;

@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use axum::Json;
-use axum::extract::rejection::PathRejection;
-use axum::extract::{Path, State};
+use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use serde::Deserialize;
@@ -15,7 +14,7 @@ use spirule_frontend::Choices;
 use crate::app::App;
 use crate::body::Upload;
 use crate::limits::JOB_BYTES;
-use crate::problem::{NoParams, Params, Problem};
+use crate::problem::{NoParams, Params, Problem, Segment};
 
 /// List the devices, with their health and load
 #[utoipa::path(get, path = "/v1/devices", operation_id = "devices", responses(
@@ -31,10 +30,9 @@ pub(super) async fn list(State(app): State<Arc<App>>, _: Params<NoParams>) -> Js
 ))]
 pub(super) async fn profile(
     State(app): State<Arc<App>>,
-    name: Result<Path<String>, PathRejection>,
+    Segment(name): Segment,
     _: Params<NoParams>,
 ) -> Result<impl IntoResponse, Problem> {
-    let Path(name) = name.map_err(Problem::bad_request)?;
     let mut devices = app.pool.select(&[name]).map_err(|error| Problem::new(StatusCode::NOT_FOUND, error))?;
     Ok(([(header::CONTENT_TYPE, "application/json")], devices.swap_remove(0).profile))
 }

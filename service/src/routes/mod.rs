@@ -1,6 +1,8 @@
 //! Every route, each registered with its OpenAPI entry.
 
 mod devices;
+mod impact;
+mod lookup;
 mod openapi;
 mod operations;
 mod validate;
@@ -26,6 +28,15 @@ pub(crate) fn router(app: Arc<App>) -> Router {
         .routes(routes!(openapi::openapi));
     let validating = OpenApiRouter::new()
         .routes(routes!(validate::validate))
+        .routes(routes!(lookup::search))
+        .routes(routes!(lookup::rule))
+        .routes(routes!(lookup::history))
+        .routes(routes!(lookup::explain))
+        .routes(routes!(lookup::specs))
+        .routes(routes!(lookup::coverage))
+        .routes(routes!(lookup::changes))
+        .routes(routes!(lookup::feed))
+        .routes(routes!(impact::impact))
         .routes(routes!(devices::list))
         .routes(routes!(devices::profile));
     let executing = OpenApiRouter::new().routes(routes!(devices::execute));

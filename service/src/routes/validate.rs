@@ -7,13 +7,13 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use spirule_formats::Format;
 use spirule_frontend::{Arity, Choices, parameters};
-use spirule_rules::{RuleFile, Target, limits};
+use spirule_rules::Target;
 use utoipa::openapi::path::{Parameter, ParameterBuilder, ParameterIn};
 use utoipa::openapi::{ObjectBuilder, Required, Schema, Type};
 
 use crate::app::App;
 use crate::body::Upload;
-use crate::limits::{DIAGNOSTICS_PER_REQUEST, PROFILE_BYTES};
+use crate::batch::Batch;
 use crate::problem::Problem;
 
 /// The parameters of the route itself, beside those of a selection.
@@ -45,16 +45,18 @@ impl Query {
                 _ => query.choices.push(&key, &value)?,
             }
         }
-        let most = query.choices.get("max-diagnostics").and_then(|count| count.parse::<usize>().ok());
-        if most.is_some_and(|most| most > limits::DIAGNOSTICS) {
-            return Err(Problem::bad_request(format!("`max_diagnostics` may be at most {}", limits::DIAGNOSTICS)));
-        }
         Ok(query)
     }
 }
 
 impl utoipa::IntoParams for Query {
     fn into_params(_: impl Fn() -> Option<ParameterIn>) -> Vec<Parameter> {
+        describe_parameters(&OWN)
+    }
+}
+
+/// A route's own parameters, then those of a selection.
+pub(super) fn describe_parameters(own: &[(&'static str, Arity, &'static str)]) -> Vec<Parameter> {
         let describe = |(name, arity, help): (&str, Arity, &str)| {
             let string = ObjectBuilder::new().schema_type(Type::String);
             let schema: Schema = match (name, arity) {
@@ -68,9 +70,8 @@ impl utoipa::IntoParams for Query {
             let parameter = ParameterBuilder::new().name(name.replace('-', "_")).parameter_in(ParameterIn::Query);
             parameter.required(Required::False).description(Some(help)).schema(Some(schema)).build()
         };
-        let selection = parameters().map(|parameter| (parameter.name, parameter.arity, parameter.help));
-        OWN.into_iter().chain(selection).map(describe).collect()
-    }
+    let selection = parameters().map(|parameter| (parameter.name, parameter.arity, parameter.help));
+    own.iter().copied().chain(selection).map(describe).collect()
 }
 
 /// Validate modules
@@ -103,37 +104,8 @@ pub(super) async fn validate(
 
 fn answer(app: &App, query: Query, mut upload: Upload) -> Result<Response, Problem> {
     let Query { mut choices, format, fail, name, devices } = query;
-    let mut modules = Vec::new();
-    for part in upload.parts(&app.limits)? {
-        match part.field.as_str() {
-            "module" => modules.push(part),
-            "rules" => {
-                let text = part.text(limits::HOUSE_RULE_BYTES)?;
-                choices.house_rules.push(RuleFile { name: part.file_name.unwrap_or(part.field), text });
-            }
-            "profile" => choices.profile_file = Some(part.text(PROFILE_BYTES)?),
-            _ => return Err(part.unexpected(&["module", "rules", "profile"])),
-        }
-    }
-    if modules.is_empty() {
-        return Err(Problem::bad_request("the body has no part named `module`"));
-    }
-    if modules.len() > app.limits.max_modules {
-        return Err(Problem::too_large("the modules in a request", app.limits.max_modules));
-    }
-    let devices = if devices.is_empty() { Vec::new() } else { app.pool.select(&devices)? };
-    let checker = app.checker(choices, &devices)?;
-    let mut room = DIAGNOSTICS_PER_REQUEST;
-    let reports = modules.iter().map(|module| {
-        let mut checked = checker.validate(module.file_name.as_ref().unwrap_or(&name), &module.bytes)?;
-        let report = &mut checked.report;
-        report.omitted += report.diagnostics.len().saturating_sub(room);
-        report.diagnostics.truncate(room);
-        room -= report.diagnostics.len();
-        app.metrics.modules.get_or_create(&[("verdict", if report.valid { "valid" } else { "invalid" })]).inc();
-        Ok(checked)
-    });
-    let reports = checker.finish(reports.collect::<Result<_, Problem>>()?)?;
+    let batch = Batch::new(app, upload.parts(&app.limits)?, &name, &mut choices)?;
+    let reports = batch.validate(app, choices, &devices)?;
     let mut body = Vec::with_capacity(512);
     format.write(&mut body, &reports, false).map_err(Problem::internal)?;
     let status = if fail && !reports.all_valid() { StatusCode::UNPROCESSABLE_ENTITY } else { StatusCode::OK };
