@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use ash::vk::{DescriptorType, ShaderStageFlags};
-use spirule_spirv::{EntryPoint, Facts, TypeFlags, decoration, dim, execution_model, op, storage_class};
+use spirule_spirv::facts::EntryPoint;
+use spirule_spirv::{Facts, TypeFlags, decoration, dim, execution_model, op, storage_class};
 
 use crate::JobError;
 use crate::task::Descriptor;
