@@ -22,6 +22,7 @@ pub(crate) struct Client<'a> {
 }
 
 impl<'a> Client<'a> {
+    #[allow(deprecated, reason = "the other provider needs CMake and a long C build")]
     pub fn new(server: &'a str, choices: &'a Choices, devices: &[String]) -> Self {
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)
@@ -46,7 +47,9 @@ impl<'a> Client<'a> {
         while let Some(first) = modules.next() {
             let mut size = first.1.len();
             let mut batch = vec![first];
-            while let Some(next) = modules.next_if(|(_, next)| batch.len() < BATCH_MODULES && size + next.len() <= BATCH_BYTES) {
+            while let Some(next) =
+                modules.next_if(|(_, next)| batch.len() < BATCH_MODULES && size + next.len() <= BATCH_BYTES)
+            {
                 size += next.1.len();
                 batch.push(next);
             }
@@ -75,13 +78,20 @@ impl<'a> Client<'a> {
                 Ok((answer, body)) => {
                     let problem: serde_json::Value = serde_json::from_slice(&body).unwrap_or_default();
                     let hint = if answer.status == 401 { " (set SPIRULE_TOKEN)" } else { "" };
-                    let error = anyhow!("{}: {}{hint}", answer.status, problem["detail"].as_str().unwrap_or("no details"));
+                    let error = anyhow!(
+                        "{}: {}{hint}",
+                        answer.status,
+                        problem["detail"].as_str().unwrap_or("no details")
+                    );
                     ensure!(matches!(answer.status.as_u16(), 429 | 502..=504), error);
-                    let asked = answer.headers.get("retry-after").and_then(|after| after.to_str().ok()?.parse().ok());
+                    let asked =
+                        answer.headers.get("retry-after").and_then(|after| after.to_str().ok()?.parse().ok());
                     wait = asked.map_or(wait, Duration::from_secs);
                     error
                 }
-                Err(error @ (ureq::Error::Io(_) | ureq::Error::Timeout(_) | ureq::Error::ConnectionFailed)) => error.into(),
+                Err(
+                    error @ (ureq::Error::Io(_) | ureq::Error::Timeout(_) | ureq::Error::ConnectionFailed),
+                ) => error.into(),
                 Err(error) => bail!(error),
             };
             ensure!(attempt < ATTEMPTS, error.context(format!("gave up after {ATTEMPTS} attempts")));
@@ -89,7 +99,11 @@ impl<'a> Client<'a> {
         }
     }
 
-    fn send(&self, body: &[u8], boundary: &str) -> Result<(ureq::http::response::Parts, Vec<u8>), ureq::Error> {
+    fn send(
+        &self,
+        body: &[u8],
+        boundary: &str,
+    ) -> Result<(ureq::http::response::Parts, Vec<u8>), ureq::Error> {
         let mut request = (self.agent.post(format!("{}/v1/validate?{}", self.server, self.query)))
             .content_type(format!("multipart/form-data; boundary={boundary}"));
         if let Some(token) = std::env::var("SPIRULE_TOKEN").ok().filter(|token| !token.trim().is_empty()) {
@@ -101,12 +115,15 @@ impl<'a> Client<'a> {
 
     fn multipart(&self, batch: &[(String, Vec<u8>)], boundary: &str) -> Vec<u8> {
         let modules = batch.iter().map(|(_, bytes)| ("module", "module", bytes.as_slice()));
-        let rules = self.choices.house_rules.iter().map(|file| ("rules", file.name.as_str(), file.text.as_bytes()));
+        let rules =
+            self.choices.house_rules.iter().map(|file| ("rules", file.name.as_str(), file.text.as_bytes()));
         let profile = self.choices.profile_file.iter().map(|text| ("profile", "profile", text.as_bytes()));
         let mut body = Vec::new();
         for (field, name, bytes) in modules.chain(rules).chain(profile) {
             let name = name.replace(|c: char| c.is_control() || matches!(c, '"' | '\\'), "_");
-            let head = format!("--{boundary}\r\ncontent-disposition: form-data; name=\"{field}\"; filename=\"{name}\"\r\n\r\n");
+            let head = format!(
+                "--{boundary}\r\ncontent-disposition: form-data; name=\"{field}\"; filename=\"{name}\"\r\n\r\n"
+            );
             [head.as_bytes(), bytes, b"\r\n"].iter().for_each(|piece| body.extend_from_slice(piece));
         }
         body.extend(format!("--{boundary}--\r\n").bytes());

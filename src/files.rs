@@ -51,7 +51,9 @@ pub(crate) fn expand(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<PathB
         }
         for entry in walkdir::WalkDir::new(path).sort_by_file_name() {
             let path = entry?.into_path();
-            if path.extension().and_then(OsStr::to_str).is_some_and(|it| extensions.contains(&it)) && path.is_file() {
+            if path.extension().and_then(OsStr::to_str).is_some_and(|it| extensions.contains(&it))
+                && path.is_file()
+            {
                 files.push(path);
             }
         }

@@ -47,8 +47,12 @@ impl Project {
             for (key, value) in files::read_text(path)?.parse::<toml::Table>()? {
                 match value {
                     // An empty list of extensions allows none; any other empty list says nothing.
-                    Value::Array(values) if values.is_empty() && key == "extensions" => project.choices.push(&key, "")?,
-                    Value::Array(values) => values.into_iter().try_for_each(|value| project.set(&key, value, folder))?,
+                    Value::Array(values) if values.is_empty() && key == "extensions" => {
+                        project.choices.push(&key, "")?
+                    }
+                    Value::Array(values) => {
+                        values.into_iter().try_for_each(|value| project.set(&key, value, folder))?
+                    }
                     value => project.set(&key, value, folder)?,
                 }
             }

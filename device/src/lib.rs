@@ -16,7 +16,7 @@ mod worker;
 
 pub use job::{Job, JobError};
 pub use nats::NatsOptions;
-pub use pool::{DeviceInfo, Pool, PoolError, PoolOptions};
 pub use plan::Plan;
+pub use pool::{DeviceInfo, Pool, PoolError, PoolOptions};
 pub use runs::{Comparison, Contents, Difference, Disagreement, Outcome, Run, Runs, Values};
 pub use worker::worker_main;

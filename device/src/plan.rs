@@ -55,14 +55,20 @@ impl Plan {
     /// Checks the module against each device with that device's validator, and prepares the job.
     ///
     /// `anywhere` has no profile: what it also finds makes the module invalid, and not merely unfit.
-    pub fn new(bytes: &[u8], job: Job, devices: &[(&DeviceInfo, &Validator)], anywhere: &Validator) -> Result<Self, JobError> {
+    pub fn new(
+        bytes: &[u8],
+        job: Job,
+        devices: &[(&DeviceInfo, &Validator)],
+        anywhere: &Validator,
+    ) -> Result<Self, JobError> {
         let mut slots = Vec::new();
         for (device, validator) in devices {
             let report = validator.validate("", bytes);
             let mut run = Run::new(&device.name);
             if !report.valid {
                 let general = anywhere.validate("", bytes);
-                let invalid = errors(&report).find(|fault| errors(&general).any(|other| other.rule == fault.rule));
+                let invalid =
+                    errors(&report).find(|fault| errors(&general).any(|other| other.rule == fault.rule));
                 let outcome = if invalid.is_some() { Outcome::Invalid } else { Outcome::Unsupported };
                 run.end(outcome, invalid.or(errors(&report).next()).map(|fault| fault.message.clone()));
             }
@@ -75,14 +81,17 @@ impl Plan {
         let work = Work::new(module, job);
         for (slot, (device, validator)) in slots.iter_mut().zip(devices).filter(|(slot, _)| slot.is_open()) {
             let reason = match &work {
-                _ if addresses && !device.device_addresses => {
-                    Some("bufferDeviceAddress is turned off for this device; see --allow-device-addresses".into())
-                }
+                _ if addresses && !device.device_addresses => Some(
+                    "bufferDeviceAddress is turned off for this device; see --allow-device-addresses".into(),
+                ),
                 Err(Refusal::Unsupported(reason)) => Some(reason.clone()),
                 Ok(Work { instrumented: Some(instrumented), .. }) => {
-                    let bytes: Vec<_> = instrumented.module.iter().flat_map(|word| word.to_le_bytes()).collect();
+                    let bytes: Vec<_> =
+                        instrumented.module.iter().flat_map(|word| word.to_le_bytes()).collect();
                     let report = validator.validate("", &bytes);
-                    errors(&report).next().map(|fault| format!("the module cannot be instrumented: {}", fault.message))
+                    errors(&report)
+                        .next()
+                        .map(|fault| format!("the module cannot be instrumented: {}", fault.message))
                 }
                 _ => None,
             };
@@ -123,10 +132,13 @@ impl Work {
         let facts = Facts::new(&module);
         let reflection = Reflection::new(&facts, job.entry_point.as_deref())?;
         let stage = reflection.stage();
-        let stage = stage.ok_or_else(|| Refusal::Unsupported("only compute and graphics stages are compiled".into()))?;
+        let stage = stage
+            .ok_or_else(|| Refusal::Unsupported("only compute and graphics stages are compiled".into()))?;
         let dispatches = stage == ShaderStageFlags::COMPUTE && !job.compile_only;
         if !dispatches && !job.compile_only && (job.buffers.is_some() || job.sanitize) {
-            return Err(Refusal::Unsupported("only a compute entry point runs; others are compiled alone".into()));
+            return Err(Refusal::Unsupported(
+                "only a compute entry point runs; others are compiled alone".into(),
+            ));
         }
         let mut task = Task {
             module: module.words().to_vec(),
@@ -141,9 +153,16 @@ impl Work {
         let (mut buffers, mut instrumented) = (Vec::new(), None);
         if dispatches {
             let bound = bind(&reflection, job.buffers.take(), job.seed)?;
-            let mut contents = bound.iter().map(|buffer| Ok(buffer.bytes()?.into())).collect::<Result<Vec<_>, JobError>>()?;
-            task.descriptors = bound.iter().map(|it| reflection.resources[&(it.set, it.binding)].descriptor).collect();
-            buffers = bound.into_iter().map(|it| it.expected().map(|expected| (it, expected))).collect::<Result<_, _>>()?;
+            let mut contents = bound
+                .iter()
+                .map(|buffer| Ok(buffer.bytes()?.into()))
+                .collect::<Result<Vec<_>, JobError>>()?;
+            task.descriptors =
+                bound.iter().map(|it| reflection.resources[&(it.set, it.binding)].descriptor).collect();
+            buffers = bound
+                .into_iter()
+                .map(|it| it.expected().map(|expected| (it, expected)))
+                .collect::<Result<_, _>>()?;
             if job.sanitize {
                 let instrumented = instrumented.insert(Instrumented::new(&facts, &reflection));
                 let (binding, kind) = (instrumented.binding, DescriptorType::STORAGE_BUFFER.as_raw());
@@ -188,7 +207,9 @@ fn push_constants(reflection: &Reflection, job: &Job) -> Result<Vec<u8>, Refusal
 
 fn within_limit(bytes: u64) -> Result<(), Refusal> {
     if bytes > MAX_BUFFER_BYTES {
-        return Err(Refusal::Unsupported(format!("the job needs {bytes} bytes, and the limit is {MAX_BUFFER_BYTES}")));
+        return Err(Refusal::Unsupported(format!(
+            "the job needs {bytes} bytes, and the limit is {MAX_BUFFER_BYTES}"
+        )));
     }
     Ok(())
 }
@@ -197,15 +218,19 @@ fn within_limit(bytes: u64) -> Result<(), Refusal> {
 fn bind(reflection: &Reflection, given: Option<Vec<Buffer>>, seed: u64) -> Result<Vec<Buffer>, Refusal> {
     let used = || reflection.resources.iter().filter(|(_, resource)| resource.used);
     if let Some(((set, binding), _)) = used().find(|(_, resource)| !resource.is_one_buffer()) {
-        let reason = format!("set {set}, binding {binding} is not a single buffer, so the job must be compile_only");
+        let reason =
+            format!("set {set}, binding {binding} is not a single buffer, so the job must be compile_only");
         return Err(Refusal::Unsupported(reason));
     }
     let Some(buffers) = given else {
         within_limit(used().map(|(_, resource)| resource.contents.bytes).fold(0, u64::saturating_add))?;
-        let seeded = used().map(|(&(set, binding), it)| Buffer::seeded(set, binding, it.contents.scalar, it.contents.count(), seed));
+        let seeded = used().map(|(&(set, binding), it)| {
+            Buffer::seeded(set, binding, it.contents.scalar, it.contents.count(), seed)
+        });
         return Ok(seeded.collect());
     };
-    let places: std::collections::BTreeSet<_> = buffers.iter().map(|buffer| (buffer.set, buffer.binding)).collect();
+    let places: std::collections::BTreeSet<_> =
+        buffers.iter().map(|buffer| (buffer.set, buffer.binding)).collect();
     if let Some(((set, binding), _)) = used().find(|(place, _)| !places.contains(place)) {
         return Err(JobError(format!("the job has no buffer for set {set}, binding {binding}")).into());
     }

@@ -57,7 +57,8 @@ impl Reflection {
                 pending.extend(facts.call_graph().edges(function));
             }
         }
-        let used: BTreeSet<_> = functions.iter().flat_map(|&function| facts.globals_used_by(function)).collect();
+        let used: BTreeSet<_> =
+            functions.iter().flat_map(|&function| facts.globals_used_by(function)).collect();
         let layouts = layouts(facts);
         let (mut resources, mut push_constants) = (BTreeMap::<_, Resource>::new(), None);
         for variable in facts.global_variables() {
@@ -68,13 +69,15 @@ impl Reflection {
                 push_constants = Some(contents(data));
             }
             let place = |by| facts.decoration_value(*variable, None, by);
-            let Some((set, binding)) = place(decoration::DescriptorSet).zip(place(decoration::Binding)) else {
+            let Some((set, binding)) = place(decoration::DescriptorSet).zip(place(decoration::Binding))
+            else {
                 continue;
             };
             let is_array = facts.ty(data).is(TypeFlags::ARRAY) || facts.ty(data).is(TypeFlags::RUNTIME_ARRAY);
             let one = facts.ty(data).element().filter(|_| is_array).unwrap_or(data);
             let count = length(facts, data).map_or(1, |length| length.try_into().unwrap_or(u32::MAX));
-            let descriptor = Descriptor { set, binding, kind: descriptor_type(facts, class, one).as_raw(), count };
+            let descriptor =
+                Descriptor { set, binding, kind: descriptor_type(facts, class, one).as_raw(), count };
             let resource = Resource { descriptor, used, contents: contents(one) };
             let merged = match resources.remove(&(set, binding)) {
                 Some(alias) if alias.used => alias.merge(resource),
@@ -84,7 +87,8 @@ impl Reflection {
         }
         let spec_ids = facts.decorations().iter().filter(|record| record.decoration() == decoration::SpecId);
         let size = |constant| scalar(facts, constant).map_or(4, Scalar::size);
-        let spec_constants = spec_ids.filter_map(|id| Some((id.value(facts.module())?, size(id.target())))).collect();
+        let spec_constants =
+            spec_ids.filter_map(|id| Some((id.value(facts.module())?, size(id.target())))).collect();
         Ok(Self { entry, functions, resources, push_constants, spec_constants })
     }
 
@@ -106,7 +110,8 @@ impl Reflection {
 impl Resource {
     pub fn is_one_buffer(&self) -> bool {
         let kind = DescriptorType::from_raw(self.descriptor.kind);
-        self.descriptor.count == 1 && matches!(kind, DescriptorType::STORAGE_BUFFER | DescriptorType::UNIFORM_BUFFER)
+        self.descriptor.count == 1
+            && matches!(kind, DescriptorType::STORAGE_BUFFER | DescriptorType::UNIFORM_BUFFER)
     }
 
     /// Two variables at one binding: two views of a buffer, or a sampler and its image.
@@ -167,7 +172,13 @@ pub(crate) fn scalar(facts: &Facts, id: u32) -> Option<Scalar> {
         _ => return None,
     };
     let is_float = ty.is(TypeFlags::FLOAT) && !ty.is(TypeFlags::ENCODED_FLOAT);
-    Some(if is_float { float } else if ty.is(TypeFlags::SIGNED) { signed } else { unsigned })
+    Some(if is_float {
+        float
+    } else if ty.is(TypeFlags::SIGNED) {
+        signed
+    } else {
+        unsigned
+    })
 }
 
 fn length(facts: &Facts, array: u32) -> Option<u64> {
@@ -182,14 +193,16 @@ fn layouts(facts: &Facts) -> HashMap<u32, Contents> {
         let of = |id: Option<u32>| id.and_then(|id| layouts.get(&id)).copied().unwrap_or(WORD);
         let element = of(ty.element());
         let repeat = |count: u64| {
-            let stride = facts.decoration_value(id, None, decoration::ArrayStride).map_or(element.bytes, u64::from);
+            let stride =
+                facts.decoration_value(id, None, decoration::ArrayStride).map_or(element.bytes, u64::from);
             Contents { bytes: stride.saturating_mul(count), ..element }
         };
         let member = |(index, &member): (u32, &u32)| {
             let value = |by| facts.decoration_value(id, Some(index), by).map(u64::from);
             let row_major = facts.decoration(id, Some(index), decoration::RowMajor).is_some();
             let matrix = Some(facts.ty(member)).filter(|ty| ty.is(TypeFlags::MATRIX));
-            let lines = matrix.and_then(|ty| if row_major { facts.ty(ty.element()?).count() } else { ty.count() });
+            let lines =
+                matrix.and_then(|ty| if row_major { facts.ty(ty.element()?).count() } else { ty.count() });
             let strided = lines.zip(value(decoration::MatrixStride)).map(|(lines, stride)| lines * stride);
             let inner = of(Some(member));
             let end = value(decoration::Offset).unwrap_or(0).saturating_add(strided.unwrap_or(inner.bytes));

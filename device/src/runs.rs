@@ -94,11 +94,23 @@ impl Values {
         self.0.read(&self.1)
     }
 
-    fn compare(&self, (set, binding): (u32, u32), expected: impl Iterator<Item = Option<u64>>, tolerance: Tolerance) -> Comparison {
+    fn compare(
+        &self,
+        (set, binding): (u32, u32),
+        expected: impl Iterator<Item = Option<u64>>,
+        tolerance: Tolerance,
+    ) -> Comparison {
         let scalar = self.0;
-        let pairs = expected.zip(self.bits()).enumerate().filter_map(|(index, (expected, found))| Some((index, expected?, found)));
+        let pairs = expected
+            .zip(self.bits())
+            .enumerate()
+            .filter_map(|(index, (expected, found))| Some((index, expected?, found)));
         let mut wrong = pairs.filter(|&(_, expected, found)| !scalar.matches(expected, found, tolerance));
-        let spell = |(index, expected, found)| Difference { index, expected: scalar.to_json(expected), found: scalar.to_json(found) };
+        let spell = |(index, expected, found)| Difference {
+            index,
+            expected: scalar.to_json(expected),
+            found: scalar.to_json(found),
+        };
         let differences: Vec<_> = wrong.by_ref().take(SHOWN_DIFFERENCES).map(spell).collect();
         Comparison { set, binding, mismatches: differences.len() + wrong.count(), differences }
     }
@@ -156,11 +168,14 @@ impl Run {
             Reply::Unsupported(reason) => return self.end(Outcome::Unsupported, Some(reason)),
             Reply::CompileFailed(reason) => return self.end(Outcome::CompileFailed, Some(reason)),
             Reply::Crashed(reason) => return self.end(Outcome::Crashed, Some(reason)),
-            Reply::Timeout => return self.end(Outcome::Timeout, Some("the job ran past its timeout_ms".into())),
+            Reply::Timeout => {
+                return self.end(Outcome::Timeout, Some("the job ran past its timeout_ms".into()));
+            }
         };
         for ((buffer, expected), bytes) in work.buffers.iter().zip(buffers.by_ref()) {
             let values = Values(buffer.scalar, bytes.into_vec());
-            let comparison = values.compare((buffer.set, buffer.binding), expected.iter().copied(), buffer.tolerance);
+            let comparison =
+                values.compare((buffer.set, buffer.binding), expected.iter().copied(), buffer.tolerance);
             if comparison.mismatches > 0 && self.outcome == Outcome::Passed {
                 self.end(Outcome::Mismatch, Some(format!("{} is not as expected", buffer.name())));
             }
@@ -169,7 +184,12 @@ impl Run {
         let Some((instrumented, records)) = work.instrumented.as_ref().zip(buffers.next()) else { return };
         for finding in instrumented.findings(&work.module, &records) {
             self.end(Outcome::Invalid, Some("the run broke a rule".into()));
-            self.diagnostics.extend(validator.diagnose(&work.module, finding.rule, finding.instruction, &finding.message));
+            self.diagnostics.extend(validator.diagnose(
+                &work.module,
+                finding.rule,
+                finding.instruction,
+                &finding.message,
+            ));
         }
     }
 }
@@ -188,11 +208,17 @@ impl Plan {
         let mut disagreements = Vec::new();
         if let Some((first, work)) = finished.next().zip(self.work.as_ref()) {
             for other in finished {
-                for ((ours, theirs), (buffer, _)) in first.buffers.iter().zip(&other.buffers).zip(&work.buffers) {
+                for ((ours, theirs), (buffer, _)) in
+                    first.buffers.iter().zip(&other.buffers).zip(&work.buffers)
+                {
                     let place = (buffer.set, buffer.binding);
-                    let comparison = theirs.values.compare(place, ours.values.bits().map(Some), buffer.tolerance);
+                    let comparison =
+                        theirs.values.compare(place, ours.values.bits().map(Some), buffer.tolerance);
                     if comparison.mismatches > 0 {
-                        disagreements.push(Disagreement { devices: [first.device.clone(), other.device.clone()], comparison });
+                        disagreements.push(Disagreement {
+                            devices: [first.device.clone(), other.device.clone()],
+                            comparison,
+                        });
                     }
                 }
             }

@@ -17,7 +17,13 @@ const CASES: usize = 20_000;
 const EXCLUSIVE: [u32; 3] = [
     shape::BOOL | shape::INT | shape::FLOAT,
     shape::WIDTH_8 | shape::WIDTH_16 | shape::WIDTH_32 | shape::WIDTH_64,
-    shape::SCALAR | shape::VECTOR | shape::MATRIX | shape::STRUCT | shape::ARRAY | shape::POINTER | shape::VOID,
+    shape::SCALAR
+        | shape::VECTOR
+        | shape::MATRIX
+        | shape::STRUCT
+        | shape::ARRAY
+        | shape::POINTER
+        | shape::VOID,
 ];
 
 enum Formula {
@@ -40,13 +46,22 @@ impl Formula {
     fn decide(&self, assumed: &[(usize, i64, bool)]) -> Result<bool, (usize, i64)> {
         match self {
             &Self::Test(subject, value) => {
-                let settles = |&&(known, its, holds): &&(usize, i64, bool)| known == subject && (holds || its == value);
-                assumed.iter().find(settles).map(|&(_, its, holds)| holds && its == value).ok_or((subject, value))
+                let settles =
+                    |&&(known, its, holds): &&(usize, i64, bool)| known == subject && (holds || its == value);
+                assumed
+                    .iter()
+                    .find(settles)
+                    .map(|&(_, its, holds)| holds && its == value)
+                    .ok_or((subject, value))
             }
             Self::Not(inner) => inner.decide(assumed).map(|truth| !truth),
             Self::All(parts) => {
                 let truths: Vec<_> = parts.iter().map(|part| part.decide(assumed)).collect();
-                if truths.contains(&Ok(false)) { Ok(false) } else { truths.into_iter().find(Result::is_err).unwrap_or(Ok(true)) }
+                if truths.contains(&Ok(false)) {
+                    Ok(false)
+                } else {
+                    truths.into_iter().find(Result::is_err).unwrap_or(Ok(true))
+                }
             }
         }
     }
@@ -85,7 +100,9 @@ impl Subjects {
             Form::Logic(Connective::And, a, b) => Formula::All(vec![self.formula(a), self.formula(b)]),
             Form::Logic(Connective::Or, a, b) => Formula::any([self.formula(a), self.formula(b)]),
             Form::Logic(Connective::Implies, a, b) => Formula::any([self.formula(a).not(), self.formula(b)]),
-            Form::OneOf(subject, values) => Formula::any(values.iter().map(|&value| self.test(key(subject), value.into()))),
+            Form::OneOf(subject, values) => {
+                Formula::any(values.iter().map(|&value| self.test(key(subject), value.into())))
+            }
             Form::Shape(subject, bits) => {
                 let bits = (0..32).map(|bit| bits & 1 << bit).filter(|&bit| bit != 0);
                 Formula::All(bits.map(|bit| self.shape(subject, bit)).collect())
@@ -104,7 +121,9 @@ impl Subjects {
     fn shape(&mut self, subject: &Term, bit: u32) -> Formula {
         match bit {
             shape::NUMERIC => Formula::any([shape::INT, shape::FLOAT].map(|bit| self.shape(subject, bit))),
-            shape::SCALAR_OR_VECTOR => Formula::any([shape::SCALAR, shape::VECTOR].map(|bit| self.shape(subject, bit))),
+            shape::SCALAR_OR_VECTOR => {
+                Formula::any([shape::SCALAR, shape::VECTOR].map(|bit| self.shape(subject, bit)))
+            }
             _ => {
                 let family = EXCLUSIVE.into_iter().find(|family| family & bit != 0).unwrap_or(bit);
                 self.test(format!("shape {family} {}", key(subject)), bit.into())
@@ -168,7 +187,8 @@ impl Check<'_> {
         subjects.add(self, &mut wanted).is_some()
             && wanted.into_iter().all(|(bucket, wanted)| {
                 // The breach comes first, so that the search turns to its tests first.
-                let breach = [Formula::All(wanted).not()].into_iter().chain(given.remove(&bucket).unwrap_or_default());
+                let breach =
+                    [Formula::All(wanted).not()].into_iter().chain(given.remove(&bucket).unwrap_or_default());
                 Formula::All(breach.collect()).is_impossible(&mut Vec::new(), &mut 0)
             })
     }

@@ -15,7 +15,8 @@ pub(crate) fn fingerprints(report: &Report) -> Vec<String> {
     let fingerprints = report.diagnostics.iter().map(|diagnostic| {
         let text = diagnostic.instruction.as_ref().map_or(&diagnostic.message, |place| &place.text);
         let unnumbered = |word| if is_numbered_id(word) { "%" } else { word };
-        let key = format!("{}\0{}", diagnostic.rule, text.split(' ').map(unnumbered).collect::<Vec<_>>().join(" "));
+        let key =
+            format!("{}\0{}", diagnostic.rule, text.split(' ').map(unnumbered).collect::<Vec<_>>().join(" "));
         let repeat = seen.entry(key.clone()).and_modify(|count| *count += 1).or_default();
         format!("{:.16x}", Sha256::digest(format!("{module}\0{key}\0{repeat}")))
     });
@@ -42,13 +43,12 @@ struct Accepted {
 
 impl Baseline {
     pub fn record(reports: &Reports) -> Self {
-        let accepted = reports.modules.iter().flat_map(|report| {
-            report.diagnostics.iter().zip(fingerprints(report)).map(|(diagnostic, fingerprint)| Accepted {
-                module: report.name.clone(),
-                rule: diagnostic.rule.clone(),
-                fingerprint,
-            })
-        });
+        let accepted =
+            reports.modules.iter().flat_map(|report| {
+                report.diagnostics.iter().zip(fingerprints(report)).map(|(diagnostic, fingerprint)| {
+                    Accepted { module: report.name.clone(), rule: diagnostic.rule.clone(), fingerprint }
+                })
+            });
         Self { accepted: accepted.collect() }
     }
 
@@ -57,12 +57,14 @@ impl Baseline {
         let accepted: BTreeSet<_> = self.accepted.iter().map(|accepted| &accepted.fingerprint).collect();
         let mut dropped = 0;
         for report in &mut reports.modules {
-            let mut is_new = fingerprints(report).into_iter().map(|fingerprint| !accepted.contains(&fingerprint));
+            let mut is_new =
+                fingerprints(report).into_iter().map(|fingerprint| !accepted.contains(&fingerprint));
             dropped += report.diagnostics.len();
             report.diagnostics.retain(|_| is_new.next() == Some(true));
             dropped -= report.diagnostics.len();
             // An omitted diagnostic may be a new error.
-            report.valid |= report.omitted == 0 && report.diagnostics.iter().all(|d| d.severity != Severity::Error);
+            report.valid |=
+                report.omitted == 0 && report.diagnostics.iter().all(|d| d.severity != Severity::Error);
         }
         dropped
     }

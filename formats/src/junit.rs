@@ -8,7 +8,8 @@ use crate::{Reports, inert, write_diagnostic, xml_text};
 
 pub(crate) fn write(out: &mut impl Write, reports: &Reports) -> io::Result<()> {
     let failures = reports.modules.iter().filter(|report| !report.valid).count();
-    let counts = format!(r#"name="spirule" tests="{}" failures="{failures}" errors="0""#, reports.modules.len());
+    let counts =
+        format!(r#"name="spirule" tests="{}" failures="{failures}" errors="0""#, reports.modules.len());
     writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
     writeln!(out, "<testsuites {counts}>\n  <testsuite {counts}>")?;
     let catalog = attribute(&reports.catalog);
@@ -22,7 +23,8 @@ pub(crate) fn write(out: &mut impl Write, reports: &Reports) -> io::Result<()> {
         write!(out, r#"    <testcase classname="spirule" name="{}">"#, attribute(&report.name))?;
         if !report.valid {
             let first = report.diagnostics.iter().find(|diagnostic| diagnostic.severity == Severity::Error);
-            let (rule, message) = first.map(|first| (attribute(&first.rule), attribute(&first.message))).unwrap_or_default();
+            let (rule, message) =
+                first.map(|first| (attribute(&first.rule), attribute(&first.message))).unwrap_or_default();
             write!(out, r#"<failure type="{rule}" message="{message}">{text}</failure>"#)?;
         } else if !text.is_empty() {
             write!(out, "<system-out>{text}</system-out>")?;

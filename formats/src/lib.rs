@@ -77,7 +77,9 @@ impl FromStr for Format {
     fn from_str(name: &str) -> Result<Self, String> {
         let formats = [Self::Text, Self::Json, Self::Sarif, Self::Junit, Self::Github];
         let index = Self::NAMES.iter().position(|known| *known == name);
-        index.map(|index| formats[index]).ok_or_else(|| format!("unknown format {name:?}; try {}", Self::NAMES.join(", ")))
+        index
+            .map(|index| formats[index])
+            .ok_or_else(|| format!("unknown format {name:?}; try {}", Self::NAMES.join(", ")))
     }
 }
 
@@ -103,7 +105,9 @@ struct Location<'a> {
 fn location<'a>(report: &'a Report, diagnostic: &'a Diagnostic) -> Location<'a> {
     let from_one = |number: u32| (number > 0).then_some(number as usize);
     match diagnostic.source.as_ref().filter(|source| !source.file.is_empty()) {
-        Some(source) => Location { file: &source.file, line: from_one(source.line), column: from_one(source.column) },
+        Some(source) => {
+            Location { file: &source.file, line: from_one(source.line), column: from_one(source.column) }
+        }
         None => {
             let line = diagnostic.instruction.as_ref().and_then(|place| place.line);
             Location { file: &report.name, line, column: None }

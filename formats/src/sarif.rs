@@ -9,7 +9,8 @@ use spirule_engine::{Diagnostic, Report};
 use crate::baseline::fingerprints;
 use crate::{Reports, inert, level, location, wording};
 
-const NOT_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+const NOT_IN_A_PATH: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 pub(crate) fn log(reports: &Reports) -> Value {
     let (mut rules, mut indexes, mut results) = (Vec::new(), BTreeMap::new(), Vec::new());
@@ -74,7 +75,8 @@ fn place(report: &Report, diagnostic: &Diagnostic) -> Value {
     if let Some(column) = location.column {
         region["startColumn"] = column.into();
     }
-    let mut place = json!({"physicalLocation": {"artifactLocation": artifact(location.file), "region": region}});
+    let mut place =
+        json!({"physicalLocation": {"artifactLocation": artifact(location.file), "region": region}});
     if let Some(instruction) = &diagnostic.instruction {
         place["message"] = message(&format!("instruction {}: {}", instruction.index, instruction.text));
     }

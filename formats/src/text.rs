@@ -18,7 +18,11 @@ pub(crate) fn write(out: &mut impl Write, reports: &Reports, color: bool) -> io:
         }
         if !report.not_checked.is_empty() {
             let unstated = report.not_checked.join(", ");
-            writeln!(out, "note: not checked in {name}, as the profile does not state: {}", inert(&unstated))?;
+            writeln!(
+                out,
+                "note: not checked in {name}, as the profile does not state: {}",
+                inert(&unstated)
+            )?;
         }
     }
     if reports.awaiting_review > 0 {
@@ -31,7 +35,8 @@ pub(crate) fn write(out: &mut impl Write, reports: &Reports, color: bool) -> io:
     let all = || reports.modules.iter().flat_map(|report| &report.diagnostics);
     let errors = all().filter(|diagnostic| diagnostic.severity == Severity::Error).count();
     let valid = reports.modules.iter().filter(|report| report.valid).count();
-    let (modules, warnings) = (count(reports.modules.len(), "module"), count(all().count() - errors, "warning"));
+    let (modules, warnings) =
+        (count(reports.modules.len(), "module"), count(all().count() - errors, "warning"));
     writeln!(out, "{valid} of {modules} valid: {}, {warnings}", count(errors, "error"))
 }
 
@@ -40,9 +45,17 @@ fn count(number: usize, noun: &str) -> String {
 }
 
 /// Writes one diagnostic of the module called `name`, and a blank line.
-pub fn write_diagnostic(out: &mut impl Write, name: &str, diagnostic: &Diagnostic, color: bool) -> io::Result<()> {
-    let bold = |hue: Option<AnsiColor>| if color { Style::new().bold().fg_color(hue.map(Into::into)) } else { Style::new() };
-    let loud = bold(Some(if diagnostic.severity == Severity::Error { AnsiColor::Red } else { AnsiColor::Yellow }));
+pub fn write_diagnostic(
+    out: &mut impl Write,
+    name: &str,
+    diagnostic: &Diagnostic,
+    color: bool,
+) -> io::Result<()> {
+    let bold = |hue: Option<AnsiColor>| {
+        if color { Style::new().bold().fg_color(hue.map(Into::into)) } else { Style::new() }
+    };
+    let loud =
+        bold(Some(if diagnostic.severity == Severity::Error { AnsiColor::Red } else { AnsiColor::Yellow }));
     let (strong, frame) = (bold(None), bold(Some(AnsiColor::BrightBlue)));
     let places = diagnostic.instruction.iter().chain(diagnostic.notes.iter().map(|note| &note.instruction));
     let width = places.map(|place| number(place).len()).max().unwrap_or(1);
@@ -67,7 +80,9 @@ pub fn write_diagnostic(out: &mut impl Write, name: &str, diagnostic: &Diagnosti
         writeln!(out, "{} {style}{}{style:#}", gutter("", " |"), label.trim_end())?;
     }
 
-    let mut footer = |key: &str, text: &str| writeln!(out, "{} {strong}{key}{strong:#}: {}", gutter("", " ="), inert(text));
+    let mut footer = |key: &str, text: &str| {
+        writeln!(out, "{} {strong}{key}{strong:#}: {}", gutter("", " ="), inert(text))
+    };
     if let Some(source) = &diagnostic.source {
         let line = source.text.as_ref().map_or(String::new(), |text| format!(": {}", text.trim()));
         footer("source", &format!("{}:{}:{}{line}", source.file, source.line, source.column))?;
@@ -75,7 +90,8 @@ pub fn write_diagnostic(out: &mut impl Write, name: &str, diagnostic: &Diagnosti
     let citation = &diagnostic.citation;
     footer("rule", wording(diagnostic))?;
     let origin = [&citation.document, &citation.edition, &citation.section];
-    let origin: Vec<&str> = origin.into_iter().chain(&citation.url).map(String::as_str).filter(|part| !part.is_empty()).collect();
+    let origin: Vec<&str> =
+        origin.into_iter().chain(&citation.url).map(String::as_str).filter(|part| !part.is_empty()).collect();
     footer("from", &origin.join(", "))?;
     writeln!(out)
 }
@@ -88,7 +104,8 @@ fn number(place: &Place) -> String {
 /// How many printed characters precede the offending operand, and how many it takes.
 fn marked(place: &Place) -> (usize, usize) {
     let printed = |text: &str| inert(text).chars().count();
-    let parts = place.span.and_then(|(start, end)| Some((place.text.get(..start)?, place.text.get(start..end)?)));
+    let parts =
+        place.span.and_then(|(start, end)| Some((place.text.get(..start)?, place.text.get(start..end)?)));
     let (before, operand) = parts.unwrap_or(("", &place.text));
     (printed(before), printed(operand))
 }

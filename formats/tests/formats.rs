@@ -59,7 +59,8 @@ fn hostile_names_stay_inert_in_every_format() {
     assert_eq!(serde_json::from_str::<Reports>(&render(Format::Json, &hostile)).unwrap(), hostile);
     let junit = render(Format::Junit, &hostile);
     let junit = roxmltree::Document::parse(&junit).unwrap();
-    let tags: Vec<_> = junit.descendants().map(|node| node.tag_name().name()).filter(|tag| !tag.is_empty()).collect();
+    let tags: Vec<_> =
+        junit.descendants().map(|node| node.tag_name().name()).filter(|tag| !tag.is_empty()).collect();
     assert_eq!(tags, ["testsuites", "testsuite", "properties", "property", "testcase", "failure"]);
 }
 
@@ -73,7 +74,8 @@ fn github_escapes_its_separators() {
 
 #[test]
 fn sarif_has_rules_locations_and_distinct_fingerprints() {
-    let log: Value = serde_json::from_str(&render(Format::Sarif, &reports("a b.comp", &["%d", "%d"]))).unwrap();
+    let log: Value =
+        serde_json::from_str(&render(Format::Sarif, &reports("a b.comp", &["%d", "%d"]))).unwrap();
     let (driver, results) = (&log["runs"][0]["tool"]["driver"], &log["runs"][0]["results"]);
     assert_eq!((&log["version"], &driver["name"]), (&json!("2.1.0"), &json!("spirule")));
     assert_eq!(driver["rules"].as_array().unwrap().len(), 1);

@@ -56,7 +56,8 @@ impl Checker {
         let selections = if devices.is_empty() { vec![selection] } else { selections };
         let embedded = Compiled::new(&Rulebook::embedded(), &selections);
         let (ingested, anywhere) = Default::default();
-        let mut checker = Self { library, devices: devices.into(), selections, embedded: None, ingested, anywhere };
+        let mut checker =
+            Self { library, devices: devices.into(), selections, embedded: None, ingested, anywhere };
         match embedded {
             // An ingested edition may be the one that was current on that day.
             Ok(_) if checker.selections[0].as_of.is_some() && checker.ingested()?.is_some() => {}
@@ -68,7 +69,13 @@ impl Checker {
     }
 
     fn ingested(&self) -> Result<Option<&Compiled>, Error> {
-        let compile = || Ok(self.library.rulebook()?.map(|rulebook| Compiled::new(rulebook, &self.selections)).transpose()?);
+        let compile = || {
+            Ok(self
+                .library
+                .rulebook()?
+                .map(|rulebook| Compiled::new(rulebook, &self.selections))
+                .transpose()?)
+        };
         self.ingested.get_or_init(compile).as_ref().map(Option::as_ref).map_err(Error::clone)
     }
 
@@ -82,7 +89,8 @@ impl Checker {
         if let Some(embedded) = &self.embedded {
             let report = self.merged(embedded, name, bytes);
             // A module that does not even load may use opcodes from a newer grammar.
-            let beyond = !report.unknown_documents.is_empty() && self.library.has_any(&report.unknown_documents)?
+            let beyond = !report.unknown_documents.is_empty()
+                && self.library.has_any(&report.unknown_documents)?
                 || report.editions.is_empty() && !report.valid && self.library.newer_grammar()?.is_some();
             if !beyond || self.ingested()?.is_none() {
                 return Ok(Checked { report, ingested: false });
@@ -93,12 +101,15 @@ impl Checker {
 
     /// One report for all devices. A diagnostic that not all of them draw names its device.
     fn merged(&self, compiled: &Compiled, name: &str, bytes: &[u8]) -> Report {
-        let mut reports: Vec<_> = compiled.validators.iter().map(|validator| validator.validate(name, bytes)).collect();
+        let mut reports: Vec<_> =
+            compiled.validators.iter().map(|validator| validator.validate(name, bytes)).collect();
         if reports.len() == 1 {
             return reports.swap_remove(0);
         }
         let mut merged = reports[0].clone();
-        merged.diagnostics.retain(|diagnostic| reports.iter().all(|report| report.diagnostics.contains(diagnostic)));
+        merged
+            .diagnostics
+            .retain(|diagnostic| reports.iter().all(|report| report.diagnostics.contains(diagnostic)));
         let common = merged.diagnostics.len();
         for (report, device) in reports.into_iter().zip(&self.devices) {
             for mut diagnostic in report.diagnostics {
@@ -122,7 +133,7 @@ impl Checker {
         let compiled = self.compiled(checked.iter().any(|checked| checked.ingested));
         let mut reports = Reports::default();
         reports.catalog.clone_from(&compiled.digest);
-        reports.target_env = self.selections[0].target.map(|target| target.name().into());
+        reports.target_env = compiled.validators[0].target().map(|target| target.name().into());
         reports.awaiting_review = compiled.validators[0].awaiting_review();
         reports.modules = checked.into_iter().map(|checked| checked.report).collect();
         self.library.quote(reports.modules.iter_mut().flat_map(|report| &mut report.diagnostics))?;

@@ -40,8 +40,10 @@ const OWN: [(&str, Arity, &str); 12] = [
 
 pub fn parameters() -> impl Iterator<Item = Parameter> {
     let own = OWN.iter().map(|&(name, arity, help)| Parameter { name, arity, help, inherited: false });
-    let switches = Options::SWITCHES.iter().map(|&name| (name, Arity::Switch, "Relax the rules as in spirv-val"));
-    let limits = Options::LIMITS.iter().map(|&(name, _)| (name, Arity::One("N"), "Replace a universal limit"));
+    let switches =
+        Options::SWITCHES.iter().map(|&name| (name, Arity::Switch, "Relax the rules as in spirv-val"));
+    let limits =
+        Options::LIMITS.iter().map(|&(name, _)| (name, Arity::One("N"), "Replace a universal limit"));
     let layouts = (Options::DESCRIPTOR_LAYOUTS.iter())
         .map(|&name| (name, Arity::One("SIZE:ALIGNMENT"), "The layout of these descriptors in a heap"));
     let inherited = switches.chain(limits).chain(layouts);
@@ -73,7 +75,9 @@ impl Choices {
     pub fn push(&mut self, name: &str, value: &str) -> Result<(), SelectionError> {
         let dashed = name.replace('_', "-");
         let parameter = parameters().find(|parameter| parameter.name == dashed).ok_or_else(|| {
-            let spelled = |parameter: Parameter| parameter.name.replace('-', if name.contains('-') { "-" } else { "_" });
+            let spelled = |parameter: Parameter| {
+                parameter.name.replace('-', if name.contains('-') { "-" } else { "_" })
+            };
             let known: Vec<_> = parameters().map(spelled).collect();
             SelectionError::unknown("parameter", name, known.iter().map(String::as_str))
         })?;
@@ -129,12 +133,18 @@ impl Choices {
                 "as-of" => selection.as_of = Some(value.into()),
                 // An empty list allows none.
                 "extensions" => {
-                    selection.extensions.get_or_insert_default().extend((!value.is_empty()).then(|| value.into()));
+                    selection
+                        .extensions
+                        .get_or_insert_default()
+                        .extend((!value.is_empty()).then(|| value.into()));
                 }
                 "profile" => {}
                 "spec-constant" => {
-                    let pair = value.split_once('=').and_then(|(id, value)| Some((id.parse().ok()?, value.into())));
-                    selection.spec_constants.extend([pair.ok_or_else(|| malformed(name, "ID=VALUE", value))?]);
+                    let pair =
+                        value.split_once('=').and_then(|(id, value)| Some((id.parse().ok()?, value.into())));
+                    selection
+                        .spec_constants
+                        .extend([pair.ok_or_else(|| malformed(name, "ID=VALUE", value))?]);
                 }
                 "compat" => selection.strictness = Strictness::Compat,
                 "strict" => selection.strictness = Strictness::Strict,

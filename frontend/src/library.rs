@@ -80,7 +80,8 @@ impl Library {
             let (Some(catalog), embedded) = (self.catalog()?, Rulebook::embedded()) else { return Ok(None) };
             let is_known = |document: &Document| {
                 let known = embedded.document(&document.name).into_iter().flat_map(|known| known.editions());
-                known.filter(|known| document.edition(known.name()).is_some()).count() == document.editions.len()
+                known.filter(|known| document.edition(known.name()).is_some()).count()
+                    == document.editions.len()
             };
             let adds = !catalog.documents.iter().all(is_known) || self.newer_grammar()?.is_some();
             adds.then(|| Rulebook::from_catalog(catalog)).transpose().map_err(failure)
@@ -98,7 +99,9 @@ impl Library {
     /// The database's grammar, where it is not the embedded one.
     pub(crate) fn newer_grammar(&self) -> Result<Option<&Grammar>, Error> {
         force(&self.grammar, || {
-            let Some(text) = self.store()?.map(Store::grammar).transpose().map_err(failure)? else { return Ok(None) };
+            let Some(text) = self.store()?.map(Store::grammar).transpose().map_err(failure)? else {
+                return Ok(None);
+            };
             let grammar = Grammar::parse(&text).map_err(failure)?;
             Ok((grammar.to_packed() != Rulebook::embedded().grammar().to_packed()).then_some(grammar))
         })

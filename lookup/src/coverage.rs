@@ -80,7 +80,8 @@ impl Lookup {
                     sections.entry(wording.section()).or_default().add(wording.status());
                 }
             }
-            let sections = sections.into_iter().map(|(name, tally)| SectionCoverage { section: name.into(), tally });
+            let sections =
+                sections.into_iter().map(|(name, tally)| SectionCoverage { section: name.into(), tally });
             let (document, edition) = (issue.document.name().into(), issue.name().into());
             all.documents.push(DocumentCoverage { document, edition, tally, sections: sections.collect() });
         }

@@ -66,7 +66,9 @@ impl Lookup {
             introduced: only_in(after, before),
             resolved: only_in(before, after),
         };
-        let differs = |it: &ModuleImpact| it.valid_before != it.valid_after || it.introduced.len() + it.resolved.len() > 0;
+        let differs = |it: &ModuleImpact| {
+            it.valid_before != it.valid_after || it.introduced.len() + it.resolved.len() > 0
+        };
         let [from, to] = issues.map(|issue| issue.name().into());
         let modules = before.iter().zip(&after).map(compare).filter(differs).collect();
         Ok(Impact { document: document.into(), from, to, checked: before.len(), modules })
@@ -74,7 +76,8 @@ impl Lookup {
 }
 
 fn only_in(report: &Report, other: &Report) -> Vec<Diagnostic> {
-    let key = |it: &Diagnostic| (it.rule.clone(), it.severity, it.instruction.as_ref().map(|place| place.index));
+    let key =
+        |it: &Diagnostic| (it.rule.clone(), it.severity, it.instruction.as_ref().map(|place| place.index));
     let known: HashSet<_> = other.diagnostics.iter().map(key).collect();
     report.diagnostics.iter().filter(|diagnostic| !known.contains(&key(diagnostic))).cloned().collect()
 }

@@ -68,7 +68,10 @@ impl<'l> Issue<'l> {
     fn named(document: Document<'l>, name: &str) -> Result<Self, SelectionError> {
         let names = || document.editions().map(|edition| edition.name());
         let position = names().position(|known| known == name);
-        Ok(Self { document, position: position.ok_or_else(|| SelectionError::unknown("edition", name, names()))? })
+        Ok(Self {
+            document,
+            position: position.ok_or_else(|| SelectionError::unknown("edition", name, names()))?,
+        })
     }
 }
 
@@ -100,7 +103,8 @@ impl Lookup {
     }
 
     fn document(&self, name: &str) -> Result<Document<'_>, SelectionError> {
-        let unknown = || SelectionError::unknown("document", name, self.rulebook.documents().map(Document::name));
+        let unknown =
+            || SelectionError::unknown("document", name, self.rulebook.documents().map(Document::name));
         self.rulebook.document(name).ok_or_else(unknown)
     }
 
@@ -118,7 +122,8 @@ impl Lookup {
         let all = self.clauses.get_or_init(|| {
             let mut all = HashMap::<&str, HashMap<EditionSet, (BTreeSet<&str>, BTreeSet<Grade>)>>::new();
             for (check, site, grade) in self.rulebook.clauses() {
-                let (sites, grades) = all.entry(check.rule().id()).or_default().entry(check.editions()).or_default();
+                let (sites, grades) =
+                    all.entry(check.rule().id()).or_default().entry(check.editions()).or_default();
                 sites.extend(site);
                 grades.insert(grade);
             }
@@ -142,7 +147,8 @@ fn checks(rule: Rule<'_>, edition: usize) -> impl Iterator<Item = spirule_engine
 
 /// All that checks a rule in an edition, in English.
 fn english(rule: Rule, edition: usize) -> Option<String> {
-    let sentences: Vec<_> = checks(rule, edition).map(|check| check.english()).filter(|it| !it.is_empty()).collect();
+    let sentences: Vec<_> =
+        checks(rule, edition).map(|check| check.english()).filter(|it| !it.is_empty()).collect();
     (!sentences.is_empty()).then(|| sentences.join(" "))
 }
 

@@ -109,8 +109,10 @@ impl Lookup {
         self.rulebook.rule(id).ok_or_else(|| {
             let mut error = SelectionError::unknown("rule", id, self.rulebook.rules().map(Rule::id));
             // A VUID is known by its number, which stays when the rest is renamed.
-            let number = id.rsplit('-').next().filter(|number| number.len() == 5).map(|number| format!("-{number}"));
-            let numbered = self.rulebook.rules().find(|rule| number.as_ref().is_some_and(|it| rule.id().ends_with(it)));
+            let number =
+                id.rsplit('-').next().filter(|number| number.len() == 5).map(|number| format!("-{number}"));
+            let numbered =
+                self.rulebook.rules().find(|rule| number.as_ref().is_some_and(|it| rule.id().ends_with(it)));
             if let (SelectionError::Unknown { suggestions, .. }, Some(rule)) = (&mut error, numbered) {
                 *suggestions = vec![rule.id().into()];
             }
@@ -124,15 +126,19 @@ impl Lookup {
         let named = edition.map(|name| Issue::named(rule.document(), name)).transpose()?;
         let at = named.map_or_else(|| current_edition(rule), |issue| issue.position);
         let summary = self.summary(rule, at);
-        let summary = summary.ok_or_else(|| refuse(format!("{} is not in {}", rule.id(), edition.unwrap_or_default())))?;
+        let summary = summary
+            .ok_or_else(|| refuse(format!("{} is not in {}", rule.id(), edition.unwrap_or_default())))?;
         let grades = self.clauses(rule, at).flat_map(|clauses| &clauses.grades);
-        let severities: BTreeSet<_> =
-            grades.filter_map(|grade| grade.severity(rule.document().origin(), Strictness::Default)).collect();
+        let severities: BTreeSet<_> = grades
+            .filter_map(|grade| grade.severity(rule.document().origin(), Strictness::Default))
+            .collect();
         let binds: BTreeSet<_> = self.clauses(rule, at).flat_map(|clauses| &clauses.sites).collect();
         let is_current = |check: &Check| check.editions().contains(current_edition(check.rule()));
         Ok(RuleDetails {
             summary,
-            context: self.context(rule, Issue { document: rule.document(), position: at }).unwrap_or_default(),
+            context: self
+                .context(rule, Issue { document: rule.document(), position: at })
+                .unwrap_or_default(),
             severities: severities.into_iter().rev().collect(),
             binds: binds.into_iter().cloned().collect(),
             checks: checks(rule, at).map(check_text).collect(),
@@ -170,7 +176,11 @@ impl Lookup {
         };
         checks(rule, at).flat_map(Check::examples).filter_map(move |example| {
             let example = scaffold::expand(self.rulebook.grammar(), &example, target.parse().ok()?).ok()?;
-            Some(Example { target_env: example.target.name().into(), flags: example.flags, assembly: example.text })
+            Some(Example {
+                target_env: example.target.name().into(),
+                flags: example.flags,
+                assembly: example.text,
+            })
         })
     }
 

@@ -62,11 +62,13 @@ impl Lookup {
     pub fn search(&self, query: &Query) -> Result<Results, Error> {
         let limit = query.limit.unwrap_or(PAGE);
         if query.q.len() > QUERY_BYTES || limit > LONGEST_PAGE {
-            let limits = format!("a search takes at most {QUERY_BYTES} bytes and gives at most {LONGEST_PAGE} rules");
+            let limits =
+                format!("a search takes at most {QUERY_BYTES} bytes and gives at most {LONGEST_PAGE} rules");
             return Err(refuse(format!("{limits}; `explain` takes long messages")));
         }
         let found = self.matches(query)?;
-        let page = found.iter().skip(query.offset).take(limit).filter_map(|&(rule, at)| self.summary(rule, at));
+        let page =
+            found.iter().skip(query.offset).take(limit).filter_map(|&(rule, at)| self.summary(rule, at));
         Ok(Results { total: found.len(), offset: query.offset, rules: page.collect() })
     }
 
@@ -94,12 +96,19 @@ impl Lookup {
             (None, None) => None,
         };
         let status = given(&query.status).map(|name| {
-            let unknown = || SelectionError::unknown("status", name, Status::ALL.iter().map(|status| status.name()));
+            let unknown =
+                || SelectionError::unknown("status", name, Status::ALL.iter().map(|status| status.name()));
             Status::ALL.iter().copied().find(|status| status.name() == name).ok_or_else(unknown)
         });
         let (status, section) = (status.transpose()?, given(&query.section));
         let mut found: Vec<_> = (self.rulebook.rules())
-            .map(|rule| (rule, only.filter(|issue| is_of(rule, *issue)).map_or(rule.document().default_edition(), |it| it.position)))
+            .map(|rule| {
+                (
+                    rule,
+                    only.filter(|issue| is_of(rule, *issue))
+                        .map_or(rule.document().default_edition(), |it| it.position),
+                )
+            })
             .filter(|&(rule, at)| rule.wording(at).is_some())
             .collect();
         found.sort_by_key(|(rule, _)| precedence(rule.document().origin()));
@@ -108,7 +117,8 @@ impl Lookup {
         }
         found.retain(|&(rule, at)| {
             let wanted = |it: spirule_engine::Wording| {
-                status.is_none_or(|status| it.status() == status) && section.is_none_or(|name| it.section() == name)
+                status.is_none_or(|status| it.status() == status)
+                    && section.is_none_or(|name| it.section() == name)
             };
             only.is_none_or(|issue| is_of(rule, issue)) && rule.wording(at).is_some_and(wanted)
         });
@@ -142,7 +152,8 @@ impl Lookup {
     fn keep_worded(&self, text: &str, found: &mut Vec<(Rule, usize)>) -> Result<(), Error> {
         let typed: Vec<_> = words::split(text).collect();
         let hits = self.library.search(&typed)?;
-        let ranks: HashMap<_, _> = hits.iter().zip(1..).map(|((id, edition), rank)| ((&**id, &**edition), rank)).collect();
+        let ranks: HashMap<_, _> =
+            hits.iter().zip(1..).map(|((id, edition), rank)| ((&**id, &**edition), rank)).collect();
         let stems: Vec<_> = typed.iter().map(|word| words::stem(word)).collect();
         let lowercase = text.to_lowercase();
         let rank = |&(rule, at): &(Rule, usize)| {
@@ -158,9 +169,11 @@ impl Lookup {
             let all = [rule.id(), wording.section(), &check, wording.remark().unwrap_or_default()];
             let own: HashSet<_> = all.into_iter().flat_map(words::split).map(words::stem).collect();
             // The shorter a check is, the more it is about the words.
-            (!stems.is_empty() && stems.iter().all(|stem| own.contains(stem))).then_some(hits.len() + own.len())
+            (!stems.is_empty() && stems.iter().all(|stem| own.contains(stem)))
+                .then_some(hits.len() + own.len())
         };
-        let mut ranked: Vec<_> = found.iter().filter_map(|candidate| Some((rank(candidate)?, *candidate))).collect();
+        let mut ranked: Vec<_> =
+            found.iter().filter_map(|candidate| Some((rank(candidate)?, *candidate))).collect();
         ranked.sort_by_key(|(rank, _)| *rank);
         *found = ranked.into_iter().map(|(_, candidate)| candidate).collect();
         Ok(())

@@ -57,7 +57,11 @@ impl Lookup {
                 })
                 .collect(),
         });
-        Specs { catalog: self.rulebook.digest().into(), has_text: self.has_text(), documents: documents.collect() }
+        Specs {
+            catalog: self.rulebook.digest().into(),
+            has_text: self.has_text(),
+            documents: documents.collect(),
+        }
     }
 
     /// In the order in which readers look for them. The document of house rules has none here.

@@ -7,8 +7,8 @@ use spirule_formats::inert;
 use spirule_rules::Severity;
 
 use crate::{
-    Change, Changes, Coverage, Explanations, Impact, Kind, Mark, Piece, Results, Revision, RuleDetails, RuleSummary,
-    Specs, Subject, Tally,
+    Change, Changes, Coverage, Explanations, Impact, Kind, Mark, Piece, Results, Revision, RuleDetails,
+    RuleSummary, Specs, Subject, Tally,
 };
 
 /// Writes one line, which scraped text and users' text cannot break out of.
@@ -33,7 +33,15 @@ fn marked(pieces: &[Piece]) -> String {
 
 impl Display for RuleSummary {
     fn fmt(&self, f: &mut Formatter) -> Result {
-        line!(f, "{} ({}; {} {}, {})", self.id, self.status.name(), self.document, self.edition, self.section)?;
+        line!(
+            f,
+            "{} ({}; {} {}, {})",
+            self.id,
+            self.status.name(),
+            self.document,
+            self.edition,
+            self.section
+        )?;
         self.wording().or(self.url.as_deref()).map_or(Ok(()), |wording| line!(f, "    {wording}"))
     }
 }
@@ -43,7 +51,9 @@ impl Display for Results {
         self.rules.iter().try_for_each(|rule| rule.fmt(f))?;
         match (self.total, self.offset + self.rules.len()) {
             (0, _) => writeln!(f, "no match"),
-            (total, end) if end < total => writeln!(f, "\n{} to {end} of {total}; go on with --offset {end}", self.offset + 1),
+            (total, end) if end < total => {
+                writeln!(f, "\n{} to {end} of {total}; go on with --offset {end}", self.offset + 1)
+            }
             (total, _) => writeln!(f, "\n{total} in all"),
         }
     }
@@ -61,7 +71,12 @@ impl Display for RuleDetails {
         if !self.context.is_empty() {
             writeln!(f)?;
         }
-        line!(f, "status:   {}{}", status.name(), remark.as_ref().map_or(String::new(), |why| format!(": {why}")))?;
+        line!(
+            f,
+            "status:   {}{}",
+            status.name(),
+            remark.as_ref().map_or(String::new(), |why| format!(": {why}"))
+        )?;
         if !self.severities.is_empty() {
             line!(f, "severity: {}", self.severity())?;
         }
@@ -77,7 +92,9 @@ impl Display for RuleDetails {
             }
             check.source.lines().try_for_each(|statement| line!(f, "            {statement}"))?;
         }
-        self.amended_by.iter().try_for_each(|check| line!(f, "amended:  by {}: {}", check.rule, check.english))?;
+        self.amended_by
+            .iter()
+            .try_for_each(|check| line!(f, "amended:  by {}: {}", check.rule, check.english))?;
         if let Some(example) = &self.example {
             line!(f, "example:  --target-env {} {}", example.target_env, example.flags.join(" "))?;
             example.assembly.lines().try_for_each(|instruction| line!(f, "            {instruction}"))?;
@@ -136,7 +153,9 @@ impl Change {
     /// What was done, and in how many places.
     pub fn heading(&self) -> String {
         let kind = match (self.kind, &self.before, &self.after) {
-            (Kind::Moved, Some(before), Some(after)) => format!("moved from {} to {}", before.section, after.section),
+            (Kind::Moved, Some(before), Some(after)) => {
+                format!("moved from {} to {}", before.section, after.section)
+            }
             (Kind::Introduced | Kind::Withdrawn, ..) if self.subjects[0].rule.is_some() => {
                 format!("{} with its instruction or enumerant", self.kind.name())
             }
@@ -157,7 +176,11 @@ impl Display for Changes {
             if !change.diff.is_empty() {
                 line!(f, "    {}", marked(&change.diff))?;
             }
-            line!(f, "    {}", change.subjects.iter().map(Subject::to_string).collect::<Vec<_>>().join(", "))?;
+            line!(
+                f,
+                "    {}",
+                change.subjects.iter().map(Subject::to_string).collect::<Vec<_>>().join(", ")
+            )?;
             writeln!(f)?;
         }
         line!(f, "{}: {}", self.title(), self.tally())
@@ -224,7 +247,8 @@ impl Display for Coverage {
         let names: String = Status::ALL.iter().map(|status| format!("  {}", status.name())).collect();
         line!(f, "{:width$}  rules{names}", "")?;
         rows.iter().try_for_each(|(name, tally)| {
-            let counts = tally.statuses.iter().map(|(status, count)| format!("  {count:0$}", status.name().len()));
+            let counts =
+                tally.statuses.iter().map(|(status, count)| format!("  {count:0$}", status.name().len()));
             line!(f, "{name:width$}  {:5}{}", tally.rules, counts.collect::<String>())
         })
     }

@@ -10,11 +10,13 @@ pub(crate) fn humps(word: &str) -> Vec<&str> {
     let bytes = word.as_bytes();
     let starts_part = |&at: &usize| {
         let (before, here) = (bytes[at - 1], bytes[at]);
-        let ends_capitals = before.is_ascii_uppercase() && bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase);
+        let ends_capitals =
+            before.is_ascii_uppercase() && bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase);
         here.is_ascii_uppercase() && (before.is_ascii_lowercase() || before.is_ascii_digit() || ends_capitals)
             || here.is_ascii_digit() && before.is_ascii_lowercase()
     };
-    let cuts: Vec<_> = [0].into_iter().chain((1..bytes.len()).filter(starts_part)).chain([bytes.len()]).collect();
+    let cuts: Vec<_> =
+        [0].into_iter().chain((1..bytes.len()).filter(starts_part)).chain([bytes.len()]).collect();
     cuts.windows(2).map(|cut| &word[cut[0]..cut[1]]).collect()
 }
 
@@ -41,7 +43,9 @@ mod tests {
 
     #[test]
     fn forms_of_a_word_share_a_stem() {
-        for [one, other] in [["decorated", "Decorations"], ["class", "classes"], ["capability", "capabilities"]] {
+        for [one, other] in
+            [["decorated", "Decorations"], ["class", "classes"], ["capability", "capabilities"]]
+        {
             assert_eq!(stem(one), stem(other));
         }
     }

@@ -61,10 +61,14 @@ struct Token {
 
 impl Token {
     fn parse(line: &str) -> Option<(String, Self)> {
-        let [name, digest, scopes, per_minute] = line.split_whitespace().collect::<Vec<_>>().try_into().ok()?;
+        let [name, digest, scopes, per_minute] =
+            line.split_whitespace().collect::<Vec<_>>().try_into().ok()?;
         let token = Self {
             name: name.into(),
-            scopes: scopes.split(',').map(|scope| Scope::from_str(scope, false).ok()).collect::<Option<_>>()?,
+            scopes: scopes
+                .split(',')
+                .map(|scope| Scope::from_str(scope, false).ok())
+                .collect::<Option<_>>()?,
             cost: MINUTE.checked_div(per_minute.parse().ok()?)?,
             rested: Instant::now().into(),
         };
@@ -104,7 +108,8 @@ impl Access {
             let text = std::fs::read_to_string(path).map_err(|error| fault(error.to_string()))?;
             let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim).zip(1..);
             for (line, number) in lines.filter(|(line, _)| !line.is_empty() && !line.starts_with('#')) {
-                let malformed = || fault(format!("line {number} is not `NAME SHA256 SCOPES REQUESTS_PER_MINUTE`"));
+                let malformed =
+                    || fault(format!("line {number} is not `NAME SHA256 SCOPES REQUESTS_PER_MINUTE`"));
                 tokens.extend([Token::parse(line).ok_or_else(malformed)?]);
             }
         }
@@ -124,17 +129,25 @@ impl Access {
             .and_then(|(_, secret)| self.tokens.get(&digest(secret.trim())))
             .ok_or_else(|| unauthorized("the token is not known"))?;
         if !token.scopes.contains(&scope) {
-            return Err(Problem::new(StatusCode::FORBIDDEN, format!("the token lacks the scope `{}`", scope.name())));
+            return Err(Problem::new(
+                StatusCode::FORBIDDEN,
+                format!("the token lacks the scope `{}`", scope.name()),
+            ));
         }
         token.spend(Instant::now()).map_err(|wait| {
-            Problem::new(StatusCode::TOO_MANY_REQUESTS, "the token is over its rate").retry_after(wait.as_secs() + 1)
+            Problem::new(StatusCode::TOO_MANY_REQUESTS, "the token is over its rate")
+                .retry_after(wait.as_secs() + 1)
         })?;
         Ok(Some(Caller(token.name.clone())))
     }
 }
 
 /// Middleware that admits only callers with `scope`, before any of the body is read.
-pub(crate) async fn require(State((app, scope)): State<(Arc<App>, Scope)>, request: Request, next: Next) -> Response {
+pub(crate) async fn require(
+    State((app, scope)): State<(Arc<App>, Scope)>,
+    request: Request,
+    next: Next,
+) -> Response {
     match app.access.admit(request.headers(), scope) {
         Ok(caller) => (caller.map(axum::Extension), next.run(request).await).into_response(),
         Err(problem) => problem.into_response(),

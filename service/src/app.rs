@@ -44,7 +44,8 @@ type Stamp = Vec<(SystemTime, u64)>;
 
 /// Changes whenever the database is written to.
 fn stamp(database: Option<&PathBuf>) -> Stamp {
-    let files = database.into_iter().flat_map(|path| [path.clone(), format!("{}-wal", path.display()).into()]);
+    let files =
+        database.into_iter().flat_map(|path| [path.clone(), format!("{}-wal", path.display()).into()]);
     let written = files.flat_map(std::fs::metadata).filter(|file| file.len() > 0);
     written.filter_map(|file| Some((file.modified().ok()?, file.len()))).collect()
 }
@@ -54,7 +55,12 @@ impl Generation {
         let load = move || {
             let stamp = stamp(database.as_ref());
             let library = Arc::new(Library::loaded(database)?);
-            Ok(Self { stamp, lookup: Arc::new(Lookup::new(library.clone())?), library, checkers: HashMap::new() })
+            Ok(Self {
+                stamp,
+                lookup: Arc::new(Lookup::new(library.clone())?),
+                library,
+                checkers: HashMap::new(),
+            })
         };
         let loaded = tokio::task::spawn_blocking(load).await;
         loaded.map_err(|panic| spirule_frontend::Error::Database(panic.to_string()))?

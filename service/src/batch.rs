@@ -15,7 +15,12 @@ pub(crate) struct Batch(pub Vec<(String, Bytes)>);
 
 impl Batch {
     /// Takes the modules from a body's parts, and puts its house rules and its profile in `choices`.
-    pub fn new(app: &App, parts: Vec<Part>, default_name: &str, choices: &mut Choices) -> Result<Self, Problem> {
+    pub fn new(
+        app: &App,
+        parts: Vec<Part>,
+        default_name: &str,
+        choices: &mut Choices,
+    ) -> Result<Self, Problem> {
         let mut modules = Vec::new();
         for part in parts {
             match part.field.as_str() {
@@ -34,7 +39,9 @@ impl Batch {
         }
         match modules.len() {
             0 => Err(Problem::bad_request("the body has no part named `module`")),
-            count if count > app.limits.max_modules => Err(Problem::too_large("the modules in a request", app.limits.max_modules)),
+            count if count > app.limits.max_modules => {
+                Err(Problem::too_large("the modules in a request", app.limits.max_modules))
+            }
             _ => Ok(Self(modules)),
         }
     }
@@ -43,7 +50,10 @@ impl Batch {
     pub fn validate(&self, app: &App, choices: Choices, devices: &[String]) -> Result<Reports, Problem> {
         let most = choices.get("max-diagnostics").and_then(|count| count.parse::<usize>().ok());
         if most.is_some_and(|most| most > limits::DIAGNOSTICS) {
-            return Err(Problem::bad_request(format!("`max_diagnostics` may be at most {}", limits::DIAGNOSTICS)));
+            return Err(Problem::bad_request(format!(
+                "`max_diagnostics` may be at most {}",
+                limits::DIAGNOSTICS
+            )));
         }
         let devices = if devices.is_empty() { Vec::new() } else { app.pool.select(devices)? };
         let checker = app.checker(choices, &devices)?;
@@ -54,7 +64,10 @@ impl Batch {
             report.omitted += report.diagnostics.len().saturating_sub(room);
             report.diagnostics.truncate(room);
             room -= report.diagnostics.len();
-            app.metrics.modules.get_or_create(&[("verdict", if report.valid { "valid" } else { "invalid" })]).inc();
+            app.metrics
+                .modules
+                .get_or_create(&[("verdict", if report.valid { "valid" } else { "invalid" })])
+                .inc();
             Ok(checked)
         });
         Ok(checker.finish(reports.collect::<Result<_, Problem>>()?)?)

@@ -38,10 +38,14 @@ impl FromRequest<Arc<App>> for Upload {
 
     async fn from_request(request: Request, app: &Arc<App>) -> Result<Self, Problem> {
         let (head, body) = request.into_parts();
-        let text = |name: HeaderName| head.headers.get(name).map(|value| String::from_utf8_lossy(value.as_bytes()));
+        let text =
+            |name: HeaderName| head.headers.get(name).map(|value| String::from_utf8_lossy(value.as_bytes()));
         let limit = app.limits.max_body as usize;
         let too_large = || Problem::too_large("the bytes of a body", limit);
-        if text(header::CONTENT_LENGTH).and_then(|length| length.parse().ok()).is_some_and(|n: usize| n > limit) {
+        if text(header::CONTENT_LENGTH)
+            .and_then(|length| length.parse().ok())
+            .is_some_and(|n: usize| n > limit)
+        {
             return Err(too_large());
         }
         // A client pays for the bytes that it has sent, so one that stalls holds next to nothing.
@@ -61,9 +65,15 @@ impl FromRequest<Arc<App>> for Upload {
             Ok((bytes, budget))
         };
         let too_slow = |_| Problem::new(StatusCode::REQUEST_TIMEOUT, "the body took too long to arrive");
-        let (bytes, _budget) = tokio::time::timeout(seconds(app.limits.body_timeout), read).await.map_err(too_slow)??;
+        let (bytes, _budget) =
+            tokio::time::timeout(seconds(app.limits.body_timeout), read).await.map_err(too_slow)??;
         let encoding = text(header::CONTENT_ENCODING).unwrap_or_default().to_lowercase();
-        Ok(Self { bytes, encoding, media_type: text(header::CONTENT_TYPE).unwrap_or_default().into(), _budget })
+        Ok(Self {
+            bytes,
+            encoding,
+            media_type: text(header::CONTENT_TYPE).unwrap_or_default().into(),
+            _budget,
+        })
     }
 }
 
@@ -83,7 +93,8 @@ impl Upload {
                 if parts.len() == limits.max_modules.saturating_add(ATTACHMENTS) {
                     return Err(Problem::too_large("the modules in a request", limits.max_modules));
                 }
-                let (field, file_name) = (part.name().unwrap_or_default().into(), part.file_name().map(Into::into));
+                let (field, file_name) =
+                    (part.name().unwrap_or_default().into(), part.file_name().map(Into::into));
                 parts.push(Part { field, file_name, bytes: part.bytes().await.map_err(malformed)? });
             }
             Ok(parts)

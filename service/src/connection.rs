@@ -63,7 +63,8 @@ fn turn_away(stream: TcpStream) {
          connection: close\r\ncontent-length: {}\r\n\r\n{body}",
         body.len()
     );
-    let _ = stream.into_std().and_then(|mut stream| std::io::Write::write_all(&mut stream, answer.as_bytes()));
+    let _ =
+        stream.into_std().and_then(|mut stream| std::io::Write::write_all(&mut stream, answer.as_bytes()));
 }
 
 async fn serve(mut stream: TcpStream, router: Router, limits: Limits, mut stopped: watch::Receiver<bool>) {

@@ -63,7 +63,11 @@ pub struct Server {
 
 impl Server {
     /// `database` need not exist yet: the service takes it up once an ingest has written it.
-    pub async fn bind(settings: &Settings, database: Option<PathBuf>, pool: Pool) -> Result<Self, StartError> {
+    pub async fn bind(
+        settings: &Settings,
+        database: Option<PathBuf>,
+        pool: Pool,
+    ) -> Result<Self, StartError> {
         let app = Arc::new(App::new(settings, database, pool).await?);
         let listener = TcpListener::bind(settings.listen).await;
         Ok(Self { listener: listener.map_err(|error| StartError::Listen(settings.listen, error))?, app })

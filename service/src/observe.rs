@@ -50,14 +50,21 @@ impl Metrics {
     pub fn new() -> Self {
         let mut registry = Registry::with_prefix("spirule");
         let r = &mut registry;
-        let durations = Family::<Answer, Histogram>::new_with_constructor(|| Histogram::new(exponential_buckets(1e-4, 4.0, 10)));
+        let durations = Family::<Answer, Histogram>::new_with_constructor(|| {
+            Histogram::new(exponential_buckets(1e-4, 4.0, 10))
+        });
         Self {
             // A random start keeps replicas' ids apart.
             next_id: RandomState::new().hash_one(0).into(),
             requests: register(r, "request_duration_seconds", "Requests by route and status", durations),
             modules: register(r, "modules", "Validated modules by verdict", Family::default()),
             runs: register(r, "runs", "Device runs by outcome", Family::default()),
-            refused_connections: register(r, "refused_connections", "Connections past the limit", Counter::default()),
+            refused_connections: register(
+                r,
+                "refused_connections",
+                "Connections past the limit",
+                Counter::default(),
+            ),
             device_health: register(r, "device_healthy", "Whether a device takes jobs", Family::default()),
             device_load: register(r, "device_load", "Jobs that are running or waiting", Family::default()),
             registry,
@@ -80,7 +87,8 @@ impl Metrics {
     /// The id that a proxy gave the request, if it is plain, else a new one.
     fn request_id(&self, request: &Request) -> HeaderValue {
         let plain = |id: &&HeaderValue| {
-            (1..=64).contains(&id.len()) && id.as_bytes().iter().all(|c| c.is_ascii_alphanumeric() || b"-_.".contains(c))
+            (1..=64).contains(&id.len())
+                && id.as_bytes().iter().all(|c| c.is_ascii_alphanumeric() || b"-_.".contains(c))
         };
         request.headers().get(REQUEST_ID).filter(plain).cloned().unwrap_or_else(|| {
             let id = format!("{:016x}", self.next_id.fetch_add(1, Ordering::Relaxed));

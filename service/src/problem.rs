@@ -44,7 +44,11 @@ impl Problem {
     /// An unknown name in the path is a 404.
     pub fn missing(error: impl Into<Self>) -> Self {
         let problem = error.into();
-        if problem.status == StatusCode::BAD_REQUEST { Self { status: StatusCode::NOT_FOUND, ..problem } } else { problem }
+        if problem.status == StatusCode::BAD_REQUEST {
+            Self { status: StatusCode::NOT_FOUND, ..problem }
+        } else {
+            problem
+        }
     }
 
     pub fn suggest(self, suggestions: Vec<String>) -> Self {
@@ -57,7 +61,8 @@ impl Problem {
 
     pub fn to_json(&self) -> String {
         let (status, title) = (self.status.as_u16(), self.status.canonical_reason());
-        let mut document = json!({"type": "about:blank", "title": title, "status": status, "detail": self.detail});
+        let mut document =
+            json!({"type": "about:blank", "title": title, "status": status, "detail": self.detail});
         if !self.suggestions.is_empty() {
             document["suggestions"] = self.suggestions.as_slice().into();
         }
@@ -122,7 +127,8 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Params<T> {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
-        let query = Query::try_from_uri(&parts.uri).map_err(|error| Problem::bad_request(error.body_text()))?;
+        let query =
+            Query::try_from_uri(&parts.uri).map_err(|error| Problem::bad_request(error.body_text()))?;
         Ok(Self(query.0))
     }
 }

@@ -36,7 +36,9 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         anyhow::Ok(assemble(grammar, &text, version)?.words)
     };
     match args.database.library()?.with_grammar(words)? {
-        Ok(words) => files::write(&args.output, &words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>())?,
+        Ok(words) => {
+            files::write(&args.output, &words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>())?
+        }
         Err(error) => {
             complain(&error.context(format!("cannot assemble {:?}", args.path)));
             return Ok(verdict(false));

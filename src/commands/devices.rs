@@ -42,7 +42,8 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         files::print(|out| {
             devices.iter().try_for_each(|device| {
                 let health = device.fault.clone().unwrap_or_else(|| format!("healthy, load {}", device.load));
-                let line = format!("{:width$}  {}  {}  ({health})", device.name, device.target_env, device.product);
+                let line =
+                    format!("{:width$}  {}  {}  ({health})", device.name, device.target_env, device.product);
                 writeln!(out, "{}", inert(&line))
             })
         })?;

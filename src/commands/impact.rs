@@ -40,7 +40,8 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let impact = Lookup::new(library.clone())?.impact([&args.from, &args.to], &choices, |choices| {
         let checker = Checker::new(library.clone(), &choices, &[])?;
         let checked = in_parallel(&paths, None, |path| {
-            let bytes = piped.clone().filter(|_| files::is_stdio(path)).map_or_else(|| files::read(path), Ok)?;
+            let bytes =
+                piped.clone().filter(|_| files::is_stdio(path)).map_or_else(|| files::read(path), Ok)?;
             Ok(checker.validate(&path.to_string_lossy(), &bytes)?)
         });
         anyhow::Ok(checker.finish(checked.into_iter().collect::<Result<_>>()?)?)

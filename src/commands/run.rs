@@ -43,7 +43,9 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let module = files::read(&args.module)?;
     let mut job = match &args.job {
-        Some(path) => Job::parse(files::read_text(path)?.as_bytes()).with_context(|| format!("in {path:?}"))?,
+        Some(path) => {
+            Job::parse(files::read_text(path)?.as_bytes()).with_context(|| format!("in {path:?}"))?
+        }
         None => Job::default(),
     };
     job.sanitize |= args.sanitize;
@@ -85,9 +87,17 @@ fn write_text(out: &mut impl Write, name: &str, runs: &Runs) -> io::Result<()> {
     Ok(())
 }
 
-fn write_differences(out: &mut impl Write, comparison: &Comparison, [left, right]: [&str; 2]) -> io::Result<()> {
+fn write_differences(
+    out: &mut impl Write,
+    comparison: &Comparison,
+    [left, right]: [&str; 2],
+) -> io::Result<()> {
     for difference in &comparison.differences {
-        writeln!(out, "    [{}] {left} {}, {right} {}", difference.index, difference.expected, difference.found)?;
+        writeln!(
+            out,
+            "    [{}] {left} {}, {right} {}",
+            difference.index, difference.expected, difference.found
+        )?;
     }
     match comparison.mismatches - comparison.differences.len() {
         0 => Ok(()),

@@ -40,7 +40,10 @@ fn run(args: Args) -> Result<bool> {
     let results = in_parallel(&files::expand(&[args.path], &["spv"])?, None, |path| {
         let bytes = files::read(path)?;
         // spirv-val reads no assembly, and a test may count on that.
-        ensure!(spirule_spirv::is_binary(&bytes), "{path:?} is not a SPIR-V binary: it lacks the magic number");
+        ensure!(
+            spirule_spirv::is_binary(&bytes),
+            "{path:?} is not a SPIR-V binary: it lacks the magic number"
+        );
         Ok(checker.validate(&path.to_string_lossy(), &bytes)?)
     });
     let readable = results.iter().all(Result::is_ok);

@@ -27,7 +27,10 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let plain = |c: char| c.is_ascii_alphanumeric() || "-_.@".contains(c);
-    ensure!(!args.name.is_empty() && args.name.chars().all(plain), "a token's name takes letters, digits and -_.@");
+    ensure!(
+        !args.name.is_empty() && args.name.chars().all(plain),
+        "a token's name takes letters, digits and -_.@"
+    );
     let secret = format!("spirule_{}", random_hex()?);
     let line = token_line(&args.name, &secret, &args.scope, args.rate.get());
     let append = || {

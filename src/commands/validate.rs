@@ -59,16 +59,21 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let paths = files::modules(&args.paths)?;
 
     // An unreadable file does not keep the others from their reports.
-    let read = |path: &Path| Some((path.to_string_lossy().into_owned(), files::read(path).inspect_err(complain).ok()?));
+    let read = |path: &Path| {
+        Some((path.to_string_lossy().into_owned(), files::read(path).inspect_err(complain).ok()?))
+    };
     let mut reports = match &args.server {
-        Some(server) => Client::new(server, &choices, &args.device).validate(paths.iter().filter_map(|path| read(path)))?,
+        Some(server) => Client::new(server, &choices, &args.device)
+            .validate(paths.iter().filter_map(|path| read(path)))?,
         None => {
             let devices = match args.device.is_empty() {
                 true => Vec::new(),
                 false => args.pool.with_pool(async |pool| Ok(pool.select(&args.device)?))?,
             };
             let checker = Checker::new(args.database.library()?, &choices, &devices)?;
-            let checked = in_parallel(&paths, args.jobs, |path| read(path).map(|(name, bytes)| checker.validate(&name, &bytes)));
+            let checked = in_parallel(&paths, args.jobs, |path| {
+                read(path).map(|(name, bytes)| checker.validate(&name, &bytes))
+            });
             checker.finish(checked.into_iter().flatten().collect::<Result<_, _>>()?)?
         }
     };
@@ -83,7 +88,11 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
 }
 
 /// Maps the paths in their order. A single path starts no thread and draws no progress bar.
-pub(crate) fn in_parallel<T: Send + Sync>(paths: &[PathBuf], jobs: Option<NonZeroUsize>, work: impl Fn(&Path) -> T + Sync) -> Vec<T> {
+pub(crate) fn in_parallel<T: Send + Sync>(
+    paths: &[PathBuf],
+    jobs: Option<NonZeroUsize>,
+    work: impl Fn(&Path) -> T + Sync,
+) -> Vec<T> {
     if let [path] = paths {
         return vec![work(path)];
     }
@@ -114,9 +123,13 @@ fn apply_baseline(path: &Path, record: bool, reports: &mut Reports) -> Result<()
         files::write(path, format!("{}\n", serde_json::to_string_pretty(&baseline)?).as_bytes())?;
         baseline
     } else {
-        serde_json::from_str(&files::read_text(path)?).with_context(|| format!("{path:?} is not a baseline"))?
+        serde_json::from_str(&files::read_text(path)?)
+            .with_context(|| format!("{path:?} is not a baseline"))?
     };
     let accepted = baseline.apply(reports);
-    eprintln!("note: diagnostics {} {path:?}: {accepted}", if record { "recorded in" } else { "accepted by" });
+    eprintln!(
+        "note: diagnostics {} {path:?}: {accepted}",
+        if record { "recorded in" } else { "accepted by" }
+    );
     Ok(())
 }

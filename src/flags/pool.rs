@@ -62,7 +62,8 @@ impl PoolFlags {
     /// `workers` is the number for each device unless the user gave one.
     pub async fn start(mut self, workers: u8) -> Result<Pool> {
         // This name still finds the running program after an upgrade has replaced its file.
-        let program = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
+        let program =
+            if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
         let mut options = PoolOptions::new(program, vec![DEVICE_PROCESS.into()]);
         options.workers = self.workers.unwrap_or(workers).into();
         options.queue = self.device_queue.into();
@@ -81,7 +82,13 @@ impl PoolFlags {
 
 /// Runs a long-lived command, which logs JSON lines to standard error.
 pub(crate) fn run_daemon(level: Level, daemon: impl Future<Output = Result<()>>) -> Result<()> {
-    tracing_subscriber::fmt().json().flatten_event(true).with_target(false).with_max_level(level).with_writer(std::io::stderr).init();
+    tracing_subscriber::fmt()
+        .json()
+        .flatten_event(true)
+        .with_target(false)
+        .with_max_level(level)
+        .with_writer(std::io::stderr)
+        .init();
     tokio::runtime::Runtime::new()?.block_on(daemon)
 }
 

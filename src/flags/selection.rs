@@ -36,7 +36,8 @@ impl clap::Args for SelectionFlags {
     fn augment_args(command: Command) -> Command {
         let flags = parameters().map(|parameter| {
             let heading = if parameter.inherited { "Options of spirv-val" } else { "Selection" };
-            let flag = Arg::new(parameter.name).long(parameter.name).help(parameter.help).help_heading(heading);
+            let flag =
+                Arg::new(parameter.name).long(parameter.name).help(parameter.help).help_heading(heading);
             // As in spirv-val, a flag may be repeated, and the last one wins.
             let flag = flag.action(ArgAction::Append).hide_short_help(parameter.inherited);
             match parameter.arity {
@@ -44,7 +45,11 @@ impl clap::Args for SelectionFlags {
                 Arity::One(value) | Arity::Many(value) => flag.value_name(value),
             }
         });
-        let rules = Arg::new("rules").long("rules").value_name("FILE").help("Add house rules").help_heading("Selection");
+        let rules = Arg::new("rules")
+            .long("rules")
+            .value_name("FILE")
+            .help("Add house rules")
+            .help_heading("Selection");
         command.args(flags).arg(rules.action(ArgAction::Append).value_parser(value_parser!(PathBuf)))
     }
 

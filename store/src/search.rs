@@ -9,7 +9,8 @@ impl Store {
             return Ok(Vec::new());
         }
         // Between quotes, nothing is an operator of FTS5.
-        let quoted: Vec<_> = words.iter().map(|word| format!("\"{}\"", word.replace(['"', '\0'], " "))).collect();
+        let quoted: Vec<_> =
+            words.iter().map(|word| format!("\"{}\"", word.replace(['"', '\0'], " "))).collect();
         let query = sqlx::query_as(
             "SELECT s.id, e.name FROM wordings_search
              JOIN wordings w ON w.key = wordings_search.rowid

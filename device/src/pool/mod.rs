@@ -127,10 +127,23 @@ impl Device {
             Self::Local(local) => (local.ready(), local.load()),
             Self::Remote(remote) => remote.ready_and_load(),
         };
-        let Description { name, product, minor, profile, confinement, device_addresses } = self.description().clone();
+        let Description { name, product, minor, profile, confinement, device_addresses } =
+            self.description().clone();
         let (remote, fault) = (matches!(self, Self::Remote(_)), self.fault());
         let (target_env, healthy) = (format!("vulkan1.{minor}"), fault.is_none());
-        DeviceInfo { name, product, target_env, remote, healthy, fault, ready, load, confinement, device_addresses, profile }
+        DeviceInfo {
+            name,
+            product,
+            target_env,
+            remote,
+            healthy,
+            fault,
+            ready,
+            load,
+            confinement,
+            device_addresses,
+            profile,
+        }
     }
 }
 

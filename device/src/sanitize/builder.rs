@@ -21,7 +21,8 @@ pub(super) fn write(words: &mut Vec<u32>, opcode: u16, operands: &[u32]) {
 
 impl<'f> Builder<'f> {
     pub fn new(facts: &'f Facts<'f>) -> Self {
-        let unique = [op::TypeVoid, op::TypeBool, op::TypeInt, op::TypeFloat, op::TypeVector, op::TypeFunction];
+        let unique =
+            [op::TypeVoid, op::TypeBool, op::TypeInt, op::TypeFloat, op::TypeVector, op::TypeFunction];
         let declared = (facts.module().instructions())
             .filter(|instruction| unique.contains(&instruction.opcode()))
             .map(|ty| ((ty.opcode(), ty.words_from(2).to_vec()), ty.word(1)))

@@ -40,7 +40,9 @@ impl Guards<'_> {
             op::ShiftLeftLogical | op::ShiftRightLogical | op::ShiftRightArithmetic => {
                 self.shift(words[3], &mut words[4])
             }
-            op::ConvertFToU | op::ConvertFToS => self.conversion(words[1], &mut words[3], opcode == op::ConvertFToS),
+            op::ConvertFToU | op::ConvertFToS => {
+                self.conversion(words[1], &mut words[3], opcode == op::ConvertFToS)
+            }
             _ => None,
         };
         self.builder.code.extend(words);
@@ -51,7 +53,11 @@ impl Guards<'_> {
         let site = self.builder.u32(self.sites.len() as u32);
         self.sites.push(Site { instruction: self.at, fault });
         let void = self.builder.ty(op::TypeVoid, &[]);
-        self.builder.value(op::FunctionCall, void, &[&[self.record, bad, site], values.as_flattened()].concat());
+        self.builder.value(
+            op::FunctionCall,
+            void,
+            &[&[self.record, bad, site], values.as_flattened()].concat(),
+        );
     }
 
     fn words(&mut self, lane: Lane) -> [u32; 2] {
@@ -76,11 +82,19 @@ impl Guards<'_> {
             return Some(vec![Lane { ty, id }]);
         }
         let count = of.count().filter(|_| of.opcode() == op::TypeVector)? as u32;
-        Some((0..count).map(|lane| Lane { ty, id: self.builder.value(op::CompositeExtract, ty, &[id, lane]) }).collect())
+        Some(
+            (0..count)
+                .map(|lane| Lane { ty, id: self.builder.value(op::CompositeExtract, ty, &[id, lane]) })
+                .collect(),
+        )
     }
 
     /// Replaces each component of `operand` with what `guard` makes of it.
-    fn each_lane(&mut self, operand: &mut u32, mut guard: impl FnMut(&mut Self, usize, Lane) -> u32) -> Option<()> {
+    fn each_lane(
+        &mut self,
+        operand: &mut u32,
+        mut guard: impl FnMut(&mut Self, usize, Lane) -> u32,
+    ) -> Option<()> {
         let ty = self.builder.facts.type_of(*operand)?;
         let lanes = self.lanes(*operand)?.into_iter().enumerate();
         let guarded: Vec<_> = lanes.map(|(number, lane)| guard(self, number, lane)).collect();
@@ -110,7 +124,11 @@ impl Guards<'_> {
         let past = self.builder.test(op::UGreaterThanEqual, low, length);
         let huge = self.builder.test(op::INotEqual, high, zero);
         let bad = self.builder.test(op::LogicalOr, past, huge);
-        self.report(Fault::Index(if wide { Scalar::I64 } else { Scalar::I32 }), bad, [[low, high], [length, zero]]);
+        self.report(
+            Fault::Index(if wide { Scalar::I64 } else { Scalar::I32 }),
+            bad,
+            [[low, high], [length, zero]],
+        );
         *index = self.unless(bad, lane, 0);
         Some(())
     }
@@ -119,7 +137,11 @@ impl Guards<'_> {
     fn component(&mut self, composite: u32, index: &mut u32) -> Option<()> {
         let facts = self.builder.facts;
         let definition = facts.type_definition(composite)?;
-        if facts.constant_value(*index).zip(facts.ty(composite).count()).is_some_and(|(index, count)| index < count) {
+        if facts
+            .constant_value(*index)
+            .zip(facts.ty(composite).count())
+            .is_some_and(|(index, count)| index < count)
+        {
             return None;
         }
         let length = match definition.opcode() {
@@ -133,7 +155,8 @@ impl Guards<'_> {
     fn access_chain(&mut self, words: &mut [u32]) -> Option<()> {
         let facts = self.builder.facts;
         let base = facts.ty(words[3]);
-        let mut ty = base.pointee().filter(|_| base.storage_class() != Some(storage_class::PhysicalStorageBuffer))?;
+        let mut ty =
+            base.pointee().filter(|_| base.storage_class() != Some(storage_class::PhysicalStorageBuffer))?;
         for at in 4..words.len() {
             let (path, rest) = words[3..].split_at_mut(at - 3);
             if facts.ty(ty).is(TypeFlags::RUNTIME_ARRAY) {
@@ -160,7 +183,8 @@ impl Guards<'_> {
         let facts = self.builder.facts;
         let path = match *path {
             [array] => {
-                let is_chain = |made: &Instruction| matches!(made.opcode(), op::AccessChain | op::InBoundsAccessChain);
+                let is_chain =
+                    |made: &Instruction| matches!(made.opcode(), op::AccessChain | op::InBoundsAccessChain);
                 facts.definition(array).filter(is_chain)?.words_from(3)
             }
             _ => path,
@@ -226,7 +250,8 @@ impl Guards<'_> {
         let least = if signed { -end } else { 0.0 };
         self.each_lane(float, |this, _, original| {
             let ty = this.builder.ty(op::TypeFloat, &[wide.width()]);
-            let id = if wide == from { original.id } else { this.builder.value(op::FConvert, ty, &[original.id]) };
+            let id =
+                if wide == from { original.id } else { this.builder.value(op::FConvert, ty, &[original.id]) };
             let lane = Lane { ty, id };
             // Both, because `least - 1` may round to `least`. The unordered forms catch NaN.
             let below = this.compare(op::FUnordLessThan, lane, wide.float_bits(least));

@@ -92,12 +92,16 @@ impl Instrumented {
     pub fn new(facts: &Facts, reflection: &Reflection) -> Self {
         let (module, entry) = (facts.module(), reflection.entry);
         let mut builder = Builder::new(facts);
-        let binding = (0..).find(|&binding| !reflection.resources.contains_key(&(0, binding))).unwrap_or_default();
+        let binding =
+            (0..).find(|&binding| !reflection.resources.contains_key(&(0, binding))).unwrap_or_default();
         let record = builder.id();
         let mut guards = Guards { builder, record, sites: Vec::new(), at: 0 };
         let first_function = facts.functions().first().map_or(0, |function| function.instructions.start);
         for instruction in module.instructions().skip(first_function) {
-            match facts.function_of(instruction.index()).filter(|function| reflection.functions.contains(function)) {
+            match facts
+                .function_of(instruction.index())
+                .filter(|function| reflection.functions.contains(function))
+            {
                 Some(function) => {
                     let header = module.instruction(facts.functions()[function as usize].instructions.start);
                     guards.copy(instruction, header.word(1));
@@ -138,15 +142,17 @@ impl Instrumented {
         let words: Vec<_> = Scalar::U32.read(records).collect();
         let (records, _) = words.as_chunks::<{ RECORD_WORDS as usize }>();
         let mut seen = BTreeSet::new();
-        let findings = self.sites.iter().zip(records).filter_map(|(site, &[count, x, y, z, a, a_high, b, b_high])| {
-            let rule = site.fault.rule(original.instruction(site.instruction).opcode());
-            (count > 0 && seen.insert((site.instruction, rule))).then(|| {
-                let fault = site.fault.describe(a_high << 32 | a, b_high << 32 | b);
-                let again = if count > 1 { format!(", the first of {count} faults here") } else { String::new() };
-                let message = format!("{fault} in invocation ({x}, {y}, {z}){again}");
-                Finding { rule, instruction: site.instruction, message }
-            })
-        });
+        let findings =
+            self.sites.iter().zip(records).filter_map(|(site, &[count, x, y, z, a, a_high, b, b_high])| {
+                let rule = site.fault.rule(original.instruction(site.instruction).opcode());
+                (count > 0 && seen.insert((site.instruction, rule))).then(|| {
+                    let fault = site.fault.describe(a_high << 32 | a, b_high << 32 | b);
+                    let again =
+                        if count > 1 { format!(", the first of {count} faults here") } else { String::new() };
+                    let message = format!("{fault} in invocation ({x}, {y}, {z}){again}");
+                    Finding { rule, instruction: site.instruction, message }
+                })
+            });
         findings.collect()
     }
 }
@@ -181,8 +187,9 @@ fn add_record_function(b: &mut Builder, record: u32, binding: u32, interface: &[
     let (void, bool_type, word) = (b.ty(op::TypeVoid, &[]), b.ty(op::TypeBool, &[]), b.u32_type());
     let (buffer, word_pointer) = add_buffer(b, binding);
     let mut added = Vec::from_iter((facts.module().version() >= Version::new(1, 4)).then_some(buffer));
-    let is_invocation =
-        |&&variable: &&u32| facts.decoration_value(variable, None, decoration::BuiltIn) == Some(built_in::GlobalInvocationId);
+    let is_invocation = |&&variable: &&u32| {
+        facts.decoration_value(variable, None, decoration::BuiltIn) == Some(built_in::GlobalInvocationId)
+    };
     let listed = interface.iter().find(is_invocation).and_then(|&variable| {
         let vector = facts.data_type(variable)?;
         Some((variable, vector, facts.ty(vector).component()?))
@@ -211,7 +218,11 @@ fn add_record_function(b: &mut Builder, record: u32, binding: u32, interface: &[
     let base = b.value(op::IMul, word, &[site, size]);
     let counter = b.value(op::AccessChain, word_pointer, &[buffer, zero, base]);
     // Under the Vulkan memory model, Device scope needs a capability of its own.
-    let scope = b.u32(if facts.memory_model() == Some(memory_model::Vulkan) { scope::QueueFamily } else { scope::Device });
+    let scope = b.u32(if facts.memory_model() == Some(memory_model::Vulkan) {
+        scope::QueueFamily
+    } else {
+        scope::Device
+    });
     let earlier = b.value(op::AtomicIAdd, word, &[counter, scope, zero, one]);
     let is_first = b.test(op::IEqual, earlier, zero);
     branch(b, is_first, first, recorded);

@@ -100,7 +100,8 @@ pub struct Subject {
 
 impl Kind {
     pub fn name(self) -> &'static str {
-        ["reworded", "requirements", "removed", "added", "moved", "introduced", "withdrawn", "renamed"][self as usize]
+        ["reworded", "requirements", "removed", "added", "moved", "introduced", "withdrawn", "renamed"]
+            [self as usize]
     }
 }
 
@@ -126,7 +127,8 @@ impl std::str::FromStr for Effect {
     type Err = SelectionError;
 
     fn from_str(name: &str) -> Result<Self, SelectionError> {
-        let unknown = || SelectionError::unknown("effect", name, Self::ALL.iter().map(|effect| effect.name()));
+        let unknown =
+            || SelectionError::unknown("effect", name, Self::ALL.iter().map(|effect| effect.name()));
         Self::ALL.iter().copied().find(|effect| effect.name() == name).ok_or_else(unknown)
     }
 }
@@ -151,7 +153,10 @@ impl Lookup {
     }
 
     pub(crate) fn pair(&self, from: &str, to: &str) -> Result<[Issue<'_>; 2], Error> {
-        let document = [from, to].into_iter().find_map(|name| name.split_once('@')).map_or(CORE, |(document, _)| document);
+        let document = [from, to]
+            .into_iter()
+            .find_map(|name| name.split_once('@'))
+            .map_or(CORE, |(document, _)| document);
         let (from, to) = (self.issue(from, document)?, self.issue(to, document)?);
         if from.document.name() != to.document.name() {
             return Err(refuse("the two editions must be of one document"));
@@ -162,7 +167,8 @@ impl Lookup {
     fn between(&self, issues @ [from, to]: [Issue; 2]) -> Changes {
         let siblings = self.rules_of(from.document);
         let rules = self.rulebook.rules().filter(|rule| rule.document().name() == from.document.name());
-        let mut all: Vec<_> = rules.filter_map(|rule| self.change(rule, [from.position, to.position], &siblings)).collect();
+        let mut all: Vec<_> =
+            rules.filter_map(|rule| self.change(rule, [from.position, to.position], &siblings)).collect();
         let cells = self.cell_changes(issues).unwrap_or_default();
         // The rules of an instruction that comes or goes bind no module that both editions know.
         for entry in cells.iter().filter(|entry| matches!(entry.kind, Kind::Introduced | Kind::Withdrawn)) {

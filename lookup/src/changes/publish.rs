@@ -13,7 +13,10 @@ const FEED_ENTRIES: usize = 20;
 
 /// Text that Markdown shows as it is.
 fn literal(text: &str) -> String {
-    inert(text).chars().flat_map(|c| "\\`*_[]<>~|&#!".contains(c).then_some('\\').into_iter().chain([c])).collect()
+    inert(text)
+        .chars()
+        .flat_map(|c| "\\`*_[]<>~|&#!".contains(c).then_some('\\').into_iter().chain([c]))
+        .collect()
 }
 
 impl Changes {
@@ -28,10 +31,15 @@ impl Changes {
                     Mark::Added => format!("**{}**", literal(&piece.text)),
                 });
                 let subjects = change.subjects.iter().map(|subject| match &subject.url {
-                    Some(url) => format!("[{}]({})", literal(&subject.to_string()), literal(url).replace(['(', ')', ' '], "")),
+                    Some(url) => format!(
+                        "[{}]({})",
+                        literal(&subject.to_string()),
+                        literal(url).replace(['(', ')', ' '], "")
+                    ),
                     None => literal(&subject.to_string()),
                 });
-                let head = format!("- {}: {}", literal(&change.heading()), marked.collect::<Vec<_>>().join(" "));
+                let head =
+                    format!("- {}: {}", literal(&change.heading()), marked.collect::<Vec<_>>().join(" "));
                 let _ = writeln!(out, "{}\n  - {}", head.trim_end(), subjects.collect::<Vec<_>>().join(", "));
             }
         }
@@ -49,22 +57,30 @@ impl Changes {
 
     /// How many changes have each effect.
     pub fn tally(&self) -> String {
-        Effect::ALL.iter().map(|&effect| format!("{} {}", self.count(effect), effect.name())).collect::<Vec<_>>().join(", ")
+        Effect::ALL
+            .iter()
+            .map(|&effect| format!("{} {}", self.count(effect), effect.name()))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 }
 
 impl Lookup {
     /// One entry for each of the newest editions, of one document or of all.
     pub fn feed(&self, document: Option<&str>) -> Result<String, Error> {
-        let documents = document.map_or_else(|| Ok(self.documents()), |name| self.document(name).map(|one| vec![one]))?;
+        let documents =
+            document.map_or_else(|| Ok(self.documents()), |name| self.document(name).map(|one| vec![one]))?;
         let mut dated = Vec::new();
         for document in documents {
             let later = document.editions().enumerate().skip(1);
-            dated.extend(later.filter_map(|(position, edition)| Some((edition.date()?, Issue { document, position }))));
+            dated.extend(
+                later.filter_map(|(position, edition)| Some((edition.date()?, Issue { document, position }))),
+            );
         }
         dated.sort_by_key(|(date, _)| std::cmp::Reverse(*date));
         let newest = dated.into_iter().take(FEED_ENTRIES);
-        let all: Vec<_> = newest.map(|(_, to)| self.between([Issue { position: to.position - 1, ..to }, to])).collect();
+        let all: Vec<_> =
+            newest.map(|(_, to)| self.between([Issue { position: to.position - 1, ..to }, to])).collect();
         Ok(atom(document.unwrap_or("all documents"), &all))
     }
 }

@@ -43,7 +43,10 @@ impl Lookup {
         let [before, after] = editions.map(|at| self.side(rule, at));
         // A sentence that stops binding modules may live on as a description, which the diff then shows.
         let texts = editions.map(|at| self.sentence(rule, at));
-        let has_texts = wordings.iter().zip(texts).all(|(it, text)| it.is_none_or(|it| !it.is_erratum() && text.is_some()));
+        let has_texts = wordings
+            .iter()
+            .zip(texts)
+            .all(|(it, text)| it.is_none_or(|it| !it.is_erratum() && text.is_some()));
         let checks = [&before, &after].map(|side| side.as_ref().and_then(|side| side.check.as_deref()));
         let [old_words, new_words] = if has_texts { texts } else { checks }.map(Option::unwrap_or_default);
         let diff = diff::words(old_words, new_words);
@@ -61,7 +64,16 @@ impl Lookup {
         };
         let section = siblings.get(wording.section()).map_or(&[][..], Vec::as_slice);
         let effect = if kind == Kind::Moved { Effect::Editorial } else { effect(rule, editions, section) };
-        Some(Change { kind, effect, before, after, diff, subjects: vec![subject], edit, origin: origin.into() })
+        Some(Change {
+            kind,
+            effect,
+            before,
+            after,
+            diff,
+            subjects: vec![subject],
+            edit,
+            origin: origin.into(),
+        })
     }
 }
 
@@ -85,18 +97,25 @@ fn effect(rule: Rule, editions: [usize; 2], section: &[Rule]) -> Effect {
         return if only_amends { Effect::of(!old.is_empty(), !new.is_empty()) } else { Effect::Unreviewed };
     }
     let [earlier, later] = editions.map(|at| {
-        section.iter().flat_map(|&sibling| checks(sibling, at)).filter(|check| !amends(check)).collect::<Vec<_>>()
+        section
+            .iter()
+            .flat_map(|&sibling| checks(sibling, at))
+            .filter(|check| !amends(check))
+            .collect::<Vec<_>>()
     });
     let tightens = !new.iter().all(|check| check.follows_from(&earlier));
     let relaxes = !old.iter().all(|check| check.follows_from(&later));
     // A sentence without a check, which only the other edition has, may be this one in other words.
     let has_unread = |[here, there]: [usize; 2]| {
         section.iter().any(|sibling| {
-            sibling.wording(there).is_none() && sibling.wording(here).is_some_and(|it| it.status() == Status::Unchecked)
+            sibling.wording(there).is_none()
+                && sibling.wording(here).is_some_and(|it| it.status() == Status::Unchecked)
         })
     };
     let [from, to] = editions;
-    if old.is_empty() && tightens && has_unread([from, to]) || new.is_empty() && relaxes && has_unread([to, from]) {
+    if old.is_empty() && tightens && has_unread([from, to])
+        || new.is_empty() && relaxes && has_unread([to, from])
+    {
         return Effect::Unreviewed;
     }
     Effect::of(tightens, relaxes)

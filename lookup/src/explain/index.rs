@@ -43,15 +43,20 @@ impl Index {
             let faults = examples.faults(rule, at);
             let check = english(rule, at).or(wording.remark().map(Into::into));
             let sources: Vec<_> = checks(rule, at).map(|check| check.source()).collect();
-            let own_messages = sources.iter().flat_map(|source| source.split("else \"").skip(1)).filter_map(|it| it.split('"').next());
-            let texts = [Some(wording.section()), lookup.sentence(rule, at), check.as_deref()].into_iter().flatten();
+            let own_messages = sources
+                .iter()
+                .flat_map(|source| source.split("else \"").skip(1))
+                .filter_map(|it| it.split('"').next());
+            let texts =
+                [Some(wording.section()), lookup.sentence(rule, at), check.as_deref()].into_iter().flatten();
             let texts = texts.chain(own_messages).chain(faults.iter().map(|fault| &*fault.message));
             let mut bag = HashMap::<String, f32>::new();
             texts.flat_map(terms).for_each(|term| *bag.entry(term).or_default() += 1.0);
             bags.push(bag);
             let section = wording.section().rsplit(": ").next().and_then(|name| lookup.site_named(name));
             let failing = faults.into_iter().filter_map(|fault| Some(fault.instruction?.opcode));
-            let is_required = lookup.clauses(rule, at).any(|clauses| clauses.grades.contains(&Grade::Require));
+            let is_required =
+                lookup.clauses(rule, at).any(|clauses| clauses.grades.contains(&Grade::Require));
             entries.push(Entry {
                 id: rule.id().into(),
                 origin: rule.document().origin(),
@@ -73,17 +78,25 @@ impl Index {
         let words = || message.terms.iter().filter(|term| !term.contains(' '));
         let familiar = words().filter(|term| self.postings.contains_key(*term)).count();
         let is_familiar = familiar >= 3 && familiar as f32 >= LEAST_FAMILIARITY * words().count() as f32;
-        if message.subjects.is_empty() && !is_familiar && !message.mentions.iter().any(|name| message.text.contains(name)) {
+        if message.subjects.is_empty()
+            && !is_familiar
+            && !message.mentions.iter().any(|name| message.text.contains(name))
+        {
             return Vec::new();
         }
         let mut scores = vec![0.0; self.entries.len()];
         let quoted = message.quoted_terms.difference(&message.terms).map(|term| (term, QUOTED_WEIGHT));
         for (term, weight) in message.terms.iter().map(|term| (term, 1.0)).chain(quoted) {
             let weight = if term.contains(' ') { weight * PAIR_WEIGHT } else { weight };
-            self.postings.get(term).into_iter().flatten().for_each(|&(entry, its)| scores[entry] += weight * its);
+            self.postings
+                .get(term)
+                .into_iter()
+                .flatten()
+                .for_each(|&(entry, its)| scores[entry] += weight * its);
         }
         let scored = self.entries.iter().zip(scores).filter(|(_, score)| *score > 0.0);
-        let mut scored: Vec<_> = scored.map(|(entry, score)| (score * entry.fit(message), entry.id.as_str())).collect();
+        let mut scored: Vec<_> =
+            scored.map(|(entry, score)| (score * entry.fit(message), entry.id.as_str())).collect();
         scored.sort_by(|a, b| b.0.total_cmp(&a.0));
         scored.into_iter().map(|(_, id)| id).collect()
     }
@@ -92,7 +105,8 @@ impl Index {
 impl Entry {
     /// How well the rule suits the message, words aside.
     fn fit(&self, message: &Message) -> f32 {
-        let has = |own: &BTreeSet<String>, names: &BTreeSet<&str>| names.iter().any(|&name| own.contains(name));
+        let has =
+            |own: &BTreeSet<String>, names: &BTreeSet<&str>| names.iter().any(|&name| own.contains(name));
         let (subjects, mentions) = (&message.subjects, &message.mentions);
         let by_instruction = match () {
             () if has(&self.sites, subjects) => 3.0,

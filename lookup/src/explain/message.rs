@@ -33,16 +33,23 @@ const SYNONYMS: &[(&str, &str)] = &[
 pub(super) fn find_all(log: &str) -> Vec<String> {
     let starts = |line: &str| {
         let lowercase = line.to_lowercase();
-        ["error:", "error[", "error :", "warning:", "warning[", "vuid-", "' op "].iter().any(|sign| lowercase.contains(sign))
+        ["error:", "error[", "error :", "warning:", "warning[", "vuid-", "' op "]
+            .iter()
+            .any(|sign| lowercase.contains(sign))
     };
     let lines: Vec<_> = log.trim_start_matches('\u{feff}').lines().map(uncolored).collect();
     let mut messages = Vec::new();
     for (at, first) in lines.iter().enumerate().filter(|(_, line)| starts(line)) {
-        let rest = lines[at + 1..].iter().take(CONTINUATIONS).take_while(|line| !starts(line) && !line.trim().is_empty());
+        let rest = lines[at + 1..]
+            .iter()
+            .take(CONTINUATIONS)
+            .take_while(|line| !starts(line) && !line.trim().is_empty());
         // A message goes on to the instruction that it quotes, or else for as long as it is indented.
         let quoted = rest.clone().position(|line| instruction_start(line).is_some());
-        let count = quoted.map_or_else(|| rest.take_while(|line| line.starts_with([' ', '\t'])).count(), |last| last + 1);
-        let count = if instruction_start(first).is_some_and(|at| first[..at].ends_with("= ")) { 0 } else { count };
+        let count = quoted
+            .map_or_else(|| rest.take_while(|line| line.starts_with([' ', '\t'])).count(), |last| last + 1);
+        let count =
+            if instruction_start(first).is_some_and(|at| first[..at].ends_with("= ")) { 0 } else { count };
         messages.push(joined(&lines[at..=at + count]));
     }
     if messages.is_empty() {
@@ -54,7 +61,8 @@ pub(super) fn find_all(log: &str) -> Vec<String> {
 fn uncolored(line: &str) -> String {
     let mut pieces = line.split("\u{1b}[");
     let first = pieces.next().unwrap_or_default();
-    let rest = pieces.map(|piece| piece.split_once(|c: char| c.is_ascii_alphabetic()).map_or("", |(_, text)| text));
+    let rest =
+        pieces.map(|piece| piece.split_once(|c: char| c.is_ascii_alphabetic()).map_or("", |(_, text)| text));
     [first].into_iter().chain(rest).collect()
 }
 
@@ -67,7 +75,9 @@ fn joined(lines: &[String]) -> String {
 
 /// Where the opcode stands, if the text ends in a line of assembly.
 fn instruction_start(text: &str) -> Option<usize> {
-    let is_opcode = |at: &usize| text[at + 2..].starts_with(char::is_uppercase) && (*at == 0 || text[..*at].ends_with(' '));
+    let is_opcode = |at: &usize| {
+        text[at + 2..].starts_with(char::is_uppercase) && (*at == 0 || text[..*at].ends_with(' '))
+    };
     let at = text.rmatch_indices("Op").map(|(at, _)| at).find(is_opcode)?;
     let operands = text[at..].split('"').next().unwrap_or_default();
     // Prose ends in a full stop, and has more words in lower case than an extended instruction's name.
@@ -112,20 +122,36 @@ pub(super) struct Message<'l> {
 impl<'l> Message<'l> {
     pub fn read(lookup: &'l Lookup, text: &str) -> Self {
         // What precedes the severity is a file's name or a time, and what follows it may be a line's number.
-        let text = ["error: ", "warning: "].iter().find_map(|sign| text.split_once(sign)).map_or(text, |(_, rest)| rest);
-        let text = text.strip_prefix("line ").and_then(|rest| rest.split_once(": ")).map_or(text, |(_, rest)| rest);
+        let text = ["error: ", "warning: "]
+            .iter()
+            .find_map(|sign| text.split_once(sign))
+            .map_or(text, |(_, rest)| rest);
+        let text =
+            text.strip_prefix("line ").and_then(|rest| rest.split_once(": ")).map_or(text, |(_, rest)| rest);
         let (prose, quoted) = text.split_at(instruction_start(text).unwrap_or(text.len()));
-        let quoted: Vec<_> = quoted.split_whitespace().filter(|word| word.starts_with(char::is_alphabetic)).collect();
+        let quoted: Vec<_> =
+            quoted.split_whitespace().filter(|word| word.starts_with(char::is_alphabetic)).collect();
         let mut subjects: BTreeSet<_> = quoted.iter().filter_map(|word| lookup.site_named(word)).collect();
         let is_name = |word: &&str| word.contains(char::is_uppercase);
         let named = |word| lookup.site_named(word).or_else(|| lookup.site_named(&format!("Op{word}")));
         let mentions = split(prose).filter(is_name).filter_map(named).collect();
-        let dialect = prose.split('\'').filter_map(|name| name.strip_prefix("spirv.").or(name.strip_prefix("spv.")));
+        let dialect =
+            prose.split('\'').filter_map(|name| name.strip_prefix("spirv.").or(name.strip_prefix("spv.")));
         subjects.extend(dialect.take(1).filter_map(|name| mlir_operation(lookup, name)));
         // MLIR says "element" for a component.
-        let prose = if prose.contains("' op ") { prose.replace("element type", "component type") } else { prose.into() };
+        let prose = if prose.contains("' op ") {
+            prose.replace("element type", "component type")
+        } else {
+            prose.into()
+        };
         let quoted_terms = quoted.iter().skip(1).flat_map(|word| terms(word)).collect();
-        Self { terms: terms(&prose).into_iter().collect(), quoted_terms, subjects, mentions, text: text.into() }
+        Self {
+            terms: terms(&prose).into_iter().collect(),
+            quoted_terms,
+            subjects,
+            mentions,
+            text: text.into(),
+        }
     }
 }
 
@@ -146,7 +172,10 @@ mod tests {
     fn a_log_gives_its_messages_with_their_instructions() {
         let log = "[1/2] cc a.c\r\n\u{1b}[31merror:\u{1b}[0m line 7: Wrong.\r\nSee why.\r\n  OpStore %a %b\r\n\r\n\
                    ninja: stopped\r\nk.mlir:3:8: error: 'spirv.IAdd' op is odd\r\ndone";
-        assert_eq!(find_all(log), ["error: line 7: Wrong. See why. OpStore %a %b", "k.mlir:3:8: error: 'spirv.IAdd' op is odd"]);
+        assert_eq!(
+            find_all(log),
+            ["error: line 7: Wrong. See why. OpStore %a %b", "k.mlir:3:8: error: 'spirv.IAdd' op is odd"]
+        );
         assert_eq!(find_all("just\nwords"), ["just words"]);
         assert!(find_all(" \n").is_empty());
     }

@@ -42,12 +42,14 @@ impl Lookup {
         }
         let mut seen = HashSet::new();
         let mut all = message::find_all(text).into_iter().filter(|message| seen.insert(message.clone()));
-        let messages = all.by_ref().take(MESSAGES).map(|message| Explanation { rules: self.rank(&message), message });
+        let messages =
+            all.by_ref().take(MESSAGES).map(|message| Explanation { rules: self.rank(&message), message });
         Ok(Explanations { messages: messages.collect(), omitted: all.count() })
     }
 
     fn rank(&self, text: &str) -> Vec<RuleSummary> {
-        let ids = text.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).map(|id| id.trim_matches('.'));
+        let ids =
+            text.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).map(|id| id.trim_matches('.'));
         let mut rules: Vec<_> = ids.filter_map(|id| self.rulebook.rule(id)).collect();
         if rules.is_empty() {
             let ranked = self.index.get_or_init(|| Index::new(self)).rank(&Message::read(self, text));

@@ -19,7 +19,8 @@ struct Query;
 
 impl utoipa::IntoParams for Query {
     fn into_params(_: impl Fn() -> Option<ParameterIn>) -> Vec<Parameter> {
-        let edition = |name| (name, Arity::One("EDITION"), "1.6r2 for the core spec, DOCUMENT@EDITION for the rest");
+        let edition =
+            |name| (name, Arity::One("EDITION"), "1.6r2 for the core spec, DOCUMENT@EDITION for the rest");
         let mut parameters = describe_parameters(&["from", "to"].map(edition));
         parameters.iter_mut().take(2).for_each(|parameter| parameter.required = Required::True);
         parameters
@@ -49,7 +50,8 @@ pub(super) async fn impact(
             _ => choices.push(&key, &value)?,
         }
     }
-    let (from, to) = from.zip(to).ok_or_else(|| Problem::bad_request("`from` and `to` name the two editions"))?;
+    let (from, to) =
+        from.zip(to).ok_or_else(|| Problem::bad_request("`from` and `to` name the two editions"))?;
     app.work(move |app| {
         let batch = Batch::new(app, upload.parts(&app.limits)?, "module", &mut choices)?;
         app.lookup().impact([&from, &to], &choices, |choices| batch.validate(app, choices, &[])).map(Json)

@@ -53,7 +53,11 @@ pub(super) struct History {
 #[utoipa::path(get, path = "/v1/rules/{id}/history", params(("id" = String, Path, example = "SPIRV-OpBitcast-01")),
     responses((status = 200, description = "One entry for each change", body = History)),
 )]
-pub(super) async fn history(State(app): State<Arc<App>>, Segment(id): Segment, _: Params<NoParams>) -> Answer<History> {
+pub(super) async fn history(
+    State(app): State<Arc<App>>,
+    Segment(id): Segment,
+    _: Params<NoParams>,
+) -> Answer<History> {
     app.ask(move |lookup| Ok(Json(History { history: lookup.history(&id).map_err(Problem::missing)? }))).await
 }
 
@@ -63,7 +67,11 @@ pub(super) async fn history(State(app): State<Arc<App>>, Segment(id): Segment, _
 #[utoipa::path(post, path = "/v1/explain", request_body(content = String, content_type = "text/plain"),
     responses((status = 200, description = "The rules for each message", body = Explanations)),
 )]
-pub(super) async fn explain(State(app): State<Arc<App>>, _: Params<NoParams>, mut upload: Upload) -> Answer<Explanations> {
+pub(super) async fn explain(
+    State(app): State<Arc<App>>,
+    _: Params<NoParams>,
+    mut upload: Upload,
+) -> Answer<Explanations> {
     app.work(move |app| {
         let parts = upload.parts(&app.limits)?;
         let texts: Vec<_> = parts.iter().map(|part| String::from_utf8_lossy(&part.bytes)).collect();
@@ -93,7 +101,10 @@ pub(crate) struct OfDocument {
 #[utoipa::path(get, path = "/v1/coverage", params(OfDocument),
     responses((status = 200, description = "The counts", body = Coverage)),
 )]
-pub(super) async fn coverage(State(app): State<Arc<App>>, Params(query): Params<OfDocument>) -> Answer<Coverage> {
+pub(super) async fn coverage(
+    State(app): State<Arc<App>>,
+    Params(query): Params<OfDocument>,
+) -> Answer<Coverage> {
     app.ask(move |lookup| Ok(Json(lookup.coverage(query.document.as_deref())?))).await
 }
 
@@ -126,7 +137,10 @@ enum ChangesFormat {
 #[utoipa::path(get, path = "/v1/changes", params(Between), responses((status = 200, description = "The grouped changes",
     content((Changes = "application/json"), (str = "text/plain"), (str = "text/markdown")),
 )))]
-pub(super) async fn changes(State(app): State<Arc<App>>, Params(query): Params<Between>) -> Result<Response, Problem> {
+pub(super) async fn changes(
+    State(app): State<Arc<App>>,
+    Params(query): Params<Between>,
+) -> Result<Response, Problem> {
     app.ask(move |lookup| {
         let changes = lookup.changes(&query.from, &query.to)?.only(query.effect);
         Ok(match query.format {
@@ -144,7 +158,10 @@ pub(super) async fn changes(State(app): State<Arc<App>>, Params(query): Params<B
 #[utoipa::path(get, path = "/v1/changes.atom", params(OfDocument), responses(
     (status = 200, description = "An entry for each of the 20 newest editions", body = str, content_type = "application/atom+xml"),
 ))]
-pub(super) async fn feed(State(app): State<Arc<App>>, Params(query): Params<OfDocument>) -> Result<impl IntoResponse, Problem> {
+pub(super) async fn feed(
+    State(app): State<Arc<App>>,
+    Params(query): Params<OfDocument>,
+) -> Result<impl IntoResponse, Problem> {
     let feed = app.ask(move |lookup| Ok(lookup.feed(query.document.as_deref())?)).await?;
     Ok(([(header::CONTENT_TYPE, "application/atom+xml")], feed))
 }

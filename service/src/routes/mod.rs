@@ -48,7 +48,9 @@ pub(crate) fn router(app: Arc<App>) -> Router {
         .split_for_parts();
     router
         .fallback(async || Problem::new(StatusCode::NOT_FOUND, "no such route; /openapi.json lists them"))
-        .method_not_allowed_fallback(async || Problem::new(StatusCode::METHOD_NOT_ALLOWED, "the route takes another method"))
+        .method_not_allowed_fallback(async || {
+            Problem::new(StatusCode::METHOD_NOT_ALLOWED, "the route takes another method")
+        })
         .layer(Extension(openapi::Document::new(&api)))
         .layer(from_fn_with_state(app.clone(), observe))
         .with_state(app)

@@ -22,7 +22,8 @@ impl Document {
         });
         let components = &mut document["components"];
         components["securitySchemes"] = json!({"token": {"type": "http", "scheme": "bearer"}});
-        let schemas: Value = serde_json::from_str(include_str!("schemas.json")).expect("schemas.json is JSON");
+        let schemas: Value =
+            serde_json::from_str(include_str!("schemas.json")).expect("schemas.json is JSON");
         for (name, schema) in schemas.as_object().into_iter().flatten() {
             components["schemas"][name] = schema.clone();
         }

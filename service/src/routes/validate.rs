@@ -12,8 +12,8 @@ use utoipa::openapi::path::{Parameter, ParameterBuilder, ParameterIn};
 use utoipa::openapi::{ObjectBuilder, Required, Schema, Type};
 
 use crate::app::App;
-use crate::body::Upload;
 use crate::batch::Batch;
+use crate::body::Upload;
 use crate::problem::Problem;
 
 /// The parameters of the route itself, beside those of a selection.
@@ -34,8 +34,13 @@ struct Query {
 
 impl Query {
     fn parse(text: &str) -> Result<Self, Problem> {
-        let mut query =
-            Self { choices: Choices::default(), format: Format::Json, fail: false, name: "module".into(), devices: Vec::new() };
+        let mut query = Self {
+            choices: Choices::default(),
+            format: Format::Json,
+            fail: false,
+            name: "module".into(),
+            devices: Vec::new(),
+        };
         for (key, value) in form_urlencoded::parse(text.as_bytes()) {
             match &*key {
                 "format" => query.format = value.parse().map_err(Problem::bad_request)?,
@@ -57,19 +62,21 @@ impl utoipa::IntoParams for Query {
 
 /// A route's own parameters, then those of a selection.
 pub(super) fn describe_parameters(own: &[(&'static str, Arity, &'static str)]) -> Vec<Parameter> {
-        let describe = |(name, arity, help): (&str, Arity, &str)| {
-            let string = ObjectBuilder::new().schema_type(Type::String);
-            let schema: Schema = match (name, arity) {
-                ("format", _) => string.enum_values(Some(Format::NAMES)).into(),
-                ("target-env", _) => string.enum_values(Some(Target::ALL.iter().map(|target| target.name()))).into(),
-                (_, Arity::Switch) => string.schema_type(Type::Boolean).into(),
-                (_, Arity::One("N")) => string.schema_type(Type::Integer).minimum(Some(0)).into(),
-                (_, Arity::One(_)) => string.into(),
-                (_, Arity::Many(_)) => utoipa::openapi::ArrayBuilder::new().items(string).into(),
-            };
-            let parameter = ParameterBuilder::new().name(name.replace('-', "_")).parameter_in(ParameterIn::Query);
-            parameter.required(Required::False).description(Some(help)).schema(Some(schema)).build()
+    let describe = |(name, arity, help): (&str, Arity, &str)| {
+        let string = ObjectBuilder::new().schema_type(Type::String);
+        let schema: Schema = match (name, arity) {
+            ("format", _) => string.enum_values(Some(Format::NAMES)).into(),
+            ("target-env", _) => {
+                string.enum_values(Some(Target::ALL.iter().map(|target| target.name()))).into()
+            }
+            (_, Arity::Switch) => string.schema_type(Type::Boolean).into(),
+            (_, Arity::One("N")) => string.schema_type(Type::Integer).minimum(Some(0)).into(),
+            (_, Arity::One(_)) => string.into(),
+            (_, Arity::Many(_)) => utoipa::openapi::ArrayBuilder::new().items(string).into(),
         };
+        let parameter = ParameterBuilder::new().name(name.replace('-', "_")).parameter_in(ParameterIn::Query);
+        parameter.required(Required::False).description(Some(help)).schema(Some(schema)).build()
+    };
     let selection = parameters().map(|parameter| (parameter.name, parameter.arity, parameter.help));
     own.iter().copied().chain(selection).map(describe).collect()
 }
