@@ -84,7 +84,8 @@ impl Lookup {
     pub fn site_named(&self, name: &str) -> Option<&str> {
         let grammar = self.rulebook.grammar();
         let enumerant = |kind| Some(grammar.kind_named(kind)?.enumerant_named(name)?.name());
-        let instruction = grammar.sets().find_map(|set| set.instruction_named(name)).map(|spec| spec.name());
+        let extended = || grammar.sets().find_map(|set| set.instruction_named(name));
+let instruction = grammar.instruction_named(name).or_else(extended).map(|spec| spec.name());
         instruction.or_else(|| ["Decoration", "BuiltIn"].into_iter().find_map(enumerant))
     }
 
@@ -130,7 +131,8 @@ impl Lookup {
 
     /// Keeps the rules of the instruction's own entry, then those that run on it, name it or amend its rules.
     fn keep_binding(&self, name: &str, found: &mut Vec<(Rule, usize)>) -> Result<(), SelectionError> {
-        let instructions = self.rulebook.grammar().sets().flat_map(|set| set.instructions());
+        let grammar = self.rulebook.grammar();
+let instructions = grammar.instructions().chain(grammar.sets().flat_map(|set| set.instructions()));
         let unknown = || SelectionError::unknown("instruction", name, instructions.map(|spec| spec.name()));
         let name = self.site_named(name).ok_or_else(unknown)?;
         let names = |text: &str| text.contains(name) && words::split(text).any(|word| word == name);
