@@ -32,6 +32,7 @@ pub struct Context<'a> {
     disassembler: OnceCell<Disassembler<'a>>,
     folded: OnceCell<Folded>,
     footprints: OnceCell<Vec<Option<Footprint>>>,
+    pub(crate) line_lengths: OnceCell<Vec<(u32, Vec<u32>)>>,
     pub(crate) not_checked: RefCell<BTreeSet<String>>,
 }
 
@@ -70,6 +71,7 @@ impl<'a> Context<'a> {
             disassembler: OnceCell::new(),
             folded: OnceCell::new(),
             footprints: OnceCell::new(),
+            line_lengths: OnceCell::new(),
             not_checked: RefCell::default(),
         }
     }

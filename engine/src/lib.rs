@@ -17,7 +17,6 @@ mod selection;
 mod shape;
 mod specialize;
 mod status;
-mod strength;
 mod target;
 mod validator;
 

@@ -26,6 +26,10 @@ primitives! {
     function() -> id, "the enclosing function", Value(|f, _| function_of(f, f.instruction?.index() as u32));
     function_of(instruction) -> id, "the function of {0}", Value(|f, [i, ..]| function_of(f, i));
     block(instruction) -> id, "the block of {0}", Value(block);
+    first_block(id) -> id, "the first block of {0}", Value(|f, [x, ..]| {
+        let facts = f.context.facts;
+        known(facts.blocks()[facts.functions()[facts.function_with_id(x)? as usize].blocks.clone().next()? as usize].label)
+    });
     base_pointer(id) -> id, "the pointer that {0} is derived from", Value(base_pointer);
 
     entries() -> instruction, "the entry points that use it", List(|f, _| entries(f));

@@ -6,6 +6,7 @@ mod declarations;
 mod device;
 mod instructions;
 mod pipeline;
+mod sets;
 mod types;
 
 use crate::evaluate::frame::{Frame, Value};
@@ -45,8 +46,8 @@ macro_rules! primitives {
 }
 use primitives;
 
-static TABLES: [&[Primitive]; 5] =
-    [types::TABLE, instructions::TABLE, declarations::TABLE, pipeline::TABLE, device::TABLE];
+static TABLES: [&[Primitive]; 6] =
+    [types::TABLE, instructions::TABLE, declarations::TABLE, pipeline::TABLE, sets::TABLE, device::TABLE];
 
 impl Primitive {
     pub fn gives_list(&self) -> bool {

@@ -22,6 +22,12 @@ primitives! {
     stream_size(instruction) -> int, "the most bytes that one vertex stream captures", Value(stream_size);
     stream_count(instruction) -> int, "the number of vertex streams emitted to", Value(stream_count);
     written_resources(instruction) -> int, "the number of writable storage resources", Value(written_resources);
+    built_in_count(instruction, BuiltIn) -> int, "the number of {1} built-ins in the interface of {0}", Value(|f, [e, name, _]| {
+        let (interface, all) = (f.context.facts.entry_point(e)?.interface(f.context.module), f.context.facts.built_ins());
+        f.context.spend(all.len())?;
+        let named = all.iter().filter(|used| used.built_in == name).filter_map(|used| used.variable);
+        maybe(Some(named.filter(|id| f.context.spend(interface.len()).is_some() && interface.contains(id)).count()))
+    });
     has_float_mode(instruction, ExecutionMode, int) -> truth, "{0} has {1} for {2}-bit floats", Value(|f, [e, mode, width]| {
         let mut modes = f.context.facts.execution_modes(f.context.facts.entry_point(e)?.function);
         known(modes.any(|it| it.words_from(2) == [mode, width]))

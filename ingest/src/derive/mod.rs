@@ -42,7 +42,7 @@ fn sentence(context: &mut Context, found: &Found) -> Option<String> {
     let may_bind = match found.force {
         Force::Normative => true,
         Force::Descriptive => {
-            regex!(r"^[\w <>()]{1,40} (is|are) (an? |the <id>|id of)|^This instruction is allowed only")
+            regex!(r"^[\w <>()]{1,40} (is|are) (an? |the <id>|id of)|^This instruction is allowed only|^Missing before version \d+\.$")
                 .is_match(&text)
         }
         // "The macro is undefined" is no undefined behaviour.

@@ -1,6 +1,7 @@
 //! Checks that reason about a whole module. Each reports under names that `require native` clauses bind to rules.
 
 mod grammar;
+mod sets;
 mod support;
 mod uses;
 mod variable_pointers;
@@ -9,6 +10,7 @@ use spirule_engine::Pass;
 
 pub(crate) static PASSES: &[Pass] = &[
     grammar::check,
+    sets::check,
     support::check,
     uses::check,
     uses::check_spec_constant_operands,
