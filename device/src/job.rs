@@ -9,6 +9,8 @@ use crate::values::{Scalar, Tolerance};
 
 /// The most that a job's buffers may hold together.
 pub(crate) const MAX_BUFFER_BYTES: u64 = 32 << 20;
+/// Past this many values, a seeded buffer holds zeros.
+const MAX_SEEDED_VALUES: u64 = 1 << 16;
 const MAX_TIMEOUT_MS: u64 = 60_000;
 
 /// A job that is malformed, or that does not suit its module.
@@ -113,13 +115,16 @@ impl Job {
         }
         Ok(job)
     }
+
+    /// Each specialization constant's id, and its value as text.
+    pub fn spec_constants(&self) -> impl Iterator<Item = (u32, String)> {
+        self.spec_constants.iter().map(|constant| (constant.id, constant.value.to_string().replace('"', "")))
+    }
 }
 
 fn parse(scalar: Scalar, value: &Value, owner: impl Fn() -> String) -> Result<u64, JobError> {
-    scalar.parse(value).ok_or_else(|| {
-        let scalar = format!("{scalar:?}").to_lowercase();
-        JobError(format!("{} holds {value}, which is not a value of type {scalar}", owner()))
-    })
+    let refuse = || JobError(format!("{} holds {value}, which is not a value of type {scalar}", owner()));
+    scalar.parse(value).ok_or_else(refuse)
 }
 
 fn pack(scalar: Scalar, values: &[Value], owner: impl Fn() -> String) -> Result<Vec<u8>, JobError> {
@@ -135,10 +140,6 @@ impl SpecConstant {
         pack(self.scalar, std::slice::from_ref(&self.value), || {
             format!("specialization constant {}", self.id)
         })
-    }
-
-    pub fn text(&self) -> String {
-        self.value.as_str().map_or_else(|| self.value.to_string(), str::to_owned)
     }
 }
 
@@ -158,8 +159,7 @@ impl Buffer {
             let small = (state >> 60) + 1;
             if scalar.is_float() { Value::from(small as f64 / 4.0) } else { small.into() }
         };
-        let fits = count.saturating_mul(scalar.size() as u64) <= MAX_BUFFER_BYTES;
-        let values = (0..if fits { count.min(1 << 16) } else { 0 }).map(|_| next()).collect();
+        let values = (0..count.min(MAX_SEEDED_VALUES)).map(|_| next()).collect();
         Self {
             set,
             binding,

@@ -5,12 +5,18 @@
 
 mod job;
 mod nats;
+mod plan;
 mod pool;
+mod reflect;
+mod runs;
+mod sanitize;
 mod task;
 mod values;
 mod worker;
 
 pub use job::{Job, JobError};
 pub use nats::NatsOptions;
+pub use plan::Plan;
 pub use pool::{DeviceInfo, Pool, PoolError, PoolOptions};
+pub use runs::{Comparison, Contents, Difference, Disagreement, Outcome, Run, Runs, Values};
 pub use worker::worker_main;

@@ -30,6 +30,12 @@ pub(crate) struct Tolerance {
     pub ulp: u64,
 }
 
+impl std::fmt::Display for Scalar {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
 impl Scalar {
     pub fn size(self) -> usize {
         match self {
@@ -48,7 +54,13 @@ impl Scalar {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
-    fn width(self) -> u32 {
+    /// The integer type of the same width.
+    pub fn with_sign(self, signed: bool) -> Self {
+        let all = [Self::U8, Self::I8, Self::U16, Self::I16, Self::U32, Self::I32, Self::U64, Self::I64];
+        all[self.size().ilog2() as usize * 2 + usize::from(signed)]
+    }
+
+    pub fn width(self) -> u32 {
         self.size() as u32 * 8
     }
 

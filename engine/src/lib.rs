@@ -17,6 +17,7 @@ mod selection;
 mod shape;
 mod specialize;
 mod status;
+mod strength;
 mod target;
 mod validator;
 

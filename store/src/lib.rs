@@ -5,6 +5,7 @@
 
 mod error;
 mod read;
+mod search;
 mod write;
 
 use std::env;
@@ -87,6 +88,13 @@ impl Store {
     pub fn digest(&self) -> Result<String, Error> {
         self.run(async |connection| {
             Ok(sqlx::query_scalar("SELECT digest FROM meta").fetch_one(connection).await?)
+        })
+    }
+
+    /// The grammar, in its text form.
+    pub fn grammar(&self) -> Result<String, Error> {
+        self.run(async |connection| {
+            Ok(sqlx::query_scalar("SELECT grammar FROM meta").fetch_one(connection).await?)
         })
     }
 

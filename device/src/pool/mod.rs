@@ -87,6 +87,8 @@ pub struct DeviceInfo {
     pub load: usize,
     /// Which of `files`, `memory` and `system_calls` are confined.
     pub confinement: Vec<String>,
+    /// Whether modules may use buffer device addresses.
+    pub device_addresses: bool,
     /// A Vulkan Profiles file.
     #[serde(skip)]
     pub profile: String,
@@ -125,10 +127,23 @@ impl Device {
             Self::Local(local) => (local.ready(), local.load()),
             Self::Remote(remote) => remote.ready_and_load(),
         };
-        let Description { name, product, minor, profile, confinement, .. } = self.description().clone();
+        let Description { name, product, minor, profile, confinement, device_addresses } =
+            self.description().clone();
         let (remote, fault) = (matches!(self, Self::Remote(_)), self.fault());
         let (target_env, healthy) = (format!("vulkan1.{minor}"), fault.is_none());
-        DeviceInfo { name, product, target_env, remote, healthy, fault, ready, load, confinement, profile }
+        DeviceInfo {
+            name,
+            product,
+            target_env,
+            remote,
+            healthy,
+            fault,
+            ready,
+            load,
+            confinement,
+            device_addresses,
+            profile,
+        }
     }
 }
 
@@ -173,6 +188,13 @@ impl Pool {
             return Err(PoolError::NoDevices(self.absence.clone()));
         }
         nats::share(nats, &self.local, stop).await
+    }
+
+    /// Waits until each local device has a worker ready or is taken out, so that its health is known.
+    pub async fn warm(&self) {
+        while self.local.iter().any(|local| local.ready() + local.load() == 0 && local.fault().is_none()) {
+            tokio::time::sleep(std::time::Duration::from_millis(10)).await;
+        }
     }
 
     fn all(&self) -> Vec<Device> {

@@ -293,6 +293,10 @@ impl<'b> Check<'b> {
         rules.flat_map(Rule::checks).flat_map(sites).collect()
     }
 
+    pub(crate) fn scope(self) -> crate::language::check::Scope<'b> {
+        self.book.scope()
+    }
+
     pub(crate) fn implied_trigger(self) -> &'b str {
         self.text(self.row().implied_trigger)
     }

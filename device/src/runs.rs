@@ -1,0 +1,228 @@
+//! The answer to a job: each device's outcome, and where the devices disagree.
+
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+use spirule_rules::{Diagnostic, Validator};
+
+use crate::plan::{Plan, Slot, Work};
+use crate::task::Reply;
+use crate::values::{Scalar, Tolerance};
+
+/// How many differences of one buffer are spelled out.
+const SHOWN_DIFFERENCES: usize = 8;
+
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Runs {
+    pub runs: Vec<Run>,
+    pub disagreements: Vec<Disagreement>,
+}
+
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Run {
+    pub device: String,
+    pub outcome: Outcome,
+    /// Why the outcome is not `passed`.
+    pub reason: Option<String>,
+    pub diagnostics: Vec<Diagnostic>,
+    pub buffers: Vec<Contents>,
+    /// The driver's own time to compile and dispatch.
+    pub driver_micros: Option<u64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Outcome {
+    Passed,
+    Mismatch,
+    Invalid,
+    Unsupported,
+    CompileFailed,
+    Timeout,
+    Crashed,
+}
+
+/// A buffer after a run.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Contents {
+    #[serde(flatten)]
+    pub comparison: Comparison,
+    #[serde(rename = "type")]
+    scalar: Scalar,
+    pub values: Values,
+}
+
+/// A buffer that two devices left in different states. `expected` is the first one's value.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Disagreement {
+    pub devices: [String; 2],
+    #[serde(flatten)]
+    pub comparison: Comparison,
+}
+
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Comparison {
+    pub set: u32,
+    pub binding: u32,
+    pub mismatches: usize,
+    /// The first few.
+    pub differences: Vec<Difference>,
+}
+
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Difference {
+    pub index: usize,
+    pub expected: Value,
+    pub found: Value,
+}
+
+/// Kept as bytes, which as JSON values would take up to 32 times the room.
+#[derive(Debug)]
+pub struct Values(Scalar, Vec<u8>);
+
+impl Values {
+    pub fn iter(&self) -> impl Iterator<Item = Value> {
+        self.bits().map(|bits| self.0.to_json(bits))
+    }
+
+    fn bits(&self) -> impl Iterator<Item = u64> {
+        self.0.read(&self.1)
+    }
+
+    fn compare(
+        &self,
+        (set, binding): (u32, u32),
+        expected: impl Iterator<Item = Option<u64>>,
+        tolerance: Tolerance,
+    ) -> Comparison {
+        let scalar = self.0;
+        let pairs = expected
+            .zip(self.bits())
+            .enumerate()
+            .filter_map(|(index, (expected, found))| Some((index, expected?, found)));
+        let mut wrong = pairs.filter(|&(_, expected, found)| !scalar.matches(expected, found, tolerance));
+        let spell = |(index, expected, found)| Difference {
+            index,
+            expected: scalar.to_json(expected),
+            found: scalar.to_json(found),
+        };
+        let differences: Vec<_> = wrong.by_ref().take(SHOWN_DIFFERENCES).map(spell).collect();
+        Comparison { set, binding, mismatches: differences.len() + wrong.count(), differences }
+    }
+}
+
+impl Serialize for Values {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
+    }
+}
+
+impl Outcome {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Passed => "passed",
+            Self::Mismatch => "mismatch",
+            Self::Invalid => "invalid",
+            Self::Unsupported => "unsupported",
+            Self::CompileFailed => "compile_failed",
+            Self::Timeout => "timeout",
+            Self::Crashed => "crashed",
+        }
+    }
+}
+
+impl Serialize for Outcome {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+impl Runs {
+    /// Whether every run passed, and all agree.
+    pub fn passed(&self) -> bool {
+        self.disagreements.is_empty() && self.runs.iter().all(|run| run.outcome == Outcome::Passed)
+    }
+}
+
+impl Run {
+    pub(crate) fn new(device: &str) -> Self {
+        let (reason, diagnostics, buffers, driver_micros) = Default::default();
+        Self { device: device.into(), outcome: Outcome::Passed, reason, diagnostics, buffers, driver_micros }
+    }
+
+    pub(crate) fn end(&mut self, outcome: Outcome, reason: Option<String>) {
+        (self.outcome, self.reason) = (outcome, reason);
+    }
+
+    fn judge(&mut self, reply: Reply, work: &Work, validator: &Validator) {
+        let mut buffers = match reply {
+            Reply::Done { buffers, driver_micros } => {
+                self.driver_micros = Some(driver_micros);
+                buffers.into_iter()
+            }
+            Reply::Unsupported(reason) => return self.end(Outcome::Unsupported, Some(reason)),
+            Reply::CompileFailed(reason) => return self.end(Outcome::CompileFailed, Some(reason)),
+            Reply::Crashed(reason) => return self.end(Outcome::Crashed, Some(reason)),
+            Reply::Timeout => {
+                return self.end(Outcome::Timeout, Some("the job ran past its timeout_ms".into()));
+            }
+        };
+        for ((buffer, expected), bytes) in work.buffers.iter().zip(buffers.by_ref()) {
+            let values = Values(buffer.scalar, bytes.into_vec());
+            let comparison =
+                values.compare((buffer.set, buffer.binding), expected.iter().copied(), buffer.tolerance);
+            if comparison.mismatches > 0 && self.outcome == Outcome::Passed {
+                self.end(Outcome::Mismatch, Some(format!("{} is not as expected", buffer.name())));
+            }
+            self.buffers.push(Contents { comparison, scalar: buffer.scalar, values });
+        }
+        let Some((instrumented, records)) = work.instrumented.as_ref().zip(buffers.next()) else { return };
+        for finding in instrumented.findings(&work.module, &records) {
+            self.end(Outcome::Invalid, Some("the run broke a rule".into()));
+            self.diagnostics.extend(validator.diagnose(
+                &work.module,
+                finding.rule,
+                finding.instruction,
+                &finding.message,
+            ));
+        }
+    }
+}
+
+impl Plan {
+    /// Reads the devices' replies. `validator` words what the sanitizer found.
+    pub fn judge(self, validator: &Validator) -> Runs {
+        let judge = |Slot { mut run, reply }| {
+            if let Some((reply, work)) = reply.zip(self.work.as_ref()) {
+                run.judge(reply, work, validator);
+            }
+            run
+        };
+        let runs: Vec<_> = self.slots.into_iter().map(judge).collect();
+        let mut finished = runs.iter().filter(|run| !run.buffers.is_empty());
+        let mut disagreements = Vec::new();
+        if let Some((first, work)) = finished.next().zip(self.work.as_ref()) {
+            for other in finished {
+                for ((ours, theirs), (buffer, _)) in
+                    first.buffers.iter().zip(&other.buffers).zip(&work.buffers)
+                {
+                    let place = (buffer.set, buffer.binding);
+                    let comparison =
+                        theirs.values.compare(place, ours.values.bits().map(Some), buffer.tolerance);
+                    if comparison.mismatches > 0 {
+                        disagreements.push(Disagreement {
+                            devices: [first.device.clone(), other.device.clone()],
+                            comparison,
+                        });
+                    }
+                }
+            }
+        }
+        Runs { runs, disagreements }
+    }
+}

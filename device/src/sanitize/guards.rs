@@ -1,0 +1,267 @@
+//! The guards: straight-line code that reports a bad operand, and swaps it for a harmless one.
+//!
+//! No guard branches, so blocks, merges and `OpPhi`s stay as they were.
+
+use spirule_spirv::{Instruction, TypeFlags, op, storage_class};
+
+use super::builder::Builder;
+use super::{Fault, Site};
+use crate::reflect::scalar;
+use crate::values::Scalar;
+
+pub(super) struct Guards<'f> {
+    pub builder: Builder<'f>,
+    /// The function that records a fault.
+    pub record: u32,
+    pub sites: Vec<Site>,
+    /// The instruction being guarded.
+    pub at: usize,
+}
+
+/// A scalar, with its type.
+#[derive(Clone, Copy)]
+struct Lane {
+    ty: u32,
+    id: u32,
+}
+
+impl Guards<'_> {
+    /// Appends the instruction to the code, behind its guards.
+    pub fn copy(&mut self, instruction: Instruction, return_type: u32) {
+        self.at = instruction.index();
+        let (opcode, mut words) = (instruction.opcode(), instruction.words().to_vec());
+        match opcode {
+            op::Unreachable => return self.unreachable(return_type),
+            op::AccessChain | op::InBoundsAccessChain => self.access_chain(&mut words),
+            op::VectorExtractDynamic => self.component(words[3], &mut words[4]),
+            op::VectorInsertDynamic => self.component(words[3], &mut words[5]),
+            op::UDiv | op::UMod => self.division(words[3], &mut words[4], false),
+            op::SDiv | op::SRem | op::SMod => self.division(words[3], &mut words[4], true),
+            op::ShiftLeftLogical | op::ShiftRightLogical | op::ShiftRightArithmetic => {
+                self.shift(words[3], &mut words[4])
+            }
+            op::ConvertFToU | op::ConvertFToS => {
+                self.conversion(words[1], &mut words[3], opcode == op::ConvertFToS)
+            }
+            _ => None,
+        };
+        self.builder.code.extend(words);
+    }
+
+    /// Records `fault` with two values whenever `bad` holds.
+    fn report(&mut self, fault: Fault, bad: u32, values: [[u32; 2]; 2]) {
+        let site = self.builder.u32(self.sites.len() as u32);
+        self.sites.push(Site { instruction: self.at, fault });
+        let void = self.builder.ty(op::TypeVoid, &[]);
+        self.builder.value(
+            op::FunctionCall,
+            void,
+            &[&[self.record, bad, site], values.as_flattened()].concat(),
+        );
+    }
+
+    fn words(&mut self, lane: Lane) -> [u32; 2] {
+        self.builder.words(lane.ty, lane.id)
+    }
+
+    fn unless(&mut self, bad: u32, lane: Lane, harmless: u64) -> u32 {
+        let harmless = self.builder.constant(lane.ty, harmless);
+        self.builder.value(op::Select, lane.ty, &[bad, harmless, lane.id])
+    }
+
+    fn compare(&mut self, opcode: u16, lane: Lane, bits: u64) -> u32 {
+        let constant = self.builder.constant(lane.ty, bits);
+        self.builder.test(opcode, lane.id, constant)
+    }
+
+    /// The components of a scalar or a plain vector; nothing for a cooperative type.
+    fn lanes(&mut self, id: u32) -> Option<Vec<Lane>> {
+        let of = self.builder.facts.ty(id);
+        let ty = of.component()?;
+        if of.is(TypeFlags::SCALAR) {
+            return Some(vec![Lane { ty, id }]);
+        }
+        let count = of.count().filter(|_| of.opcode() == op::TypeVector)? as u32;
+        Some(
+            (0..count)
+                .map(|lane| Lane { ty, id: self.builder.value(op::CompositeExtract, ty, &[id, lane]) })
+                .collect(),
+        )
+    }
+
+    /// Replaces each component of `operand` with what `guard` makes of it.
+    fn each_lane(
+        &mut self,
+        operand: &mut u32,
+        mut guard: impl FnMut(&mut Self, usize, Lane) -> u32,
+    ) -> Option<()> {
+        let ty = self.builder.facts.type_of(*operand)?;
+        let lanes = self.lanes(*operand)?.into_iter().enumerate();
+        let guarded: Vec<_> = lanes.map(|(number, lane)| guard(self, number, lane)).collect();
+        *operand = match guarded[..] {
+            [scalar] => scalar,
+            _ => self.builder.value(op::CompositeConstruct, ty, &guarded),
+        };
+        Some(())
+    }
+
+    fn unreachable(&mut self, return_type: u32) {
+        let zero = self.builder.u32(0);
+        let always = self.builder.test(op::IEqual, zero, zero);
+        self.report(Fault::Unreachable, always, [[zero; 2]; 2]);
+        if self.builder.facts.ty(return_type).is(TypeFlags::VOID) {
+            return self.builder.emit(op::Return, &[]);
+        }
+        let anything = self.builder.value(op::Undef, return_type, &[]);
+        self.builder.emit(op::ReturnValue, &[anything]);
+    }
+
+    fn index(&mut self, index: &mut u32, length: u32) -> Option<()> {
+        let lane = Lane { ty: self.builder.facts.type_of(*index)?, id: *index };
+        let wide = self.builder.facts.ty(lane.ty).width()? == 64;
+        let ([low, high], zero) = (self.words(lane), self.builder.u32(0));
+        // Read as unsigned, a negative index is past any length.
+        let past = self.builder.test(op::UGreaterThanEqual, low, length);
+        let huge = self.builder.test(op::INotEqual, high, zero);
+        let bad = self.builder.test(op::LogicalOr, past, huge);
+        self.report(
+            Fault::Index(if wide { Scalar::I64 } else { Scalar::I32 }),
+            bad,
+            [[low, high], [length, zero]],
+        );
+        *index = self.unless(bad, lane, 0);
+        Some(())
+    }
+
+    /// Guards an index into a vector, a matrix or a sized array.
+    fn component(&mut self, composite: u32, index: &mut u32) -> Option<()> {
+        let facts = self.builder.facts;
+        let definition = facts.type_definition(composite)?;
+        if facts
+            .constant_value(*index)
+            .zip(facts.ty(composite).count())
+            .is_some_and(|(index, count)| index < count)
+        {
+            return None;
+        }
+        let length = match definition.opcode() {
+            op::TypeVector | op::TypeMatrix => self.builder.u32(definition.word(3)),
+            op::TypeArray => self.builder.words(facts.type_of(definition.word(3))?, definition.word(3))[0],
+            _ => return None,
+        };
+        self.index(index, length)
+    }
+
+    fn access_chain(&mut self, words: &mut [u32]) -> Option<()> {
+        let facts = self.builder.facts;
+        let base = facts.ty(words[3]);
+        let mut ty =
+            base.pointee().filter(|_| base.storage_class() != Some(storage_class::PhysicalStorageBuffer))?;
+        for at in 4..words.len() {
+            let (path, rest) = words[3..].split_at_mut(at - 3);
+            if facts.ty(ty).is(TypeFlags::RUNTIME_ARRAY) {
+                self.runtime_length(path).and_then(|length| self.index(&mut rest[0], length));
+            } else {
+                self.component(ty, &mut rest[0]);
+            }
+            ty = self.step(ty, rest[0])?;
+        }
+        Some(())
+    }
+
+    /// The type that one index of a chain leads to.
+    fn step(&self, ty: u32, index: u32) -> Option<u32> {
+        let facts = self.builder.facts;
+        match facts.members(ty) {
+            Some(members) => members.get(facts.constant_value(index)? as usize).copied(),
+            None => facts.ty(ty).element(),
+        }
+    }
+
+    /// The length of the runtime array that a base and its indexes lead to, if it ends a structure.
+    fn runtime_length(&mut self, path: &[u32]) -> Option<u32> {
+        let facts = self.builder.facts;
+        let path = match *path {
+            [array] => {
+                let is_chain =
+                    |made: &Instruction| matches!(made.opcode(), op::AccessChain | op::InBoundsAccessChain);
+                facts.definition(array).filter(is_chain)?.words_from(3)
+            }
+            _ => path,
+        };
+        let (&member, to_block) = path.split_last()?;
+        let (&base, indexes) = to_block.split_first()?;
+        let block = indexes.iter().try_fold(facts.ty(base).pointee()?, |ty, &index| self.step(ty, index))?;
+        let member = facts.members(block).and(facts.constant_value(member))? as u32;
+        let pointer = if indexes.is_empty() {
+            base
+        } else {
+            let ty = self.builder.ty(op::TypePointer, &[facts.ty(base).storage_class()?, block]);
+            self.builder.value(op::AccessChain, ty, to_block)
+        };
+        let word = self.builder.u32_type();
+        Some(self.builder.value(op::ArrayLength, word, &[pointer, member]))
+    }
+
+    fn division(&mut self, dividend: u32, divisor: &mut u32, signed: bool) -> Option<()> {
+        let facts = self.builder.facts;
+        if facts.signed_constant_value(*divisor).is_some_and(|divisor| divisor != 0 && divisor != -1) {
+            return None;
+        }
+        let of = scalar(facts, dividend)?.with_sign(signed);
+        let dividends = self.lanes(dividend)?;
+        self.each_lane(divisor, |this, number, divisor| {
+            let values = [this.words(dividends[number]), this.words(divisor)];
+            let mut bad = this.compare(op::IEqual, divisor, 0);
+            this.report(Fault::DivisionByZero(of), bad, values);
+            if signed {
+                let least = this.compare(op::IEqual, dividends[number], u64::MAX << (of.width() - 1));
+                let negates = this.compare(op::IEqual, divisor, u64::MAX);
+                let overflows = this.builder.test(op::LogicalAnd, least, negates);
+                this.report(Fault::Overflow(of), overflows, values);
+                bad = this.builder.test(op::LogicalOr, bad, overflows);
+            }
+            this.unless(bad, divisor, 1)
+        })
+    }
+
+    fn shift(&mut self, base: u32, shift: &mut u32) -> Option<()> {
+        let facts = self.builder.facts;
+        let width = facts.ty(base).width()?;
+        if facts.constant_value(*shift).is_some_and(|shift| shift < width.into()) {
+            return None;
+        }
+        let of = scalar(facts, *shift)?.with_sign(false);
+        self.each_lane(shift, |this, _, shift| {
+            let bad = this.compare(op::UGreaterThanEqual, shift, width.into());
+            let value = this.words(shift);
+            this.report(Fault::Shift(of, width), bad, [value; 2]);
+            this.unless(bad, shift, 0)
+        })
+    }
+
+    fn conversion(&mut self, result: u32, float: &mut u32, signed: bool) -> Option<()> {
+        let facts = self.builder.facts;
+        let to = scalar(facts, result)?.with_sign(signed);
+        let from = scalar(facts, *float).filter(|from| from.is_float())?;
+        // A half cannot hold the bounds, so it is compared as a float.
+        let wide = if from == Scalar::F16 { Scalar::F32 } else { from };
+        let end = 2f64.powi((to.width() - u32::from(signed)) as i32);
+        let least = if signed { -end } else { 0.0 };
+        self.each_lane(float, |this, _, original| {
+            let ty = this.builder.ty(op::TypeFloat, &[wide.width()]);
+            let id =
+                if wide == from { original.id } else { this.builder.value(op::FConvert, ty, &[original.id]) };
+            let lane = Lane { ty, id };
+            // Both, because `least - 1` may round to `least`. The unordered forms catch NaN.
+            let below = this.compare(op::FUnordLessThan, lane, wide.float_bits(least));
+            let well_below = this.compare(op::FUnordLessThanEqual, lane, wide.float_bits(least - 1.0));
+            let too_small = this.builder.test(op::LogicalAnd, below, well_below);
+            let too_large = this.compare(op::FUnordGreaterThanEqual, lane, wide.float_bits(end));
+            let bad = this.builder.test(op::LogicalOr, too_small, too_large);
+            let value = this.words(lane);
+            this.report(Fault::Conversion(wide, to), bad, [value; 2]);
+            this.unless(bad, original, 0)
+        })
+    }
+}

@@ -1,0 +1,247 @@
+//! Instruments a compute module, so that a run reports the run-time rules that it breaks.
+//!
+//! Each guarded operand is a *site*, with a record in one extra buffer: how often it failed, and the
+//! invocation and values of the first failure.
+
+mod builder;
+mod guards;
+
+use std::collections::BTreeSet;
+
+use spirule_spirv::{
+    Facts, Instruction, Version, built_in, decoration, memory_model, op, scope, storage_class,
+};
+
+use self::builder::{Builder, write};
+use self::guards::Guards;
+use crate::reflect::Reflection;
+use crate::values::Scalar;
+
+/// A count, three words of invocation, and two values of two words each.
+const RECORD_WORDS: u32 = 8;
+
+pub(crate) struct Instrumented {
+    pub module: Vec<u32>,
+    /// Where in descriptor set 0 the records go.
+    pub binding: u32,
+    sites: Vec<Site>,
+}
+
+struct Site {
+    instruction: usize,
+    fault: Fault,
+}
+
+/// What can go wrong at a site, with the types that its values are shown as.
+#[derive(Clone, Copy)]
+enum Fault {
+    Index(Scalar),
+    DivisionByZero(Scalar),
+    Overflow(Scalar),
+    /// With the width of Base.
+    Shift(Scalar, u32),
+    /// From a float to an integer.
+    Conversion(Scalar, Scalar),
+    Unreachable,
+}
+
+/// A run-time rule that an instruction of the original module broke.
+pub(crate) struct Finding {
+    pub rule: &'static str,
+    pub instruction: usize,
+    pub message: String,
+}
+
+impl Fault {
+    fn rule(self, opcode: u16) -> &'static str {
+        match (opcode, self) {
+            (op::VectorExtractDynamic, _) => "SPIRV-OpVectorExtractDynamic-06",
+            (op::VectorInsertDynamic, _) => "SPIRV-OpVectorInsertDynamic-08",
+            (_, Self::Index(_)) => "SPIRV-OpAccessChain-16",
+            (op::UDiv, _) => "SPIRV-OpUDiv-05",
+            (op::UMod, _) => "SPIRV-OpUMod-05",
+            (op::SDiv, Self::DivisionByZero(_)) => "SPIRV-OpSDiv-07",
+            (op::SRem, Self::DivisionByZero(_)) => "SPIRV-OpSRem-07",
+            (_, Self::DivisionByZero(_)) => "SPIRV-OpSMod-07",
+            (op::SDiv, _) => "SPIRV-OpSDiv-08",
+            (op::SRem, _) => "SPIRV-OpSRem-08",
+            (_, Self::Overflow(_)) => "SPIRV-OpSMod-08",
+            (op::ShiftRightLogical, _) => "SPIRV-OpShiftRightLogical-08",
+            (op::ShiftRightArithmetic, _) => "SPIRV-OpShiftRightArithmetic-08",
+            (_, Self::Shift(..)) => "SPIRV-OpShiftLeftLogical-10",
+            (op::ConvertFToU, _) => "SPIRV-OpConvertFToU-05",
+            (_, Self::Conversion(..)) => "SPIRV-OpConvertFToS-05",
+            (_, Self::Unreachable) => "SPIRV-OpUnreachable-02",
+        }
+    }
+
+    fn describe(self, first: u64, second: u64) -> String {
+        let show = |of: Scalar| of.to_json(first).to_string().replace('"', "");
+        match self {
+            Self::Index(of) => format!("index {} is out of bounds for a length of {second}", show(of)),
+            Self::DivisionByZero(of) => format!("{} is divided by 0", show(of)),
+            Self::Overflow(of) => format!("{} divided by -1 overflows {} bits", show(of), of.width()),
+            Self::Shift(of, width) => format!("a {width}-bit value is shifted by {}", show(of)),
+            Self::Conversion(from, to) => format!("{} does not fit in {to}", show(from)),
+            Self::Unreachable => "OpUnreachable is executed".into(),
+        }
+    }
+}
+
+impl Instrumented {
+    pub fn new(facts: &Facts, reflection: &Reflection) -> Self {
+        let (module, entry) = (facts.module(), reflection.entry);
+        let mut builder = Builder::new(facts);
+        let binding =
+            (0..).find(|&binding| !reflection.resources.contains_key(&(0, binding))).unwrap_or_default();
+        let record = builder.id();
+        let mut guards = Guards { builder, record, sites: Vec::new(), at: 0 };
+        let first_function = facts.functions().first().map_or(0, |function| function.instructions.start);
+        for instruction in module.instructions().skip(first_function) {
+            match facts
+                .function_of(instruction.index())
+                .filter(|function| reflection.functions.contains(function))
+            {
+                Some(function) => {
+                    let header = module.instruction(facts.functions()[function as usize].instructions.start);
+                    guards.copy(instruction, header.word(1));
+                }
+                None => guards.builder.code.extend(instruction.words()),
+            }
+        }
+        let Guards { mut builder, sites, .. } = guards;
+        let interface = add_record_function(&mut builder, record, binding, entry.interface(module));
+
+        let mut words = module.words()[..5].to_vec();
+        words[3] = builder.bound;
+        let preamble = module.instructions_in(0..first_function).rposition(precedes_types);
+        for instruction in module.instructions_in(0..first_function) {
+            // Other entry points go, since the record function suits only a compute one.
+            match instruction.opcode() {
+                op::EntryPoint if instruction.index() == entry.instruction as usize => {
+                    write(&mut words, op::EntryPoint, &[instruction.words_from(1), &interface].concat());
+                }
+                op::EntryPoint => {}
+                op::ExecutionMode | op::ExecutionModeId if instruction.word(1) != entry.function => {}
+                _ => words.extend(instruction.words()),
+            }
+            if Some(instruction.index()) == preamble {
+                words.extend(&builder.annotations);
+            }
+        }
+        words.extend(builder.globals.iter().chain(&builder.code));
+        Self { module: words, binding, sites }
+    }
+
+    pub fn record_bytes(&self) -> usize {
+        self.sites.len().max(1) * RECORD_WORDS as usize * 4
+    }
+
+    /// What the records of a run say: once for each rule at each instruction.
+    pub fn findings(&self, original: &spirule_spirv::Module, records: &[u8]) -> Vec<Finding> {
+        let words: Vec<_> = Scalar::U32.read(records).collect();
+        let (records, _) = words.as_chunks::<{ RECORD_WORDS as usize }>();
+        let mut seen = BTreeSet::new();
+        let findings =
+            self.sites.iter().zip(records).filter_map(|(site, &[count, x, y, z, a, a_high, b, b_high])| {
+                let rule = site.fault.rule(original.instruction(site.instruction).opcode());
+                (count > 0 && seen.insert((site.instruction, rule))).then(|| {
+                    let fault = site.fault.describe(a_high << 32 | a, b_high << 32 | b);
+                    let again =
+                        if count > 1 { format!(", the first of {count} faults here") } else { String::new() };
+                    let message = format!("{fault} in invocation ({x}, {y}, {z}){again}");
+                    Finding { rule, instruction: site.instruction, message }
+                })
+            });
+        findings.collect()
+    }
+}
+
+/// Whether the instruction belongs to a section from the entry points to the annotations.
+fn precedes_types(instruction: Instruction) -> bool {
+    let section = matches!(instruction.spec().class(), "Mode-Setting" | "Debug" | "Annotation");
+    section && !matches!(instruction.opcode(), op::Line | op::NoLine)
+}
+
+/// Declares the buffer of records, and the type of a pointer to one of its words.
+fn add_buffer(b: &mut Builder, binding: u32) -> (u32, u32) {
+    let (class, block_decoration) = match b.facts.module().version() >= Version::new(1, 3) {
+        true => (storage_class::StorageBuffer, decoration::Block),
+        false => (storage_class::Uniform, decoration::BufferBlock),
+    };
+    let word = b.u32_type();
+    let array = b.ty(op::TypeRuntimeArray, &[word]);
+    let block = b.ty(op::TypeStruct, &[array]);
+    let buffer = b.variable(class, block);
+    b.decorate(&[array, decoration::ArrayStride, 4]);
+    b.decorate(&[block, block_decoration]);
+    write(&mut b.annotations, op::MemberDecorate, &[block, 0, decoration::Offset, 0]);
+    b.decorate(&[buffer, decoration::DescriptorSet, 0]);
+    b.decorate(&[buffer, decoration::Binding, binding]);
+    (buffer, b.ty(op::TypePointer, &[class, word]))
+}
+
+/// Appends `record(bad, site, a, a_high, b, b_high)`, and returns what it adds to the entry point's interface.
+fn add_record_function(b: &mut Builder, record: u32, binding: u32, interface: &[u32]) -> Vec<u32> {
+    let facts = b.facts;
+    let (void, bool_type, word) = (b.ty(op::TypeVoid, &[]), b.ty(op::TypeBool, &[]), b.u32_type());
+    let (buffer, word_pointer) = add_buffer(b, binding);
+    let mut added = Vec::from_iter((facts.module().version() >= Version::new(1, 4)).then_some(buffer));
+    let is_invocation = |&&variable: &&u32| {
+        facts.decoration_value(variable, None, decoration::BuiltIn) == Some(built_in::GlobalInvocationId)
+    };
+    let listed = interface.iter().find(is_invocation).and_then(|&variable| {
+        let vector = facts.data_type(variable)?;
+        Some((variable, vector, facts.ty(vector).component()?))
+    });
+    let (invocation, vector, component) = listed.unwrap_or_else(|| {
+        let vector = b.ty(op::TypeVector, &[word, 3]);
+        let variable = b.variable(storage_class::Input, vector);
+        b.decorate(&[variable, decoration::BuiltIn, built_in::GlobalInvocationId]);
+        added.push(variable);
+        (variable, vector, word)
+    });
+
+    let signature = b.ty(op::TypeFunction, &[void, bool_type, word, word, word, word, word]);
+    b.emit(op::Function, &[void, record, 0, signature]);
+    let bad = b.value(op::FunctionParameter, bool_type, &[]);
+    let [site, values @ ..] = [(); 5].map(|()| b.value(op::FunctionParameter, word, &[]));
+    let [start, failed, first, recorded, done] = [(); 5].map(|()| b.id());
+    let branch = |b: &mut Builder, condition, then, merge| {
+        b.emit(op::SelectionMerge, &[merge, 0]);
+        b.emit(op::BranchConditional, &[condition, then, merge]);
+        b.emit(op::Label, &[then]);
+    };
+    b.emit(op::Label, &[start]);
+    branch(b, bad, failed, done);
+    let (zero, one, size) = (b.u32(0), b.u32(1), b.u32(RECORD_WORDS));
+    let base = b.value(op::IMul, word, &[site, size]);
+    let counter = b.value(op::AccessChain, word_pointer, &[buffer, zero, base]);
+    // Under the Vulkan memory model, Device scope needs a capability of its own.
+    let scope = b.u32(if facts.memory_model() == Some(memory_model::Vulkan) {
+        scope::QueueFamily
+    } else {
+        scope::Device
+    });
+    let earlier = b.value(op::AtomicIAdd, word, &[counter, scope, zero, one]);
+    let is_first = b.test(op::IEqual, earlier, zero);
+    branch(b, is_first, first, recorded);
+    let invocation = b.value(op::Load, vector, &[invocation]);
+    let place = [0, 1, 2].map(|axis| {
+        let coordinate = b.value(op::CompositeExtract, component, &[invocation, axis]);
+        b.words(component, coordinate)[0]
+    });
+    for (offset, value) in (1..).zip(place.into_iter().chain(values)) {
+        let offset = b.u32(offset);
+        let index = b.value(op::IAdd, word, &[base, offset]);
+        let pointer = b.value(op::AccessChain, word_pointer, &[buffer, zero, index]);
+        b.emit(op::Store, &[pointer, value]);
+    }
+    for merge in [recorded, done] {
+        b.emit(op::Branch, &[merge]);
+        b.emit(op::Label, &[merge]);
+    }
+    b.emit(op::Return, &[]);
+    b.emit(op::FunctionEnd, &[]);
+    added
+}

@@ -1,0 +1,116 @@
+//! Renders reports for people and for CI systems.
+//!
+//! Names and messages come from modules, so every format escapes them for its own medium.
+
+mod baseline;
+mod github;
+mod inert;
+mod junit;
+mod sarif;
+mod text;
+
+use std::io::{self, Write};
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use spirule_engine::{Diagnostic, Report, Severity};
+
+pub use baseline::Baseline;
+pub use inert::{inert, write_json, xml_text};
+pub use text::write_diagnostic;
+
+/// The reports of one run, with what it takes to reproduce them. This is the JSON format.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Reports {
+    /// The digest of the catalog.
+    pub catalog: String,
+    pub target_env: Option<String>,
+    /// How many checks are off in the chosen editions until their reworded sentences are reviewed.
+    pub awaiting_review: usize,
+    pub modules: Vec<Report>,
+}
+
+impl Reports {
+    pub fn all_valid(&self) -> bool {
+        self.modules.iter().all(|report| report.valid)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    Text,
+    Json,
+    Sarif,
+    Junit,
+    Github,
+}
+
+impl Format {
+    pub const NAMES: [&str; 5] = ["text", "json", "sarif", "junit", "github"];
+
+    pub fn media_type(self) -> &'static str {
+        match self {
+            Self::Text | Self::Github => "text/plain; charset=utf-8",
+            Self::Json => "application/json",
+            Self::Sarif => "application/sarif+json",
+            Self::Junit => "application/xml",
+        }
+    }
+
+    /// Only text takes `color`.
+    pub fn write(self, out: &mut impl Write, reports: &Reports, color: bool) -> io::Result<()> {
+        match self {
+            Self::Text => text::write(out, reports, color),
+            Self::Json => write_json(out, reports),
+            Self::Sarif => write_json(out, &sarif::log(reports)),
+            Self::Junit => junit::write(out, reports),
+            Self::Github => github::write(out, reports),
+        }
+    }
+}
+
+impl FromStr for Format {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let formats = [Self::Text, Self::Json, Self::Sarif, Self::Junit, Self::Github];
+        let index = Self::NAMES.iter().position(|known| *known == name);
+        index
+            .map(|index| formats[index])
+            .ok_or_else(|| format!("unknown format {name:?}; try {}", Self::NAMES.join(", ")))
+    }
+}
+
+fn level(diagnostic: &Diagnostic) -> &'static str {
+    match diagnostic.severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+    }
+}
+
+/// The rule's own sentence, or before an ingest, its check in English.
+fn wording(diagnostic: &Diagnostic) -> &str {
+    diagnostic.citation.text.as_deref().unwrap_or(&diagnostic.citation.check)
+}
+
+/// Where to send a reader: the source that the module was compiled from, else the module.
+struct Location<'a> {
+    file: &'a str,
+    line: Option<usize>,
+    column: Option<usize>,
+}
+
+fn location<'a>(report: &'a Report, diagnostic: &'a Diagnostic) -> Location<'a> {
+    let from_one = |number: u32| (number > 0).then_some(number as usize);
+    match diagnostic.source.as_ref().filter(|source| !source.file.is_empty()) {
+        Some(source) => {
+            Location { file: &source.file, line: from_one(source.line), column: from_one(source.column) }
+        }
+        None => {
+            let line = diagnostic.instruction.as_ref().and_then(|place| place.line);
+            Location { file: &report.name, line, column: None }
+        }
+    }
+}

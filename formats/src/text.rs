@@ -1,0 +1,111 @@
+//! Text in the manner of rustc.
+
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use spirule_engine::{Diagnostic, Place, Severity};
+
+use crate::{Reports, inert, level, wording};
+
+pub(crate) fn write(out: &mut impl Write, reports: &Reports, color: bool) -> io::Result<()> {
+    for report in &reports.modules {
+        for diagnostic in &report.diagnostics {
+            write_diagnostic(out, &report.name, diagnostic, color)?;
+        }
+        let name = inert(&report.name);
+        if report.omitted > 0 {
+            writeln!(out, "note: {name} has {} more, not shown", count(report.omitted, "diagnostic"))?;
+        }
+        if !report.not_checked.is_empty() {
+            let unstated = report.not_checked.join(", ");
+            writeln!(
+                out,
+                "note: not checked in {name}, as the profile does not state: {}",
+                inert(&unstated)
+            )?;
+        }
+    }
+    if reports.awaiting_review > 0 {
+        let checks = count(reports.awaiting_review, "check");
+        writeln!(out, "note: {checks} did not run: the chosen editions reword their sentences")?;
+    }
+    if reports.target_env.is_none() {
+        writeln!(out, "note: no client API's rules were checked; choose one with --target-env")?;
+    }
+    let all = || reports.modules.iter().flat_map(|report| &report.diagnostics);
+    let errors = all().filter(|diagnostic| diagnostic.severity == Severity::Error).count();
+    let valid = reports.modules.iter().filter(|report| report.valid).count();
+    let (modules, warnings) =
+        (count(reports.modules.len(), "module"), count(all().count() - errors, "warning"));
+    writeln!(out, "{valid} of {modules} valid: {}, {warnings}", count(errors, "error"))
+}
+
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Writes one diagnostic of the module called `name`, and a blank line.
+pub fn write_diagnostic(
+    out: &mut impl Write,
+    name: &str,
+    diagnostic: &Diagnostic,
+    color: bool,
+) -> io::Result<()> {
+    let bold = |hue: Option<AnsiColor>| {
+        if color { Style::new().bold().fg_color(hue.map(Into::into)) } else { Style::new() }
+    };
+    let loud =
+        bold(Some(if diagnostic.severity == Severity::Error { AnsiColor::Red } else { AnsiColor::Yellow }));
+    let (strong, frame) = (bold(None), bold(Some(AnsiColor::BrightBlue)));
+    let places = diagnostic.instruction.iter().chain(diagnostic.notes.iter().map(|note| &note.instruction));
+    let width = places.map(|place| number(place).len()).max().unwrap_or(1);
+    let gutter = |label: &str, bar: &str| format!("{frame}{label:>width$}{bar}{frame:#}");
+
+    let (rule, message) = (inert(&diagnostic.rule), inert(&diagnostic.message));
+    writeln!(out, "{loud}{}[{rule}]{loud:#}{strong}: {message}{strong:#}", level(diagnostic))?;
+    write!(out, "{} {}", gutter("", "-->"), inert(name))?;
+    match &diagnostic.instruction {
+        Some(Place { line: Some(line), .. }) => writeln!(out, ":{line}")?,
+        Some(place) => writeln!(out, ", instruction {}", place.index)?,
+        None => writeln!(out)?,
+    }
+    let offender = diagnostic.instruction.iter().map(|place| (place, loud, "^", ""));
+    let notes = diagnostic.notes.iter().map(|note| (&note.instruction, frame, "-", note.message.as_str()));
+    for (place, style, mark, label) in offender.chain(notes) {
+        let (before, marked) = marked(place);
+        let underline = format!("{}{}", " ".repeat(before), mark.repeat(marked.max(1)));
+        writeln!(out, "{}", gutter("", " |"))?;
+        writeln!(out, "{} {}", gutter(&number(place), " |"), inert(&place.text))?;
+        let label = format!("{underline} {}", inert(label));
+        writeln!(out, "{} {style}{}{style:#}", gutter("", " |"), label.trim_end())?;
+    }
+
+    let mut footer = |key: &str, text: &str| {
+        writeln!(out, "{} {strong}{key}{strong:#}: {}", gutter("", " ="), inert(text))
+    };
+    if let Some(source) = &diagnostic.source {
+        let line = source.text.as_ref().map_or(String::new(), |text| format!(": {}", text.trim()));
+        footer("source", &format!("{}:{}:{}{line}", source.file, source.line, source.column))?;
+    }
+    let citation = &diagnostic.citation;
+    footer("rule", wording(diagnostic))?;
+    let origin = [&citation.document, &citation.edition, &citation.section];
+    let origin: Vec<&str> =
+        origin.into_iter().chain(&citation.url).map(String::as_str).filter(|part| !part.is_empty()).collect();
+    footer("from", &origin.join(", "))?;
+    writeln!(out)
+}
+
+/// The line of assembly, or in a binary, the instruction's index.
+fn number(place: &Place) -> String {
+    place.line.unwrap_or(place.index).to_string()
+}
+
+/// How many printed characters precede the offending operand, and how many it takes.
+fn marked(place: &Place) -> (usize, usize) {
+    let printed = |text: &str| inert(text).chars().count();
+    let parts =
+        place.span.and_then(|(start, end)| Some((place.text.get(..start)?, place.text.get(start..end)?)));
+    let (before, operand) = parts.unwrap_or(("", &place.text));
+    (printed(before), printed(operand))
+}

@@ -1,0 +1,22 @@
+//! What the command line and the service share, so that their reports are identical.
+//!
+//! Flags, `spirule.toml` and query parameters all become [`Choices`]. A [`Checker`] validates under them,
+//! with the embedded catalog or the one in a [`Library`]'s database.
+
+mod checker;
+mod choices;
+mod library;
+
+pub use checker::{Checked, Checker};
+pub use choices::{Arity, Choices, Parameter, parameters};
+pub use library::Library;
+
+/// Why nothing could be validated.
+#[derive(Debug, Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error(transparent)]
+    Selection(#[from] spirule_rules::SelectionError),
+    #[error("{0}")]
+    Database(String),
+}

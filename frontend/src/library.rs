@@ -1,0 +1,154 @@
+//! The database of an ingest, opened no sooner and read no further than needed.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use spirule_catalog::{Catalog, Document};
+use spirule_rules::{Diagnostic, Rulebook};
+use spirule_spirv::Grammar;
+use spirule_store::Store;
+
+use crate::Error;
+
+type Lazy<T> = OnceLock<Result<Option<T>, Error>>;
+
+/// What an ingest adds to the embedded catalog: the sentences' texts, and newer documents and editions.
+#[derive(Default)]
+pub struct Library {
+    path: Option<PathBuf>,
+    store: Lazy<Store>,
+    loaded: Lazy<Loaded>,
+    rulebook: Lazy<Rulebook>,
+    grammar: Lazy<Grammar>,
+}
+
+struct Loaded {
+    catalog: Catalog,
+    /// By id, the place of each sentence's document, and its own place there.
+    sentences: HashMap<String, (usize, usize)>,
+}
+
+fn force<T>(cell: &Lazy<T>, make: impl FnOnce() -> Result<Option<T>, Error>) -> Result<Option<&T>, Error> {
+    cell.get_or_init(make).as_ref().map(Option::as_ref).map_err(Error::clone)
+}
+
+fn failure(error: impl std::fmt::Display) -> Error {
+    Error::Database(error.to_string())
+}
+
+impl Library {
+    /// Touches nothing yet. A path with no file is a library with no database.
+    pub fn new(path: Option<PathBuf>) -> Self {
+        Self { path, ..Self::default() }
+    }
+
+    /// Reads the whole catalog now, so that validation never waits for SQLite.
+    pub fn loaded(path: Option<PathBuf>) -> Result<Self, Error> {
+        let library = Self::new(path);
+        library.rulebook()?;
+        library.newer_grammar()?;
+        Ok(library)
+    }
+
+    fn store(&self) -> Result<Option<&Store>, Error> {
+        force(&self.store, || match self.path.as_ref().map(Store::open) {
+            Some(Err(error)) if error.kind == spirule_store::ErrorKind::Missing => Ok(None),
+            opened => opened.transpose().map_err(failure),
+        })
+    }
+
+    /// The database's catalog, with the texts.
+    pub fn catalog(&self) -> Result<Option<&Catalog>, Error> {
+        let loaded = force(&self.loaded, || {
+            let catalog = self.store()?.map(Store::load).transpose().map_err(failure)?;
+            Ok(catalog.map(|catalog| {
+                let sentences = catalog.documents.iter().enumerate().flat_map(|(d, document)| {
+                    document.sentences.iter().enumerate().flat_map(move |(s, sentence)| {
+                        sentence.aliases.iter().chain([&sentence.id]).map(move |id| (id.clone(), (d, s)))
+                    })
+                });
+                Loaded { sentences: sentences.collect(), catalog }
+            }))
+        });
+        Ok(loaded?.map(|loaded| &loaded.catalog))
+    }
+
+    /// The binary's checks, bound to the database's catalog, if that has anything that the binary's lacks.
+    pub fn rulebook(&self) -> Result<Option<&Rulebook>, Error> {
+        force(&self.rulebook, || {
+            let (Some(catalog), embedded) = (self.catalog()?, Rulebook::embedded()) else { return Ok(None) };
+            let is_known = |document: &Document| {
+                let known = embedded.document(&document.name).into_iter().flat_map(|known| known.editions());
+                known.filter(|known| document.edition(known.name()).is_some()).count()
+                    == document.editions.len()
+            };
+            let adds = !catalog.documents.iter().all(is_known) || self.newer_grammar()?.is_some();
+            adds.then(|| Rulebook::from_catalog(catalog)).transpose().map_err(failure)
+        })
+    }
+
+    /// Reads with the embedded grammar, and if that fails, with the database's, which may be newer.
+    pub fn with_grammar<T, E>(&self, read: impl Fn(&Grammar) -> Result<T, E>) -> Result<Result<T, E>, Error> {
+        Ok(match read(Rulebook::embedded().grammar()) {
+            Err(error) => self.newer_grammar()?.map_or(Err(error), read),
+            read => read,
+        })
+    }
+
+    /// The database's grammar, where it is not the embedded one.
+    pub(crate) fn newer_grammar(&self) -> Result<Option<&Grammar>, Error> {
+        force(&self.grammar, || {
+            let Some(text) = self.store()?.map(Store::grammar).transpose().map_err(failure)? else {
+                return Ok(None);
+            };
+            let grammar = Grammar::parse(&text).map_err(failure)?;
+            Ok((grammar.to_packed() != Rulebook::embedded().grammar().to_packed()).then_some(grammar))
+        })
+    }
+
+    fn in_memory(&self) -> Option<&Loaded> {
+        self.loaded.get()?.as_ref().ok()?.as_ref()
+    }
+
+    pub(crate) fn has_any(&self, documents: &[String]) -> Result<bool, Error> {
+        if let Some(loaded) = self.in_memory() {
+            return Ok(documents.iter().any(|name| loaded.catalog.document(name).is_some()));
+        }
+        let known = self.store()?.map(Store::document_names).transpose().map_err(failure)?;
+        Ok(known.iter().flatten().any(|name| documents.contains(name)))
+    }
+
+    /// Gives each diagnostic its exact sentence, where the database has it.
+    pub fn quote<'a>(&self, diagnostics: impl IntoIterator<Item = &'a mut Diagnostic>) -> Result<(), Error> {
+        let mut found = HashMap::new();
+        for Diagnostic { rule, citation, .. } in diagnostics {
+            let key = (rule.clone(), citation.edition.clone());
+            if !found.contains_key(&key) {
+                found.insert(key.clone(), self.text(rule, &citation.edition)?);
+            }
+            citation.text.clone_from(&found[&key]);
+        }
+        Ok(())
+    }
+
+    fn text(&self, id: &str, edition: &str) -> Result<Option<String>, Error> {
+        match self.in_memory() {
+            Some(_) => Ok(self.sentence(id, edition).map(Into::into)),
+            None => self.store()?.map_or(Ok(None), |store| store.text(id, edition)).map_err(failure),
+        }
+    }
+
+    /// A sentence's text, once [`Self::catalog`] has been read.
+    pub fn sentence(&self, id: &str, edition: &str) -> Option<&str> {
+        let loaded = self.in_memory()?;
+        let &(document, sentence) = loaded.sentences.get(id)?;
+        let document = &loaded.catalog.documents[document];
+        document.sentences[sentence].wording(document.edition(edition)?)?.text.as_deref()
+    }
+
+    /// The id and edition of each sentence that has all the words, the best first.
+    pub fn search(&self, words: &[&str]) -> Result<Vec<(String, String)>, Error> {
+        self.store()?.map_or(Ok(Vec::new()), |store| store.search(words)).map_err(failure)
+    }
+}

@@ -1,0 +1,122 @@
+//! How one rule differs between two editions.
+
+use std::collections::HashMap;
+
+use spirule_engine::{Check, Document, Rule, Status, Wording};
+
+use super::{Change, Effect, Kind, Side, Subject, diff};
+use crate::{Lookup, checks, english};
+
+/// A document's rules, under every section that they have stood in.
+pub(crate) type Siblings<'l> = HashMap<&'l str, Vec<Rule<'l>>>;
+
+impl Lookup {
+    pub(crate) fn rules_of(&self, document: Document) -> Siblings<'_> {
+        let mut siblings = Siblings::new();
+        for rule in self.rulebook.rules().filter(|rule| rule.document().name() == document.name()) {
+            for wording in rule.wordings() {
+                let rules = siblings.entry(wording.section()).or_default();
+                if rules.last().is_none_or(|last| last.id() != rule.id()) {
+                    rules.push(rule);
+                }
+            }
+        }
+        siblings
+    }
+
+    pub(crate) fn side(&self, rule: Rule, at: usize) -> Option<Side> {
+        let section = rule.wording(at)?.section().into();
+        Some(Side { section, text: self.sentence(rule, at).map(Into::into), check: english(rule, at) })
+    }
+
+    pub(crate) fn change(&self, rule: Rule, editions: [usize; 2], siblings: &Siblings) -> Option<Change> {
+        let wordings @ [old, new] = editions.map(|at| rule.wording(at));
+        let kind = match (old, new) {
+            (None, None) => return None,
+            (None, Some(_)) => Kind::Added,
+            (Some(_), None) => Kind::Removed,
+            (Some(old), Some(new)) if identity(old) != identity(new) => Kind::Reworded,
+            (Some(old), Some(new)) if old.section() != new.section() => Kind::Moved,
+            _ => return None,
+        };
+        let (wording, edition) = new.zip(Some(editions[1])).or(old.zip(Some(editions[0])))?;
+        let [before, after] = editions.map(|at| self.side(rule, at));
+        // A sentence that stops binding modules may live on as a description, which the diff then shows.
+        let texts = editions.map(|at| self.sentence(rule, at));
+        let has_texts = wordings
+            .iter()
+            .zip(texts)
+            .all(|(it, text)| it.is_none_or(|it| !it.is_erratum() && text.is_some()));
+        let checks = [&before, &after].map(|side| side.as_ref().and_then(|side| side.check.as_deref()));
+        let [old_words, new_words] = if has_texts { texts } else { checks }.map(Option::unwrap_or_default);
+        let diff = diff::words(old_words, new_words);
+        let [origin, fingerprint] = wordings.map(|wording| wording.map_or("", Wording::fingerprint));
+        let edit = match kind {
+            Kind::Moved => wordings.map(|wording| wording.map_or("", Wording::section)).join("\n"),
+            _ if has_texts && !diff::edit(&diff).is_empty() => diff::edit(&diff),
+            _ => format!("{origin} {fingerprint}"),
+        };
+        let subject = Subject {
+            rule: Some(rule.id().into()),
+            section: wording.section().into(),
+            url: wording.url(rule.document().edition(edition)),
+            erratum: new.filter(|new| new.is_erratum()).and_then(Wording::remark).map(Into::into),
+        };
+        let section = siblings.get(wording.section()).map_or(&[][..], Vec::as_slice);
+        let effect = if kind == Kind::Moved { Effect::Editorial } else { effect(rule, editions, section) };
+        Some(Change {
+            kind,
+            effect,
+            before,
+            after,
+            diff,
+            subjects: vec![subject],
+            edit,
+            origin: origin.into(),
+        })
+    }
+}
+
+fn identity(wording: Wording<'_>) -> (&str, bool) {
+    (wording.fingerprint(), wording.is_erratum())
+}
+
+/// Compares each side's checks with the other side's whole section, so that a sentence which was only split,
+/// merged or repeated is editorial.
+fn effect(rule: Rule, editions: [usize; 2], section: &[Rule]) -> Effect {
+    let own @ [old, new] = &editions.map(|at| checks(rule, at).collect::<Vec<_>>());
+    if editions.iter().zip(own).any(|(&at, checks)| rule.wording(at).is_some() && checks.is_empty()) {
+        return Effect::Unreviewed;
+    }
+    if old.iter().map(|check| check.source()).eq(new.iter().map(|check| check.source())) {
+        return Effect::Editorial;
+    }
+    let amends = |check: &Check| check.amends().next().is_some();
+    if own.iter().flatten().any(amends) {
+        let only_amends = own.iter().flatten().all(amends);
+        return if only_amends { Effect::of(!old.is_empty(), !new.is_empty()) } else { Effect::Unreviewed };
+    }
+    let [earlier, later] = editions.map(|at| {
+        section
+            .iter()
+            .flat_map(|&sibling| checks(sibling, at))
+            .filter(|check| !amends(check))
+            .collect::<Vec<_>>()
+    });
+    let tightens = !new.iter().all(|check| check.follows_from(&earlier));
+    let relaxes = !old.iter().all(|check| check.follows_from(&later));
+    // A sentence without a check, which only the other edition has, may be this one in other words.
+    let has_unread = |[here, there]: [usize; 2]| {
+        section.iter().any(|sibling| {
+            sibling.wording(there).is_none()
+                && sibling.wording(here).is_some_and(|it| it.status() == Status::Unchecked)
+        })
+    };
+    let [from, to] = editions;
+    if old.is_empty() && tightens && has_unread([from, to])
+        || new.is_empty() && relaxes && has_unread([to, from])
+    {
+        return Effect::Unreviewed;
+    }
+    Effect::of(tightens, relaxes)
+}

@@ -1,0 +1,163 @@
+//! Answers "which rule is this?" and "what changed?".
+//!
+//! Each answer is plain data: it serializes as the JSON of the command line and the service, and displays as
+//! their text. With a database, answers hold the exact sentences; without one, the checks in English.
+
+mod changes;
+mod coverage;
+mod explain;
+mod impact;
+mod rule;
+mod search;
+mod specs;
+mod text;
+mod words;
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, OnceLock};
+
+pub use changes::{Change, Changes, Effect, Kind, Mark, Piece, Side, Subject};
+pub use coverage::{Coverage, DocumentCoverage, SectionCoverage, Tally};
+pub use explain::{EXPLAINED_BYTES, Explanation, Explanations};
+pub use impact::{Impact, ModuleImpact};
+pub use rule::{CheckText, Example, Neighbor, Revision, RuleDetails, RuleSummary};
+pub use search::{Query, Results};
+pub use specs::{Spec, SpecEdition, Specs};
+use spirule_catalog::{Catalog, EditionSet};
+use spirule_engine::{Document, Grade, Rule};
+use spirule_frontend::{Error, Library};
+use spirule_rules::{Rulebook, SelectionError};
+
+/// Said once by whatever answers without a database.
+pub const NO_TEXT: &str = "these are the checks in English; `spirule ingest` adds the exact sentences";
+
+/// The catalog, ready for questions from any number of threads.
+pub struct Lookup {
+    library: Arc<Library>,
+    rulebook: Rulebook,
+    embedded_catalog: OnceLock<Catalog>,
+    /// By rule id.
+    clauses: OnceLock<HashMap<String, Vec<Clauses>>>,
+    index: OnceLock<explain::Index>,
+}
+
+/// What one check of a rule compiled to.
+struct Clauses {
+    editions: EditionSet,
+    /// The instructions and enumerants that it runs on.
+    sites: BTreeSet<String>,
+    grades: BTreeSet<Grade>,
+}
+
+/// One edition of a document.
+#[derive(Clone, Copy)]
+struct Issue<'l> {
+    document: Document<'l>,
+    position: usize,
+}
+
+impl<'l> Issue<'l> {
+    fn default_of(document: Document<'l>) -> Self {
+        Self { document, position: document.default_edition() }
+    }
+
+    fn name(self) -> &'l str {
+        self.document.edition(self.position).name()
+    }
+
+    fn named(document: Document<'l>, name: &str) -> Result<Self, SelectionError> {
+        let names = || document.editions().map(|edition| edition.name());
+        let position = names().position(|known| known == name);
+        Ok(Self {
+            document,
+            position: position.ok_or_else(|| SelectionError::unknown("edition", name, names()))?,
+        })
+    }
+}
+
+impl Lookup {
+    /// Reads the library's database, if it has one.
+    pub fn new(library: Arc<Library>) -> Result<Self, Error> {
+        library.catalog()?;
+        let rulebook = library.rulebook()?.cloned().unwrap_or_else(Rulebook::embedded);
+        let (embedded_catalog, clauses, index) = Default::default();
+        Ok(Self { library, rulebook, embedded_catalog, clauses, index })
+    }
+
+    /// Whether answers hold the exact sentences.
+    pub fn has_text(&self) -> bool {
+        self.ingested().is_some()
+    }
+
+    fn ingested(&self) -> Option<&Catalog> {
+        self.library.catalog().ok().flatten()
+    }
+
+    /// The document's record in a catalog that has this edition, and the edition's position there.
+    fn record(&self, issue: Issue) -> Option<(&spirule_catalog::Document, usize)> {
+        let embedded = std::iter::once_with(|| self.embedded_catalog.get_or_init(Rulebook::embedded_catalog));
+        self.ingested().into_iter().chain(embedded).find_map(|catalog| {
+            let record = catalog.document(issue.document.name())?;
+            Some((record, record.edition(issue.name())?))
+        })
+    }
+
+    fn document(&self, name: &str) -> Result<Document<'_>, SelectionError> {
+        let unknown =
+            || SelectionError::unknown("document", name, self.rulebook.documents().map(Document::name));
+        self.rulebook.document(name).ok_or_else(unknown)
+    }
+
+    /// Reads `DOCUMENT@EDITION`, or a bare edition of `document`.
+    fn issue(&self, name: &str, document: &str) -> Result<Issue<'_>, SelectionError> {
+        let (document, edition) = name.split_once('@').unwrap_or((document, name));
+        Issue::named(self.document(document)?, edition)
+    }
+
+    fn sentence(&self, rule: Rule, edition: usize) -> Option<&str> {
+        self.library.sentence(rule.id(), rule.document().edition(edition).name())
+    }
+
+    fn clauses(&self, rule: Rule, edition: usize) -> impl Iterator<Item = &Clauses> {
+        let all = self.clauses.get_or_init(|| {
+            let mut all = HashMap::<&str, HashMap<EditionSet, (BTreeSet<&str>, BTreeSet<Grade>)>>::new();
+            for (check, site, grade) in self.rulebook.clauses() {
+                let (sites, grades) =
+                    all.entry(check.rule().id()).or_default().entry(check.editions()).or_default();
+                sites.extend(site);
+                grades.insert(grade);
+            }
+            let owned = |(editions, (sites, grades)): (_, (BTreeSet<&str>, _))| Clauses {
+                editions,
+                sites: sites.into_iter().map(String::from).collect(),
+                grades,
+            };
+            all.into_iter().map(|(id, checks)| (id.into(), checks.into_iter().map(owned).collect())).collect()
+        });
+        all.get(rule.id()).into_iter().flatten().filter(move |clauses| clauses.editions.contains(edition))
+    }
+}
+
+/// The document that a bare edition belongs to.
+const CORE: &str = "SPIRV";
+
+fn checks(rule: Rule<'_>, edition: usize) -> impl Iterator<Item = spirule_engine::Check<'_>> {
+    rule.checks().filter(move |check| check.editions().contains(edition))
+}
+
+/// All that checks a rule in an edition, in English.
+fn english(rule: Rule, edition: usize) -> Option<String> {
+    let sentences: Vec<_> =
+        checks(rule, edition).map(|check| check.english()).filter(|it| !it.is_empty()).collect();
+    (!sentences.is_empty()).then(|| sentences.join(" "))
+}
+
+/// The document's default edition if it has the rule, else the last one that does.
+fn current_edition(rule: Rule) -> usize {
+    let (default, count) = (rule.document().default_edition(), rule.document().editions().len());
+    std::iter::once(default).chain((0..count).rev()).find(|&at| rule.wording(at).is_some()).unwrap_or(default)
+}
+
+fn refuse(message: impl Into<String>) -> Error {
+    SelectionError::Malformed(message.into()).into()
+}

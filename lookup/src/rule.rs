@@ -1,0 +1,229 @@
+//! One rule: its sentence, its checks and its history.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use spirule_engine::{Check, Origin, Rule, Status};
+use spirule_frontend::Error;
+use spirule_rules::{SelectionError, Severity, Strictness, scaffold};
+use utoipa::ToSchema;
+
+use crate::changes::{Effect, Kind, Piece, Side};
+use crate::{Issue, Lookup, checks, current_edition, english, refuse};
+
+/// How many sentences on each side make a rule's context.
+const NEIGHBORS: usize = 3;
+
+/// A rule in a list.
+#[derive(Debug, Clone, Serialize, ToSchema)]
+#[non_exhaustive]
+pub struct RuleSummary {
+    pub id: String,
+    pub document: String,
+    pub edition: String,
+    pub section: String,
+    pub url: Option<String>,
+    /// `grammar`, `derived`, `written`, `native`, `device`, `runtime`, `informative` or `unchecked`.
+    #[schema(value_type = String)]
+    pub status: Status,
+    /// The exact sentence; null before an ingest.
+    pub text: Option<String>,
+    /// What is checked, in English.
+    pub check: Option<String>,
+    /// The reason for its status, an erratum's evidence, or what a rule with no sentence is about.
+    pub remark: Option<String>,
+}
+
+impl RuleSummary {
+    /// The best words at hand for the rule.
+    pub fn wording(&self) -> Option<&str> {
+        self.text.as_deref().or(self.check.as_deref()).or(self.remark.as_deref())
+    }
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+#[non_exhaustive]
+pub struct RuleDetails {
+    #[serde(flatten)]
+    pub summary: RuleSummary,
+    /// The sentence among those around it; empty before an ingest.
+    pub context: Vec<Neighbor>,
+    /// What its clauses are by default: `error`, `warning`, or both.
+    #[schema(value_type = Vec<String>)]
+    pub severities: Vec<Severity>,
+    /// The instructions and enumerants that its checks run on.
+    pub binds: Vec<String>,
+    pub checks: Vec<CheckText>,
+    pub amended_by: Vec<CheckText>,
+    pub example: Option<Example>,
+    pub history: Vec<Revision>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+#[non_exhaustive]
+pub struct Neighbor {
+    /// Null for a sentence that only describes.
+    pub rule: Option<String>,
+    pub text: String,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+#[non_exhaustive]
+pub struct CheckText {
+    pub rule: String,
+    pub english: String,
+    /// In the rule language.
+    pub source: String,
+    /// The ids that it amends, in which `*` matches any text.
+    pub amends: Vec<String>,
+}
+
+/// A module that breaks the rule.
+#[derive(Debug, Serialize, ToSchema)]
+#[non_exhaustive]
+pub struct Example {
+    pub target_env: String,
+    /// More flags that `validate` needs.
+    pub flags: Vec<String>,
+    pub assembly: String,
+}
+
+/// A run of editions in which a rule stands the same, or is gone.
+#[derive(Debug, Serialize, ToSchema)]
+#[non_exhaustive]
+pub struct Revision {
+    pub editions: Vec<String>,
+    /// How the first of them differs from the one before; null for the document's oldest edition.
+    pub change: Option<Kind>,
+    pub effect: Option<Effect>,
+    pub diff: Vec<Piece>,
+    /// Null where the rule is gone.
+    pub wording: Option<Side>,
+    pub url: Option<String>,
+    /// The evidence, where these editions' text is in error.
+    pub erratum: Option<String>,
+}
+
+impl Lookup {
+    fn find(&self, id: &str) -> Result<Rule<'_>, SelectionError> {
+        self.rulebook.rule(id).ok_or_else(|| {
+            let mut error = SelectionError::unknown("rule", id, self.rulebook.rules().map(Rule::id));
+            // A VUID is known by its number, which stays when the rest is renamed.
+            let number =
+                id.rsplit('-').next().filter(|number| number.len() == 5).map(|number| format!("-{number}"));
+            let numbered =
+                self.rulebook.rules().find(|rule| number.as_ref().is_some_and(|it| rule.id().ends_with(it)));
+            if let (SelectionError::Unknown { suggestions, .. }, Some(rule)) = (&mut error, numbered) {
+                *suggestions = vec![rule.id().into()];
+            }
+            error
+        })
+    }
+
+    /// A rule in the named edition, or else in the default one, or else in the last that has it.
+    pub fn rule(&self, id: &str, edition: Option<&str>) -> Result<RuleDetails, Error> {
+        let rule = self.find(id)?;
+        let named = edition.map(|name| Issue::named(rule.document(), name)).transpose()?;
+        let at = named.map_or_else(|| current_edition(rule), |issue| issue.position);
+        let summary = self.summary(rule, at);
+        let summary = summary
+            .ok_or_else(|| refuse(format!("{} is not in {}", rule.id(), edition.unwrap_or_default())))?;
+        let grades = self.clauses(rule, at).flat_map(|clauses| &clauses.grades);
+        let severities: BTreeSet<_> = grades
+            .filter_map(|grade| grade.severity(rule.document().origin(), Strictness::Default))
+            .collect();
+        let binds: BTreeSet<_> = self.clauses(rule, at).flat_map(|clauses| &clauses.sites).collect();
+        let is_current = |check: &Check| check.editions().contains(current_edition(check.rule()));
+        Ok(RuleDetails {
+            summary,
+            context: self
+                .context(rule, Issue { document: rule.document(), position: at })
+                .unwrap_or_default(),
+            severities: severities.into_iter().rev().collect(),
+            binds: binds.into_iter().cloned().collect(),
+            checks: checks(rule, at).map(check_text).collect(),
+            amended_by: rule.amended_by().filter(is_current).map(check_text).collect(),
+            example: self.examples(rule, at).next(),
+            history: self.revisions(rule),
+        })
+    }
+
+    /// Oldest first.
+    pub fn history(&self, id: &str) -> Result<Vec<Revision>, Error> {
+        Ok(self.revisions(self.find(id)?))
+    }
+
+    pub(crate) fn summary(&self, rule: Rule, at: usize) -> Option<RuleSummary> {
+        let (wording, edition) = (rule.wording(at)?, rule.document().edition(at));
+        Some(RuleSummary {
+            id: rule.id().into(),
+            document: rule.document().name().into(),
+            edition: edition.name().into(),
+            section: wording.section().into(),
+            url: wording.url(edition),
+            status: wording.status(),
+            text: self.sentence(rule, at).map(Into::into),
+            check: english(rule, at),
+            remark: wording.remark().map(Into::into),
+        })
+    }
+
+    pub(crate) fn examples(&self, rule: Rule, at: usize) -> impl Iterator<Item = Example> {
+        let target = match rule.document().origin() {
+            Origin::Vulkan => "vulkan1.3",
+            Origin::OpenCl => "opencl2.2",
+            _ => "spv1.6",
+        };
+        checks(rule, at).flat_map(Check::examples).filter_map(move |example| {
+            let example = scaffold::expand(self.rulebook.grammar(), &example, target.parse().ok()?).ok()?;
+            Some(Example {
+                target_env: example.target.name().into(),
+                flags: example.flags,
+                assembly: example.text,
+            })
+        })
+    }
+
+    fn context(&self, rule: Rule, issue: Issue) -> Option<Vec<Neighbor>> {
+        let document = self.ingested()?.document(issue.document.name())?;
+        let (edition, section) = (document.edition(issue.name())?, rule.wording(issue.position)?.section());
+        let sentences = document.sentences.iter().filter_map(|sentence| {
+            let wording = sentence.wording(edition).filter(|wording| wording.section == section)?;
+            let rule = self.rulebook.rule(&sentence.id).filter(|rule| rule.wording(issue.position).is_some());
+            Some(Neighbor { rule: rule.map(|rule| rule.id().into()), text: wording.text.clone()? })
+        });
+        let sentences: Vec<_> = sentences.collect();
+        let at = sentences.iter().position(|sentence| sentence.rule.as_deref() == Some(rule.id()))?;
+        Some(sentences.into_iter().take(at + NEIGHBORS + 1).skip(at.saturating_sub(NEIGHBORS)).collect())
+    }
+
+    fn revisions(&self, rule: Rule) -> Vec<Revision> {
+        let siblings = self.rules_of(rule.document());
+        let mut revisions: Vec<Revision> = Vec::new();
+        for (at, edition) in rule.document().editions().enumerate() {
+            let change = at.checked_sub(1).and_then(|before| self.change(rule, [before, at], &siblings));
+            let wording = rule.wording(at);
+            if change.is_some() || at == 0 && wording.is_some() {
+                revisions.push(Revision {
+                    editions: Vec::new(),
+                    change: change.as_ref().map(|change| change.kind),
+                    effect: change.as_ref().map(|change| change.effect),
+                    diff: change.map(|change| change.diff).unwrap_or_default(),
+                    wording: self.side(rule, at),
+                    url: None,
+                    erratum: wording.filter(|it| it.is_erratum()).and_then(|it| it.remark()).map(Into::into),
+                });
+            }
+            if let Some(revision) = revisions.last_mut() {
+                revision.editions.push(edition.name().into());
+                revision.url = wording.and_then(|wording| wording.url(edition));
+            }
+        }
+        revisions
+    }
+}
+
+fn check_text(check: Check) -> CheckText {
+    let (rule, amends) = (check.rule().id().into(), check.amends().map(Into::into).collect());
+    CheckText { rule, english: check.english(), source: check.source(), amends }
+}

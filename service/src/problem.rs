@@ -1,0 +1,150 @@
+//! Errors as RFC 9457 problem documents.
+
+use axum::extract::{FromRequestParts, Path, Query};
+use axum::http::request::Parts;
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use serde::de::DeserializeOwned;
+use serde_json::json;
+use spirule_device::{JobError, PoolError};
+use spirule_rules::SelectionError;
+
+#[derive(Debug)]
+pub(crate) struct Problem {
+    status: StatusCode,
+    detail: String,
+    suggestions: Vec<String>,
+    retry_after: Option<u64>,
+}
+
+impl Problem {
+    pub fn new(status: StatusCode, detail: impl ToString) -> Self {
+        let later = matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE);
+        Self { status, detail: detail.to_string(), suggestions: Vec::new(), retry_after: later.then_some(1) }
+    }
+
+    pub fn bad_request(detail: impl ToString) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, detail)
+    }
+
+    pub fn too_large(what: &str, limit: usize) -> Self {
+        Self::new(StatusCode::PAYLOAD_TOO_LARGE, format!("the limit on {what} is {limit}"))
+    }
+
+    pub fn overloaded() -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "the service is at capacity")
+    }
+
+    /// Logs the cause, which may name the server's files, and keeps it from the client.
+    pub fn internal(cause: impl std::fmt::Display) -> Self {
+        tracing::error!(%cause, "a request failed");
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "the service failed; its log has the cause")
+    }
+
+    /// An unknown name in the path is a 404.
+    pub fn missing(error: impl Into<Self>) -> Self {
+        let problem = error.into();
+        if problem.status == StatusCode::BAD_REQUEST {
+            Self { status: StatusCode::NOT_FOUND, ..problem }
+        } else {
+            problem
+        }
+    }
+
+    pub fn suggest(self, suggestions: Vec<String>) -> Self {
+        Self { suggestions, ..self }
+    }
+
+    pub fn retry_after(self, seconds: u64) -> Self {
+        Self { retry_after: Some(seconds), ..self }
+    }
+
+    pub fn to_json(&self) -> String {
+        let (status, title) = (self.status.as_u16(), self.status.canonical_reason());
+        let mut document =
+            json!({"type": "about:blank", "title": title, "status": status, "detail": self.detail});
+        if !self.suggestions.is_empty() {
+            document["suggestions"] = self.suggestions.as_slice().into();
+        }
+        format!("{document}\n")
+    }
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        let media_type = [(header::CONTENT_TYPE, "application/problem+json")];
+        let mut response = (self.status, media_type, self.to_json()).into_response();
+        let headers = response.headers_mut();
+        headers.extend(self.retry_after.map(|seconds| (header::RETRY_AFTER, HeaderValue::from(seconds))));
+        if self.status == StatusCode::UNAUTHORIZED {
+            headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        response
+    }
+}
+
+impl From<SelectionError> for Problem {
+    fn from(error: SelectionError) -> Self {
+        let problem = Self::bad_request(&error);
+        match error {
+            SelectionError::Unknown { suggestions, .. } => problem.suggest(suggestions),
+            _ => problem,
+        }
+    }
+}
+
+impl From<spirule_frontend::Error> for Problem {
+    fn from(error: spirule_frontend::Error) -> Self {
+        match error {
+            spirule_frontend::Error::Selection(error) => error.into(),
+            error => Self::internal(error),
+        }
+    }
+}
+
+impl From<JobError> for Problem {
+    fn from(error: JobError) -> Self {
+        Self::bad_request(error)
+    }
+}
+
+impl From<PoolError> for Problem {
+    fn from(error: PoolError) -> Self {
+        match &error {
+            PoolError::UnknownDevice { known, .. } => Self::bad_request(&error).suggest(known.clone()),
+            // Asking again will not help, so this is not a 503.
+            PoolError::NoDevices(_) => Self::new(StatusCode::CONFLICT, error),
+            PoolError::Busy => Self::new(StatusCode::TOO_MANY_REQUESTS, error),
+            _ => Self::new(StatusCode::SERVICE_UNAVAILABLE, error),
+        }
+    }
+}
+
+/// A query string, refused with a problem document. Give `T` `#[serde(deny_unknown_fields)]`.
+pub(crate) struct Params<T>(pub T);
+
+impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Params<T> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
+        let query =
+            Query::try_from_uri(&parts.uri).map_err(|error| Problem::bad_request(error.body_text()))?;
+        Ok(Self(query.0))
+    }
+}
+
+/// The one parameter of a route's path, refused with a problem document.
+pub(crate) struct Segment(pub String);
+
+impl<S: Send + Sync> FromRequestParts<S> for Segment {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Problem> {
+        Ok(Self(Path::from_request_parts(parts, state).await.map_err(Problem::bad_request)?.0))
+    }
+}
+
+/// The query of a route that takes no parameters.
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct NoParams {}

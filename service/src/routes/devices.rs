@@ -1,0 +1,91 @@
+//! The device pool's routes.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use spirule_device::Job;
+use spirule_frontend::Choices;
+
+use crate::app::App;
+use crate::body::Upload;
+use crate::limits::JOB_BYTES;
+use crate::problem::{NoParams, Params, Problem, Segment};
+
+/// List the devices, with their health and load
+#[utoipa::path(get, path = "/v1/devices", operation_id = "devices", responses(
+    (status = 200, description = "The devices", body = ref("#/components/schemas/Devices")),
+))]
+pub(super) async fn list(State(app): State<Arc<App>>, _: Params<NoParams>) -> Json<Value> {
+    Json(json!({"devices": app.pool.devices()}))
+}
+
+/// Export a device as a Vulkan Profiles file
+#[utoipa::path(get, path = "/v1/devices/{name}/profile", params(("name" = String, Path)), responses(
+    (status = 200, description = "The profile, with the cooperative-matrix shapes", body = Object),
+))]
+pub(super) async fn profile(
+    State(app): State<Arc<App>>,
+    Segment(name): Segment,
+    _: Params<NoParams>,
+) -> Result<impl IntoResponse, Problem> {
+    let mut devices = app.pool.select(&[name]).map_err(|error| Problem::new(StatusCode::NOT_FOUND, error))?;
+    Ok(([(header::CONTENT_TYPE, "application/json")], devices.swap_remove(0).profile))
+}
+
+#[derive(Deserialize, utoipa::IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Execute {
+    /// Devices, separated by commas, or `all`. The default is the first healthy one.
+    #[param(nullable = false)]
+    device: Option<String>,
+}
+
+/// Compile and run a module
+///
+/// A module that comes without a job runs on seeded inputs. An invalid or unfit one never reaches a driver.
+#[utoipa::path(post, path = "/v1/execute", params(Execute),
+    request_body(content(
+        (ref("#/components/schemas/ExecuteParts") = "multipart/form-data"),
+        (ref("#/components/schemas/Module") = "application/octet-stream"),
+    )),
+    responses((status = 200, description = "One run for each device", body = ref("#/components/schemas/Runs"))),
+)]
+pub(super) async fn execute(
+    State(app): State<Arc<App>>,
+    Params(Execute { device }): Params<Execute>,
+    mut upload: Upload,
+) -> Result<impl IntoResponse, Problem> {
+    let names: Vec<_> = device.iter().flat_map(|names| names.split(',')).map(String::from).collect();
+    let prepare = move |app: &App| {
+        let (mut module, mut job) = (None, Job::default());
+        for part in upload.parts(&app.limits)? {
+            match part.field.as_str() {
+                "module" if module.is_some() => return Err(Problem::bad_request("a job takes one module")),
+                "module" => module = Some(part.bytes),
+                "job" => job = Job::parse(part.text(JOB_BYTES)?.as_bytes())?,
+                _ => return Err(part.unexpected(&["module", "job"])),
+            }
+        }
+        let module = module.ok_or_else(|| Problem::bad_request("the body has no part named `module`"))?;
+        let checker = app.checker(Choices::of_job(&job), &app.pool.select(&names)?)?;
+        Ok((checker.plan(&module, job)?, checker))
+    };
+    let (plan, checker) = app.work(prepare).await?;
+    let replies = app.pool.perform(plan).await?;
+    let body = app.work(move |app| {
+        let runs = checker.judge(replies)?;
+        for run in &runs.runs {
+            app.metrics.runs.get_or_create(&[("outcome", run.outcome.name())]).inc();
+        }
+        let mut body = Vec::new();
+        spirule_formats::write_json(&mut body, &runs).map_err(Problem::internal)?;
+        Ok(body)
+    });
+    Ok(([(header::CONTENT_TYPE, "application/json")], body.await?))
+}

@@ -1,0 +1,49 @@
+//! The OpenAPI document: the routes' own entries, and what they all have in common.
+//!
+//! The JSON types belong to crates that know nothing of HTTP, so `schemas.json` describes them.
+
+use axum::Extension;
+use axum::body::Bytes;
+use axum::http::header;
+use axum::response::IntoResponse;
+use serde_json::{Value, json};
+use utoipa::openapi::OpenApi;
+
+#[derive(Clone)]
+pub(super) struct Document(Bytes);
+
+impl Document {
+    pub fn new(api: &OpenApi) -> Self {
+        let mut document = json!(api);
+        document["info"] = json!({
+            "title": "spirule",
+            "description": "Validates SPIR-V against the Khronos specifications, and runs it on Vulkan devices.",
+            "version": env!("CARGO_PKG_VERSION"),
+        });
+        let components = &mut document["components"];
+        components["securitySchemes"] = json!({"token": {"type": "http", "scheme": "bearer"}});
+        let schemas: Value =
+            serde_json::from_str(include_str!("schemas.json")).expect("schemas.json is JSON");
+        for (name, schema) in schemas.as_object().into_iter().flatten() {
+            components["schemas"][name] = schema.clone();
+        }
+        for (path, item) in document["paths"].as_object_mut().into_iter().flatten() {
+            for operation in item.as_object_mut().into_iter().flat_map(|item| item.values_mut()) {
+                operation["responses"]["default"] = json!({
+                    "description": "A refusal; with 429 and 503, `Retry-After` says when to try again",
+                    "content": {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}},
+                });
+                if path.starts_with("/v1/") {
+                    operation["security"] = json!([{}, {"token": []}]);
+                }
+            }
+        }
+        Self(document.to_string().into())
+    }
+}
+
+/// This document
+#[utoipa::path(get, path = "/openapi.json", responses((status = 200, description = "OpenAPI 3.1", body = Object)))]
+pub(super) async fn openapi(Extension(Document(bytes)): Extension<Document>) -> impl IntoResponse {
+    ([(header::CONTENT_TYPE, "application/json")], bytes)
+}

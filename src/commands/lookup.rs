@@ -1,0 +1,161 @@
+//! The subcommands that ask about the rules: `rule`, `search`, `explain`, `specs`, `coverage` and `changes`.
+
+use std::fmt::Display;
+use std::io::Write;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde::Serialize;
+use spirule_formats::write_json;
+use spirule_lookup::{Effect, Lookup, NO_TEXT, Query};
+
+use crate::files;
+use crate::flags::{DatabaseFlag, Output};
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Show a rule, or list the rules that bind an instruction
+    Rule {
+        /// A rule's id, or a name such as OpBitcast
+        id: String,
+        /// Show the rule as it stands in this edition
+        #[arg(long)]
+        edition: Option<String>,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// Find rules by their words
+    Search(Search),
+    /// Find the rules that another tool's message is about
+    Explain {
+        /// A message, or - to read a log from standard input
+        #[arg(default_value = "-")]
+        text: Vec<String>,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// List the documents and their editions
+    Specs(Common),
+    /// Count the rules by status
+    Coverage {
+        /// Count one DOCUMENT or DOCUMENT@EDITION by section
+        document: Option<String>,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// Show what changed between two editions
+    Changes(Changes),
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Common {
+    /// The form of the answer
+    #[arg(long, default_value = "text")]
+    format: Output,
+    #[command(flatten)]
+    database: DatabaseFlag,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Search {
+    /// Words that the rule has all of, in any form and order
+    words: Vec<String>,
+    /// Only rules of this document
+    #[arg(long)]
+    document: Option<String>,
+    /// Only rules of this edition: of --document, or else of the core spec
+    #[arg(long)]
+    edition: Option<String>,
+    /// Only rules of this section
+    #[arg(long)]
+    section: Option<String>,
+    /// Only rules that bind this instruction, decoration or built-in
+    #[arg(long)]
+    opcode: Option<String>,
+    /// Only rules with this status, such as `unchecked`
+    #[arg(long)]
+    status: Option<String>,
+    /// How many rules to skip
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    offset: usize,
+    /// How many rules to show [default: 50]
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Changes {
+    /// 1.6r2 for the core spec, DOCUMENT@EDITION for the rest
+    from: String,
+    to: String,
+    /// Only changes that are tightened, relaxed, unreviewed or editorial
+    #[arg(long)]
+    effect: Option<Effect>,
+    /// The form of the answer
+    #[arg(long, default_value = "text", value_parser = ["text", "json", "markdown", "atom"])]
+    format: String,
+    #[command(flatten)]
+    database: DatabaseFlag,
+}
+
+/// Opens the catalog for an answer that would be better with the exact sentences, and says so once.
+fn open(database: &DatabaseFlag) -> Result<Lookup> {
+    let lookup = Lookup::new(database.library()?)?;
+    if !lookup.has_text() {
+        eprintln!("note: {NO_TEXT}");
+    }
+    Ok(lookup)
+}
+
+pub(super) fn answer(format: Output, answer: &(impl Serialize + Display)) -> Result<()> {
+    files::print(|out| match format {
+        Output::Text => write!(out, "{answer}"),
+        Output::Json => write_json(out, answer),
+    })
+}
+
+pub(crate) fn run(command: Command) -> Result<ExitCode> {
+    match command {
+        Command::Rule { id, edition, common } => {
+            let lookup = open(&common.database)?;
+            match lookup.binding(&id, edition.as_deref()) {
+                Ok(rules) => answer(common.format, &rules),
+                Err(error) if !id.contains('-') => Err(error.into()),
+                Err(_) => answer(common.format, &lookup.rule(&id, edition.as_deref())?),
+            }
+        }
+        Command::Search(args) => search(args),
+        Command::Explain { text, common } => {
+            let text = if text == ["-"] { files::read(Path::new("-"))? } else { text.join(" ").into() };
+            answer(common.format, &open(&common.database)?.explain(&String::from_utf8_lossy(&text))?)
+        }
+        Command::Specs(common) => answer(common.format, &Lookup::new(common.database.library()?)?.specs()),
+        Command::Coverage { document, common } => {
+            answer(common.format, &Lookup::new(common.database.library()?)?.coverage(document.as_deref())?)
+        }
+        Command::Changes(args) => changes(args),
+    }?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn search(args: Search) -> Result<()> {
+    let mut query = Query::default();
+    (query.q, query.offset, query.limit) = (args.words.join(" "), args.offset, args.limit);
+    [query.document, query.edition, query.section, query.opcode, query.status] =
+        [args.document, args.edition, args.section, args.opcode, args.status].map(Option::unwrap_or_default);
+    answer(args.common.format, &open(&args.common.database)?.search(&query)?)
+}
+
+fn changes(args: Changes) -> Result<()> {
+    let lookup = open(&args.database)?;
+    let changes = lookup.changes(&args.from, &args.to)?.only(args.effect);
+    match args.format.as_str() {
+        "markdown" => files::print(|out| write!(out, "{}", changes.markdown())),
+        "atom" => files::print(|out| write!(out, "{}", changes.atom())),
+        "json" => answer(Output::Json, &changes),
+        _ => answer(Output::Text, &changes),
+    }
+}

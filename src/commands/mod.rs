@@ -1,0 +1,68 @@
+//! One file for each subcommand: an `Args` and a `run`.
+
+mod assemble;
+mod completions;
+mod devices;
+mod disassemble;
+mod impact;
+mod lookup;
+mod run;
+mod serve;
+pub(crate) mod spirv_val;
+pub(crate) mod token;
+mod validate;
+mod worker;
+
+use std::process::ExitCode;
+
+/// The subcommand that a pool starts its worker processes with.
+pub(crate) const DEVICE_PROCESS: &str = "device-process";
+
+/// Validates SPIR-V against the Khronos specifications
+#[derive(clap::Parser)]
+#[command(name = "spirule", version)]
+pub(crate) enum Command {
+    /// Validate modules
+    Validate(validate::Args),
+    #[command(flatten)]
+    Lookup(lookup::Command),
+    /// Find the modules whose verdict differs between two editions
+    Impact(impact::Args),
+    /// Serve the HTTP API and the web pages
+    Serve(serve::Args),
+    /// Make a bearer token for the service
+    Token(token::Args),
+    /// Compile and run a module on Vulkan devices
+    Run(run::Args),
+    /// List the Vulkan devices, or export one as a profile
+    Devices(devices::Args),
+    /// Offer this machine's devices through NATS
+    Worker(worker::Args),
+    /// Assemble text into a binary module
+    As(assemble::Args),
+    /// Disassemble a binary module
+    Dis(disassemble::Args),
+    /// Print completions for a shell
+    Completions(completions::Args),
+    #[command(name = DEVICE_PROCESS, hide = true)]
+    DeviceProcess,
+}
+
+impl Command {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Validate(args) => validate::run(args),
+            Self::Lookup(command) => lookup::run(command),
+            Self::Impact(args) => impact::run(args),
+            Self::Serve(args) => serve::run(args),
+            Self::Token(args) => token::run(args),
+            Self::Run(args) => run::run(args),
+            Self::Devices(args) => devices::run(args),
+            Self::Worker(args) => worker::run(args),
+            Self::As(args) => assemble::run(args),
+            Self::Dis(args) => disassemble::run(args),
+            Self::Completions(args) => completions::run(args),
+            Self::DeviceProcess => Ok(spirule_device::worker_main().map(|()| ExitCode::SUCCESS)?),
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! Flags that several subcommands take.
+
+mod pool;
+mod selection;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use spirule_frontend::Library;
+
+pub(crate) use self::pool::{PoolFlags, run_daemon, stop_signal};
+pub(crate) use self::selection::SelectionFlags;
+
+#[derive(clap::Args, Default)]
+pub(crate) struct DatabaseFlag {
+    /// The database of `spirule ingest` [default: $SPIRULE_DB, else one in the data folder]
+    #[arg(long, value_name = "FILE")]
+    db: Option<PathBuf>,
+}
+
+impl DatabaseFlag {
+    pub fn path(&self) -> Option<PathBuf> {
+        self.db.clone().or_else(spirule_store::Store::default_path)
+    }
+
+    /// The default database may be missing; one that the user names may not.
+    pub fn library(&self) -> Result<Arc<Library>> {
+        if let Some(path) = &self.db {
+            ensure!(path.exists(), "there is no database at {path:?}; `spirule ingest` makes one");
+        }
+        Ok(Arc::new(Library::new(self.path())))
+    }
+}
+
+/// The forms of an answer other than a validation report.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Output {
+    Text,
+    Json,
+}

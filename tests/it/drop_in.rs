@@ -1,0 +1,36 @@
+//! The binary under the name `spirv-val`.
+
+use crate::support::*;
+
+fn spirv_val(line: &str, input: &[u8]) -> Output {
+    let folder = Folder::new();
+    std::os::unix::fs::symlink(BINARY, folder.path("spirv-val")).unwrap();
+    run(program(folder.path("spirv-val")).args(line.split_whitespace()), input)
+}
+
+#[test]
+fn it_is_silent_on_success() {
+    let flags = "--target-env vulkan1.1 --relax-block-layout --max-struct-depth 9 --buffer-descriptor-layout 16:8 -";
+    for line in ["", flags] {
+        let Output { code, stdout, stderr } = spirv_val(line, &assembled(VALID));
+        assert_eq!((code, stdout + &stderr), (0, String::new()));
+    }
+}
+
+#[test]
+fn every_failure_is_one_and_goes_to_standard_error() {
+    let output = spirv_val("", &assembled(INVALID));
+    assert_eq!((output.code, output.stdout.as_str()), (1, ""));
+    assert_has(&output.stderr, BROKEN_RULE);
+    assert_eq!(["--nonsense", "absent.spv", VALID, "--target-env x"].map(|line| spirv_val(line, b"").code), [1; 4]);
+    assert_eq!(["--version", "--help"].map(|line| spirv_val(line, b"").code), [0; 2]);
+}
+
+#[test]
+fn it_takes_a_folder() {
+    let folder = Folder::new();
+    folder.write("a.spv", assembled(VALID));
+    assert_eq!(spirv_val(&folder.path(""), b"").code, 0);
+    folder.write("below/b.spv", assembled(INVALID));
+    assert_eq!(spirv_val(&folder.path(""), b"").code, 1);
+}

@@ -1,0 +1,71 @@
+//! What a client may cost the service.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+
+use crate::support::*;
+
+/// Sends the start of a request, and leaves it unfinished.
+pub fn stall(service: &Service, start: &str) -> TcpStream {
+    let mut stream = TcpStream::connect(&service.address).unwrap();
+    stream.write_all(start.as_bytes()).unwrap();
+    stream
+}
+
+pub fn rest(mut stream: TcpStream) -> String {
+    let mut answer = Vec::new();
+    // A reset ends an answer as well as a close does.
+    let _ = stream.read_to_end(&mut answer);
+    String::from_utf8_lossy(&answer).into()
+}
+
+#[test]
+fn sizes_are_bounded_on_the_wire_and_inflated() {
+    let service = Service::start("--max-body 10000 --max-inflated 20000 --max-modules 2");
+    let bomb = zstd::encode_all(&[0; 10 << 20][..], 3).unwrap();
+    let refusals = [
+        (service.post("/v1/validate", [0; 10_001]), "a body is 10000"),
+        (service.post_with("/v1/validate", &[("content-encoding", "zstd")], bomb), "inflated body is 20000"),
+        (service.post_parts("/v1/validate", &[("module", "a", "x"); 3]), "modules in a request is 2"),
+    ];
+    for (answer, limit) in refusals {
+        assert_eq!(answer.status, 413);
+        assert_has(&answer.text, limit);
+    }
+    let chunked = format!("POST /v1/validate HTTP/1.1\r\ntransfer-encoding: chunked\r\n\r\n2711\r\n{}\r\n", "x".repeat(10_001));
+    assert_has(&rest(stall(&service, &chunked)), " 413 ");
+    assert_eq!(service.post("/v1/validate?max_diagnostics=1001", "x").status, 400);
+}
+
+#[test]
+fn slow_headers_and_bodies_are_cut_off() {
+    let service = Service::start("--header-timeout 1 --body-timeout 1");
+    let head = stall(&service, "POST /v1/validate HTTP/1.1\r\n");
+    let body = stall(&service, "POST /v1/validate HTTP/1.1\r\ncontent-length: 9\r\n\r\nx");
+    assert!(!rest(head).contains(" 200 "));
+    assert_has(&rest(body), " 408 ");
+}
+
+#[test]
+fn connections_past_the_limit_get_503() {
+    let service = Service::start("--max-connections 1 --header-timeout 600");
+    let held = stall(&service, "");
+    assert_has(&rest(stall(&service, "")), " 503 ");
+    drop(held);
+    eventually(|| rest(stall(&service, "GET /healthz HTTP/1.0\r\n\r\n")).contains(" 200 ").then_some(()));
+}
+
+#[test]
+fn a_full_queue_sheds_work_and_health_still_answers() {
+    let service = Service::start("--threads 1 --queue 0");
+    let large = read(VALID).replace("OpReturn", &format!("{}OpReturn", "OpStore %target %result\n".repeat(50_000)));
+    let shed = eventually(|| {
+        std::thread::scope(|scope| {
+            let requests = [(); 4].map(|()| scope.spawn(|| service.post("/v1/validate", &large)));
+            assert_eq!(service.get("/healthz").status, 200);
+            requests.map(|request| request.join().unwrap()).into_iter().find(|answer| answer.status != 200)
+        })
+    });
+    assert_eq!((shed.status, shed.header("retry-after")), (503, "1"));
+    assert_eq!(service.post("/v1/validate", read(VALID)).status, 200);
+}

@@ -1,0 +1,17 @@
+//! End-to-end tests of the `spirule` binary. They are one program, which links once.
+#![cfg(unix)]
+
+mod cases;
+mod changes;
+mod client;
+mod devices;
+mod drop_in;
+mod library;
+mod limits;
+mod lookup;
+mod operations;
+mod pool;
+mod sanitizer;
+mod service;
+mod support;
+mod validate;
