@@ -40,6 +40,12 @@ pub fn selection(check: Check, example: &Example) -> Result<Selection, String> {
             ("extensions", Some(names)) => {
                 selection.extensions = Some(names.split(',').map(str::to_owned).collect())
             }
+            ("spec-constant", Some(given)) => {
+                let (id, value) = given.split_once('=').ok_or("expected --spec-constant=ID=VALUE")?;
+                selection
+                    .spec_constants
+                    .insert(id.parse().map_err(|_| "a SpecId is a number")?, value.into());
+            }
             (name, value) => selection.options.set(name, value).map_err(|error| error.to_string())?,
         }
     }
