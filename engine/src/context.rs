@@ -27,6 +27,8 @@ pub struct Context<'a> {
     /// By the type's place in the facts.
     shapes: Vec<u32>,
     work_left: Cell<u64>,
+    /// The index of each `OpGraphARM`.
+    graphs: OnceCell<Vec<usize>>,
     /// Each `OpSpecConstantOp` by its index, without the word that names its operation.
     operations: OnceCell<Vec<(usize, Vec<u32>)>>,
     disassembler: OnceCell<Disassembler<'a>>,
@@ -67,6 +69,7 @@ impl<'a> Context<'a> {
             assembly,
             shapes: facts.types().iter().map(shape::of).collect(),
             work_left: Cell::new(limits::work(module.words().len())),
+            graphs: OnceCell::new(),
             operations: OnceCell::new(),
             disassembler: OnceCell::new(),
             folded: OnceCell::new(),
@@ -169,6 +172,15 @@ impl<'a> Context<'a> {
             all.map(|it| (it.index(), [&it.words()[..3], it.words_from(4)].concat())).collect()
         });
         Some(&operations[operations.binary_search_by_key(&instruction.index(), |(index, _)| *index).ok()?].1)
+    }
+
+    /// The id of the last graph that starts before an instruction.
+    pub(crate) fn graph_of(&self, instruction: usize) -> Option<u32> {
+        let graphs = self.graphs.get_or_init(|| {
+            let all = self.module.instructions().filter(|it| it.opcode() == spirule_spirv::op::GraphARM);
+            all.map(Instruction::index).collect()
+        });
+        self.module.instruction(*graphs[..graphs.partition_point(|&at| at < instruction)].last()?).result()
     }
 
     /// Takes steps from the work that checks may do; `None` once that is spent.

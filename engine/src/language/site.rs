@@ -282,10 +282,15 @@ impl Site {
         self.bound.iter().map(|(name, _)| name.as_str()).chain(self.operands().map(|(spec, _)| spec.name()))
     }
 
+    /// A name that the trigger gives.
+    pub fn bound(&self, name: &str) -> Option<Term> {
+        self.bound.iter().find(|(known, _)| known == name).map(|(_, term)| term.clone())
+    }
+
     /// An operand, or with `Operand.Name` one of its parameters.
     pub fn name(&self, name: &str) -> Option<Term> {
-        if let Some((_, term)) = self.bound.iter().find(|(known, _)| known == name) {
-            return Some(term.clone());
+        if let Some(term) = self.bound(name) {
+            return Some(term);
         }
         let (name, parameter) = name.split_once('.').map_or((name, None), |(name, rest)| (name, Some(rest)));
         let (operand, access) = self.operands().find(|(spec, _)| spec.name() == name)?;

@@ -168,7 +168,8 @@ impl<'a> Typer<'a> {
         let local = self.names.iter().rev().find(|(known, _)| known == name).map(|(_, term)| term.clone());
         local.or_else(|| self.site.name(name)).or_else(|| {
             let operand = name.starts_with(char::is_uppercase);
-            let elsewhere = self.siblings.iter().filter(|_| operand).find_map(|site| site.name(name))?;
+            let named = |site: &Site| if operand { site.name(name) } else { site.bound(name) };
+            let elsewhere = self.siblings.iter().find_map(named)?;
             Some(Form::Absent(spaced(name)).shaped(elsewhere.of, elsewhere.is_list))
         })
     }

@@ -30,6 +30,7 @@ primitives! {
         let facts = f.context.facts;
         known(facts.blocks()[facts.functions()[facts.function_with_id(x)? as usize].blocks.clone().next()? as usize].label)
     });
+    graph() -> id, "the enclosing graph", Value(|f, _| maybe(f.context.graph_of(f.instruction?.index())));
     base_pointer(id) -> id, "the pointer that {0} is derived from", Value(base_pointer);
 
     entries() -> instruction, "the entry points that use it", List(|f, _| entries(f));

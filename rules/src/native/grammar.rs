@@ -113,8 +113,9 @@ fn enumerant_lack(context: &Context, enumerant: Enumerant) -> Lack {
         _ => cells.capabilities,
     };
     capability_lack(context, capabilities).or_else(|| retired(context, cells)).or_else(|| {
+        // With no extension of its own, a reserved enumerant comes with its capability or its instruction.
         let through_capability =
-            enumerant.extensions().len() == 0 && !capabilities.is_empty() && cells.since.is_none();
+            enumerant.extensions().len() == 0 && cells.since.is_none();
         version_lack(context, cells, enumerant.extensions()).filter(|_| !through_capability)
     })
 }

@@ -2,6 +2,8 @@
 
 mod grammar;
 mod sets;
+mod graphs;
+mod mesh;
 mod support;
 mod uses;
 mod variable_pointers;
@@ -11,6 +13,8 @@ use spirule_engine::Pass;
 pub(crate) static PASSES: &[Pass] = &[
     grammar::check,
     sets::check,
+    graphs::check,
+    mesh::check,
     support::check,
     uses::check,
     uses::check_spec_constant_operands,

@@ -1,0 +1,44 @@
+//! What has to be unique among the graphs of SPV_ARM_graph.
+
+use std::collections::{HashMap, HashSet};
+
+use spirule_engine::{Context, Findings};
+use spirule_spirv::{capability, op};
+
+pub(super) fn check(context: &Context, findings: &mut Findings) {
+    if !context.facts.has_capability(capability::GraphARM) {
+        return;
+    }
+    let (mut constants, mut names) = (HashSet::new(), HashSet::new());
+    // The elements taken of each input and output of the current graph. `None` is the whole.
+    let mut taken: HashMap<(u16, u64), HashSet<Option<u64>>> = HashMap::new();
+    for instruction in context.module.instructions() {
+        match instruction.opcode() {
+            op::GraphConstantARM if !constants.insert(instruction.word(3)) => {
+                let message = || format!("another constant has the GraphConstantID {}", instruction.word(3));
+                findings.report("graph_constant_id", instruction, message).word(3);
+            }
+            op::GraphEntryPointARM if !names.insert(instruction.string(2)) => {
+                let message = || format!("another graph entry point is named {:?}", instruction.string(2));
+                findings.report("graph_entry_point_name", instruction, message).word(2);
+            }
+            op::GraphARM => taken = HashMap::new(),
+            opcode @ (op::GraphInputARM | op::GraphSetOutputARM) => {
+                let (at, clause, noun) = if opcode == op::GraphInputARM { (3, "graph_input_twice", "input") } else { (2, "graph_output_twice", "output") };
+                let Some(index) = context.facts.constant_value(instruction.word(at)) else { continue };
+                let element = match instruction.words().get(at + 1).map(|&id| context.facts.constant_value(id)) {
+                    Some(None) => continue,
+                    element => element.flatten(),
+                };
+                let elements = taken.entry((opcode, index)).or_default();
+                if elements.contains(&None) || element.is_none() && !elements.is_empty() || !elements.insert(element) {
+                    findings.report(clause, instruction, || format!("the graph already has an instruction for {noun} {index}")).word(at);
+                }
+            }
+            _ => {}
+        }
+    }
+    if names.is_empty() {
+        findings.report("graph_entry_point", None, || "the module has the capability GraphARM, but no OpGraphEntryPointARM".into());
+    }
+}
