@@ -114,8 +114,7 @@ fn enumerant_lack(context: &Context, enumerant: Enumerant) -> Lack {
     };
     capability_lack(context, capabilities).or_else(|| retired(context, cells)).or_else(|| {
         // With no extension of its own, a reserved enumerant comes with its capability or its instruction.
-        let through_capability =
-            enumerant.extensions().len() == 0 && cells.since.is_none();
+        let through_capability = enumerant.extensions().len() == 0 && cells.since.is_none();
         version_lack(context, cells, enumerant.extensions()).filter(|_| !through_capability)
     })
 }

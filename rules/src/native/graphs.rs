@@ -24,21 +24,35 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
             }
             op::GraphARM => taken = HashMap::new(),
             opcode @ (op::GraphInputARM | op::GraphSetOutputARM) => {
-                let (at, clause, noun) = if opcode == op::GraphInputARM { (3, "graph_input_twice", "input") } else { (2, "graph_output_twice", "output") };
-                let Some(index) = context.facts.constant_value(instruction.word(at)) else { continue };
-                let element = match instruction.words().get(at + 1).map(|&id| context.facts.constant_value(id)) {
-                    Some(None) => continue,
-                    element => element.flatten(),
+                let (at, clause, noun) = if opcode == op::GraphInputARM {
+                    (3, "graph_input_twice", "input")
+                } else {
+                    (2, "graph_output_twice", "output")
                 };
+                let Some(index) = context.facts.constant_value(instruction.word(at)) else { continue };
+                let element =
+                    match instruction.words().get(at + 1).map(|&id| context.facts.constant_value(id)) {
+                        Some(None) => continue,
+                        element => element.flatten(),
+                    };
                 let elements = taken.entry((opcode, index)).or_default();
-                if elements.contains(&None) || element.is_none() && !elements.is_empty() || !elements.insert(element) {
-                    findings.report(clause, instruction, || format!("the graph already has an instruction for {noun} {index}")).word(at);
+                if elements.contains(&None)
+                    || element.is_none() && !elements.is_empty()
+                    || !elements.insert(element)
+                {
+                    findings
+                        .report(clause, instruction, || {
+                            format!("the graph already has an instruction for {noun} {index}")
+                        })
+                        .word(at);
                 }
             }
             _ => {}
         }
     }
     if names.is_empty() {
-        findings.report("graph_entry_point", None, || "the module has the capability GraphARM, but no OpGraphEntryPointARM".into());
+        findings.report("graph_entry_point", None, || {
+            "the module has the capability GraphARM, but no OpGraphEntryPointARM".into()
+        });
     }
 }

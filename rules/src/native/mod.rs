@@ -1,9 +1,9 @@
 //! Checks that reason about a whole module. Each reports under names that `require native` clauses bind to rules.
 
 mod grammar;
-mod sets;
 mod graphs;
 mod mesh;
+mod sets;
 mod support;
 mod uses;
 mod variable_pointers;
