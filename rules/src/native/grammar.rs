@@ -62,10 +62,16 @@ type Lack = Option<(&'static str, String)>;
 
 fn check_opcode(context: &Context, findings: &mut Findings, instruction: Instruction) -> bool {
     let (spec, cells) = (instruction.spec(), context.cells_of_instruction(instruction.spec()));
-    // An instruction that has a capability is enabled through it, whatever the version.
+    // A capability of its own enables an instruction whatever the version, since the capability has a version too.
+    let is_through_capability = !cells.capabilities.is_empty()
+        && !matches!(spec.opcode(), op::TerminateInvocation | op::ImageSparseSampleProjImplicitLod..=op::ImageSparseSampleProjDrefExplicitLod);
+    // The first revisions of SPV_AMD_shader_ballot did not ask for Groups.
+    if matches!(spec.opcode(), op::GroupIAddNonUniformAMD..=op::GroupSMaxNonUniformAMD) && context.facts.has_extension("SPV_AMD_shader_ballot") {
+        return true;
+    }
     let lack =
         capability_lack(context, cells.capabilities).or_else(|| retired(context, cells)).or_else(|| {
-            version_lack(context, cells, spec.extensions()).filter(|_| cells.capabilities.is_empty())
+            version_lack(context, cells, spec.extensions()).filter(|_| !is_through_capability)
         });
     let Some((clause, needs)) = lack else { return true };
     findings.report(clause, instruction, || format!("{} {needs}", spec.name()));

@@ -83,6 +83,7 @@ fn takes_sampled_image(context: &Context, user: Instruction) -> bool {
         op::Store | op::ConvertSampledImageToUNV => {
             context.facts.has_capability(capability::BindlessTextureNV)
         }
+        op::Phi | op::Select if context.facts.has_capability(capability::BindlessTextureNV) => true,
         op::CopyObject | op::ImageSampleWeightedQCOM | op::ImageBoxFilterQCOM => true,
         _ => {
             user.name().starts_with("OpImageBlockMatch")
