@@ -149,7 +149,11 @@ impl<'a> Checks<'a> {
                     .map(|(_, clause)| clause)
                     .collect()
             });
-            if pending.derived || !matches!(amendment.by, By::Grade(_)) {
+            // A written clause says its own grade, so only a block with a condition lowers it.
+            if pending.derived
+                || !matches!(amendment.by, By::Grade(_))
+                || !amendment.source.body.checks.is_empty()
+            {
                 targets.extend(clauses.iter().map(|&clause| (at, clause, rule.document)));
             }
         }

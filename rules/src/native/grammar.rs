@@ -6,7 +6,12 @@ use spirule_spirv::{Category, Instruction, Operand, built_in, op};
 
 pub(super) fn check(context: &Context, findings: &mut Findings) {
     let mut cleared = Cleared::default();
-    for instruction in context.module.instructions() {
+    // The first revisions of SPV_AMD_shader_ballot asked for no capability.
+    let has_amd_ballot = context.facts.has_extension("SPV_AMD_shader_ballot");
+    let is_exempt = |it: &Instruction| {
+        has_amd_ballot && (op::GroupIAddNonUniformAMD..=op::GroupSMaxNonUniformAMD).contains(&it.opcode())
+    };
+    for instruction in context.module.instructions().filter(|it| !is_exempt(it)) {
         if !cleared.has(instruction.opcode().into()) && check_opcode(context, findings, instruction) {
             cleared.add(instruction.opcode().into());
         }
@@ -64,15 +69,14 @@ fn check_opcode(context: &Context, findings: &mut Findings, instruction: Instruc
     let (spec, cells) = (instruction.spec(), context.cells_of_instruction(instruction.spec()));
     // A capability of its own enables an instruction whatever the version, since the capability has a version too.
     let is_through_capability = !cells.capabilities.is_empty()
-        && !matches!(spec.opcode(), op::TerminateInvocation | op::ImageSparseSampleProjImplicitLod..=op::ImageSparseSampleProjDrefExplicitLod);
-    // The first revisions of SPV_AMD_shader_ballot did not ask for Groups.
-    if matches!(spec.opcode(), op::GroupIAddNonUniformAMD..=op::GroupSMaxNonUniformAMD) && context.facts.has_extension("SPV_AMD_shader_ballot") {
-        return true;
-    }
-    let lack =
-        capability_lack(context, cells.capabilities).or_else(|| retired(context, cells)).or_else(|| {
-            version_lack(context, cells, spec.extensions()).filter(|_| !is_through_capability)
-        });
+        && !matches!(
+            spec.opcode(),
+            op::TerminateInvocation | op::ImageSparseSampleProjImplicitLod
+                ..=op::ImageSparseSampleProjDrefExplicitLod
+        );
+    let lack = capability_lack(context, cells.capabilities)
+        .or_else(|| retired(context, cells))
+        .or_else(|| version_lack(context, cells, spec.extensions()).filter(|_| !is_through_capability));
     let Some((clause, needs)) = lack else { return true };
     findings.report(clause, instruction, || format!("{} {needs}", spec.name()));
     false

@@ -83,7 +83,8 @@ fn takes_sampled_image(context: &Context, user: Instruction) -> bool {
         op::Store | op::ConvertSampledImageToUNV => {
             context.facts.has_capability(capability::BindlessTextureNV)
         }
-        op::Phi | op::Select if context.facts.has_capability(capability::BindlessTextureNV) => true,
+        // Their own rule refuses these.
+        op::Phi | op::Select => true,
         op::CopyObject | op::ImageSampleWeightedQCOM | op::ImageBoxFilterQCOM => true,
         _ => {
             user.name().starts_with("OpImageBlockMatch")

@@ -74,8 +74,11 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
             continue;
         }
         let is_untyped_chain = instruction.name().starts_with("OpUntyped") && base(instruction).is_some();
-        let selected = instruction.used_ids().skip(1).filter(|_| matches!(instruction.opcode(), op::Select | op::Phi));
-        let held = selected.filter(|&id| facts.opcode(id) == Some(op::UntypedVariableKHR)).find_map(|id| facts.data_type(id));
+        let selected =
+            instruction.used_ids().skip(1).filter(|_| matches!(instruction.opcode(), op::Select | op::Phi));
+        let held = selected
+            .filter(|&id| facts.opcode(id) == Some(op::UntypedVariableKHR))
+            .find_map(|id| facts.data_type(id));
         let data = facts.ty(id).pointee().or(is_untyped_chain.then(|| instruction.word(3))).or(held);
         let in_matrix = pointer.is_in_matrix.then_some("to a column or a component of a matrix");
         data.and_then(|data| target_fault(context, data))
@@ -139,7 +142,9 @@ fn flow(context: &Context) -> Vec<Pointer> {
     let place = |id| module.definition_index(id);
     // All that one variable holds shares a place. A pointer is seldom kept deeper than a chain or two.
     let contents = |id| {
-        let chains = std::iter::successors(Some(id), |&id| module.definition(id).and_then(|it| Some(it.word(base(it)?.0))));
+        let chains = std::iter::successors(Some(id), |&id| {
+            module.definition(id).and_then(|it| Some(it.word(base(it)?.0)))
+        });
         place(chains.take(16).last()?).map(|at| count + at)
     };
     for instruction in module.instructions() {
