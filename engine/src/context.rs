@@ -31,7 +31,7 @@ pub struct Context<'a> {
     graphs: OnceCell<Vec<usize>>,
     /// Each `OpSpecConstantOp` by its index, without the word that names its operation.
     operations: OnceCell<Vec<(usize, Vec<u32>)>>,
-    disassembler: OnceCell<Disassembler<'a>>,
+    disassembler: OnceCell<Disassembler>,
     folded: OnceCell<Folded>,
     footprints: OnceCell<Vec<Option<Footprint>>>,
     pub(crate) line_lengths: OnceCell<Vec<(u32, Vec<u32>)>>,
@@ -84,7 +84,7 @@ impl<'a> Context<'a> {
         self.disassembler().id(id)
     }
 
-    pub(crate) fn disassembler(&self) -> &Disassembler<'a> {
+    pub(crate) fn disassembler(&self) -> &Disassembler {
         self.disassembler.get_or_init(|| match self.assembly {
             Some(assembly) => Disassembler::with_names(self.module, &assembly.names),
             None => Disassembler::new(self.module),

@@ -42,6 +42,35 @@ impl Graph {
         }
     }
 
+    /// The nodes that the roots reach, each after those that it leads to. `closes_cycle` sees each edge that
+    /// makes that impossible.
+    pub fn postorder(&self, roots: impl IntoIterator<Item = u32>, mut closes_cycle: impl FnMut(u32, u32)) -> Vec<u32> {
+        let (mut order, mut stack) = (Vec::new(), Vec::new());
+        // `None` until a node is met.
+        let mut is_open = vec![None; self.node_count()];
+        for root in roots {
+            let mut next = Some(root);
+            loop {
+                if let Some(node) = next.filter(|&node| is_open[node as usize].is_none()) {
+                    is_open[node as usize] = Some(true);
+                    stack.push((node, self.edges(node).iter()));
+                }
+                let Some((from, edges)) = stack.last_mut() else { break };
+                next = edges.next().copied();
+                match next {
+                    Some(to) if is_open[to as usize] == Some(true) => closes_cycle(*from, to),
+                    Some(_) => {}
+                    None => {
+                        is_open[*from as usize] = Some(false);
+                        order.push(*from);
+                        stack.pop();
+                    }
+                }
+            }
+        }
+        order
+    }
+
     pub fn reversed(&self) -> Self {
         let mut edges = Vec::with_capacity(self.targets.len());
         for from in 0..self.node_count() as u32 {

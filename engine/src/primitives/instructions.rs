@@ -35,6 +35,9 @@ primitives! {
 
     entries() -> instruction, "the entry points that use it", List(|f, _| entries(f));
     entries_of(id) -> instruction, "the entry points that use {0}", List(entries_of);
+    accessors(id) -> instruction, "the entry points that statically use {0}", List(|f, x| Some(f.context.facts.entry_points_accessing(x)));
+    entry_point(id) -> truth, "{0} is an entry point", Value(|f, [x, ..]| f.context.facts.id(x).and(known(f.context.facts.is_entry_point(x))));
+    entry_point_count() -> int, "the number of entry points", Value(|f, _| maybe(Some(f.context.facts.entry_points().len())));
     model(instruction) -> ExecutionModel, "the execution model of {0}", Value(|f, [e, ..]| known(f.context.facts.entry_point(e)?.model));
     has_mode(instruction, ExecutionMode) -> truth, "{0} has the execution mode {1}", Value(|f, [e, mode, _]| {
         let facts = f.context.facts;

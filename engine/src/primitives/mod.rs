@@ -2,6 +2,7 @@
 //!
 //! A row's English has `{0}` for its first argument. A condition's has `is` or `has` as its verb.
 
+mod annotations;
 mod declarations;
 mod device;
 mod instructions;
@@ -46,8 +47,8 @@ macro_rules! primitives {
 }
 use primitives;
 
-static TABLES: [&[Primitive]; 6] =
-    [types::TABLE, instructions::TABLE, declarations::TABLE, pipeline::TABLE, sets::TABLE, device::TABLE];
+static TABLES: [&[Primitive]; 7] =
+    [types::TABLE, instructions::TABLE, declarations::TABLE, annotations::TABLE, pipeline::TABLE, sets::TABLE, device::TABLE];
 
 impl Primitive {
     pub fn gives_list(&self) -> bool {

@@ -63,6 +63,9 @@ primitives! {
     contains_image_or_sampler(id) -> truth, "{0} has an image or a sampler in it", Value(|f, [x, ..]| contains(f, x, Flags::IMAGE | Flags::SAMPLER | Flags::SAMPLED_IMAGE));
     contains_cooperative_matrix(id) -> truth, "{0} has a cooperative matrix in it", Value(|f, [x, ..]| contains(f, x, Flags::COOPERATIVE_MATRIX));
     contains_cooperative_vector(id) -> truth, "{0} has an OpTypeVectorIdEXT in it", Value(|f, [x, ..]| contains(f, x, Flags::COOPERATIVE_VECTOR));
+    contains_long_vector(id) -> truth, "{0} has a vector of more than four components in it", Value(|f, [x, ..]| contains(f, x, Flags::LONG_VECTOR));
+    contains_specialized_count(id) -> truth, "{0} has a vector of specialized size in it", Value(|f, [x, ..]| contains(f, x, Flags::SPECIALIZED_COUNT));
+    contains_non_descriptor(id) -> truth, "{0} has an opaque type in it that is no descriptor", Value(|f, [x, ..]| contains(f, x, Flags::NOT_DESCRIPTOR));
     contains_tensor(id) -> truth, "{0} has a tensor in it", Value(|f, [x, ..]| contains(f, x, Flags::TENSOR));
     contains_block(id) -> truth, "{0} has a Block or BufferBlock in it", Value(|f, [x, ..]| contains(f, x, Flags::BLOCK | Flags::BUFFER_BLOCK));
 }

@@ -1,22 +1,94 @@
 //! Checks that reason about a whole module. Each reports under names that `require native` clauses bind to rules.
 
+mod control_flow;
+mod declarations;
+mod decorations;
+mod entry_points;
+mod functions;
 mod grammar;
 mod graphs;
+mod ids;
+mod interfaces;
+mod layout;
+mod locations;
 mod mesh;
+mod sections;
 mod sets;
+mod structured;
 mod support;
 mod uses;
 mod variable_pointers;
+mod transform_feedback;
 
-use spirule_engine::Pass;
+use spirule_engine::{Context, Pass};
+use spirule_spirv::facts::Facts;
+use spirule_spirv::grammar::InstructionSpec;
+use spirule_spirv::{Instruction, op};
 
 pub(crate) static PASSES: &[Pass] = &[
     grammar::check,
     sets::check,
     graphs::check,
-    mesh::check,
     support::check,
     uses::check,
     uses::check_spec_constant_operands,
     variable_pointers::check,
+    sections::check,
+    ids::check,
+    declarations::check,
+    decorations::check,
+    functions::check,
+    control_flow::check,
+    structured::check,
+    entry_points::check,
+    interfaces::check,
+    locations::check,
+    transform_feedback::check,
+    layout::check,
+    mesh::check,
 ];
+
+/// No block, instruction or id.
+const NONE: u32 = u32::MAX;
+
+/// Sorts the items, and gives each that has the key of an earlier one, after that one.
+fn repeats<T: Copy, K: Ord>(items: &mut [T], key: impl Fn(&T) -> K) -> impl Iterator<Item = (T, T)> {
+    items.sort_by_key(&key);
+    items.windows(2).filter(move |pair| key(&pair[0]) == key(&pair[1])).map(|pair| (pair[0], pair[1]))
+}
+
+/// The grammar of an instruction from one of the three sets of debug information.
+fn debug_info(instruction: Instruction<'_>) -> Option<InstructionSpec<'_>> {
+    instruction.extended_spec().filter(|spec| {
+        let set = spec.set().name();
+        set == "OpenCL.DebugInfo.100" || set == "DebugInfo" || set.starts_with("NonSemantic.Shader.DebugInfo")
+    })
+}
+
+fn label<'a>(context: &Context<'a>, block: u32) -> Instruction<'a> {
+    context.module.instruction(context.facts.blocks()[block as usize].instructions.start)
+}
+
+fn block_name(context: &Context, block: u32) -> String {
+    context.name(context.facts.blocks()[block as usize].label)
+}
+
+#[inline]
+fn merge_instruction<'a>(context: &Context<'a>, block: u32) -> Option<Instruction<'a>> {
+    let index = context.facts.blocks()[block as usize].instructions.clone().nth_back(1)?;
+    Some(context.module.instruction(index)).filter(|it| matches!(it.opcode(), op::LoopMerge | op::SelectionMerge))
+}
+
+/// The functions that those with these ids reach, callees first.
+fn call_tree(facts: &Facts, roots: impl IntoIterator<Item = u32>) -> Vec<u32> {
+    facts.call_graph().postorder(roots.into_iter().filter_map(|id| facts.function_with_id(id)), |_, _| {})
+}
+
+fn enumerant<'a>(context: &Context<'a>, kind: &str, value: u32) -> &'a str {
+    context.grammar.enumerant(kind, value).map_or("?", |enumerant| enumerant.name())
+}
+
+/// A variable, or a member of the structure that it holds, as messages show it.
+fn part_name(context: &Context, id: u32, member: Option<u32>) -> String {
+    member.map_or_else(|| context.name(id), |member| format!("member {member} of {}", context.name(id)))
+}

@@ -7,6 +7,14 @@ use crate::grammar::tables::NONE;
 /// Past this many classes of entry point, a function or a variable gains one only for a new execution model.
 const MAX_CLASSES: u32 = 32;
 
+/// What a walk from the entry points gathers: functions, or global variables.
+#[derive(Clone, Copy, PartialEq)]
+enum Wanted {
+    Functions,
+    Used,
+    ListedOrUsed,
+}
+
 /// Gathers one entry point of each class for each node. The entry points of a class come together, and so
 /// do the classes of a model.
 struct Representatives {
@@ -91,17 +99,24 @@ impl Facts<'_> {
     /// the same set of modes, one stands for all, so that many entry points over one call graph stay cheap.
     #[inline]
     pub fn entry_points_reaching(&self, function: u32) -> &[u32] {
-        self.reaching.get_or_init(|| self.walk_from_entry_points(false)).edges(function)
+        self.reaching.get_or_init(|| self.walk_from_entry_points(Wanted::Functions)).edges(function)
     }
 
     /// The `OpEntryPoint` instructions that list the global variable with this id, or statically use it. One
     /// stands for many, as in [`Facts::entry_points_reaching`].
     pub fn entry_points_using(&self, variable: u32) -> &[u32] {
         let Some(index) = self.global_index(variable) else { return &[] };
-        self.using.get_or_init(|| self.walk_from_entry_points(true)).edges(index)
+        self.using.get_or_init(|| self.walk_from_entry_points(Wanted::ListedOrUsed)).edges(index)
     }
 
-    fn walk_from_entry_points(&self, wants_variables: bool) -> Graph {
+    /// [`Facts::entry_points_using`], without those that only list it.
+    pub fn entry_points_accessing(&self, variable: u32) -> &[u32] {
+        let Some(index) = self.global_index(variable) else { return &[] };
+        self.accessing.get_or_init(|| self.walk_from_entry_points(Wanted::Used)).edges(index)
+    }
+
+    fn walk_from_entry_points(&self, wanted: Wanted) -> Graph {
+        let wants_variables = wanted != Wanted::Functions;
         let mut entries: Vec<_> = self.entry_point_classes().into_iter().zip(self.entry_points()).collect();
         entries.sort_by_key(|&(class, _)| class);
         let mut functions = Representatives::new(self.functions.len());
@@ -114,7 +129,7 @@ impl Facts<'_> {
                     variables.add(index, class, entry.model, entry.instruction);
                 }
             };
-            if wants_variables {
+            if wanted == Wanted::ListedOrUsed {
                 add_variables(entry.interface(self.module));
             }
             stack.extend(self.function_with_id(entry.function));

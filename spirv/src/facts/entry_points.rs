@@ -35,6 +35,8 @@ impl EntryPoint {
 #[derive(Default)]
 pub(super) struct EntryPoints {
     list: Vec<EntryPoint>,
+    /// The ids of their functions, sorted.
+    functions: Vec<u32>,
     /// The function's id, the mode and the instruction, sorted.
     modes: Vec<(u32, u32, u32)>,
 }
@@ -59,6 +61,14 @@ impl EntryPoints {
 impl<'m> Facts<'m> {
     pub(super) fn finish_entry_points(&mut self) {
         self.entry_points.modes.sort_unstable();
+        self.entry_points.functions = self.entry_points.list.iter().map(|entry| entry.function).collect();
+        self.entry_points.functions.sort_unstable();
+    }
+
+    /// Whether an `OpEntryPoint` names the function with this id.
+    #[inline]
+    pub fn is_entry_point(&self, function: u32) -> bool {
+        self.entry_points.functions.binary_search(&function).is_ok()
     }
 
     /// In module order.

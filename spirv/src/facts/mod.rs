@@ -70,6 +70,13 @@ impl IdFacts {
         matches!(self.kind, IdKind::Constant | IdKind::SpecConstant | IdKind::Variable | IdKind::Value)
     }
 
+    /// Whether an instruction with the facts `place` needs no control flow to see it: it is global, a parameter
+    /// of the same function, or in the same block.
+    #[inline]
+    pub fn is_in_scope_at(&self, place: &Self) -> bool {
+        self.function == NONE || self.function == place.function && (self.block == place.block || self.block == NONE)
+    }
+
     /// Specialization constants count.
     #[inline]
     pub fn is_constant(&self) -> bool {
@@ -98,6 +105,7 @@ pub struct Facts<'m> {
     globals_used: OnceCell<Graph>,
     reaching: OnceCell<Graph>,
     using: OnceCell<Graph>,
+    accessing: OnceCell<Graph>,
     users: OnceCell<Graph>,
     built_ins: OnceCell<Vec<BuiltInUse>>,
     debug: OnceCell<debug::DebugIndex>,
@@ -121,6 +129,7 @@ impl<'m> Facts<'m> {
             globals_used: OnceCell::new(),
             reaching: OnceCell::new(),
             using: OnceCell::new(),
+            accessing: OnceCell::new(),
             users: OnceCell::new(),
             built_ins: OnceCell::new(),
             debug: OnceCell::new(),

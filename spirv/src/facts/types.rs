@@ -69,6 +69,12 @@ flags! {
     SPECIALIZED_LENGTH = 37,
     /// A pointer into any other storage class than `PhysicalStorageBuffer`.
     OTHER_POINTER = 40,
+    /// A vector of more than four components.
+    LONG_VECTOR = 41,
+    /// A vector whose component count is not a plain constant.
+    SPECIALIZED_COUNT = 42,
+    /// An opaque type that no descriptor heap holds.
+    NOT_DESCRIPTOR = 43,
 }
 
 impl TypeFlags {
@@ -110,6 +116,9 @@ impl BitAnd for TypeFlags {
 pub struct Type {
     flags: TypeFlags,
     contents: TypeFlags,
+    /// A bit for each decoration below 64: those of its members, and those of itself and all that it holds.
+    member_decorations: u64,
+    nested_decorations: u64,
     count: u64,
     id: u32,
     instruction: u32,
@@ -131,6 +140,8 @@ impl Type {
     pub(super) const UNKNOWN: Self = Self {
         flags: TypeFlags::NONE,
         contents: TypeFlags::NONE,
+        member_decorations: 0,
+        nested_decorations: 0,
         count: u64::MAX,
         id: NONE,
         instruction: NONE,
@@ -179,6 +190,18 @@ impl Type {
     #[inline]
     pub fn contains(&self, flags: TypeFlags) -> bool {
         self.contents.intersects(flags)
+    }
+
+    /// Whether one of its own members has this decoration. `None` for the decorations of extensions.
+    #[inline]
+    pub fn has_member_with(&self, decoration: u32) -> Option<bool> {
+        Some(self.member_decorations.checked_shr(decoration)? & 1 != 0)
+    }
+
+    /// Whether it, a member, or a type that it holds has this decoration. `None` for those of extensions.
+    #[inline]
+    pub fn contains_decoration(&self, decoration: u32) -> Option<bool> {
+        Some(self.nested_decorations.checked_shr(decoration)? & 1 != 0)
     }
 
     /// The scalar at the bottom of a scalar, a vector, a matrix, a cooperative type or a tensor.
@@ -234,6 +257,7 @@ impl Type {
 
     fn set_element(&mut self, element: &Self, count: Option<u64>) {
         (self.below, self.contents, self.count) = (element.id, element.contents, count.unwrap_or(u64::MAX));
+        self.nested_decorations = element.nested_decorations;
     }
 }
 
@@ -386,7 +410,14 @@ impl<'m> Facts<'m> {
             op::TypeSampledImage => {
                 (ty.flags, ty.below) = (TypeFlags::OPAQUE | TypeFlags::SAMPLED_IMAGE, self.part(first).id);
             }
-            _ => ty.flags = TypeFlags::OPAQUE,
+            op::TypeBufferEXT | op::TypeAccelerationStructureKHR => ty.flags = TypeFlags::OPAQUE,
+            _ => ty.flags = TypeFlags::OPAQUE | TypeFlags::NOT_DESCRIPTOR,
+        }
+        if ty.is(TypeFlags::VECTOR) && ty.count > 4 {
+            ty.flags |= if ty.count().is_some() { TypeFlags::LONG_VECTOR } else { TypeFlags::SPECIALIZED_COUNT };
+        }
+        if !ty.is(TypeFlags::POINTER) {
+            self.summarise_decorations(&mut ty);
         }
         ty.flags |= TypeFlags::KNOWN;
         ty.contents |= ty.flags;
@@ -396,12 +427,24 @@ impl<'m> Facts<'m> {
     fn summarise_struct(&self, ty: &mut Type, members: &[u32]) {
         (ty.flags, ty.count) = (TypeFlags::STRUCT, members.len() as u64);
         for &member in members {
-            ty.contents |= self.part(member).contents;
+            let member = self.part(member);
+            ty.contents |= member.contents;
+            ty.nested_decorations |= member.nested_decorations;
         }
-        for record in self.decorations_of(ty.id, None) {
-            match record.decoration() {
-                decoration::Block => ty.flags |= TypeFlags::BLOCK,
-                decoration::BufferBlock => ty.flags |= TypeFlags::BUFFER_BLOCK,
+    }
+
+    fn summarise_decorations(&self, ty: &mut Type) {
+        for record in self.all_decorations_of(ty.id) {
+            let bit = match record.decoration() {
+                decoration::ArrayStrideIdEXT => 1 << decoration::ArrayStride,
+                decoration::OffsetIdEXT => 1 << decoration::Offset,
+                other => 1_u64.checked_shl(other).unwrap_or(0),
+            };
+            ty.nested_decorations |= bit;
+            match (record.member(), record.decoration()) {
+                (Some(_), _) => ty.member_decorations |= bit,
+                (None, decoration::Block) if ty.is(TypeFlags::STRUCT) => ty.flags |= TypeFlags::BLOCK,
+                (None, decoration::BufferBlock) if ty.is(TypeFlags::STRUCT) => ty.flags |= TypeFlags::BUFFER_BLOCK,
                 _ => {}
             }
         }

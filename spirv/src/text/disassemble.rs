@@ -24,31 +24,30 @@ pub struct InstructionText {
 }
 
 /// Prints a module's instructions. Making one takes a pass over the module.
-pub struct Disassembler<'m> {
-    module: &'m Module,
+pub struct Disassembler {
     names: Names,
 }
 
-impl<'m> Disassembler<'m> {
+impl Disassembler {
     /// Ids are shown as numbers.
-    pub fn numeric(module: &'m Module) -> Self {
-        Self { module, names: Names::default() }
+    pub fn numeric() -> Self {
+        Self { names: Names::default() }
     }
 
     /// Ids are shown by their `OpName`s. Built-ins, types and constants without one are named for what they are.
-    pub fn new(module: &'m Module) -> Self {
+    pub fn new(module: &Module) -> Self {
         let mut names = Names::default();
         names.add_stated(module);
         names.add_derived(module);
-        Self { module, names }
+        Self { names }
     }
 
     /// Ids are shown as the text of an [`crate::Assembly`] had them, and numeric ones by their `OpName`s.
-    pub fn with_names(module: &'m Module, assembly_names: &[(u32, String)]) -> Self {
+    pub fn with_names(module: &Module, assembly_names: &[(u32, String)]) -> Self {
         let mut names = Names::default();
         assembly_names.iter().for_each(|(id, name)| names.suggest(*id, name));
         names.add_stated(module);
-        Self { module, names }
+        Self { names }
     }
 
     /// Such as `%float` or `%12`.
@@ -61,8 +60,7 @@ impl<'m> Disassembler<'m> {
     }
 
     /// The whole module, as text that assembles to the same instructions.
-    pub fn module(&self) -> String {
-        let module = self.module;
+    pub fn module(&self, module: &Module) -> String {
         let (tool, tool_version) = ((module.generator() >> 16) as u16, module.generator() as u16);
         let tool =
             module.grammar().generator_name(tool).map_or_else(|| format!("Unknown({tool})"), str::to_owned);
@@ -112,9 +110,9 @@ impl<'m> Disassembler<'m> {
         Some(match operand.category() {
             Category::Float => Format::FLOAT32.print(word.into())?,
             Category::TypedNumber => {
-                let typed = self.module.definition(instruction.word(1))?;
+                let typed = instruction.module().definition(instruction.word(1))?;
                 let is_case = instruction.opcode() == op::Switch;
-                let ty = if is_case { self.module.definition(typed.result_type()?)? } else { typed };
+                let ty = if is_case { instruction.module().definition(typed.result_type()?)? } else { typed };
                 let is_declared = typed.index() < instruction.index() && ty.index() <= typed.index();
                 Format::of_type(ty.words()).filter(|_| is_declared)?.print(operand.number())?
             }
@@ -127,7 +125,7 @@ impl<'m> Disassembler<'m> {
                 instruction.extended_spec().map_or_else(|| word.to_string(), |spec| spec.name().to_owned())
             }
             Category::Opcode => {
-                self.module.grammar().instruction(word as u16)?.name().strip_prefix("Op")?.to_owned()
+                instruction.module().grammar().instruction(word as u16)?.name().strip_prefix("Op")?.to_owned()
             }
             _ => word.to_string(),
         })

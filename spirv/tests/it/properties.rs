@@ -55,7 +55,7 @@ proptest! {
             let results = module.instructions().filter(|it| it.result().is_some_and(|id| module.definition(id) != Some(*it)));
             // Other ids are renumbered, and a type defined twice gives literals two meanings.
             if ids.iter().all(|id| (1..0x3F_FFFF).contains(id)) && results.count() == 0 {
-                prop_assert_eq!(&words(&Disassembler::numeric(&module).module())[5..], &corrupt[5..]);
+                prop_assert_eq!(&words(&Disassembler::numeric().module(&module))[5..], &corrupt[5..]);
             }
         }
     }

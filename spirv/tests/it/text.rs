@@ -4,7 +4,7 @@ use crate::{GRAMMAR, SAMPLE, module, words};
 
 #[test]
 fn the_sample_prints_as_it_was_written() {
-    let listing = Disassembler::numeric(&module(SAMPLE)).module();
+    let listing = Disassembler::numeric().module(&module(SAMPLE));
     let lines: Vec<_> = listing.lines().skip(5).map(str::trim_start).collect();
     assert_eq!(lines, SAMPLE.lines().skip(1).collect::<Vec<_>>());
     assert!(listing.contains("; Version: 1.5\n"));
@@ -58,5 +58,5 @@ fn control_characters_never_reach_the_output() {
     let module = module("OpName %1 \"\u{1b}[2J\n\"");
     let disassembler = Disassembler::new(&module);
     assert_eq!(disassembler.instruction(module.instruction(0)).text, r#"OpName %__2J_ "\u{1b}[2J\n""#);
-    assert!(!disassembler.module().contains('\u{1b}'));
+    assert!(!disassembler.module(&module).contains('\u{1b}'));
 }

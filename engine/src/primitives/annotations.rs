@@ -1,0 +1,32 @@
+//! Primitives on what decorations and execution modes carry, and where they stand.
+
+use spirule_spirv::decoration;
+
+use super::{known, maybe, primitives};
+use crate::evaluate::frame::{Frame, Value};
+
+primitives! {
+    has_member_with(id, Decoration) -> truth, "{0} has a member decorated with {1}", Value(|f, [x, decoration, _]| {
+        f.context.facts.type_of(x).and(known(f.context.facts.ty(x).has_member_with(decoration)?))
+    });
+    contains_decoration(id, Decoration) -> truth, "{0} has {1} on it or on a part of it", Value(|f, [x, decoration, _]| {
+        f.context.facts.type_of(x).and(known(f.context.facts.ty(x).contains_decoration(decoration)?))
+    });
+    linkage(id) -> LinkageType, "the linkage type of {0}", Value(|f, [x, ..]| {
+        maybe(f.context.facts.decoration(x, None, decoration::LinkageAttributes)?.parameters(f.context.module).last().copied())
+    });
+    id_parameters(instruction) -> id, "the extra id operands of {0}", List(id_parameters);
+    declares_built_in(BuiltIn) -> truth, "the module has the built-in {0}", Value(declares_built_in);
+}
+
+fn id_parameters<'a>(frame: &Frame<'a>, instruction: u32) -> Option<&'a [u32]> {
+    let instruction = frame.context.instruction(instruction)?;
+    let first = instruction.operands().skip(2).find(|operand| operand.category().uses_id());
+    Some(first.map_or(&[], |first| instruction.words_from(first.offset())))
+}
+
+fn declares_built_in(frame: &Frame, [built_in, ..]: [u32; 3]) -> Value {
+    let uses = frame.context.facts.built_ins();
+    frame.context.spend(uses.len())?;
+    known(uses.iter().any(|used| used.built_in == built_in))
+}

@@ -1,0 +1,61 @@
+//! Entry points and execution modes that are wrong only together with others.
+
+use spirule_engine::{Context, Findings};
+use spirule_spirv::facts::EntryPoint;
+use spirule_spirv::{Instruction, execution_mode as mode, execution_model as model};
+
+use super::{enumerant, repeats};
+
+const MAX_MODES: usize = 255;
+
+pub(super) fn check(context: &Context, findings: &mut Findings) {
+    let (module, entries) = (context.module, context.facts.entry_points());
+    let at = |entry: &EntryPoint| module.instruction(entry.instruction as usize);
+    if let [entry] = entries {
+        return check_modes(context, findings, entry.function);
+    }
+    let mut sorted: Vec<_> = entries.iter().collect();
+    for (first, again) in repeats(&mut sorted, |entry| (entry.model, entry.name(module))) {
+        let message = || format!("a second {} entry point is named {:?}", enumerant(context, "ExecutionModel", again.model), again.name(module));
+        findings.report("entry_point_unique", at(again), message).note(at(first), "the first");
+    }
+    sorted.sort_by_key(|entry| entry.function);
+    sorted.dedup_by_key(|entry| entry.function);
+    sorted.iter().for_each(|entry| check_modes(context, findings, entry.function));
+
+    let with = |models: [u32; 2]| entries.iter().find(|entry| models.contains(&entry.model));
+    if let Some((ext, nv)) = with([model::TaskEXT, model::MeshEXT]).zip(with([model::TaskNV, model::MeshNV])) {
+        let message = || "the module has both EXT and NV mesh shading entry points".into();
+        findings.report("one_kind_of_mesh_shading", at(ext), message).note(at(nv), "the NV one");
+    }
+}
+
+fn check_modes(context: &Context, findings: &mut Findings, function: u32) {
+    let modes = context.facts.execution_modes(function);
+    if modes.clone().nth(1).is_none() {
+        return;
+    }
+    if let Some(over) = modes.clone().nth(MAX_MODES) {
+        findings.report("mode_limit", over, || format!("{} has more than {MAX_MODES} execution modes", context.name(function)));
+    }
+    // The modes that control floats are given once for each width or type, and some exclude each other there.
+    let key = |it: &Instruction| match it.word(2) {
+        mode::DenormPreserve | mode::DenormFlushToZero => (mode::DenormPreserve, it.word(3)),
+        mode::RoundingModeRTE | mode::RoundingModeRTZ => (mode::RoundingModeRTE, it.word(3)),
+        mode::SignedZeroInfNanPreserve | mode::FPFastMathDefault | mode::RoundingModeRTPINTEL..=mode::FloatingPointModeIEEEINTEL => (it.word(2), it.word(3)),
+        other => (other, 0),
+    };
+    for (first, again) in repeats(&mut modes.collect::<Vec<_>>(), key) {
+        let ([one, other], entry) = ([first, again].map(|it| enumerant(context, "ExecutionMode", it.word(2))), context.name(function));
+        let name = match first.word(2) {
+            _ if one == other => "mode_once",
+            mode::DenormPreserve | mode::DenormFlushToZero => "one_denorm_mode",
+            _ => "one_rounding_mode",
+        };
+        let message = || match one == other {
+            true => format!("{entry} is given {one} a second time"),
+            false => format!("{entry} has both {one} and {other} for {}-bit floats", first.word(3)),
+        };
+        findings.report(name, again, message).note(first, "the other");
+    }
+}

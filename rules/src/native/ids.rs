@@ -1,0 +1,195 @@
+//! Ids: each is defined once, before its uses, in a place that dominates them, and as the right sort of thing.
+
+use spirule_engine::{Context, Findings};
+use spirule_spirv::facts::Facts;
+use spirule_spirv::{Category, IdKind, Instruction, op};
+
+use super::debug_info;
+
+pub(super) fn check(context: &Context, findings: &mut Findings) {
+    let (module, facts) = (context.module, context.facts);
+    let bound = module.bound();
+    let mut ids = Ids { context, facts, findings, forward_pointers: None };
+    for user in module.instructions() {
+        let index = user.index();
+        if let Some(id) = user.result().filter(|&id| id == 0 || id >= bound || module.definition_index(id) != Some(index)) {
+            ids.report_result(user, id);
+        }
+        let (here, has_type) = (facts.result_of(index), user.result_type().is_some());
+        for (word, id) in user.used_ids_with_offsets() {
+            let Some(defined_at) = module.definition_index(id) else {
+                ids.report_undefined(user, word, id);
+                continue;
+            };
+            // Nearly every use is of an earlier type as Result Type, or of an earlier object that is at hand.
+            let used = facts.result_of(defined_at);
+            let is_plain = match used.kind() {
+                IdKind::Type => has_type && word == 1,
+                _ if has_type && word == 1 => false,
+                IdKind::Constant | IdKind::SpecConstant => true,
+                IdKind::Value | IdKind::Variable => used.opcode() != op::ExtInst && used.opcode() != op::ExtInstWithForwardRefsKHR && used.is_in_scope_at(here),
+                _ => false,
+            };
+            if !is_plain || defined_at >= index {
+                ids.check_use(user, word, module.instruction(defined_at));
+            }
+        }
+        if user.opcode() == op::ExtInstWithForwardRefsKHR && user.used_ids().all(|id| module.definition_index(id).is_some_and(|at| at < index)) {
+            ids.findings.report("has_forward_reference", user, || "no operand is a forward reference; OpExtInst would do".into());
+        }
+    }
+}
+
+struct Ids<'a, 'f> {
+    context: &'a Context<'a>,
+    facts: &'a Facts<'a>,
+    findings: &'a mut Findings<'f>,
+    /// The pointer type and the index of each `OpTypeForwardPointer`, sorted.
+    forward_pointers: Option<Vec<(u32, usize)>>,
+}
+
+impl Ids<'_, '_> {
+    #[cold]
+    fn report_result(&mut self, instruction: Instruction, id: u32) {
+        let (context, bound) = (self.context, self.context.module.bound());
+        match context.module.definition(id).filter(|first| first.index() != instruction.index()) {
+            Some(first) => self.findings.report("id_defined_once", instruction, || format!("{} is defined a second time", context.name(id))).note(first, "first defined here"),
+            None if id == 0 => self.findings.report("id_in_bound", instruction, || "the result id is 0".into()),
+            None => self.findings.report("id_in_bound", instruction, || format!("the result id {id} is not below the header's bound, {bound}")),
+        };
+    }
+
+    #[cold]
+    fn report_undefined(&mut self, user: Instruction, word: usize, id: u32) {
+        self.findings.report("id_defined", user, || format!("{} is never defined", self.context.name(id))).word(word);
+    }
+
+    #[cold]
+    fn report(&mut self, name: &str, user: Instruction, word: usize, definition: Instruction, says: &str) {
+        let message = || format!("{} {says}", self.context.name(user.word(word)));
+        self.findings.report(name, user, message).word(word).note(definition, "defined here");
+    }
+
+    fn check_use(&mut self, user: Instruction, word: usize, definition: Instruction) {
+        let kind = self.facts.result_of(definition.index()).kind();
+        if definition.index() >= user.index() && !self.may_come_later(user, word, definition, kind) {
+            return self.report("defined_before_use", user, word, definition, "is used before it is defined");
+        }
+        if let Some((name, says)) = self.misuse(user, word, definition, kind) {
+            self.findings.poison(user);
+            return self.report(name, user, word, definition, says);
+        }
+        let (Some(home), Some(function)) = (self.facts.function_of(definition.index()), self.facts.function_of(user.index())) else { return };
+        match kind {
+            IdKind::Function => {}
+            IdKind::Label if home != function && names_labels(user) => self.report("branch_in_function", user, word, definition, "is a label of another function"),
+            _ if home != function => self.report("used_in_own_function", user, word, definition, "belongs to another function"),
+            IdKind::Label => {}
+            _ => self.check_dominance(user, word, definition),
+        }
+    }
+
+    fn check_dominance(&mut self, user: Instruction, word: usize, definition: Instruction) {
+        let (Some(above), Some(block)) = (self.facts.block_of(definition.index()), self.facts.block_of(user.index())) else { return };
+        // An OpPhi uses each value at the end of its parent.
+        let is_phi = user.opcode() == op::Phi;
+        let Some(below) = (if is_phi { self.facts.block_with_label(user.word(word + 1)) } else { Some(block) }) else { return };
+        let dominators = &self.facts.control_flow().dominators;
+        if !dominators.dominates(above, below) && dominators.is_reachable(below) && dominators.is_reachable(block) {
+            let [above, below] = [above, below].map(|block| self.context.name(self.facts.blocks()[block as usize].label));
+            let says = format!("is defined in block {above}, which does not dominate block {below}");
+            self.report(if is_phi { "phi_value_dominates" } else { "definition_dominates" }, user, word, definition, &says);
+        }
+    }
+
+    fn may_come_later(&mut self, user: Instruction, word: usize, definition: Instruction, kind: IdKind) -> bool {
+        match user.opcode() {
+            _ if word == 1 && user.result_type().is_some() => false,
+            op::GroupDecorate | op::GroupMemberDecorate | op::BranchConditional | op::Switch => word > 1,
+            op::Branch | op::LoopMerge | op::SelectionMerge | op::Phi | op::TypeForwardPointer | op::ExtInstWithForwardRefsKHR => true,
+            op::ConditionalCapabilityINTEL | op::ConditionalExtensionINTEL => true,
+            op::GraphEntryPointARM => word == 1,
+            op::ExtInst => debug_info(user).filter(|_| !user.is_non_semantic()).is_some_and(|spec| match spec.name() {
+                "DebugFunction" => word == 14,
+                "DebugTypeComposite" => word >= if spec.set().name() == "DebugInfo" { 13 } else { 14 },
+                _ => false,
+            }),
+            _ if annotates(user) => true,
+            _ if self.facts.result_of(user.index()).kind() == IdKind::Type => self.is_declared_forward(definition, user),
+            _ => kind == IdKind::Function,
+        }
+    }
+
+    fn is_declared_forward(&mut self, pointer: Instruction, user: Instruction) -> bool {
+        let all = self.forward_pointers.get_or_insert_with(|| {
+            let all = self.context.module.instructions().filter(|it| it.opcode() == op::TypeForwardPointer);
+            let mut all: Vec<_> = all.map(|it| (it.word(1), it.index())).collect();
+            all.sort_unstable();
+            all
+        });
+        let id = pointer.result().unwrap_or_default();
+        all.get(all.partition_point(|&(other, _)| other < id)).is_some_and(|&(other, at)| other == id && at < user.index())
+    }
+
+    /// The clause and the words for an operand that is the wrong sort of thing for any instruction's entry to speak of.
+    #[inline]
+    fn misuse(&self, user: Instruction, word: usize, definition: Instruction, kind: IdKind) -> Option<(&'static str, &'static str)> {
+        if word == 1 && user.result_type().is_some() {
+            return (kind != IdKind::Type).then_some(("result_type_is_type", "is not a type"));
+        }
+        let is_descriptive = || annotates(user) || user.is_non_semantic() || debug_info(user).is_some();
+        let (is_wrong, name, says) = match kind {
+            IdKind::Label if names_labels(user) => return None,
+            IdKind::Type => (!self.takes_type(user, word), "operand_is_value", "is a type, where a value is needed"),
+            IdKind::Function => (!takes_function(user, word), "operand_is_value", "is a function, where a value is needed"),
+            IdKind::Label | IdKind::Other => (!self.takes_typeless(user, definition), "operand_is_value", "has no type, so it is not a value"),
+            _ if definition.is_extended() && !user.is_non_semantic() && definition.is_non_semantic() => {
+                // Annotations come before their targets, and may name any result.
+                let is_wrong = user.index() > definition.index();
+                return is_wrong.then_some(("non_semantic_operand", "is non-semantic, so only non-semantic instructions may use it"));
+            }
+            _ => return None,
+        };
+        (is_wrong && !is_descriptive()).then_some((name, says))
+    }
+
+    fn takes_type(&self, user: Instruction, word: usize) -> bool {
+        let is_named_type = |operand: spirule_spirv::Operand| operand.category() == Category::Id && operand.spec().name().ends_with("Type");
+        self.facts.result_of(user.index()).kind() == IdKind::Type
+            || match user.opcode() {
+                op::Function | op::TypeForwardPointer | op::TypeStructContinuedINTEL | op::SizeOf | op::UntypedArrayLengthKHR | op::Line | op::Source => true,
+                op::SpecConstantOp if word == 4 && matches!(user.word(3) as u16, op::CooperativeMatrixLengthKHR | op::CooperativeMatrixLengthNV) => true,
+                _ => user.operand_at_word(word).is_some_and(is_named_type),
+            }
+    }
+
+    /// Those that do have their own rules about which.
+    fn takes_typeless(&self, user: Instruction, definition: Instruction) -> bool {
+        user.is_extended()
+            || names_labels(user)
+            || matches!(user.opcode(), op::Line | op::Source | op::Function | op::AsmINTEL)
+            || matches!(definition.opcode(), op::AliasDomainDeclINTEL..=op::AliasScopeListDeclINTEL)
+            || self.facts.result_of(user.index()).kind() == IdKind::Type
+    }
+}
+
+/// Whether it says something about its operands, rather than computing with them.
+fn annotates(user: Instruction) -> bool {
+    matches!(
+        user.opcode(),
+        op::Name | op::MemberName | op::EntryPoint | op::ConditionalEntryPointINTEL | op::ExecutionMode | op::ExecutionModeId
+            | op::Decorate..=op::GroupMemberDecorate | op::DecorateId | op::DecorateString | op::MemberDecorateString | op::MemberDecorateIdEXT
+    )
+}
+
+fn names_labels(user: Instruction) -> bool {
+    matches!(user.opcode(), op::Phi..=op::Switch)
+}
+
+fn takes_function(user: Instruction, word: usize) -> bool {
+    if user.opcode() == op::FunctionCall {
+        return word == 3;
+    }
+    let name = user.operand_at_word(word).map_or("", |operand| operand.spec().name());
+    name == "Invoke" || name.ends_with("Func") || name.ends_with("Function")
+}

@@ -1,0 +1,317 @@
+//! The logical layout: which instruction may stand where.
+
+use spirule_engine::{Context, Findings};
+use spirule_spirv::facts::is_terminator;
+use spirule_spirv::{IdKind, Instruction, Version, capability, op};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Section {
+    Capabilities,
+    Extensions,
+    Imports,
+    MemoryModel,
+    SamplerAddressing,
+    EntryPoints,
+    Modes,
+    Sources,
+    Names,
+    Processes,
+    Annotations,
+    Globals,
+    Declarations,
+    Definitions,
+    Graphs,
+}
+
+impl Section {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Capabilities => "the capabilities",
+            Self::Extensions => "the extensions",
+            Self::Imports => "the imports",
+            Self::MemoryModel => "the memory model",
+            Self::SamplerAddressing => "the sampler addressing mode",
+            Self::EntryPoints => "the entry points",
+            Self::Modes => "the execution modes",
+            Self::Sources => "the strings and sources",
+            Self::Names => "the names",
+            Self::Processes => "the OpModuleProcessed instructions",
+            Self::Annotations => "the annotations",
+            Self::Globals => "the types, constants and global variables",
+            Self::Declarations | Self::Definitions => "the functions",
+            Self::Graphs => "the graphs",
+        }
+    }
+}
+
+/// Where an instruction may stand.
+#[derive(Clone, Copy, PartialEq)]
+enum Home {
+    Only(Section),
+    GlobalsOrBlock,
+    /// From the globals on: between functions, and in blocks.
+    NonSemantic,
+    /// From the globals on, even between blocks.
+    Line,
+    /// Anywhere before the functions.
+    Preamble,
+    /// Debug information that describes the module, or one place in a function.
+    GlobalDebug,
+    LocalDebug,
+    Block,
+}
+
+/// How far a function or a graph has come.
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    Outside,
+    Parameters,
+    Variables,
+    Phis,
+    Body,
+    BetweenBlocks,
+    GraphInputs,
+    GraphBody,
+    GraphOutputs,
+}
+
+struct Walk<'a, 'f> {
+    context: &'a Context<'a>,
+    findings: &'a mut Findings<'f>,
+    section: Section,
+    /// The instruction that opened the section.
+    opener: Option<Instruction<'a>>,
+    stage: Stage,
+    memory_model: Option<Instruction<'a>>,
+    sampler_addressing: Option<Instruction<'a>>,
+}
+
+pub(super) fn check(context: &Context, findings: &mut Findings) {
+    check_header(context, findings);
+    let (section, stage) = (Section::Capabilities, Stage::Outside);
+    let mut walk = Walk { context, findings, section, stage, opener: None, memory_model: None, sampler_addressing: None };
+    for instruction in context.module.instructions() {
+        if walk.stage != Stage::Body || !is_ordinary(context, instruction) {
+            walk.step(instruction);
+        }
+    }
+    walk.finish();
+}
+
+fn check_header(context: &Context, findings: &mut Findings) {
+    let (module, newest) = (context.module, Version::from_word(context.target.spirv_version()));
+    let word = module.words()[1];
+    if word & 0xff00_00ff != 0 || module.version() < Version::new(1, 0) {
+        findings.report("header_version", None, || format!("the header's version word, {word:#010x}, is not a version"));
+    } else if module.version() > newest {
+        let (version, target) = (module.version(), context.target);
+        findings.report("target_version", None, || format!("the module is SPIR-V {version}, but {target} takes at most {newest}"));
+    }
+    if module.schema() != 0 {
+        findings.report("header_schema", None, || format!("the header's reserved word is {}, not 0", module.schema()));
+    }
+}
+
+/// Whether it changes nothing in the middle of a block, as most instructions do.
+#[inline]
+fn is_ordinary(context: &Context, instruction: Instruction) -> bool {
+    match instruction.opcode() {
+        op::Load | op::Store | op::Line => true,
+        op::Phi | op::FunctionParameter | op::ExtInst | op::ExtInstWithForwardRefsKHR | op::GraphConstantARM..=op::GraphEndARM | op::AsmINTEL => false,
+        _ => context.facts.result_of(instruction.index()).kind() == IdKind::Value,
+    }
+}
+
+#[inline]
+fn home(context: &Context, instruction: Instruction) -> Home {
+    Home::Only(match instruction.opcode() {
+        op::Capability | op::ConditionalCapabilityINTEL => Section::Capabilities,
+        op::Extension | op::ConditionalExtensionINTEL => Section::Extensions,
+        op::ExtInstImport => Section::Imports,
+        op::MemoryModel => Section::MemoryModel,
+        op::SamplerImageAddressingModeNV => Section::SamplerAddressing,
+        op::EntryPoint | op::ConditionalEntryPointINTEL => Section::EntryPoints,
+        op::ExecutionMode | op::ExecutionModeId => Section::Modes,
+        op::String | op::SourceContinued..=op::SourceExtension => Section::Sources,
+        op::Name | op::MemberName => Section::Names,
+        op::ModuleProcessed => Section::Processes,
+        op::Decorate..=op::GroupMemberDecorate | op::DecorateId | op::DecorateString | op::MemberDecorateString | op::MemberDecorateIdEXT => Section::Annotations,
+        op::TypeForwardPointer | op::TypeStructContinuedINTEL..=op::SpecConstantCompositeContinuedINTEL | op::AsmTargetINTEL | op::AsmINTEL | op::GraphConstantARM => Section::Globals,
+        op::GraphEntryPointARM => Section::Graphs,
+        op::AliasDomainDeclINTEL..=op::AliasScopeListDeclINTEL => return Home::Preamble,
+        op::Variable | op::UntypedVariableKHR | op::Undef | op::PoisonKHR => return Home::GlobalsOrBlock,
+        op::Line | op::NoLine => return Home::Line,
+        op::ExtInst | op::ExtInstWithForwardRefsKHR => return home_of_extended(instruction),
+        _ => match context.facts.result_of(instruction.index()).kind() {
+            IdKind::Type | IdKind::Constant | IdKind::SpecConstant => Section::Globals,
+            _ => return Home::Block,
+        },
+    })
+}
+
+fn home_of_extended(instruction: Instruction) -> Home {
+    match super::debug_info(instruction).map(|spec| spec.name()) {
+        Some("DebugScope" | "DebugNoScope" | "DebugDeclare" | "DebugValue" | "DebugLine" | "DebugNoLine" | "DebugFunctionDefinition") => Home::LocalDebug,
+        Some(_) => Home::GlobalDebug,
+        None if instruction.is_non_semantic() => Home::NonSemantic,
+        None => Home::Block,
+    }
+}
+
+impl<'a> Walk<'a, '_> {
+    fn fault(&mut self, name: &str, at: Instruction, says: &str) {
+        let spec = at.extended_spec().unwrap_or_else(|| at.spec());
+        self.findings.report(name, at, || format!("{} {says}", spec.name()));
+    }
+
+    fn in_block(&self) -> bool {
+        matches!(self.stage, Stage::Variables | Stage::Phis | Stage::Body)
+    }
+
+    fn in_graph(&self) -> bool {
+        matches!(self.stage, Stage::GraphInputs | Stage::GraphBody | Stage::GraphOutputs)
+    }
+
+    fn step(&mut self, instruction: Instruction<'a>) {
+        match instruction.opcode() {
+            op::Function => self.open_function(instruction),
+            op::FunctionParameter if self.stage == Stage::Parameters => {}
+            op::FunctionParameter => self.fault("parameter_place", instruction, "does not follow an OpFunction or another parameter"),
+            op::Label => self.open_block(instruction),
+            op::FunctionEnd => self.close_function(instruction),
+            op::GraphARM..=op::GraphEndARM => self.step_graph(instruction),
+            _ if self.in_graph() => self.step_graph(instruction),
+            _ => self.place(instruction, home(self.context, instruction)),
+        }
+    }
+
+    fn place(&mut self, instruction: Instruction<'a>, home: Home) {
+        let is_outside = self.stage == Stage::Outside;
+        match home {
+            Home::Only(section) if is_outside => self.declare(instruction, section),
+            Home::Only(section) => self.fault("section_order", instruction, &format!("is in a function, but belongs with {}", section.name())),
+            Home::Preamble if self.section > Section::Globals => self.enter(Section::Globals, instruction),
+            Home::Preamble => {}
+            Home::GlobalsOrBlock if is_outside => self.enter(Section::Globals, instruction),
+            Home::GlobalDebug if self.section > Section::Globals => self.fault("global_debug_place", instruction, "describes the module, and so belongs before the functions"),
+            Home::LocalDebug if is_outside => self.fault("local_debug_place", instruction, "is outside any function"),
+            Home::GlobalDebug | Home::NonSemantic if self.section < Section::Globals => self.fault("section_order", instruction, "comes before the first type"),
+            Home::Line => self.enter(self.section.max(Section::Globals), instruction),
+            Home::GlobalDebug | Home::NonSemantic if is_outside => {}
+            Home::LocalDebug if !self.in_block() || !instruction.is_non_semantic() => {}
+            _ if self.in_block() => self.step_block(instruction),
+            _ if is_outside => self.fault("outside_function", instruction, "is outside any function"),
+            _ if self.stage == Stage::Parameters => self.fault("block_label", instruction, "comes before the function's first OpLabel"),
+            _ => self.fault("terminator_last", instruction, "follows the end of a block, with no OpLabel between"),
+        }
+    }
+
+    #[inline]
+    fn enter(&mut self, section: Section, instruction: Instruction<'a>) {
+        if section > self.section {
+            (self.section, self.opener) = (section, Some(instruction));
+        } else if let Some(opener) = self.opener.filter(|_| section < self.section) {
+            let (name, later) = (instruction.name(), self.section.name());
+            let message = || format!("{name} belongs with {}, which come before {later}", section.name());
+            self.findings.report("section_order", instruction, message).note(opener, "the later section starts here");
+        }
+    }
+
+    fn declare(&mut self, instruction: Instruction<'a>, section: Section) {
+        let (name, first) = match section {
+            Section::MemoryModel => ("one_memory_model", &mut self.memory_model),
+            Section::SamplerAddressing => ("one_sampler_addressing_mode", &mut self.sampler_addressing),
+            _ => return self.enter(section, instruction),
+        };
+        match first.replace(instruction) {
+            Some(first) => _ = self.findings.report(name, instruction, || format!("this is a second {}", first.name())).note(first, "the first"),
+            None => self.enter(section, instruction),
+        }
+    }
+
+    fn open_function(&mut self, function: Instruction<'a>) {
+        if self.stage != Stage::Outside {
+            self.fault("function_end", function, "starts before the previous function has ended");
+        }
+        self.enter(if self.section == Section::Definitions { self.section } else { Section::Declarations }, function);
+        self.stage = Stage::Parameters;
+    }
+
+    fn close_function(&mut self, end: Instruction<'a>) {
+        match self.stage {
+            Stage::BetweenBlocks => {}
+            Stage::Parameters if self.section == Section::Definitions => self.fault("declarations_first", end, "ends a function without a body, after a function with one"),
+            Stage::Parameters => {}
+            _ if self.in_block() => self.fault("block_terminated", end, "ends a block that has no branch, return or other terminator"),
+            _ => return self.fault("outside_function", end, "ends no function"),
+        }
+        self.stage = Stage::Outside;
+    }
+
+    fn open_block(&mut self, label: Instruction<'a>) {
+        if self.stage == Stage::Outside || self.in_graph() {
+            return self.fault("label_in_function", label, "is outside any function");
+        }
+        if self.in_block() {
+            self.fault("block_terminated", label, "follows a block that has no branch, return or other terminator");
+        }
+        self.section = self.section.max(Section::Definitions);
+        self.stage = if self.stage == Stage::Parameters { Stage::Variables } else { Stage::Phis };
+    }
+
+    fn step_block(&mut self, instruction: Instruction<'a>) {
+        match (instruction.opcode(), self.stage) {
+            (op::Variable | op::UntypedVariableKHR, Stage::Variables) | (op::Phi, Stage::Phis) => {}
+            (op::Variable | op::UntypedVariableKHR, _) => {
+                let facts = self.context.facts;
+                let function = facts.function_of(instruction.index()).map(|function| &facts.functions()[function as usize]);
+                if function.map(|function| function.blocks.start) == facts.block_of(instruction.index()) {
+                    self.fault("variables_first", instruction, "follows an instruction that is not a variable");
+                } else {
+                    self.fault("variables_in_first_block", instruction, "is not in the first block of its function");
+                }
+            }
+            (op::Phi, Stage::Variables) => self.fault("phis_first", instruction, "is in the first block of its function"),
+            (op::Phi, _) => self.fault("phis_first", instruction, "follows an instruction that is not an OpPhi"),
+            (opcode, _) => self.stage = if is_terminator(opcode) { Stage::BetweenBlocks } else { Stage::Body },
+        }
+    }
+
+    fn step_graph(&mut self, instruction: Instruction<'a>) {
+        let (stage, fault) = match (instruction.opcode(), self.stage) {
+            (op::GraphARM, Stage::Outside) => (Stage::GraphInputs, None),
+            (op::GraphARM, _) => (Stage::GraphInputs, Some("starts inside another graph or a function")),
+            _ if !self.in_graph() => (self.stage, Some("is outside any graph")),
+            (op::GraphInputARM, Stage::GraphInputs) => (self.stage, None),
+            (op::GraphInputARM, _) => (self.stage, Some("follows an instruction that is not an input")),
+            (op::GraphSetOutputARM, _) => (Stage::GraphOutputs, None),
+            (op::GraphEndARM, Stage::GraphOutputs) => (Stage::Outside, None),
+            (op::GraphEndARM, _) => (Stage::Outside, Some("does not follow an OpGraphSetOutputARM")),
+            (_, Stage::GraphOutputs) => (self.stage, Some("follows an output of the graph")),
+            (op::CompositeExtract | op::ExtInst, _) => (Stage::GraphBody, None),
+            _ => (self.stage, Some("is not allowed in a graph")),
+        };
+        self.stage = stage;
+        if self.in_graph() {
+            self.enter(Section::Graphs, instruction);
+        }
+        if let Some(fault) = fault {
+            self.fault("graph_layout", instruction, fault);
+        }
+    }
+
+    fn finish(self) {
+        let last = self.context.module.instructions().next_back();
+        if self.in_graph() {
+            self.findings.report("graph_layout", last, || "the module ends before OpGraphEndARM".into());
+        } else if self.stage != Stage::Outside {
+            self.findings.report("function_end", last, || "the module ends before OpFunctionEnd".into());
+        }
+        if self.context.facts.memory_model().is_none() {
+            self.findings.report("one_memory_model", None, || "the module has no OpMemoryModel".into());
+        }
+        if self.sampler_addressing.is_none() && self.context.facts.has_capability(capability::BindlessTextureNV) {
+            self.findings.report("one_sampler_addressing_mode", None, || "the module has no OpSamplerImageAddressingModeNV".into());
+        }
+    }
+}
