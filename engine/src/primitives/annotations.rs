@@ -16,6 +16,14 @@ primitives! {
         maybe(f.context.facts.decoration(x, None, decoration::LinkageAttributes)?.parameters(f.context.module).last().copied())
     });
     id_parameters(instruction) -> id, "the extra id operands of {0}", List(id_parameters);
+    operand(instruction, int) -> id, "operand {1} of {0}", Value(|f, [i, word, _]| maybe(f.context.instruction(i)?.words().get(word as usize).copied()));
+    uses_storage_class(StorageClass) -> truth, "the module has a pointer type into {0}", Value(|f, [class, ..]| {
+        f.context.spend(f.context.facts.types().len())?;
+        known(f.context.facts.types().iter().any(|ty| ty.storage_class() == Some(class)))
+    });
+    has_extension_for(Capability) -> truth, "the module has an extension that adds {0}", Value(|f, [capability, ..]| {
+        known(f.context.grammar.enumerant("Capability", capability)?.extensions().any(|name| f.context.facts.has_extension(name)))
+    });
     declares_built_in(BuiltIn) -> truth, "the module has the built-in {0}", Value(declares_built_in);
 }
 

@@ -16,7 +16,10 @@ primitives! {
     least_component(id) -> int, "the least component of {0}", Value(|f, [x, ..]| components(f, x)?.into_iter().min());
     greatest_component(id) -> int, "the greatest component of {0}", Value(|f, [x, ..]| components(f, x)?.into_iter().max());
     packed_size(id) -> int, "the size of {0} in bytes", Value(|f, [x, ..]| number(f.context.footprint(x)?.packed_bytes));
-    workgroup_size(instruction, int) -> int, "the workgroup size in dimension {1}", Value(workgroup_size);
+    workgroup_size(instruction, int) -> int, "the workgroup size in dimension {1}", Value(|f, [e, axis, _]| workgroup_size(f, e, axis, |id| number(f.context.specialized(id)?)));
+    fixed_workgroup_size(instruction, int) -> int, "the workgroup size in dimension {1}, unless it is specialized", Value(|f, [e, axis, _]| {
+        workgroup_size(f, e, axis, |id| maybe(f.context.facts.constant_value(id)))
+    });
     memory_size(instruction, StorageClass) -> int, "the size of the {1} variables in bytes", Value(memory_size);
     locations(instruction, StorageClass) -> int, "the number of {1} locations", Value(locations);
     stream_size(instruction) -> int, "the most bytes that one vertex stream captures", Value(stream_size);
@@ -55,14 +58,14 @@ fn components(frame: &Frame, id: u32) -> Option<Vec<i64>> {
 }
 
 /// The `WorkgroupSize` built-in overrides both execution modes.
-fn workgroup_size(frame: &Frame, [entry, axis, _]: [u32; 3]) -> Value {
+fn workgroup_size(frame: &Frame, entry: u32, axis: u32, value: impl Fn(u32) -> Value) -> Value {
     let (facts, axis) = (frame.context.facts, axis as usize);
     let function = facts.entry_point(entry)?.function;
     frame.context.spend(facts.built_ins().len())?;
     let mut sizes = facts.built_ins().iter().filter(|used| used.built_in == built_in::WorkgroupSize);
     let ids = sizes.find_map(|used| constituents(facts, used.decoration.target()));
     match ids.or_else(|| Some(facts.execution_mode(function, mode::LocalSizeId)?.words_from(3))) {
-        Some(ids) => number(frame.context.specialized(*ids.get(axis)?)?),
+        Some(ids) => value(*ids.get(axis)?),
         None => known(*facts.execution_mode(function, mode::LocalSize)?.words_from(3).get(axis)?),
     }
 }

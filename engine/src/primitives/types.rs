@@ -47,6 +47,7 @@ primitives! {
     contains_int8(id) -> truth, "{0} has an 8-bit integer in it", Value(|f, [x, ..]| contains(f, x, Flags::INT8));
     contains_int16(id) -> truth, "{0} has a 16-bit integer in it", Value(|f, [x, ..]| contains(f, x, Flags::INT16));
     contains_int64(id) -> truth, "{0} has a 64-bit integer in it", Value(|f, [x, ..]| contains(f, x, Flags::INT64));
+    contains_32_bits(id) -> truth, "{0} has a 32-bit number in it", Value(|f, [x, ..]| contains(f, x, Flags::INT32 | Flags::FLOAT32));
     contains_float16(id) -> truth, "{0} has a 16-bit float in it", Value(|f, [x, ..]| contains(f, x, Flags::FLOAT16));
     contains_float64(id) -> truth, "{0} has a 64-bit float in it", Value(|f, [x, ..]| contains(f, x, Flags::FLOAT64));
     contains_bfloat16(id) -> truth, "{0} has a bfloat16 in it", Value(|f, [x, ..]| contains(f, x, Flags::BFLOAT16));

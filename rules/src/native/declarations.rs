@@ -81,6 +81,9 @@ fn check_cases(context: &Context, findings: &mut Findings, switch: Instruction) 
     for &(words, at) in &literals {
         check_literal(findings, switch, context.facts.ty(switch.word(1)), at + words.len() - 1);
     }
+    if let Some((word, id)) = switch.used_ids_with_offsets().skip(2).find(|&(_, id)| context.facts.opcode(id).is_some_and(|opcode| opcode != op::Label)) {
+        findings.report("case_is_label", switch, || format!("{} is not a label", context.name(id))).word(word);
+    }
     let limit = context.options.limit("max-switch-branches").unwrap_or(u32::MAX) as usize;
     if literals.len() > limit {
         findings.report("switch_limit", switch, || format!("OpSwitch has {} cases, and the limit is {limit}", literals.len()));

@@ -2,7 +2,7 @@
 
 use spirule_engine::{Context, Findings};
 use spirule_spirv::facts::Decoration;
-use spirule_spirv::{decoration, function_parameter_attribute as attribute, op};
+use spirule_spirv::{Instruction, decoration, function_parameter_attribute as attribute, op};
 
 use super::{enumerant, part_name, repeats};
 
@@ -10,6 +10,23 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     let same = |a: &Decoration, b: &Decoration| (a.decoration(), a.target(), a.member()) == (b.decoration(), b.target(), b.member());
     for run in context.facts.decorations().chunk_by(same).filter(|run| run.len() > 1) {
         check_repeated(context, findings, run);
+    }
+    for &application in context.facts.group_applications() {
+        check_application(context, findings, context.module.instruction(application as usize));
+    }
+}
+
+fn check_application(context: &Context, findings: &mut Findings, application: Instruction) {
+    let (facts, targets) = (context.facts, application.words_from(2));
+    if application.opcode() == op::GroupDecorate {
+        if let Some((id, _)) = repeats(&mut targets.to_vec(), |&id| id).next() {
+            findings.report("decorated_once", application, || format!("{} is a target twice", context.name(id))).operand(id);
+        }
+        return;
+    }
+    let exists = |&[id, member]: &[u32; 2]| facts.opcode(id).is_none_or(|opcode| opcode == op::TypeStruct && facts.ty(id).count() > Some(member.into()));
+    if let Some(&[id, member]) = targets.as_chunks().0.iter().find(|pair| !exists(pair)) {
+        findings.report("group_members_exist", application, || format!("{} is not a structure type with a member {member}", context.name(id))).operand(id);
     }
 }
 
@@ -35,11 +52,9 @@ fn check_repeated(context: &Context, findings: &mut Findings, run: &[Decoration]
         }
         _ => {
             let mut direct = run.iter().filter(is_direct);
-            let in_one_list = |pair: &&[Decoration]| pair[0].applied_by() == pair[1].applied_by() && pair[0].instruction() == pair[1].instruction();
-            match (direct.next().zip(direct.next()), run.windows(2).find(in_one_list)) {
-                (Some((&first, &again)), _) => ("decorated_once", [first, again]),
-                (_, Some(pair)) if module.instruction(pair[0].applied_by()).opcode() == op::GroupDecorate => ("decorated_once", [pair[0], pair[1]]),
-                _ => ("decorated_once_through_groups", [run[0], run[1]]),
+            match direct.next().zip(direct.next()) {
+                Some((&first, &again)) => ("decorated_once", [first, again]),
+                None => ("decorated_once_through_groups", [run[0], run[1]]),
             }
         }
     };

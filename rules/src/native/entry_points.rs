@@ -6,8 +6,6 @@ use spirule_spirv::{Instruction, execution_mode as mode, execution_model as mode
 
 use super::{enumerant, repeats};
 
-const MAX_MODES: usize = 255;
-
 pub(super) fn check(context: &Context, findings: &mut Findings) {
     let (module, entries) = (context.module, context.facts.entry_points());
     let at = |entry: &EntryPoint| module.instruction(entry.instruction as usize);
@@ -34,9 +32,6 @@ fn check_modes(context: &Context, findings: &mut Findings, function: u32) {
     let modes = context.facts.execution_modes(function);
     if modes.clone().nth(1).is_none() {
         return;
-    }
-    if let Some(over) = modes.clone().nth(MAX_MODES) {
-        findings.report("mode_limit", over, || format!("{} has more than {MAX_MODES} execution modes", context.name(function)));
     }
     // The modes that control floats are given once for each width or type, and some exclude each other there.
     let key = |it: &Instruction| match it.word(2) {

@@ -16,6 +16,8 @@ pub struct Example {
     pub target: Target,
     /// Such as `--relax-block-layout` or `--max-struct-members=2`, and facts of a device, such as `shaderInt64=false`.
     pub flags: Vec<String>,
+    /// Words of the binary's header to overwrite, by their places.
+    pub header_words: Vec<(usize, u32)>,
     /// Assembly, without a version.
     pub text: String,
 }
@@ -28,6 +30,7 @@ struct Header<'t> {
     added: Vec<&'t str>,
     withheld: Vec<&'t str>,
     flags: Vec<String>,
+    words: Vec<(usize, u32)>,
     is_raw: bool,
 }
 
@@ -85,7 +88,7 @@ pub fn expand(grammar: &Grammar, example: &str, default_target: Target) -> Resul
     let target = header.target.unwrap_or(default_target);
     let lines = split_lines(body);
     if header.is_raw {
-        return Ok(Example { target, flags: header.flags, text: join(&lines) });
+        return Ok(Example { target, flags: header.flags, header_words: header.words, text: join(&lines) });
     }
     let version = version_of(target);
     let own_model = lines.iter().find(|line| line.opcode() == "OpEntryPoint").map(|line| line.word(1));
@@ -103,7 +106,7 @@ pub fn expand(grammar: &Grammar, example: &str, default_target: Target) -> Resul
     let (own, rest): (Vec<_>, Vec<_>) =
         module.lines.iter().partition(|(section, _)| *section == Section::Capabilities);
     let [own, rest] = [own, rest].map(|lines| join(lines.iter().map(|(_, line)| line)));
-    Ok(Example { target, flags: header.flags, text: [capabilities, own, extensions, rest].concat() })
+    Ok(Example { target, flags: header.flags, header_words: header.words, text: [capabilities, own, extensions, rest].concat() })
 }
 
 fn version_of(target: Target) -> Version {
@@ -122,6 +125,7 @@ fn read_header<'t>(grammar: &Grammar, text: &'t str) -> Result<Header<'t>, Strin
         let target = Target::ALL.iter().find(|target| target.name() == word);
         match word.split_at_checked(1) {
             _ if word == "raw" => header.is_raw = true,
+            _ if header_word(word).is_some() => header.words.extend(header_word(word)),
             _ if word.starts_with("--") || word.contains('=') => header.flags.push(word.to_owned()),
             _ if target.is_some() => header.target = target.copied(),
             _ if names("ExecutionModel", word) => header.model = Some(word),
@@ -131,6 +135,12 @@ fn read_header<'t>(grammar: &Grammar, text: &'t str) -> Result<Header<'t>, Strin
         }
     }
     Ok(header)
+}
+
+/// `word3=2` sets the bound, which assembly cannot say.
+fn header_word(text: &str) -> Option<(usize, u32)> {
+    let (place, value) = text.strip_prefix("word")?.split_once('=')?;
+    Some((place.parse().ok().filter(|&place| place < 5)?, value.parse().ok()?))
 }
 
 fn split_lines(body: &str) -> Vec<Line> {

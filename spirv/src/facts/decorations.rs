@@ -178,6 +178,11 @@ impl Facts<'_> {
         self.decoration(target, member, decoration)?.value(self.module)
     }
 
+    /// The indexes of the `OpGroupDecorate` and `OpGroupMemberDecorate` instructions.
+    pub fn group_applications(&self) -> &[u32] {
+        &self.decorations.applications
+    }
+
     /// The instruction at which groups came to stand for too many decorations, and were no longer applied.
     pub fn decoration_overflow(&self) -> Option<usize> {
         self.decorations.overflow
