@@ -85,7 +85,7 @@ impl Lookup {
         let grammar = self.rulebook.grammar();
         let enumerant = |kind| Some(grammar.kind_named(kind)?.enumerant_named(name)?.name());
         let extended = || grammar.sets().find_map(|set| set.instruction_named(name));
-let instruction = grammar.instruction_named(name).or_else(extended).map(|spec| spec.name());
+        let instruction = grammar.instruction_named(name).or_else(extended).map(|spec| spec.name());
         instruction.or_else(|| ["Decoration", "BuiltIn"].into_iter().find_map(enumerant))
     }
 
@@ -132,7 +132,7 @@ let instruction = grammar.instruction_named(name).or_else(extended).map(|spec| s
     /// Keeps the rules of the instruction's own entry, then those that run on it, name it or amend its rules.
     fn keep_binding(&self, name: &str, found: &mut Vec<(Rule, usize)>) -> Result<(), SelectionError> {
         let grammar = self.rulebook.grammar();
-let instructions = grammar.instructions().chain(grammar.sets().flat_map(|set| set.instructions()));
+        let instructions = grammar.instructions().chain(grammar.sets().flat_map(|set| set.instructions()));
         let unknown = || SelectionError::unknown("instruction", name, instructions.map(|spec| spec.name()));
         let name = self.site_named(name).ok_or_else(unknown)?;
         let names = |text: &str| text.contains(name) && words::split(text).any(|word| word == name);

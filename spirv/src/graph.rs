@@ -44,7 +44,11 @@ impl Graph {
 
     /// The nodes that the roots reach, each after those that it leads to. `closes_cycle` sees each edge that
     /// makes that impossible.
-    pub fn postorder(&self, roots: impl IntoIterator<Item = u32>, mut closes_cycle: impl FnMut(u32, u32)) -> Vec<u32> {
+    pub fn postorder(
+        &self,
+        roots: impl IntoIterator<Item = u32>,
+        mut closes_cycle: impl FnMut(u32, u32),
+    ) -> Vec<u32> {
         let (mut order, mut stack) = (Vec::new(), Vec::new());
         // `None` until a node is met.
         let mut is_open = vec![None; self.node_count()];

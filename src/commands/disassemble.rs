@@ -28,9 +28,8 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let input = files::read(&args.path)?;
     match args.database.library()?.with_grammar(|grammar| Module::decode(grammar, &input))? {
         Ok(module) => {
-            let disassembler =
-                if args.raw_id { Disassembler::numeric(&module) } else { Disassembler::new(&module) };
-            files::write(&args.output, disassembler.module().as_bytes())?;
+            let disassembler = if args.raw_id { Disassembler::numeric() } else { Disassembler::new(&module) };
+            files::write(&args.output, disassembler.module(&module).as_bytes())?;
             Ok(ExitCode::SUCCESS)
         }
         Err(error) => {

@@ -16,7 +16,8 @@ fn header(path: &str, key: &str) -> String {
 
 fn report(path: &str) -> Value {
     let (target, flags) = (header(path, "target"), header(path, "flags"));
-    spirule(&format!("validate --format json --target-env {target} {flags} {path}")).json()["modules"][0].take()
+    spirule(&format!("validate --format json --target-env {target} {flags} {path}")).json()["modules"][0]
+        .take()
 }
 
 fn holds(path: &str, report: &Value) -> bool {
@@ -45,11 +46,17 @@ fn holds(path: &str, report: &Value) -> bool {
 #[test]
 fn every_case_gets_its_verdict() {
     let files = walkdir::WalkDir::new("tests/cases").sort_by_file_name().into_iter().map(Result::unwrap);
-    let paths: Vec<_> = files.map(|file| file.path().display().to_string()).filter(|it| it.ends_with(".spvasm")).collect();
+    let paths: Vec<_> =
+        files.map(|file| file.path().display().to_string()).filter(|it| it.ends_with(".spvasm")).collect();
     assert!(!paths.is_empty());
-    let failures = paths.iter().map(|path| (path, report(path))).filter(|(path, report)| !holds(path, report));
+    let failures =
+        paths.iter().map(|path| (path, report(path))).filter(|(path, report)| !holds(path, report));
     let describe = |(path, report): (&String, Value)| {
-        format!("{path}: expected {}, got {:?}\n", header(path, "expect"), each(&report["diagnostics"], "rule"))
+        format!(
+            "{path}: expected {}, got {:?}\n",
+            header(path, "expect"),
+            each(&report["diagnostics"], "rule")
+        )
     };
     let failures: String = failures.map(describe).collect();
     assert!(failures.is_empty(), "{failures}");

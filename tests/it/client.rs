@@ -12,14 +12,18 @@ fn against(answers: &[(&str, &str)]) -> Output {
     std::thread::scope(|scope| {
         scope.spawn(|| {
             for (status, body) in answers {
-                let (mut stream, mut request, mut chunk) = (listener.accept().unwrap().0, Vec::new(), [0; 4096]);
+                let (mut stream, mut request, mut chunk) =
+                    (listener.accept().unwrap().0, Vec::new(), [0; 4096]);
                 while !request.ends_with(b"--\r\n") {
                     let count = stream.read(&mut chunk).unwrap();
                     assert_ne!(count, 0);
                     request.extend(&chunk[..count]);
                 }
                 if !status.is_empty() {
-                    let head = format!("HTTP/1.1 {status}\r\nretry-after: 0\r\nconnection: close\r\ncontent-length: {}", body.len());
+                    let head = format!(
+                        "HTTP/1.1 {status}\r\nretry-after: 0\r\nconnection: close\r\ncontent-length: {}",
+                        body.len()
+                    );
                     write!(stream, "{head}\r\n\r\n{body}").unwrap();
                 }
             }

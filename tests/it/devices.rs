@@ -5,7 +5,10 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 pub fn example(name: &str, devices: &str) -> Value {
-    spirule(&format!("run examples/{name}.spvasm --job examples/{name}.json --device {devices} --format json")).json()
+    spirule(&format!(
+        "run examples/{name}.spvasm --job examples/{name}.json --device {devices} --format json"
+    ))
+    .json()
 }
 
 pub fn run_job(module: &str, job: &Value, devices: &str) -> Output {
@@ -21,12 +24,16 @@ pub fn scale_job() -> Value {
 #[test]
 fn without_a_driver_it_says_what_to_install() {
     for line in ["devices".into(), format!("run {VALID}"), format!("validate --device all {VALID}")] {
-        let output = run(program(BINARY).env("SPIRULE_VULKAN_LOADER", "./absent.so").args(line.split(' ')), b"");
+        let output =
+            run(program(BINARY).env("SPIRULE_VULKAN_LOADER", "./absent.so").args(line.split(' ')), b"");
         assert_eq!(output.code, 2);
         assert_has(&output.stderr, "mesa-lavapipe");
     }
     let service = Service::of(program(BINARY).env("SPIRULE_VULKAN_LOADER", "./absent.so").arg("serve"));
-    assert_eq!(["/v1/validate", "/v1/execute"].map(|path| service.post(path, read(VALID)).status), [200, 409]);
+    assert_eq!(
+        ["/v1/validate", "/v1/execute"].map(|path| service.post(path, read(VALID)).status),
+        [200, 409]
+    );
 }
 
 #[test]
@@ -35,7 +42,9 @@ fn the_examples_compute_their_values() {
     for name in ["scale", "subgroup-sum"] {
         assert_eq!(each(&example(name, "lavapipe,swiftshader")["runs"], "outcome"), ["passed"; 2]);
     }
-    for (name, feature) in [("cooperative-matrix", "cooperativeMatrix"), ("atomic-float-add", "Float32AtomicAdd")] {
+    for (name, feature) in
+        [("cooperative-matrix", "cooperativeMatrix"), ("atomic-float-add", "Float32AtomicAdd")]
+    {
         let answer = example(name, "lavapipe,swiftshader");
         assert_eq!(each(&answer["runs"], "outcome"), ["passed", "unsupported"]);
         assert_has(each(&answer["runs"], "reason")[0], feature);
@@ -71,7 +80,9 @@ fn seeded_runs_agree_and_differences_between_devices_are_found() {
 #[ignore = "needs lavapipe and SwiftShader"]
 fn an_invalid_or_unfit_module_reaches_no_driver() {
     let too_wide = read(VALID).replace("LocalSize 2", "LocalSize 4096");
-    for (module, outcome) in [(read(INVALID), "invalid"), ("nonsense".into(), "invalid"), (too_wide, "unsupported")] {
+    for (module, outcome) in
+        [(read(INVALID), "invalid"), ("nonsense".into(), "invalid"), (too_wide, "unsupported")]
+    {
         let run = &piped("run - --device lavapipe --format json", module).json()["runs"][0];
         assert_eq!((&run["outcome"], &run["driver_micros"]), (&outcome.into(), &Value::Null));
     }
@@ -84,7 +95,10 @@ fn a_device_and_its_exported_profile_give_one_fit() {
     for (device, code) in [("lavapipe", 0), ("swiftshader", 1)] {
         let profile = folder.write("profile.json", spirule(&format!("devices --export {device}")).stdout);
         let live = spirule(&format!("validate --device {device} {module}"));
-        assert_eq!((live.code, live.stdout), (code, spirule(&format!("validate --profile {profile} {module}")).stdout));
+        assert_eq!(
+            (live.code, live.stdout),
+            (code, spirule(&format!("validate --profile {profile} {module}")).stdout)
+        );
     }
     assert_has(&spirule(&format!("validate --device all {module}")).stdout, "on swiftshader: ");
     assert_has(&spirule("devices --export nothing").stderr, "lavapipe");
@@ -97,10 +111,25 @@ fn each_graphics_stage_compiles() {
     let stages: [(_, _, &[_], _); 6] = [
         ("Vertex", "", &[], "all"),
         ("Fragment", "", &["OriginUpperLeft"], "all"),
-        ("Geometry", "OpCapability Geometry", &["InputPoints", "OutputPoints", "OutputVertices 1", "Invocations 1"], "lavapipe"),
+        (
+            "Geometry",
+            "OpCapability Geometry",
+            &["InputPoints", "OutputPoints", "OutputVertices 1", "Invocations 1"],
+            "lavapipe",
+        ),
         ("TessellationControl", "OpCapability Tessellation", &["OutputVertices 3"], "lavapipe"),
-        ("TessellationEvaluation", "OpCapability Tessellation", &["Triangles", "SpacingEqual", "VertexOrderCw"], "lavapipe"),
-        ("MeshEXT", mesh, &["LocalSize 1 1 1", "OutputPoints", "OutputVertices 1", "OutputPrimitivesEXT 1"], "lavapipe"),
+        (
+            "TessellationEvaluation",
+            "OpCapability Tessellation",
+            &["Triangles", "SpacingEqual", "VertexOrderCw"],
+            "lavapipe",
+        ),
+        (
+            "MeshEXT",
+            mesh,
+            &["LocalSize 1 1 1", "OutputPoints", "OutputVertices 1", "OutputPrimitivesEXT 1"],
+            "lavapipe",
+        ),
     ];
     for (model, declarations, modes, devices) in stages {
         let modes: String = modes.iter().map(|mode| format!("OpExecutionMode %main {mode}\n")).collect();

@@ -10,7 +10,8 @@ fn spirv_val(line: &str, input: &[u8]) -> Output {
 
 #[test]
 fn it_is_silent_on_success() {
-    let flags = "--target-env vulkan1.1 --relax-block-layout --max-struct-depth 9 --buffer-descriptor-layout 16:8 -";
+    let flags =
+        "--target-env vulkan1.1 --relax-block-layout --max-struct-depth 9 --buffer-descriptor-layout 16:8 -";
     for line in ["", flags] {
         let Output { code, stdout, stderr } = spirv_val(line, &assembled(VALID));
         assert_eq!((code, stdout + &stderr), (0, String::new()));
@@ -22,7 +23,10 @@ fn every_failure_is_one_and_goes_to_standard_error() {
     let output = spirv_val("", &assembled(INVALID));
     assert_eq!((output.code, output.stdout.as_str()), (1, ""));
     assert_has(&output.stderr, BROKEN_RULE);
-    assert_eq!(["--nonsense", "absent.spv", VALID, "--target-env x"].map(|line| spirv_val(line, b"").code), [1; 4]);
+    assert_eq!(
+        ["--nonsense", "absent.spv", VALID, "--target-env x"].map(|line| spirv_val(line, b"").code),
+        [1; 4]
+    );
     assert_eq!(["--version", "--help"].map(|line| spirv_val(line, b"").code), [0; 2]);
 }
 

@@ -12,16 +12,24 @@ fn a_database_gives_sentences_and_a_newer_edition() {
     let database = folder.path("catalog.db");
     write_database(&database);
     let ask = |line: &str| spirule(&format!("{line} --db {database} --format json"));
-    assert_eq!(ask(&format!("validate {INVALID}")).json()["modules"][0]["diagnostics"][0]["citation"]["text"], SENTENCE);
+    assert_eq!(
+        ask(&format!("validate {INVALID}")).json()["modules"][0]["diagnostics"][0]["citation"]["text"],
+        SENTENCE
+    );
 
     let changes = ask("changes 1.6r6 1.6r99");
     assert_eq!(changes.stderr, "");
     let changes = changes.json();
-    let change = |id| list(&changes["changes"]).iter().find(|change| change["subjects"][0]["rule"] == id).unwrap();
-    assert_eq!([&change("SPIRV-OpISub-01")["effect"], &change("SPIRV-OpIAdd-01")["effect"]], ["relaxed", "unreviewed"]);
+    let change =
+        |id| list(&changes["changes"]).iter().find(|change| change["subjects"][0]["rule"] == id).unwrap();
+    assert_eq!(
+        [&change("SPIRV-OpISub-01")["effect"], &change("SPIRV-OpIAdd-01")["effect"]],
+        ["relaxed", "unreviewed"]
+    );
     assert_eq!(each(&change("SPIRV-OpIAdd-01")["diff"], "text"), ["A sum is", "whole.", "fractional."]);
 
-    let edition = |flag| ask(&format!("validate {flag} {VALID}")).json()["modules"][0]["editions"]["SPIRV"].take();
+    let edition =
+        |flag| ask(&format!("validate {flag} {VALID}")).json()["modules"][0]["editions"]["SPIRV"].take();
     assert_eq!([edition(""), edition("--as-of 2099-06-01")], ["1.6r6", "1.6r99"]);
 }
 

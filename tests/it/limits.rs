@@ -32,7 +32,10 @@ fn sizes_are_bounded_on_the_wire_and_inflated() {
         assert_eq!(answer.status, 413);
         assert_has(&answer.text, limit);
     }
-    let chunked = format!("POST /v1/validate HTTP/1.1\r\ntransfer-encoding: chunked\r\n\r\n2711\r\n{}\r\n", "x".repeat(10_001));
+    let chunked = format!(
+        "POST /v1/validate HTTP/1.1\r\ntransfer-encoding: chunked\r\n\r\n2711\r\n{}\r\n",
+        "x".repeat(10_001)
+    );
     assert_has(&rest(stall(&service, &chunked)), " 413 ");
     assert_eq!(service.post("/v1/validate?max_diagnostics=1001", "x").status, 400);
 }
@@ -58,7 +61,8 @@ fn connections_past_the_limit_get_503() {
 #[test]
 fn a_full_queue_sheds_work_and_health_still_answers() {
     let service = Service::start("--threads 1 --queue 0");
-    let large = read(VALID).replace("OpReturn", &format!("{}OpReturn", "OpStore %target %result\n".repeat(50_000)));
+    let large =
+        read(VALID).replace("OpReturn", &format!("{}OpReturn", "OpStore %target %result\n".repeat(50_000)));
     let shed = eventually(|| {
         std::thread::scope(|scope| {
             let requests = [(); 4].map(|()| scope.spawn(|| service.post("/v1/validate", &large)));

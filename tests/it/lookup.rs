@@ -26,21 +26,29 @@ fn an_instruction_lists_the_rules_of_every_document() {
     let rules = spirule("rule OpBitcast --format json").json();
     let documents = each(&rules["rules"], "document");
     assert!(documents[0] == "SPIRV" && documents.contains(&"SPV_KHR_cooperative_matrix"), "{documents:?}");
-    assert!(each(&spirule("rule OpAtomicLoad --format json").json()["rules"], "document").contains(&"Vulkan"));
+    assert!(
+        each(&spirule("rule OpAtomicLoad --format json").json()["rules"], "document").contains(&"Vulkan")
+    );
 }
 
 #[test]
 fn a_shown_example_breaks_its_rule() {
     let rules = spirule("search --status written --opcode OpBitcast --format json").json();
-    let details = each(&rules["rules"], "id").into_iter().map(|id| spirule(&format!("rule {id} --format json")).json());
+    let details =
+        each(&rules["rules"], "id").into_iter().map(|id| spirule(&format!("rule {id} --format json")).json());
     let rule = details.into_iter().find(|rule| rule["example"].is_object()).unwrap();
     let [target, assembly] = ["target_env", "assembly"].map(|field| rule["example"][field].as_str().unwrap());
-    assert_has(&piped(&format!("validate --target-env {target} -"), assembly).stdout, rule["id"].as_str().unwrap());
+    assert_has(
+        &piped(&format!("validate --target-env {target} -"), assembly).stdout,
+        rule["id"].as_str().unwrap(),
+    );
 }
 
 #[test]
 fn search_filters_and_pages() {
-    let search = |flags| spirule(&format!("search components --document SPIRV --status derived --format json {flags}")).json();
+    let search = |flags| {
+        spirule(&format!("search components --document SPIRV --status derived --format json {flags}")).json()
+    };
     let (both, second) = (search("--limit 2"), search("--limit 1 --offset 1"));
     assert_eq!(each(&both["rules"], "id")[1..], each(&second["rules"], "id"));
     assert_eq!(each(&both["rules"], "status"), ["derived"; 2]);
@@ -57,7 +65,8 @@ fn explain_ranks_each_message_of_a_log() {
                error: line 9: the pointer's pointee and the stored object differ in type\n  OpStore %a %b\n\n\
                ld: error: cannot open libfoo.so: permission denied\n";
     let answer = piped("explain --format json", log).json();
-    let found: Vec<_> = list(&answer["messages"]).iter().map(|message| each(&message["rules"], "id")).collect();
+    let found: Vec<_> =
+        list(&answer["messages"]).iter().map(|message| each(&message["rules"], "id")).collect();
     assert!(found[0].contains(&BROKEN_RULE) && found[2][0].starts_with("SPIRV-OpStore-"), "{found:?}");
     assert_eq!((&found[1], &found[3], found.len()), (&vec!["VUID-StandaloneSpirv-None-04636"], &vec![], 4));
     assert_has(&spirule("explain the weather is nice today").stdout, "no match");
@@ -66,7 +75,9 @@ fn explain_ranks_each_message_of_a_log() {
 #[test]
 fn coverage_adds_up() {
     let core = &spirule("coverage SPIRV --format json").json()["documents"][0];
-    let sum = |counts: &mut dyn Iterator<Item = &serde_json::Value>| counts.map(|count| count.as_u64().unwrap()).sum::<u64>();
+    let sum = |counts: &mut dyn Iterator<Item = &serde_json::Value>| {
+        counts.map(|count| count.as_u64().unwrap()).sum::<u64>()
+    };
     assert_eq!(core["rules"], sum(&mut core["statuses"].as_object().unwrap().values()));
     assert_eq!(core["rules"], sum(&mut list(&core["sections"]).iter().map(|section| &section["rules"])));
     assert_eq!(spirule("coverage --format json").json()["documents"][0]["statuses"], core["statuses"]);

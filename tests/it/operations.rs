@@ -19,15 +19,31 @@ fn tokens_have_scopes_and_rates_and_are_stored_as_digests() {
     let (validating, slow) = (token(&file, ""), token(&file, "--rate 1"));
     assert!(!read(&file).contains(&validating));
     let service = Service::start(&format!("--tokens {file}"));
-    let post = |path, secret: &str| service.post_with(path, &[("authorization", &format!("Bearer {secret}"))], read(VALID));
+    let post = |path, secret: &str| {
+        service.post_with(path, &[("authorization", &format!("Bearer {secret}"))], read(VALID))
+    };
     assert_eq!([service.get("/v1/specs").status, service.get("/healthz").status], [401, 200]);
-    assert_eq!([post("/v1/validate", "guess"), post("/v1/execute", &validating)].map(|it| it.status), [401, 403]);
-    assert_eq!([&slow, &slow, &validating].map(|secret| post("/v1/validate", secret).status), [200, 429, 200]);
+    assert_eq!(
+        [post("/v1/validate", "guess"), post("/v1/execute", &validating)].map(|it| it.status),
+        [401, 403]
+    );
+    assert_eq!(
+        [&slow, &slow, &validating].map(|secret| post("/v1/validate", secret).status),
+        [200, 429, 200]
+    );
     assert!(post("/v1/validate", &slow).header("retry-after").parse::<u8>().is_ok());
     assert!(!service.log().contains(&validating));
 
     let client = |secret: &str| {
-        run(program(BINARY).env("SPIRULE_TOKEN", secret).args(["validate", VALID, "--server", &service.url("")]), b"")
+        run(
+            program(BINARY).env("SPIRULE_TOKEN", secret).args([
+                "validate",
+                VALID,
+                "--server",
+                &service.url(""),
+            ]),
+            b"",
+        )
     };
     assert_eq!(client(&validating).code, 0);
     assert_has(&client("").stderr, "SPIRULE_TOKEN");
@@ -50,7 +66,8 @@ fn logs_and_metrics_count_requests_and_hold_nothing_of_a_module() {
     let (metrics, log) = (service.get("/metrics").text, service.log());
     assert_has(&metrics, r#"spirule_modules_total{verdict="invalid"} 1"#);
     assert_has(&metrics, r#"_count{route="/v1/validate",status="200"} 1"#);
-    let line: serde_json::Value = serde_json::from_str(log.lines().find(|line| line.contains("build-7")).unwrap()).unwrap();
+    let line: serde_json::Value =
+        serde_json::from_str(log.lines().find(|line| line.contains("build-7")).unwrap()).unwrap();
     assert_eq!(line["route"], "/v1/validate");
     assert!(["secret", "zoom"].iter().all(|word| !log.contains(word) && !metrics.contains(word)));
 }
@@ -59,7 +76,10 @@ fn logs_and_metrics_count_requests_and_hold_nothing_of_a_module() {
 fn sigterm_finishes_the_request_under_way() {
     let mut service = Service::start("");
     let module = read(VALID);
-    let head = format!("POST /v1/validate HTTP/1.1\r\nexpect: 100-continue\r\ncontent-length: {}\r\n\r\n", module.len());
+    let head = format!(
+        "POST /v1/validate HTTP/1.1\r\nexpect: 100-continue\r\ncontent-length: {}\r\n\r\n",
+        module.len()
+    );
     let mut request = stall(&service, &head);
     request.read_exact(&mut [0; 12]).unwrap();
     signal("TERM", service.process.0.id());
@@ -76,10 +96,15 @@ fn two_replicas_lose_no_request_while_one_restarts() {
     let site = (read("deploy/nginx.conf").replace("listen 8080", &format!("listen 127.0.0.1:{port}")))
         .replace("127.0.0.1:8081", &replicas[0].address)
         .replace("127.0.0.1:8082", &replicas[1].address);
-    let scratch = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|name| format!("{name}_temp_path {name};"));
-    let settings = format!("daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {} {site} }}", scratch.concat());
+    let scratch =
+        ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|name| format!("{name}_temp_path {name};"));
+    let settings = format!(
+        "daemon off; master_process off; pid pid; events {{}} http {{ access_log off; {} {site} }}",
+        scratch.concat()
+    );
     let settings = folder.write("nginx.conf", settings);
-    let _nginx = Process::start(program("nginx").args(["-p", &folder.path(""), "-e", "log", "-c", &settings]));
+    let _nginx =
+        Process::start(program("nginx").args(["-p", &folder.path(""), "-e", "log", "-c", &settings]));
     eventually(|| TcpStream::connect(("127.0.0.1", port)).ok());
 
     let (done, answered) = (AtomicBool::new(false), AtomicUsize::new(0));
@@ -87,7 +112,12 @@ fn two_replicas_lose_no_request_while_one_restarts() {
         for _ in 0..4 {
             scope.spawn(|| {
                 while !done.load(Ordering::Relaxed) {
-                    let answer = Answer::of("POST", &format!("http://127.0.0.1:{port}/v1/validate"), &[], read(VALID).as_bytes());
+                    let answer = Answer::of(
+                        "POST",
+                        &format!("http://127.0.0.1:{port}/v1/validate"),
+                        &[],
+                        read(VALID).as_bytes(),
+                    );
                     answered.fetch_add(1, Ordering::Relaxed);
                     assert_eq!(answer.status, 200);
                 }

@@ -14,7 +14,9 @@ fn endless() -> String {
     let code = "OpBranch %loop\n%loop = OpLabel\nOpLoopMerge %end %again None\nOpBranch %again\n%again = OpLabel\n\
                 %now = OpLoad %float %source Volatile\nOpStore %target %now Volatile\n%more = OpFOrdGreaterThan %bool %now %none\n\
                 OpBranchConditional %more %loop %end\n%end = OpLabel\nOpReturn";
-    read(VALID).replace("%main =", "%bool = OpTypeBool\n%none = OpConstant %float 0\n%main =").replace("OpReturn", code)
+    read(VALID)
+        .replace("%main =", "%bool = OpTypeBool\n%none = OpConstant %float 0\n%main =")
+        .replace("OpReturn", code)
 }
 
 fn with(pointer: &str, value: impl Into<Value>) -> Value {
@@ -29,7 +31,10 @@ fn patient_job() -> Value {
 }
 
 fn execute(service: &Service, device: &str, module: &str, job: &Value) -> Answer {
-    service.post_parts(&format!("/v1/execute?device={device}"), &[("module", "m", module), ("job", "", &job.to_string())])
+    service.post_parts(
+        &format!("/v1/execute?device={device}"),
+        &[("module", "m", module), ("job", "", &job.to_string())],
+    )
 }
 
 fn outcome(answer: &Answer) -> String {
@@ -54,7 +59,12 @@ fn spinning(parents: &[&Process]) -> (usize, u32) {
         let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
         stat.rsplit_once(") ")?.1.split(' ').nth(11)?.parse::<u64>().ok()
     };
-    let children = || parents.iter().enumerate().flat_map(|(at, parent)| parent.children().into_iter().map(move |pid| (at, pid)));
+    let children = || {
+        parents
+            .iter()
+            .enumerate()
+            .flat_map(|(at, parent)| parent.children().into_iter().map(move |pid| (at, pid)))
+    };
     eventually(|| children().find(|&(_, pid)| ticks(pid) > Some(70)))
 }
 
@@ -75,7 +85,9 @@ fn five_hundred_mixed_jobs_get_their_outcomes_and_leave_nothing_behind() {
     for _ in 0..5 {
         let next = AtomicUsize::new(0);
         let work = || {
-            for number in std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&number| number < 99) {
+            for number in std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
+                .take_while(|&number| number < 99)
+            {
                 let (module, job, expected) = &kinds[number % kinds.len()];
                 let device = if number % 4 == 0 { "lavapipe" } else { "swiftshader" };
                 assert_eq!(outcome(&execute(&service, device, module, job)), *expected, "job {number}");
@@ -126,7 +138,8 @@ fn a_device_that_fails_to_start_is_taken_out_and_probed_again() {
     let (folder, drivers) = (Folder::new(), std::env::var("VK_DRIVER_FILES").unwrap());
     let lavapipe = read(drivers.split(':').find(|path| path.contains("lvp")).unwrap());
     let manifest = folder.write("driver.json", &lavapipe);
-    let service = Service::of(program(BINARY).env("VK_DRIVER_FILES", &manifest).args(["serve", "--workers", "1"]));
+    let service =
+        Service::of(program(BINARY).env("VK_DRIVER_FILES", &manifest).args(["serve", "--workers", "1"]));
     until(&service, "lavapipe", "ready", 1);
     folder.write("driver.json", "{}");
     signal("KILL", service.process.children()[0]);
@@ -146,13 +159,20 @@ fn remote_workers_share_jobs_and_one_may_die() {
     eventually(|| TcpStream::connect(("127.0.0.1", port)).ok());
     let url = format!("nats://ci:secret@127.0.0.1:{port}");
     assert_eq!(spirule(&format!("devices --workers 0 --nats {}", url.replace("secret", "guess"))).code, 2);
-    let worker = || Process::start(program(BINARY).args(["worker", "--workers", "1", "--nats", &url]).stderr(Stdio::null()));
+    let worker = || {
+        Process::start(
+            program(BINARY).args(["worker", "--workers", "1", "--nats", &url]).stderr(Stdio::null()),
+        )
+    };
     let (workers, service) = ([worker(), worker()], Service::start(&format!("--nats {url}")));
     until(&service, "swiftshader", "ready", 2);
 
     // 4 MiB each way, where NATS takes 1 MiB in a message.
     let answer = execute(&service, "swiftshader", &read(VALID), &with("/buffers/1/count", 1 << 20)).json();
-    assert_eq!((&answer["runs"][0]["outcome"], list(&answer["runs"][0]["buffers"][1]["values"]).len()), (&"passed".into(), 1 << 20));
+    assert_eq!(
+        (&answer["runs"][0]["outcome"], list(&answer["runs"][0]["buffers"][1]["values"]).len()),
+        (&"passed".into(), 1 << 20)
+    );
 
     // A worker process serves one job, so new ones under both workers show that both took some.
     until(&service, "swiftshader", "ready", 2);
@@ -163,7 +183,8 @@ fn remote_workers_share_jobs_and_one_may_die() {
     });
 
     std::thread::scope(|scope| {
-        let interrupted = scope.spawn(|| execute(&service, "swiftshader", &endless(), &with("/timeout_ms", 8000)));
+        let interrupted =
+            scope.spawn(|| execute(&service, "swiftshader", &endless(), &with("/timeout_ms", 8000)));
         let (busy, orphan) = spinning(&workers.each_ref());
         signal("KILL", workers[busy].0.id());
         // The other worker runs it again, to its deadline.

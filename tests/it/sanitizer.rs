@@ -10,7 +10,8 @@ const FAULTS: &str = "examples/sanitize/faults.spvasm";
 #[test]
 #[ignore = "needs lavapipe and SwiftShader"]
 fn each_example_reports_its_fault_and_its_twin_none() {
-    let run = |job| spirule(&format!("run {FAULTS} --job examples/sanitize/{job}.json --device all --format json"));
+    let run =
+        |job| spirule(&format!("run {FAULTS} --job examples/sanitize/{job}.json --device all --format json"));
     assert_eq!(run("harmless").code, 0);
     let faults = [
         ("index", "OpAccessChain", 3, "Index 2 is out of bounds for a length of 2"),
@@ -27,7 +28,10 @@ fn each_example_reports_its_fault_and_its_twin_none() {
         for run in list(&answer["runs"]) {
             assert_eq!(each(&run["diagnostics"], "message"), [format!("{message} in invocation (0, 0, 0)")]);
             let diagnostic = &run["diagnostics"][0];
-            assert_eq!([&diagnostic["instruction"]["opcode"], &diagnostic["citation"]["section"]], [opcode; 2]);
+            assert_eq!(
+                [&diagnostic["instruction"]["opcode"], &diagnostic["citation"]["section"]],
+                [opcode; 2]
+            );
             assert_eq!(diagnostic["source"]["line"], line);
         }
     }
@@ -35,8 +39,18 @@ fn each_example_reports_its_fault_and_its_twin_none() {
 
 /// Every guarded instruction on vectors of `width` bits, with a second operand from the invocation's input.
 fn every_operation(width: u32) -> String {
-    let operations = ["UDiv", "UMod", "SDiv", "SRem", "SMod", "ShiftLeftLogical", "ShiftRightLogical", "ShiftRightArithmetic"];
-    let operations: String = operations.iter().map(|name| format!("%{name} = Op{name} %pair %least %operand\n")).collect();
+    let operations = [
+        "UDiv",
+        "UMod",
+        "SDiv",
+        "SRem",
+        "SMod",
+        "ShiftLeftLogical",
+        "ShiftRightLogical",
+        "ShiftRightArithmetic",
+    ];
+    let operations: String =
+        operations.iter().map(|name| format!("%{name} = Op{name} %pair %least %operand\n")).collect();
     let (capability, int, narrow) = match width {
         32 => (String::new(), "%uint", "OpCopyObject"),
         _ => (format!("OpCapability Int{width}\n"), "%int", "OpSConvert"),
@@ -52,7 +66,8 @@ fn every_operation(width: u32) -> String {
          %inserted = OpVectorInsertDynamic %pair %least %one %narrow\n%real = OpConvertUToF %float %x\n\
          %large = OpFMul %float %real %far\n%signed = OpConvertFToS {int} %large\nOpReturn"
     );
-    let module = read("examples/subgroup-sum.spvasm").replace("OpMemoryModel", &(capability + "OpMemoryModel"));
+    let module =
+        read("examples/subgroup-sum.spvasm").replace("OpMemoryModel", &(capability + "OpMemoryModel"));
     module.replace("%main =", &globals).replace("OpReturn", &code)
 }
 
@@ -61,16 +76,29 @@ fn every_operation(width: u32) -> String {
 fn every_guard_works_on_vectors_of_every_width() {
     for width in [8, 16, 32, 64] {
         let buffers = json!([{"binding": 0, "type": "i32", "values": [1, 1, 0, -1]}, {"binding": 1, "type": "u32", "count": 4}]);
-        let answer = run_job(&every_operation(width), &json!({"sanitize": true, "buffers": buffers}), "lavapipe").json();
+        let answer =
+            run_job(&every_operation(width), &json!({"sanitize": true, "buffers": buffers}), "lavapipe")
+                .json();
         let run = &answer["runs"][0];
         let found = list(&run["diagnostics"]).iter().filter(|diagnostic| diagnostic["severity"] == "error");
         let invocations = found.map(|diagnostic| {
             assert_eq!(diagnostic["instruction"]["opcode"], diagnostic["citation"]["section"]);
-            diagnostic["message"].as_str().unwrap().split("invocation (").nth(1).unwrap().chars().next().unwrap()
+            diagnostic["message"]
+                .as_str()
+                .unwrap()
+                .split("invocation (")
+                .nth(1)
+                .unwrap()
+                .chars()
+                .next()
+                .unwrap()
         });
         // Invocation 2 divides by zero. Invocation 3 overflows, shifts too far and indexes past the end.
         let invocations: String = invocations.collect();
-        assert!(invocations.starts_with("222323233333") && invocations.len() == 13, "{width}: {invocations} {run}");
+        assert!(
+            invocations.starts_with("222323233333") && invocations.len() == 13,
+            "{width}: {invocations} {run}"
+        );
     }
 }
 

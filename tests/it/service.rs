@@ -8,10 +8,17 @@ use crate::support::*;
 fn it_gives_the_reports_of_the_command_line() {
     let service = Service::start("");
     let rules = "examples/project/house.rules";
-    let parts = [("module", VALID, &*read(VALID)), ("module", INVALID, &read(INVALID)), ("rules", rules, &read(rules))];
+    let parts = [
+        ("module", VALID, &*read(VALID)),
+        ("module", INVALID, &read(INVALID)),
+        ("rules", rules, &read(rules)),
+    ];
     for format in ["text", "json", "sarif", "junit", "github"] {
-        let answer = service.post_parts(&format!("/v1/validate?target_env=vulkan1.2&spec=1.6r4&format={format}"), &parts);
-        let line = format!("validate --target-env vulkan1.2 --spec 1.6r4 --rules {rules} --format {format} {VALID} {INVALID}");
+        let answer = service
+            .post_parts(&format!("/v1/validate?target_env=vulkan1.2&spec=1.6r4&format={format}"), &parts);
+        let line = format!(
+            "validate --target-env vulkan1.2 --spec 1.6r4 --rules {rules} --format {format} {VALID} {INVALID}"
+        );
         assert_eq!((answer.status, &answer.text), (200, &spirule(&line).stdout));
         assert_eq!(spirule(&format!("{line} --server {}", service.url(""))).stdout, answer.text);
     }
@@ -44,8 +51,12 @@ fn it_answers_look_ups_as_the_command_line_does() {
 #[test]
 fn fail_turns_an_invalid_module_into_422() {
     let service = Service::start("");
-    let status = |query: &str, module| service.post(&format!("/v1/validate?{query}"), assembled(module)).status;
-    assert_eq!([status("", INVALID), status("fail=true", INVALID), status("fail=true", VALID)], [200, 422, 200]);
+    let status =
+        |query: &str, module| service.post(&format!("/v1/validate?{query}"), assembled(module)).status;
+    assert_eq!(
+        [status("", INVALID), status("fail=true", INVALID), status("fail=true", VALID)],
+        [200, 422, 200]
+    );
 }
 
 #[test]
@@ -54,8 +65,12 @@ fn bodies_may_be_compressed() {
     let (media_type, body) = multipart(&[("module", "a", &read(VALID)), ("file", "b", &read(INVALID))]);
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     gzip.write_all(body.as_bytes()).unwrap();
-    for (encoding, body) in [("gzip", gzip.finish().unwrap()), ("zstd", zstd::encode_all(body.as_bytes(), 3).unwrap())] {
-        let post = |body: &[u8]| service.post_with("/v1/validate", &[media_type, ("content-encoding", encoding)], body);
+    for (encoding, body) in
+        [("gzip", gzip.finish().unwrap()), ("zstd", zstd::encode_all(body.as_bytes(), 3).unwrap())]
+    {
+        let post = |body: &[u8]| {
+            service.post_with("/v1/validate", &[media_type, ("content-encoding", encoding)], body)
+        };
         assert_eq!(each(&post(&body).json()["modules"], "name"), ["a", "b"]);
         assert_eq!(post(&body[..body.len() / 2]).status, 400);
     }
@@ -77,7 +92,8 @@ fn mistakes_are_problem_documents_that_suggest() {
         assert_eq!((answer.status, answer.header("content-type")), (400, "application/problem+json"));
         assert!(list(&answer.json()["suggestions"]).contains(&suggestion.into()), "{}", answer.text);
     }
-    let statuses = ["/v1/rules/SPIRV-Nothing-01", "/v1/nothing", "/v1/specs?x=1", "/v1/validate", "/v1/changes"];
+    let statuses =
+        ["/v1/rules/SPIRV-Nothing-01", "/v1/nothing", "/v1/specs?x=1", "/v1/validate", "/v1/changes"];
     assert_eq!(statuses.map(|path| service.get(path).json()["status"].take()), [404, 404, 400, 405, 400]);
 }
 
@@ -90,7 +106,8 @@ fn a_client_cannot_name_a_file_of_the_server() {
     for query in ["profile", "rules", "db", "baseline"].map(|name| format!("/v1/validate?{name}={profile}")) {
         assert_eq!(service.post(&query, read(VALID)).status, 400);
     }
-    let sent = service.post_parts("/v1/validate", &[("module", "a", &read(VALID)), ("profile", "p", &read(&profile))]);
+    let sent = service
+        .post_parts("/v1/validate", &[("module", "a", &read(VALID)), ("profile", "p", &read(&profile))]);
     assert_eq!(sent.json()["target_env"], "vulkan1.3");
 }
 

@@ -8,7 +8,10 @@ fn text_shows_the_operand_its_definition_and_the_rule() {
     assert_eq!(output.code, 1);
     assert_has(&output.stdout, &format!("error[{BROKEN_RULE}]"));
     assert_has(&output.stdout, &format!("{INVALID}:18"));
-    assert_has(&output.stdout, "%transform %zoom\n   |                                                  ^^^^^\n");
+    assert_has(
+        &output.stdout,
+        "%transform %zoom\n   |                                                  ^^^^^\n",
+    );
     assert_has(&output.stdout, "%zoom is defined here");
     assert_has(&output.stdout, "#OpMatrixTimesScalar");
     assert_eq!(output.stdout.matches("no client API's rules were checked").count(), 1);
@@ -17,8 +20,14 @@ fn text_shows_the_operand_its_definition_and_the_rule() {
 #[test]
 fn the_exit_status_tells_valid_from_invalid_from_trouble() {
     let code = |arguments: &str| spirule(&format!("validate {arguments}")).code;
-    assert_eq!([code(VALID), code(&format!("{VALID} {INVALID}")), code("Cargo.toml"), code("-")], [0, 1, 1, 1]);
-    assert_eq!([code("absent.spv"), code(""), code(&format!("--target-env vulcan {VALID}")), code("src")], [2; 4]);
+    assert_eq!(
+        [code(VALID), code(&format!("{VALID} {INVALID}")), code("Cargo.toml"), code("-")],
+        [0, 1, 1, 1]
+    );
+    assert_eq!(
+        [code("absent.spv"), code(""), code(&format!("--target-env vulcan {VALID}")), code("src")],
+        [2; 4]
+    );
     assert_eq!(code(&format!("--allow {BROKEN_RULE} {INVALID}")), 0);
 }
 
@@ -32,7 +41,9 @@ fn an_unreadable_file_does_not_hide_the_others() {
 #[test]
 fn a_folder_is_reported_in_one_order_on_any_number_of_threads() {
     let folder = Folder::new();
-    let names: Vec<_> = (10..40).map(|number| folder.write(&format!("{}/{number}.spvasm", number / 10), read(VALID))).collect();
+    let names: Vec<_> = (10..40)
+        .map(|number| folder.write(&format!("{}/{number}.spvasm", number / 10), read(VALID)))
+        .collect();
     folder.write("notes.txt", "not a module");
     for jobs in [1, 4] {
         let output = spirule(&format!("validate --format json --jobs {jobs} {}", folder.path("")));
@@ -42,7 +53,9 @@ fn a_folder_is_reported_in_one_order_on_any_number_of_threads() {
 
 #[test]
 fn line_endings_marks_and_byte_order_change_nothing() {
-    let rules = |input: &[u8]| piped("validate --format json -", input).json()["modules"][0]["diagnostics"][0]["rule"].take();
+    let rules = |input: &[u8]| {
+        piped("validate --format json -", input).json()["modules"][0]["diagnostics"][0]["rule"].take()
+    };
     let swapped: Vec<_> = assembled(INVALID).chunks(4).flat_map(|word| word.iter().rev().copied()).collect();
     let windows = format!("\u{feff}{}", read(INVALID).replace('\n', "\r\n").replace("  ", "\t"));
     assert_eq!([rules(&assembled(INVALID)), rules(&swapped), rules(windows.as_bytes())], [BROKEN_RULE; 3]);
@@ -65,7 +78,10 @@ fn a_project_file_is_found_from_below_and_flags_win() {
     folder.write("shaders/a.spvasm", read(INVALID));
     let validate = |flags: &[&str]| {
         let mut command = program(BINARY);
-        command.current_dir(folder.path("shaders")).args(["validate", "--format", "json", "a.spvasm"]).args(flags);
+        command
+            .current_dir(folder.path("shaders"))
+            .args(["validate", "--format", "json", "a.spvasm"])
+            .args(flags);
         run(&mut command, b"").json()
     };
     let report = validate(&[]);
@@ -79,7 +95,8 @@ fn a_project_file_is_found_from_below_and_flags_win() {
 #[test]
 fn a_mistake_in_a_project_file_is_named() {
     let folder = Folder::new();
-    let output = spirule(&format!("validate --config {} {VALID}", folder.write("spirule.toml", "target-evn = 'x'")));
+    let output =
+        spirule(&format!("validate --config {} {VALID}", folder.write("spirule.toml", "target-evn = 'x'")));
     assert_eq!(output.code, 2);
     assert_has(&output.stderr, "spirule.toml\": unknown parameter \"target-evn\"; try target-env");
 }
@@ -87,7 +104,11 @@ fn a_mistake_in_a_project_file_is_named() {
 #[test]
 fn a_baseline_fails_only_new_diagnostics() {
     let folder = Folder::new();
-    let line = format!("validate --baseline {} {}", folder.path("baseline.json"), folder.write("a.spvasm", read(INVALID)));
+    let line = format!(
+        "validate --baseline {} {}",
+        folder.path("baseline.json"),
+        folder.write("a.spvasm", read(INVALID))
+    );
     assert_eq!([spirule(&line).code, spirule(&line).code], [0, 0]);
     let second_fault = "%again = OpMatrixTimesScalar %mat2x3 %transform %zoom\nOpReturn";
     folder.write("a.spvasm", read(INVALID).replace("OpReturn", second_fault));
@@ -105,9 +126,13 @@ fn names_from_a_module_or_a_file_stay_inert() {
     let text = read(INVALID).replace("%void =", &named).replace("%scaled =", "OpLine %file 1 1\n%scaled =");
     let path = folder.write(&format!("{hostile}.spv"), assembled(&folder.write("a.spvasm", text)));
     for format in ["text", "json", "sarif", "junit", "github"] {
-        let Output { code, stdout, .. } = run(program(BINARY).args(["validate", "--format", format, &path]), b"");
+        let Output { code, stdout, .. } =
+            run(program(BINARY).args(["validate", "--format", format, &path]), b"");
         assert!(code == 1 && !stdout.contains('\u{1b}') && !stdout.contains("##["), "{stdout}");
-        assert_eq!(stdout.lines().filter(|line| line.trim().starts_with("::")).count(), usize::from(format == "github"));
+        assert_eq!(
+            stdout.lines().filter(|line| line.trim().starts_with("::")).count(),
+            usize::from(format == "github")
+        );
         assert!(format != "junit" || !stdout.contains("<a>"));
     }
 }

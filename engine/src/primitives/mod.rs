@@ -47,8 +47,15 @@ macro_rules! primitives {
 }
 use primitives;
 
-static TABLES: [&[Primitive]; 7] =
-    [types::TABLE, instructions::TABLE, declarations::TABLE, annotations::TABLE, pipeline::TABLE, sets::TABLE, device::TABLE];
+static TABLES: [&[Primitive]; 7] = [
+    types::TABLE,
+    instructions::TABLE,
+    declarations::TABLE,
+    annotations::TABLE,
+    pipeline::TABLE,
+    sets::TABLE,
+    device::TABLE,
+];
 
 impl Primitive {
     pub fn gives_list(&self) -> bool {

@@ -25,12 +25,18 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
 fn check_order(context: &Context, findings: &mut Findings, block: u32, first: u32) {
     let (flow, name) = (context.facts.control_flow(), |block| block_name(context, block));
     if let (true, Some(&from)) = (block == first, flow.predecessors.edges(block).first()) {
-        let message = || format!("{} is the first block of its function, and this branches to it", name(block));
-        findings.report("first_block_untargeted", context.facts.terminator(from), message).operand(label(context, block).word(1));
+        let message =
+            || format!("{} is the first block of its function, and this branches to it", name(block));
+        findings
+            .report("first_block_untargeted", context.facts.terminator(from), message)
+            .operand(label(context, block).word(1));
     }
     if let Some(dominator) = flow.dominators.immediate(block).filter(|&dominator| dominator > block) {
-        let message = || format!("block {} comes before {}, which dominates it", name(block), name(dominator));
-        findings.report("block_order", label(context, block), message).note(label(context, dominator), "its dominator");
+        let message =
+            || format!("block {} comes before {}, which dominates it", name(block), name(dominator));
+        findings
+            .report("block_order", label(context, block), message)
+            .note(label(context, dominator), "its dominator");
     }
 }
 
@@ -42,20 +48,46 @@ fn check_phis(context: &Context, findings: &mut Findings, block: u32, marks: &mu
     for phi in start.filter(|it| it.opcode() == op::Phi) {
         let (pairs, awaited) = (phi.words_from(3).as_chunks::<2>().0, phi.index() as u32);
         if pairs.len() != predecessors.len() {
-            let message = || format!("OpPhi has {} parents, but {} blocks branch to {}", pairs.len(), predecessors.len(), block_name(context, block));
+            let message = || {
+                format!(
+                    "OpPhi has {} parents, but {} blocks branch to {}",
+                    pairs.len(),
+                    predecessors.len(),
+                    block_name(context, block)
+                )
+            };
             findings.report("phi_parent_count", phi, message);
             continue;
         }
         predecessors.iter().for_each(|&from| marks[from as usize] = awaited);
         for (word, &[value, parent]) in (3..).step_by(2).zip(pairs) {
-            if facts.id(value).is_some_and(|id| !id.is_object() || facts.type_of(value) != Some(phi.word(1))) {
-                findings.report("phi_value_type", phi, || format!("{} is not a value of type {}", context.name(value), context.name(phi.word(1)))).word(word);
+            if facts.id(value).is_some_and(|id| !id.is_object() || facts.type_of(value) != Some(phi.word(1)))
+            {
+                findings
+                    .report("phi_value_type", phi, || {
+                        format!(
+                            "{} is not a value of type {}",
+                            context.name(value),
+                            context.name(phi.word(1))
+                        )
+                    })
+                    .word(word);
             }
             let from = facts.block_with_label(parent);
-            if facts.id(parent).is_some() && from.is_none_or(|from| std::mem::replace(&mut marks[from as usize], NONE) != awaited) {
+            if facts.id(parent).is_some()
+                && from.is_none_or(|from| std::mem::replace(&mut marks[from as usize], NONE) != awaited)
+            {
                 match from.is_some_and(|from| predecessors.contains(&from)) {
-                    true => findings.report("phi_parent_count", phi, || format!("{} is a parent twice", context.name(parent))),
-                    false => findings.report("phi_parent_precedes", phi, || format!("{} is not a block that branches to {}", context.name(parent), block_name(context, block))),
+                    true => findings.report("phi_parent_count", phi, || {
+                        format!("{} is a parent twice", context.name(parent))
+                    }),
+                    false => findings.report("phi_parent_precedes", phi, || {
+                        format!(
+                            "{} is not a block that branches to {}",
+                            context.name(parent),
+                            block_name(context, block)
+                        )
+                    }),
                 }
                 .word(word + 1);
                 break;
@@ -70,16 +102,26 @@ fn check_merge_blocks(context: &Context, findings: &mut Findings, merged_by: &mu
         let Some(block) = context.facts.block_with_label(merge.word(1)) else { continue };
         let first = std::mem::replace(&mut merged_by[block as usize], merge.index() as u32);
         if first != NONE {
-            let message = || format!("{} is already the merge block of another header", block_name(context, block));
-            findings.report("merge_block_unshared", merge, message).word(1).note(context.module.instruction(first as usize), "the other");
+            let message =
+                || format!("{} is already the merge block of another header", block_name(context, block));
+            findings
+                .report("merge_block_unshared", merge, message)
+                .word(1)
+                .note(context.module.instruction(first as usize), "the other");
         }
     }
 }
 
 fn check_reconvergence(context: &Context, findings: &mut Findings) {
     let facts = context.facts;
-    let is_maximal = |function| facts.execution_mode(function, execution_mode::MaximallyReconvergesKHR).is_some();
-    let roots: Vec<_> = facts.entry_points().iter().map(|entry| entry.function).filter(|&function| is_maximal(function)).collect();
+    let is_maximal =
+        |function| facts.execution_mode(function, execution_mode::MaximallyReconvergesKHR).is_some();
+    let roots: Vec<_> = facts
+        .entry_points()
+        .iter()
+        .map(|entry| entry.function)
+        .filter(|&function| is_maximal(function))
+        .collect();
     if roots.is_empty() {
         return;
     }
@@ -89,15 +131,31 @@ fn check_reconvergence(context: &Context, findings: &mut Findings) {
         let blocks = facts.functions()[function as usize].blocks.clone();
         for block in blocks.clone() {
             let (merge, branch) = (merge_instruction(context, block), facts.terminator(block));
-            let targets = merge.into_iter().chain(Some(branch).filter(|it| it.opcode() == op::Switch)).flat_map(Instruction::used_ids);
-            targets.filter_map(|id| facts.block_with_label(id)).for_each(|target| may_join[target as usize] = true);
+            let targets = merge
+                .into_iter()
+                .chain(Some(branch).filter(|it| it.opcode() == op::Switch))
+                .flat_map(Instruction::used_ids);
+            targets
+                .filter_map(|id| facts.block_with_label(id))
+                .for_each(|target| may_join[target as usize] = true);
             may_join[block as usize] |= merge.is_some_and(|merge| merge.opcode() == op::LoopMerge);
             if branch.opcode() == op::BranchConditional && branch.word(2) == branch.word(3) {
-                findings.report("reconvergence_labels_differ", branch, || format!("both labels are {}", context.name(branch.word(2)))).word(3);
+                findings
+                    .report("reconvergence_labels_differ", branch, || {
+                        format!("both labels are {}", context.name(branch.word(2)))
+                    })
+                    .word(3);
             }
         }
-        for block in blocks.filter(|&block| !may_join[block as usize] && flow.predecessors.edges(block).len() > 1) {
-            let message = || format!("several blocks branch to {}, which is not a loop header, a merge block, a continue target or a case", block_name(context, block));
+        for block in
+            blocks.filter(|&block| !may_join[block as usize] && flow.predecessors.edges(block).len() > 1)
+        {
+            let message = || {
+                format!(
+                    "several blocks branch to {}, which is not a loop header, a merge block, a continue target or a case",
+                    block_name(context, block)
+                )
+            };
             findings.report("reconvergence_joins", label(context, block), message);
         }
     }

@@ -7,7 +7,9 @@ use spirule_spirv::{Instruction, decoration, function_parameter_attribute as att
 use super::{enumerant, part_name, repeats};
 
 pub(super) fn check(context: &Context, findings: &mut Findings) {
-    let same = |a: &Decoration, b: &Decoration| (a.decoration(), a.target(), a.member()) == (b.decoration(), b.target(), b.member());
+    let same = |a: &Decoration, b: &Decoration| {
+        (a.decoration(), a.target(), a.member()) == (b.decoration(), b.target(), b.member())
+    };
     for run in context.facts.decorations().chunk_by(same).filter(|run| run.len() > 1) {
         check_repeated(context, findings, run);
     }
@@ -20,13 +22,23 @@ fn check_application(context: &Context, findings: &mut Findings, application: In
     let (facts, targets) = (context.facts, application.words_from(2));
     if application.opcode() == op::GroupDecorate {
         if let Some((id, _)) = repeats(&mut targets.to_vec(), |&id| id).next() {
-            findings.report("decorated_once", application, || format!("{} is a target twice", context.name(id))).operand(id);
+            findings
+                .report("decorated_once", application, || format!("{} is a target twice", context.name(id)))
+                .operand(id);
         }
         return;
     }
-    let exists = |&[id, member]: &[u32; 2]| facts.opcode(id).is_none_or(|opcode| opcode == op::TypeStruct && facts.ty(id).count() > Some(member.into()));
+    let exists = |&[id, member]: &[u32; 2]| {
+        facts
+            .opcode(id)
+            .is_none_or(|opcode| opcode == op::TypeStruct && facts.ty(id).count() > Some(member.into()))
+    };
     if let Some(&[id, member]) = targets.as_chunks().0.iter().find(|pair| !exists(pair)) {
-        findings.report("group_members_exist", application, || format!("{} is not a structure type with a member {member}", context.name(id))).operand(id);
+        findings
+            .report("group_members_exist", application, || {
+                format!("{} is not a structure type with a member {member}", context.name(id))
+            })
+            .operand(id);
     }
 }
 
@@ -34,11 +46,16 @@ fn check_repeated(context: &Context, findings: &mut Findings, run: &[Decoration]
     let (module, kind) = (context.module, run[0].decoration());
     let is_direct = |record: &&Decoration| record.instruction() == record.applied_by();
     let (name, [first, again]) = match kind {
-        decoration::FuncParamAttr | decoration::UserSemantic | decoration::CacheControlLoadINTEL | decoration::CacheControlStoreINTEL => {
+        decoration::FuncParamAttr
+        | decoration::UserSemantic
+        | decoration::CacheControlLoadINTEL
+        | decoration::CacheControlStoreINTEL => {
             // These may repeat with other operands. An integer is extended in one way, and a cache has one control.
             let key = |record: &Decoration| match (kind, record.parameters(module)) {
                 (decoration::FuncParamAttr, [attribute::Sext]) => &[attribute::Zext],
-                (decoration::CacheControlLoadINTEL | decoration::CacheControlStoreINTEL, [level, _]) => std::slice::from_ref(level),
+                (decoration::CacheControlLoadINTEL | decoration::CacheControlStoreINTEL, [level, _]) => {
+                    std::slice::from_ref(level)
+                }
                 (_, parameters) => parameters,
             };
             let Some(pair) = repeats(&mut run.to_vec(), key).next() else { return };
@@ -58,6 +75,14 @@ fn check_repeated(context: &Context, findings: &mut Findings, run: &[Decoration]
             }
         }
     };
-    let message = || format!("{} is decorated with {} a second time", part_name(context, first.target(), first.member()), enumerant(context, "Decoration", kind));
-    findings.report(name, module.instruction(again.applied_by()), message).note(module.instruction(first.instruction()), "the first");
+    let message = || {
+        format!(
+            "{} is decorated with {} a second time",
+            part_name(context, first.target(), first.member()),
+            enumerant(context, "Decoration", kind)
+        )
+    };
+    findings
+        .report(name, module.instruction(again.applied_by()), message)
+        .note(module.instruction(first.instruction()), "the first");
 }

@@ -14,7 +14,13 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     }
     let mut sorted: Vec<_> = entries.iter().collect();
     for (first, again) in repeats(&mut sorted, |entry| (entry.model, entry.name(module))) {
-        let message = || format!("a second {} entry point is named {:?}", enumerant(context, "ExecutionModel", again.model), again.name(module));
+        let message = || {
+            format!(
+                "a second {} entry point is named {:?}",
+                enumerant(context, "ExecutionModel", again.model),
+                again.name(module)
+            )
+        };
         findings.report("entry_point_unique", at(again), message).note(at(first), "the first");
     }
     sorted.sort_by_key(|entry| entry.function);
@@ -22,7 +28,8 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     sorted.iter().for_each(|entry| check_modes(context, findings, entry.function));
 
     let with = |models: [u32; 2]| entries.iter().find(|entry| models.contains(&entry.model));
-    if let Some((ext, nv)) = with([model::TaskEXT, model::MeshEXT]).zip(with([model::TaskNV, model::MeshNV])) {
+    if let Some((ext, nv)) = with([model::TaskEXT, model::MeshEXT]).zip(with([model::TaskNV, model::MeshNV]))
+    {
         let message = || "the module has both EXT and NV mesh shading entry points".into();
         findings.report("one_kind_of_mesh_shading", at(ext), message).note(at(nv), "the NV one");
     }
@@ -37,11 +44,16 @@ fn check_modes(context: &Context, findings: &mut Findings, function: u32) {
     let key = |it: &Instruction| match it.word(2) {
         mode::DenormPreserve | mode::DenormFlushToZero => (mode::DenormPreserve, it.word(3)),
         mode::RoundingModeRTE | mode::RoundingModeRTZ => (mode::RoundingModeRTE, it.word(3)),
-        mode::SignedZeroInfNanPreserve | mode::FPFastMathDefault | mode::RoundingModeRTPINTEL..=mode::FloatingPointModeIEEEINTEL => (it.word(2), it.word(3)),
+        mode::SignedZeroInfNanPreserve
+        | mode::FPFastMathDefault
+        | mode::RoundingModeRTPINTEL..=mode::FloatingPointModeIEEEINTEL => (it.word(2), it.word(3)),
         other => (other, 0),
     };
     for (first, again) in repeats(&mut modes.collect::<Vec<_>>(), key) {
-        let ([one, other], entry) = ([first, again].map(|it| enumerant(context, "ExecutionMode", it.word(2))), context.name(function));
+        let ([one, other], entry) = (
+            [first, again].map(|it| enumerant(context, "ExecutionMode", it.word(2))),
+            context.name(function),
+        );
         let name = match first.word(2) {
             _ if one == other => "mode_once",
             mode::DenormPreserve | mode::DenormFlushToZero => "one_denorm_mode",

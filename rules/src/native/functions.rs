@@ -16,18 +16,41 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
 
 fn check_parameters(context: &Context, findings: &mut Findings, function: &Function) {
     let start = context.module.instruction(function.instructions.start);
-    let Some(ty) = context.facts.definition(start.word(4)).filter(|ty| ty.opcode() == op::TypeFunction) else { return };
-    let head = context.module.instructions_in(function.instructions.clone()).take_while(|it| it.opcode() != op::Label);
+    let Some(ty) = context.facts.definition(start.word(4)).filter(|ty| ty.opcode() == op::TypeFunction)
+    else {
+        return;
+    };
+    let head = context
+        .module
+        .instructions_in(function.instructions.clone())
+        .take_while(|it| it.opcode() != op::Label);
     let mut wanted = ty.words_from(3).iter();
-    let count = |found: &str| format!("{} has {found} parameters than the {} of its type", context.name(function.id), ty.words_from(3).len());
+    let count = |found: &str| {
+        format!(
+            "{} has {found} parameters than the {} of its type",
+            context.name(function.id),
+            ty.words_from(3).len()
+        )
+    };
     for parameter in head.filter(|it| it.opcode() == op::FunctionParameter) {
         match wanted.next() {
             Some(&wanted) if wanted == parameter.word(1) => {}
             Some(&wanted) => {
-                let message = || format!("the parameter has type {}, but the function's type says {}", context.name(parameter.word(1)), context.name(wanted));
+                let message = || {
+                    format!(
+                        "the parameter has type {}, but the function's type says {}",
+                        context.name(parameter.word(1)),
+                        context.name(wanted)
+                    )
+                };
                 findings.report("parameter_type", parameter, message).word(1).note(ty, "the function's type");
             }
-            None => { findings.report("no_extra_parameter", parameter, || count("more")).note(ty, "the function's type"); return; }
+            None => {
+                findings
+                    .report("no_extra_parameter", parameter, || count("more"))
+                    .note(ty, "the function's type");
+                return;
+            }
         }
     }
     if wanted.next().is_some() {
@@ -37,13 +60,16 @@ fn check_parameters(context: &Context, findings: &mut Findings, function: &Funct
 
 fn check_linkage(context: &Context, findings: &mut Findings, function: &Function) {
     let linkage = context.facts.decoration(function.id, None, decoration::LinkageAttributes);
-    let is_imported = linkage.is_some_and(|it| it.parameters(context.module).last() == Some(&linkage_type::Import));
+    let is_imported =
+        linkage.is_some_and(|it| it.parameters(context.module).last() == Some(&linkage_type::Import));
     let (name, says) = match (function.blocks.is_empty(), is_imported) {
         (true, false) => ("declaration_imported", "has no body, and is not decorated with Import linkage"),
         (false, true) => ("definition_not_imported", "has a body, and is decorated with Import linkage"),
         _ => return,
     };
-    findings.report(name, context.module.instruction(function.instructions.start), || format!("{} {says}", context.name(function.id)));
+    findings.report(name, context.module.instruction(function.instructions.start), || {
+        format!("{} {says}", context.name(function.id))
+    });
 }
 
 fn check_recursion(context: &Context, findings: &mut Findings) {
@@ -51,7 +77,17 @@ fn check_recursion(context: &Context, findings: &mut Findings) {
     let roots = facts.entry_points().iter().filter_map(|entry| facts.function_with_id(entry.function));
     let mut cycle = None;
     facts.call_graph().postorder(roots, |caller, callee| cycle = cycle.or(Some([caller, callee])));
-    let Some([caller, callee]) = cycle.map(|pair| pair.map(|function| &facts.functions()[function as usize])) else { return };
-    let call = context.module.instructions_in(caller.instructions.clone()).find(|it| it.opcode() == op::FunctionCall && it.word(3) == callee.id);
-    findings.report("no_recursion", call, || format!("this call makes {} call itself, and an entry point reaches it", context.name(callee.id))).word(3);
+    let Some([caller, callee]) = cycle.map(|pair| pair.map(|function| &facts.functions()[function as usize]))
+    else {
+        return;
+    };
+    let call = context
+        .module
+        .instructions_in(caller.instructions.clone())
+        .find(|it| it.opcode() == op::FunctionCall && it.word(3) == callee.id);
+    findings
+        .report("no_recursion", call, || {
+            format!("this call makes {} call itself, and an entry point reaches it", context.name(callee.id))
+        })
+        .word(3);
 }

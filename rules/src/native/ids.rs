@@ -12,7 +12,9 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     let mut ids = Ids { context, facts, findings, forward_pointers: None };
     for user in module.instructions() {
         let index = user.index();
-        if let Some(id) = user.result().filter(|&id| id == 0 || id >= bound || module.definition_index(id) != Some(index)) {
+        if let Some(id) =
+            user.result().filter(|&id| id == 0 || id >= bound || module.definition_index(id) != Some(index))
+        {
             ids.report_result(user, id);
         }
         let (here, has_type) = (facts.result_of(index), user.result_type().is_some());
@@ -27,15 +29,23 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
                 IdKind::Type => has_type && word == 1,
                 _ if has_type && word == 1 => false,
                 IdKind::Constant | IdKind::SpecConstant => true,
-                IdKind::Value | IdKind::Variable => used.opcode() != op::ExtInst && used.opcode() != op::ExtInstWithForwardRefsKHR && used.is_in_scope_at(here),
+                IdKind::Value | IdKind::Variable => {
+                    used.opcode() != op::ExtInst
+                        && used.opcode() != op::ExtInstWithForwardRefsKHR
+                        && used.is_in_scope_at(here)
+                }
                 _ => false,
             };
             if !is_plain || defined_at >= index {
                 ids.check_use(user, word, module.instruction(defined_at));
             }
         }
-        if user.opcode() == op::ExtInstWithForwardRefsKHR && user.used_ids().all(|id| module.definition_index(id).is_some_and(|at| at < index)) {
-            ids.findings.report("has_forward_reference", user, || "no operand is a forward reference; OpExtInst would do".into());
+        if user.opcode() == op::ExtInstWithForwardRefsKHR
+            && user.used_ids().all(|id| module.definition_index(id).is_some_and(|at| at < index))
+        {
+            ids.findings.report("has_forward_reference", user, || {
+                "no operand is a forward reference; OpExtInst would do".into()
+            });
         }
     }
 }
@@ -53,15 +63,26 @@ impl Ids<'_, '_> {
     fn report_result(&mut self, instruction: Instruction, id: u32) {
         let (context, bound) = (self.context, self.context.module.bound());
         match context.module.definition(id).filter(|first| first.index() != instruction.index()) {
-            Some(first) => self.findings.report("id_defined_once", instruction, || format!("{} is defined a second time", context.name(id))).note(first, "first defined here"),
-            None if id == 0 => self.findings.report("id_in_bound", instruction, || "the result id is 0".into()),
-            None => self.findings.report("id_in_bound", instruction, || format!("the result id {id} is not below the header's bound, {bound}")),
+            Some(first) => self
+                .findings
+                .report("id_defined_once", instruction, || {
+                    format!("{} is defined a second time", context.name(id))
+                })
+                .note(first, "first defined here"),
+            None if id == 0 => {
+                self.findings.report("id_in_bound", instruction, || "the result id is 0".into())
+            }
+            None => self.findings.report("id_in_bound", instruction, || {
+                format!("the result id {id} is not below the header's bound, {bound}")
+            }),
         };
     }
 
     #[cold]
     fn report_undefined(&mut self, user: Instruction, word: usize, id: u32) {
-        self.findings.report("id_defined", user, || format!("{} is never defined", self.context.name(id))).word(word);
+        self.findings
+            .report("id_defined", user, || format!("{} is never defined", self.context.name(id)))
+            .word(word);
     }
 
     #[cold]
@@ -79,43 +100,84 @@ impl Ids<'_, '_> {
             self.findings.poison(user);
             return self.report(name, user, word, definition, says);
         }
-        let (Some(home), Some(function)) = (self.facts.function_of(definition.index()), self.facts.function_of(user.index())) else { return };
+        let (Some(home), Some(function)) =
+            (self.facts.function_of(definition.index()), self.facts.function_of(user.index()))
+        else {
+            return;
+        };
         match kind {
             IdKind::Function => {}
-            IdKind::Label if home != function && names_labels(user) => self.report("branch_in_function", user, word, definition, "is a label of another function"),
-            _ if home != function => self.report("used_in_own_function", user, word, definition, "belongs to another function"),
+            IdKind::Label if home != function && names_labels(user) => {
+                self.report("branch_in_function", user, word, definition, "is a label of another function")
+            }
+            _ if home != function => {
+                self.report("used_in_own_function", user, word, definition, "belongs to another function")
+            }
             IdKind::Label => {}
             _ => self.check_dominance(user, word, definition),
         }
     }
 
     fn check_dominance(&mut self, user: Instruction, word: usize, definition: Instruction) {
-        let (Some(above), Some(block)) = (self.facts.block_of(definition.index()), self.facts.block_of(user.index())) else { return };
+        let (Some(above), Some(block)) =
+            (self.facts.block_of(definition.index()), self.facts.block_of(user.index()))
+        else {
+            return;
+        };
         // An OpPhi uses each value at the end of its parent.
         let is_phi = user.opcode() == op::Phi;
-        let Some(below) = (if is_phi { self.facts.block_with_label(user.word(word + 1)) } else { Some(block) }) else { return };
+        let Some(below) =
+            (if is_phi { self.facts.block_with_label(user.word(word + 1)) } else { Some(block) })
+        else {
+            return;
+        };
         let dominators = &self.facts.control_flow().dominators;
-        if !dominators.dominates(above, below) && dominators.is_reachable(below) && dominators.is_reachable(block) {
-            let [above, below] = [above, below].map(|block| self.context.name(self.facts.blocks()[block as usize].label));
+        if !dominators.dominates(above, below)
+            && dominators.is_reachable(below)
+            && dominators.is_reachable(block)
+        {
+            let [above, below] =
+                [above, below].map(|block| self.context.name(self.facts.blocks()[block as usize].label));
             let says = format!("is defined in block {above}, which does not dominate block {below}");
-            self.report(if is_phi { "phi_value_dominates" } else { "definition_dominates" }, user, word, definition, &says);
+            self.report(
+                if is_phi { "phi_value_dominates" } else { "definition_dominates" },
+                user,
+                word,
+                definition,
+                &says,
+            );
         }
     }
 
-    fn may_come_later(&mut self, user: Instruction, word: usize, definition: Instruction, kind: IdKind) -> bool {
+    fn may_come_later(
+        &mut self,
+        user: Instruction,
+        word: usize,
+        definition: Instruction,
+        kind: IdKind,
+    ) -> bool {
         match user.opcode() {
             _ if word == 1 && user.result_type().is_some() => false,
             op::GroupDecorate | op::GroupMemberDecorate | op::BranchConditional | op::Switch => word > 1,
-            op::Branch | op::LoopMerge | op::SelectionMerge | op::Phi | op::TypeForwardPointer | op::ExtInstWithForwardRefsKHR => true,
+            op::Branch
+            | op::LoopMerge
+            | op::SelectionMerge
+            | op::Phi
+            | op::TypeForwardPointer
+            | op::ExtInstWithForwardRefsKHR => true,
             op::ConditionalCapabilityINTEL | op::ConditionalExtensionINTEL => true,
             op::GraphEntryPointARM => word == 1,
-            op::ExtInst => debug_info(user).filter(|_| !user.is_non_semantic()).is_some_and(|spec| match spec.name() {
-                "DebugFunction" => word == 14,
-                "DebugTypeComposite" => word >= if spec.set().name() == "DebugInfo" { 13 } else { 14 },
-                _ => false,
-            }),
+            op::ExtInst => {
+                debug_info(user).filter(|_| !user.is_non_semantic()).is_some_and(|spec| match spec.name() {
+                    "DebugFunction" => word == 14,
+                    "DebugTypeComposite" => word >= if spec.set().name() == "DebugInfo" { 13 } else { 14 },
+                    _ => false,
+                })
+            }
             _ if annotates(user) => true,
-            _ if self.facts.result_of(user.index()).kind() == IdKind::Type => self.is_declared_forward(definition, user),
+            _ if self.facts.result_of(user.index()).kind() == IdKind::Type => {
+                self.is_declared_forward(definition, user)
+            }
             _ => kind == IdKind::Function,
         }
     }
@@ -128,25 +190,43 @@ impl Ids<'_, '_> {
             all
         });
         let id = pointer.result().unwrap_or_default();
-        all.get(all.partition_point(|&(other, _)| other < id)).is_some_and(|&(other, at)| other == id && at < user.index())
+        all.get(all.partition_point(|&(other, _)| other < id))
+            .is_some_and(|&(other, at)| other == id && at < user.index())
     }
 
     /// The clause and the words for an operand that is the wrong sort of thing for any instruction's entry to speak of.
     #[inline]
-    fn misuse(&self, user: Instruction, word: usize, definition: Instruction, kind: IdKind) -> Option<(&'static str, &'static str)> {
+    fn misuse(
+        &self,
+        user: Instruction,
+        word: usize,
+        definition: Instruction,
+        kind: IdKind,
+    ) -> Option<(&'static str, &'static str)> {
         if word == 1 && user.result_type().is_some() {
             return (kind != IdKind::Type).then_some(("result_type_is_type", "is not a type"));
         }
         let is_descriptive = || annotates(user) || user.is_non_semantic() || debug_info(user).is_some();
         let (is_wrong, name, says) = match kind {
             IdKind::Label if names_labels(user) => return None,
-            IdKind::Type => (!self.takes_type(user, word), "operand_is_value", "is a type, where a value is needed"),
-            IdKind::Function => (!takes_function(user, word), "operand_is_value", "is a function, where a value is needed"),
-            IdKind::Label | IdKind::Other => (!self.takes_typeless(user, definition), "operand_is_value", "has no type, so it is not a value"),
+            IdKind::Type => {
+                (!self.takes_type(user, word), "operand_is_value", "is a type, where a value is needed")
+            }
+            IdKind::Function => {
+                (!takes_function(user, word), "operand_is_value", "is a function, where a value is needed")
+            }
+            IdKind::Label | IdKind::Other => (
+                !self.takes_typeless(user, definition),
+                "operand_is_value",
+                "has no type, so it is not a value",
+            ),
             _ if definition.is_extended() && !user.is_non_semantic() && definition.is_non_semantic() => {
                 // Annotations come before their targets, and may name any result.
                 let is_wrong = user.index() > definition.index();
-                return is_wrong.then_some(("non_semantic_operand", "is non-semantic, so only non-semantic instructions may use it"));
+                return is_wrong.then_some((
+                    "non_semantic_operand",
+                    "is non-semantic, so only non-semantic instructions may use it",
+                ));
             }
             _ => return None,
         };
@@ -154,11 +234,27 @@ impl Ids<'_, '_> {
     }
 
     fn takes_type(&self, user: Instruction, word: usize) -> bool {
-        let is_named_type = |operand: spirule_spirv::Operand| operand.category() == Category::Id && operand.spec().name().ends_with("Type");
+        let is_named_type = |operand: spirule_spirv::Operand| {
+            operand.category() == Category::Id && operand.spec().name().ends_with("Type")
+        };
         self.facts.result_of(user.index()).kind() == IdKind::Type
             || match user.opcode() {
-                op::Function | op::TypeForwardPointer | op::TypeStructContinuedINTEL | op::SizeOf | op::UntypedArrayLengthKHR | op::Line | op::Source => true,
-                op::SpecConstantOp if word == 4 && matches!(user.word(3) as u16, op::CooperativeMatrixLengthKHR | op::CooperativeMatrixLengthNV) => true,
+                op::Function
+                | op::TypeForwardPointer
+                | op::TypeStructContinuedINTEL
+                | op::SizeOf
+                | op::UntypedArrayLengthKHR
+                | op::Line
+                | op::Source => true,
+                op::SpecConstantOp
+                    if word == 4
+                        && matches!(
+                            user.word(3) as u16,
+                            op::CooperativeMatrixLengthKHR | op::CooperativeMatrixLengthNV
+                        ) =>
+                {
+                    true
+                }
                 _ => user.operand_at_word(word).is_some_and(is_named_type),
             }
     }
@@ -177,8 +273,18 @@ impl Ids<'_, '_> {
 fn annotates(user: Instruction) -> bool {
     matches!(
         user.opcode(),
-        op::Name | op::MemberName | op::EntryPoint | op::ConditionalEntryPointINTEL | op::ExecutionMode | op::ExecutionModeId
-            | op::Decorate..=op::GroupMemberDecorate | op::DecorateId | op::DecorateString | op::MemberDecorateString | op::MemberDecorateIdEXT
+        op::Name
+            | op::MemberName
+            | op::EntryPoint
+            | op::ConditionalEntryPointINTEL
+            | op::ExecutionMode
+            | op::ExecutionModeId
+            | op::Decorate
+            ..=op::GroupMemberDecorate
+                | op::DecorateId
+                | op::DecorateString
+                | op::MemberDecorateString
+                | op::MemberDecorateIdEXT
     )
 }
 

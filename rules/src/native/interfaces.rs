@@ -13,29 +13,55 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     }
     let mut uses = StaticUses::new(facts);
     // For each instruction that is a variable, the last entry point that lists it.
-    let last_variable = facts.global_variables().iter().filter_map(|&id| context.module.definition_index(id)).max();
+    let last_variable =
+        facts.global_variables().iter().filter_map(|&id| context.module.definition_index(id)).max();
     let mut listed_by = vec![NONE; last_variable.map_or(0, |last| last + 1)];
     for entry in facts.entry_points() {
         let at = context.module.instruction(entry.instruction as usize);
-        let (mut listed, lists_all) = (Vec::with_capacity(entry.interface(context.module).len()), context.module.version() >= Version::new(1, 4));
+        let (mut listed, lists_all) = (
+            Vec::with_capacity(entry.interface(context.module).len()),
+            context.module.version() >= Version::new(1, 4),
+        );
         for (word, &id) in (entry.interface_offset()..).zip(entry.interface(context.module)) {
-            let Some(last) = context.module.definition_index(id).and_then(|index| listed_by.get_mut(index)) else { continue };
+            let Some(last) = context.module.definition_index(id).and_then(|index| listed_by.get_mut(index))
+            else {
+                continue;
+            };
             if std::mem::replace(last, entry.instruction) != entry.instruction {
                 listed.push(id);
             } else if lists_all {
-                findings.report("interface_distinct", at, || format!("{} is listed twice", context.name(id))).word(word);
+                findings
+                    .report("interface_distinct", at, || format!("{} is listed twice", context.name(id)))
+                    .word(word);
             }
         }
         check_built_ins(context, findings, at, &listed);
         let mut push_constant = None;
         for variable in uses.of(entry) {
             let (id, class) = (variable.word(2), variable.word(3));
-            if listed_by.get(variable.index()) != Some(&entry.instruction) && (lists_all || matches!(class, storage_class::Input | storage_class::Output)) {
-                let message = || format!("entry point {:?} uses {}, but does not list it", entry.name(context.module), context.name(id));
+            if listed_by.get(variable.index()) != Some(&entry.instruction)
+                && (lists_all || matches!(class, storage_class::Input | storage_class::Output))
+            {
+                let message = || {
+                    format!(
+                        "entry point {:?} uses {}, but does not list it",
+                        entry.name(context.module),
+                        context.name(id)
+                    )
+                };
                 findings.report("interface_complete", at, message).note(variable, "declared here");
             }
-            if let Some(other) = (class == storage_class::PushConstant).then(|| push_constant.replace(id)).flatten() {
-                let message = || format!("entry point {:?} uses two push constant variables, {} and {}", entry.name(context.module), context.name(other), context.name(id));
+            if let Some(other) =
+                (class == storage_class::PushConstant).then(|| push_constant.replace(id)).flatten()
+            {
+                let message = || {
+                    format!(
+                        "entry point {:?} uses two push constant variables, {} and {}",
+                        entry.name(context.module),
+                        context.name(other),
+                        context.name(id)
+                    )
+                };
                 findings.report("one_push_constant_used", at, message);
             }
         }
@@ -51,7 +77,9 @@ fn check_built_ins(context: &Context, findings: &mut Findings, entry: Instructio
         seen.extend(found.is_none().then_some((class, built_in, variable)));
         found
     };
-    for (variable, class, held) in listed.iter().filter_map(|&id| Some((id, facts.ty(id).storage_class()?, facts.data_type(id)?))) {
+    for (variable, class, held) in
+        listed.iter().filter_map(|&id| Some((id, facts.ty(id).storage_class()?, facts.data_type(id)?)))
+    {
         let (name, class_name) = match class {
             storage_class::Input => ("input_built_in_once", "Input"),
             storage_class::Output => ("output_built_in_once", "Output"),
@@ -59,14 +87,33 @@ fn check_built_ins(context: &Context, findings: &mut Findings, entry: Instructio
         };
         let is_block = facts.ty(held).has_member_with(decoration::BuiltIn) == Some(true);
         if let Some(other) = is_block.then(|| earlier(class, NONE, variable)).flatten() {
-            let message = || format!("{} and {} are both {class_name} structures of built-ins", context.name(other), context.name(variable));
+            let message = || {
+                format!(
+                    "{} and {} are both {class_name} structures of built-ins",
+                    context.name(other),
+                    context.name(variable)
+                )
+            };
             findings.report("one_built_in_block", entry, message).operand(variable);
         }
         let members = if is_block { facts.all_decorations_of(held) } else { &[] };
-        let records = facts.all_decorations_of(variable).iter().chain(members).filter(|it| it.decoration() == decoration::BuiltIn);
+        let records = facts
+            .all_decorations_of(variable)
+            .iter()
+            .chain(members)
+            .filter(|it| it.decoration() == decoration::BuiltIn);
         let mut built_ins = records.filter_map(|it| it.value(context.module));
-        if let Some((built_in, other)) = built_ins.find_map(|built_in| Some((built_in, earlier(class, built_in, variable)?))) {
-            let message = || format!("the {class_name} built-in {} is in both {} and {}", enumerant(context, "BuiltIn", built_in), context.name(other), context.name(variable));
+        if let Some((built_in, other)) =
+            built_ins.find_map(|built_in| Some((built_in, earlier(class, built_in, variable)?)))
+        {
+            let message = || {
+                format!(
+                    "the {class_name} built-in {} is in both {} and {}",
+                    enumerant(context, "BuiltIn", built_in),
+                    context.name(other),
+                    context.name(variable)
+                )
+            };
             findings.report(name, entry, message).operand(variable);
         }
     }
@@ -115,12 +162,18 @@ impl<'a> StaticUses<'a> {
         let (mut variables, mut stack) = (Vec::new(), vec![entry.function]);
         while let Some(id) = stack.pop() {
             let Some(definition) = self.facts.definition(id) else { continue };
-            if self.reached_by.get_mut(definition.index()).is_none_or(|last| std::mem::replace(last, entry.instruction) == entry.instruction) {
+            if self
+                .reached_by
+                .get_mut(definition.index())
+                .is_none_or(|last| std::mem::replace(last, entry.instruction) == entry.instruction)
+            {
                 continue;
             }
             if let Some(function) = self.facts.function_with_id(id) {
                 self.push_parts(function, &mut stack);
-            } else if matches!(definition.opcode(), op::Variable | op::UntypedVariableKHR) && definition.word(3) != storage_class::Function {
+            } else if matches!(definition.opcode(), op::Variable | op::UntypedVariableKHR)
+                && definition.word(3) != storage_class::Function
+            {
                 // An initializer may be another variable.
                 stack.extend(definition.words_from(4).last());
                 variables.push(definition);

@@ -40,14 +40,17 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
         return;
     }
     let (facts, mut sizes) = (context.facts, Vec::new());
-    for entry in facts.entry_points().iter().filter(|entry| matches!(entry.model, model::Vertex..=model::Fragment | model::MeshEXT | model::MeshNV)) {
+    for entry in facts.entry_points().iter().filter(|entry| {
+        matches!(entry.model, model::Vertex..=model::Fragment | model::MeshEXT | model::MeshNV)
+    }) {
         if sizes.is_empty() {
             sizes = location_counts(facts);
         }
         let mut variables = entry.interface(context.module).to_vec();
         variables.sort_unstable();
         variables.dedup();
-        let mut interface = Interface { context, entry, sizes: &sizes, claims: Vec::with_capacity(variables.len()) };
+        let mut interface =
+            Interface { context, entry, sizes: &sizes, claims: Vec::with_capacity(variables.len()) };
         for &variable in &variables {
             interface.add(findings, variable);
         }
@@ -61,7 +64,9 @@ fn location_counts(facts: &Facts) -> Vec<u64> {
     for ty in facts.types() {
         let of = |id| facts.type_index(id).and_then(|at| sizes.get(at)).copied().unwrap_or(1);
         let size = match ty.element() {
-            _ if ty.is(TypeFlags::STRUCT) => ty.id().and_then(|id| facts.members(id)).into_iter().flatten().map(|&member| of(member)).sum(),
+            _ if ty.is(TypeFlags::STRUCT) => {
+                ty.id().and_then(|id| facts.members(id)).into_iter().flatten().map(|&member| of(member)).sum()
+            }
             _ if ty.is(TypeFlags::VECTOR) => 1 + u64::from(ty.width() == Some(64) && ty.count() > Some(2)),
             Some(element) => of(element).saturating_mul(ty.count().unwrap_or(1)),
             None => 1,
@@ -83,64 +88,122 @@ impl Interface<'_> {
             model::TessellationControl => !space.is_patch,
             model::TessellationEvaluation => is_input && !space.is_patch,
             model::Geometry => is_input,
-            model::Fragment => is_input && self.context.facts.is_decorated(variable, decoration::PerVertexKHR),
+            model::Fragment => {
+                is_input && self.context.facts.is_decorated(variable, decoration::PerVertexKHR)
+            }
             _ => self.is_mesh() && !is_input,
         }
     }
 
     fn add(&mut self, findings: &mut Findings, variable: u32) {
         let (context, facts) = (self.context, self.context.facts);
-        let (Some(class @ (storage_class::Input | storage_class::Output | storage_class::TileImageEXT)), Some(held)) = (facts.ty(variable).storage_class(), facts.data_type(variable)) else { return };
-        let is_built_in = facts.is_decorated(variable, decoration::BuiltIn) || facts.ty(facts.ty(held).innermost().unwrap_or(held)).has_member_with(decoration::BuiltIn) == Some(true);
+        let (
+            Some(class @ (storage_class::Input | storage_class::Output | storage_class::TileImageEXT)),
+            Some(held),
+        ) = (facts.ty(variable).storage_class(), facts.data_type(variable))
+        else {
+            return;
+        };
+        let is_built_in = facts.is_decorated(variable, decoration::BuiltIn)
+            || facts.ty(facts.ty(held).innermost().unwrap_or(held)).has_member_with(decoration::BuiltIn)
+                == Some(true);
         if is_built_in || facts.is_decorated(variable, decoration::PerTaskNV) {
             return;
         }
-        let index = facts.decoration_value(variable, None, decoration::Index).filter(|&index| index == 1).unwrap_or(0);
+        let index = facts
+            .decoration_value(variable, None, decoration::Index)
+            .filter(|&index| index == 1)
+            .unwrap_or(0);
         let space = Space { class, is_patch: facts.is_decorated(variable, decoration::Patch), index };
-        let element = facts.ty(held).element().filter(|_| facts.ty(held).is(TypeFlags::ARRAY | TypeFlags::RUNTIME_ARRAY));
+        let element = facts
+            .ty(held)
+            .element()
+            .filter(|_| facts.ty(held).is(TypeFlags::ARRAY | TypeFlags::RUNTIME_ARRAY));
         let held = element.filter(|_| self.is_arrayed(variable, space)).unwrap_or(held);
         let (ty, is_mesh) = (facts.ty(held), self.is_mesh());
         // spirv-val assigns no locations in mesh shaders, so their faults have names of their own.
         let mut report = |name, member, says: &str| {
-            findings.report(if is_mesh { "mesh_output_located" } else { name }, facts.definition(variable), || format!("{} {says}", part_name(context, variable, member)));
+            findings.report(
+                if is_mesh { "mesh_output_located" } else { name },
+                facts.definition(variable),
+                || format!("{} {says}", part_name(context, variable, member)),
+            );
         };
-        if ty.contains(TypeFlags::BOOL | TypeFlags::OPAQUE | TypeFlags::RUNTIME_ARRAY | TypeFlags::POINTER) && class != storage_class::TileImageEXT && !is_mesh {
-            return report("interface_numeric", None, "holds something other than numbers, which takes no location");
+        if ty.contains(TypeFlags::BOOL | TypeFlags::OPAQUE | TypeFlags::RUNTIME_ARRAY | TypeFlags::POINTER)
+            && class != storage_class::TileImageEXT
+            && !is_mesh
+        {
+            return report(
+                "interface_numeric",
+                None,
+                "holds something other than numbers, which takes no location",
+            );
         }
         if facts.is_decorated(variable, decoration::Location) {
             if ty.contains_decoration(decoration::Location) == Some(true) {
-                return report("members_not_located", None, "has a Location, and so has a member of its structure");
+                return report(
+                    "members_not_located",
+                    None,
+                    "has a Location, and so has a member of its structure",
+                );
             }
             return self.claim(space, variable, None, held);
         }
         let Some(members) = facts.members(held).filter(|_| ty.is(TypeFlags::BLOCK)) else {
-            return report(if ty.is(TypeFlags::STRUCT) { "structure_located" } else { "variable_located" }, None, "has no Location");
+            return report(
+                if ty.is(TypeFlags::STRUCT) { "structure_located" } else { "variable_located" },
+                None,
+                "has no Location",
+            );
         };
         for (member, &member_type) in (0..).zip(members) {
             if facts.decoration(held, Some(member), decoration::Location).is_none() {
-                return report("members_located", Some(member), "has no Location, and neither has the variable");
+                return report(
+                    "members_located",
+                    Some(member),
+                    "has no Location, and neither has the variable",
+                );
             }
             if facts.ty(member_type).contains_decoration(decoration::Location) == Some(true) {
-                return report("members_not_located", Some(member), "has a Location, and so has a member of its own");
+                return report(
+                    "members_not_located",
+                    Some(member),
+                    "has a Location, and so has a member of its own",
+                );
             }
             self.claim(space, variable, Some((held, member)), member_type);
         }
     }
 
     fn claim(&mut self, space: Space, variable: u32, member: Option<(u32, u32)>, ty: u32) {
-        let (facts, (target, member)) = (self.context.facts, member.map_or((variable, None), |(block, member)| (block, Some(member))));
+        let (facts, (target, member)) =
+            (self.context.facts, member.map_or((variable, None), |(block, member)| (block, Some(member))));
         let value = |decoration| facts.decoration_value(target, member, decoration).unwrap_or(0);
         let start = u64::from(value(decoration::Location));
         let end = start + facts.type_index(ty).map_or(1, |at| self.sizes[at]);
         let bottom = facts.ty(facts.ty(ty).innermost().unwrap_or(ty));
-        let words = bottom.count().filter(|_| bottom.is(TypeFlags::SCALAR | TypeFlags::VECTOR)).map_or(4, |count| count.min(4) << u32::from(bottom.width() == Some(64)));
+        let words = bottom
+            .count()
+            .filter(|_| bottom.is(TypeFlags::SCALAR | TypeFlags::VECTOR))
+            .map_or(4, |count| count.min(4) << u32::from(bottom.width() == Some(64)));
         let manner = match (self.entry.model, space.class) {
             (model::Fragment, storage_class::Input) => {
-                let has = |kind| facts.is_decorated(variable, kind) || member.is_some() && facts.decoration(target, member, kind).is_some();
-                let kinds = [decoration::PerVertexKHR, decoration::Flat, decoration::NoPerspective, decoration::Sample, decoration::Centroid];
+                let has = |kind| {
+                    facts.is_decorated(variable, kind)
+                        || member.is_some() && facts.decoration(target, member, kind).is_some()
+                };
+                let kinds = [
+                    decoration::PerVertexKHR,
+                    decoration::Flat,
+                    decoration::NoPerspective,
+                    decoration::Sample,
+                    decoration::Centroid,
+                ];
                 kinds.into_iter().fold(0, |bits, kind| bits << 1 | u64::from(has(kind)))
             }
-            (model::Fragment, _) => (bottom.flags() & (TypeFlags::FLOAT | TypeFlags::SIGNED | TypeFlags::UNSIGNED)).0,
+            (model::Fragment, _) => {
+                (bottom.flags() & (TypeFlags::FLOAT | TypeFlags::SIGNED | TypeFlags::UNSIGNED)).0
+            }
             _ => 0,
         };
         let claim = Claim { space, start, end, components: 0, variable, member, manner };
@@ -149,7 +212,10 @@ impl Interface<'_> {
             self.claims.push(Claim { components: if words == 8 { 0b1111 } else { 0b0011 }, ..claim });
             self.claims.extend((words < 8).then_some(Claim { end: start + 1, components: 0b1100, ..claim }));
         } else if end > start {
-            self.claims.push(Claim { components: (((1_u16 << words) - 1) << value(decoration::Component).min(4)) as u8 & 0b1111, ..claim });
+            self.claims.push(Claim {
+                components: (((1_u16 << words) - 1) << value(decoration::Component).min(4)) as u8 & 0b1111,
+                ..claim
+            });
         }
     }
 
@@ -158,16 +224,25 @@ impl Interface<'_> {
         // For each component, the claim on it that reaches furthest.
         let mut holders: [Option<Claim>; 4] = [None; 4];
         for claim in &self.claims {
-            let live = holders.map(|holder| holder.filter(|holder| holder.space == claim.space && holder.end > claim.start));
+            let live = holders.map(|holder| {
+                holder.filter(|holder| holder.space == claim.space && holder.end > claim.start)
+            });
             let wanted = (0..4).filter(|component| claim.components >> component & 1 != 0);
-            if let Some((component, holder)) = wanted.clone().find_map(|component| Some((component, live[component]?))) {
+            if let Some((component, holder)) =
+                wanted.clone().find_map(|component| Some((component, live[component]?)))
+            {
                 let name = match (claim.space.class, self.entry.model) {
                     _ if self.is_mesh() => "mesh_outputs_disjoint",
                     (storage_class::Input, _) => "inputs_disjoint",
                     (storage_class::Output, _) => "outputs_disjoint",
                     _ => "tile_images_disjoint",
                 };
-                self.report(findings, name, [&holder, claim], &format!("both take component {component} of location {}", claim.start));
+                self.report(
+                    findings,
+                    name,
+                    [&holder, claim],
+                    &format!("both take component {component} of location {}", claim.start),
+                );
                 continue;
             }
             if let Some(holder) = live.iter().flatten().find(|holder| holder.manner != claim.manner) {
@@ -175,7 +250,12 @@ impl Interface<'_> {
                     storage_class::Input => ("location_interpolated_alike", "are interpolated differently"),
                     _ => ("location_typed_alike", "hold different sorts of number"),
                 };
-                self.report(findings, name, [holder, claim], &format!("share location {}, but {how}", claim.start));
+                self.report(
+                    findings,
+                    name,
+                    [holder, claim],
+                    &format!("share location {}, but {how}", claim.start),
+                );
             }
             wanted.for_each(|component| holders[component] = Some(*claim));
         }
@@ -183,7 +263,9 @@ impl Interface<'_> {
 
     fn report(&self, findings: &mut Findings, name: &str, claims: [&Claim; 2], says: &str) {
         let [first, second] = claims.map(|claim| part_name(self.context, claim.variable, claim.member));
-        let reported = findings.report(name, self.context.facts.definition(claims[1].variable), || format!("{first} and {second} {says}"));
+        let reported = findings.report(name, self.context.facts.definition(claims[1].variable), || {
+            format!("{first} and {second} {says}")
+        });
         if let Some(other) = self.context.facts.definition(claims[0].variable) {
             reported.note(other, "the other");
         }
@@ -199,6 +281,12 @@ fn check_input_attachments(context: &Context, findings: &mut Findings, variables
         Some((index, facts.ty(image.word(2)).is(TypeFlags::FLOAT), variable))
     });
     for ((index, _, first), (.., again)) in repeats(&mut indexed.collect::<Vec<_>>(), |it| (it.0, it.1)) {
-        findings.report("input_attachments_distinct", facts.definition(again), || format!("{} and {} both have InputAttachmentIndex {index}", context.name(first), context.name(again)));
+        findings.report("input_attachments_distinct", facts.definition(again), || {
+            format!(
+                "{} and {} both have InputAttachmentIndex {index}",
+                context.name(first),
+                context.name(again)
+            )
+        });
     }
 }

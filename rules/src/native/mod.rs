@@ -16,9 +16,9 @@ mod sections;
 mod sets;
 mod structured;
 mod support;
+mod transform_feedback;
 mod uses;
 mod variable_pointers;
-mod transform_feedback;
 
 use spirule_engine::{Context, Pass};
 use spirule_spirv::facts::Facts;
@@ -76,7 +76,8 @@ fn block_name(context: &Context, block: u32) -> String {
 #[inline]
 fn merge_instruction<'a>(context: &Context<'a>, block: u32) -> Option<Instruction<'a>> {
     let index = context.facts.blocks()[block as usize].instructions.clone().nth_back(1)?;
-    Some(context.module.instruction(index)).filter(|it| matches!(it.opcode(), op::LoopMerge | op::SelectionMerge))
+    Some(context.module.instruction(index))
+        .filter(|it| matches!(it.opcode(), op::LoopMerge | op::SelectionMerge))
 }
 
 /// The functions that those with these ids reach, callees first.

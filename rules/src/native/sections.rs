@@ -89,7 +89,15 @@ struct Walk<'a, 'f> {
 pub(super) fn check(context: &Context, findings: &mut Findings) {
     check_header(context, findings);
     let (section, stage) = (Section::Capabilities, Stage::Outside);
-    let mut walk = Walk { context, findings, section, stage, opener: None, memory_model: None, sampler_addressing: None };
+    let mut walk = Walk {
+        context,
+        findings,
+        section,
+        stage,
+        opener: None,
+        memory_model: None,
+        sampler_addressing: None,
+    };
     for instruction in context.module.instructions() {
         if walk.stage != Stage::Body || !is_ordinary(context, instruction) {
             walk.step(instruction);
@@ -102,13 +110,19 @@ fn check_header(context: &Context, findings: &mut Findings) {
     let (module, newest) = (context.module, Version::from_word(context.target.spirv_version()));
     let word = module.words()[1];
     if word & 0xff00_00ff != 0 || module.version() < Version::new(1, 0) {
-        findings.report("header_version", None, || format!("the header's version word, {word:#010x}, is not a version"));
+        findings.report("header_version", None, || {
+            format!("the header's version word, {word:#010x}, is not a version")
+        });
     } else if module.version() > newest {
         let (version, target) = (module.version(), context.target);
-        findings.report("target_version", None, || format!("the module is SPIR-V {version}, but {target} takes at most {newest}"));
+        findings.report("target_version", None, || {
+            format!("the module is SPIR-V {version}, but {target} takes at most {newest}")
+        });
     }
     if module.schema() != 0 {
-        findings.report("header_schema", None, || format!("the header's reserved word is {}, not 0", module.schema()));
+        findings.report("header_schema", None, || {
+            format!("the header's reserved word is {}, not 0", module.schema())
+        });
     }
 }
 
@@ -117,7 +131,12 @@ fn check_header(context: &Context, findings: &mut Findings) {
 fn is_ordinary(context: &Context, instruction: Instruction) -> bool {
     match instruction.opcode() {
         op::Load | op::Store | op::Line => true,
-        op::Phi | op::FunctionParameter | op::ExtInst | op::ExtInstWithForwardRefsKHR | op::GraphConstantARM..=op::GraphEndARM | op::AsmINTEL => false,
+        op::Phi
+        | op::FunctionParameter
+        | op::ExtInst
+        | op::ExtInstWithForwardRefsKHR
+        | op::GraphConstantARM..=op::GraphEndARM
+        | op::AsmINTEL => false,
         _ => context.facts.result_of(instruction.index()).kind() == IdKind::Value,
     }
 }
@@ -135,8 +154,16 @@ fn home(context: &Context, instruction: Instruction) -> Home {
         op::String | op::SourceContinued..=op::SourceExtension => Section::Sources,
         op::Name | op::MemberName => Section::Names,
         op::ModuleProcessed => Section::Processes,
-        op::Decorate..=op::GroupMemberDecorate | op::DecorateId | op::DecorateString | op::MemberDecorateString | op::MemberDecorateIdEXT => Section::Annotations,
-        op::TypeForwardPointer | op::TypeStructContinuedINTEL..=op::SpecConstantCompositeContinuedINTEL | op::AsmTargetINTEL | op::AsmINTEL | op::GraphConstantARM => Section::Globals,
+        op::Decorate..=op::GroupMemberDecorate
+        | op::DecorateId
+        | op::DecorateString
+        | op::MemberDecorateString
+        | op::MemberDecorateIdEXT => Section::Annotations,
+        op::TypeForwardPointer
+        | op::TypeStructContinuedINTEL..=op::SpecConstantCompositeContinuedINTEL
+        | op::AsmTargetINTEL
+        | op::AsmINTEL
+        | op::GraphConstantARM => Section::Globals,
         op::GraphEntryPointARM => Section::Graphs,
         op::AliasDomainDeclINTEL..=op::AliasScopeListDeclINTEL => return Home::Preamble,
         op::Variable | op::UntypedVariableKHR | op::Undef | op::PoisonKHR => return Home::GlobalsOrBlock,
@@ -151,7 +178,15 @@ fn home(context: &Context, instruction: Instruction) -> Home {
 
 fn home_of_extended(instruction: Instruction) -> Home {
     match super::debug_info(instruction).map(|spec| spec.name()) {
-        Some("DebugScope" | "DebugNoScope" | "DebugDeclare" | "DebugValue" | "DebugLine" | "DebugNoLine" | "DebugFunctionDefinition") => Home::LocalDebug,
+        Some(
+            "DebugScope"
+            | "DebugNoScope"
+            | "DebugDeclare"
+            | "DebugValue"
+            | "DebugLine"
+            | "DebugNoLine"
+            | "DebugFunctionDefinition",
+        ) => Home::LocalDebug,
         Some(_) => Home::GlobalDebug,
         None if instruction.is_non_semantic() => Home::NonSemantic,
         None => Home::Block,
@@ -176,7 +211,11 @@ impl<'a> Walk<'a, '_> {
         match instruction.opcode() {
             op::Function => self.open_function(instruction),
             op::FunctionParameter if self.stage == Stage::Parameters => {}
-            op::FunctionParameter => self.fault("parameter_place", instruction, "does not follow an OpFunction or another parameter"),
+            op::FunctionParameter => self.fault(
+                "parameter_place",
+                instruction,
+                "does not follow an OpFunction or another parameter",
+            ),
             op::Label => self.open_block(instruction),
             op::FunctionEnd => self.close_function(instruction),
             op::GraphARM..=op::GraphEndARM => self.step_graph(instruction),
@@ -189,20 +228,38 @@ impl<'a> Walk<'a, '_> {
         let is_outside = self.stage == Stage::Outside;
         match home {
             Home::Only(section) if is_outside => self.declare(instruction, section),
-            Home::Only(section) => self.fault("section_order", instruction, &format!("is in a function, but belongs with {}", section.name())),
+            Home::Only(section) => self.fault(
+                "section_order",
+                instruction,
+                &format!("is in a function, but belongs with {}", section.name()),
+            ),
             Home::Preamble if self.section > Section::Globals => self.enter(Section::Globals, instruction),
             Home::Preamble => {}
             Home::GlobalsOrBlock if is_outside => self.enter(Section::Globals, instruction),
-            Home::GlobalDebug if self.section > Section::Globals => self.fault("global_debug_place", instruction, "describes the module, and so belongs before the functions"),
-            Home::LocalDebug if is_outside => self.fault("local_debug_place", instruction, "is outside any function"),
-            Home::GlobalDebug | Home::NonSemantic if self.section < Section::Globals => self.fault("section_order", instruction, "comes before the first type"),
+            Home::GlobalDebug if self.section > Section::Globals => self.fault(
+                "global_debug_place",
+                instruction,
+                "describes the module, and so belongs before the functions",
+            ),
+            Home::LocalDebug if is_outside => {
+                self.fault("local_debug_place", instruction, "is outside any function")
+            }
+            Home::GlobalDebug | Home::NonSemantic if self.section < Section::Globals => {
+                self.fault("section_order", instruction, "comes before the first type")
+            }
             Home::Line => self.enter(self.section.max(Section::Globals), instruction),
             Home::GlobalDebug | Home::NonSemantic if is_outside => {}
             Home::LocalDebug if !self.in_block() || !instruction.is_non_semantic() => {}
             _ if self.in_block() => self.step_block(instruction),
             _ if is_outside => self.fault("outside_function", instruction, "is outside any function"),
-            _ if self.stage == Stage::Parameters => self.fault("block_label", instruction, "comes before the function's first OpLabel"),
-            _ => self.fault("terminator_last", instruction, "follows the end of a block, with no OpLabel between"),
+            _ if self.stage == Stage::Parameters => {
+                self.fault("block_label", instruction, "comes before the function's first OpLabel")
+            }
+            _ => self.fault(
+                "terminator_last",
+                instruction,
+                "follows the end of a block, with no OpLabel between",
+            ),
         }
     }
 
@@ -213,7 +270,9 @@ impl<'a> Walk<'a, '_> {
         } else if let Some(opener) = self.opener.filter(|_| section < self.section) {
             let (name, later) = (instruction.name(), self.section.name());
             let message = || format!("{name} belongs with {}, which come before {later}", section.name());
-            self.findings.report("section_order", instruction, message).note(opener, "the later section starts here");
+            self.findings
+                .report("section_order", instruction, message)
+                .note(opener, "the later section starts here");
         }
     }
 
@@ -224,7 +283,12 @@ impl<'a> Walk<'a, '_> {
             _ => return self.enter(section, instruction),
         };
         match first.replace(instruction) {
-            Some(first) => _ = self.findings.report(name, instruction, || format!("this is a second {}", first.name())).note(first, "the first"),
+            Some(first) => {
+                _ = self
+                    .findings
+                    .report(name, instruction, || format!("this is a second {}", first.name()))
+                    .note(first, "the first")
+            }
             None => self.enter(section, instruction),
         }
     }
@@ -233,16 +297,27 @@ impl<'a> Walk<'a, '_> {
         if self.stage != Stage::Outside {
             self.fault("function_end", function, "starts before the previous function has ended");
         }
-        self.enter(if self.section == Section::Definitions { self.section } else { Section::Declarations }, function);
+        self.enter(
+            if self.section == Section::Definitions { self.section } else { Section::Declarations },
+            function,
+        );
         self.stage = Stage::Parameters;
     }
 
     fn close_function(&mut self, end: Instruction<'a>) {
         match self.stage {
             Stage::BetweenBlocks => {}
-            Stage::Parameters if self.section == Section::Definitions => self.fault("declarations_first", end, "ends a function without a body, after a function with one"),
+            Stage::Parameters if self.section == Section::Definitions => self.fault(
+                "declarations_first",
+                end,
+                "ends a function without a body, after a function with one",
+            ),
             Stage::Parameters => {}
-            _ if self.in_block() => self.fault("block_terminated", end, "ends a block that has no branch, return or other terminator"),
+            _ if self.in_block() => self.fault(
+                "block_terminated",
+                end,
+                "ends a block that has no branch, return or other terminator",
+            ),
             _ => return self.fault("outside_function", end, "ends no function"),
         }
         self.stage = Stage::Outside;
@@ -253,7 +328,11 @@ impl<'a> Walk<'a, '_> {
             return self.fault("label_in_function", label, "is outside any function");
         }
         if self.in_block() {
-            self.fault("block_terminated", label, "follows a block that has no branch, return or other terminator");
+            self.fault(
+                "block_terminated",
+                label,
+                "follows a block that has no branch, return or other terminator",
+            );
         }
         self.section = self.section.max(Section::Definitions);
         self.stage = if self.stage == Stage::Parameters { Stage::Variables } else { Stage::Phis };
@@ -264,16 +343,32 @@ impl<'a> Walk<'a, '_> {
             (op::Variable | op::UntypedVariableKHR, Stage::Variables) | (op::Phi, Stage::Phis) => {}
             (op::Variable | op::UntypedVariableKHR, _) => {
                 let facts = self.context.facts;
-                let function = facts.function_of(instruction.index()).map(|function| &facts.functions()[function as usize]);
+                let function = facts
+                    .function_of(instruction.index())
+                    .map(|function| &facts.functions()[function as usize]);
                 if function.map(|function| function.blocks.start) == facts.block_of(instruction.index()) {
-                    self.fault("variables_first", instruction, "follows an instruction that is not a variable");
+                    self.fault(
+                        "variables_first",
+                        instruction,
+                        "follows an instruction that is not a variable",
+                    );
                 } else {
-                    self.fault("variables_in_first_block", instruction, "is not in the first block of its function");
+                    self.fault(
+                        "variables_in_first_block",
+                        instruction,
+                        "is not in the first block of its function",
+                    );
                 }
             }
-            (op::Phi, Stage::Variables) => self.fault("phis_first", instruction, "is in the first block of its function"),
-            (op::Phi, _) => self.fault("phis_first", instruction, "follows an instruction that is not an OpPhi"),
-            (opcode, _) => self.stage = if is_terminator(opcode) { Stage::BetweenBlocks } else { Stage::Body },
+            (op::Phi, Stage::Variables) => {
+                self.fault("phis_first", instruction, "is in the first block of its function")
+            }
+            (op::Phi, _) => {
+                self.fault("phis_first", instruction, "follows an instruction that is not an OpPhi")
+            }
+            (opcode, _) => {
+                self.stage = if is_terminator(opcode) { Stage::BetweenBlocks } else { Stage::Body }
+            }
         }
     }
 
@@ -310,8 +405,12 @@ impl<'a> Walk<'a, '_> {
         if self.context.facts.memory_model().is_none() {
             self.findings.report("one_memory_model", None, || "the module has no OpMemoryModel".into());
         }
-        if self.sampler_addressing.is_none() && self.context.facts.has_capability(capability::BindlessTextureNV) {
-            self.findings.report("one_sampler_addressing_mode", None, || "the module has no OpSamplerImageAddressingModeNV".into());
+        if self.sampler_addressing.is_none()
+            && self.context.facts.has_capability(capability::BindlessTextureNV)
+        {
+            self.findings.report("one_sampler_addressing_mode", None, || {
+                "the module has no OpSamplerImageAddressingModeNV".into()
+            });
         }
     }
 }

@@ -82,7 +82,10 @@ impl Line {
 
 /// Fails only on a word before the colon that means nothing.
 pub fn expand(grammar: &Grammar, example: &str, default_target: Target) -> Result<Example, String> {
-    let split = example.split_once(':').filter(|(words, _)| !words.contains(['%', '"']));
+    // A flag's value may have a colon of its own.
+    let is_end = |&(at, _): &(usize, _)| !example[at + 1..].starts_with(|next: char| next.is_ascii_digit());
+    let split = example.match_indices(':').find(is_end).map(|(at, _)| (&example[..at], &example[at + 1..]));
+    let split = split.filter(|(words, _)| !words.contains(['%', '"']));
     let (header, body) = split.unwrap_or(("", example));
     let header = read_header(grammar, header)?;
     let target = header.target.unwrap_or(default_target);
@@ -106,7 +109,12 @@ pub fn expand(grammar: &Grammar, example: &str, default_target: Target) -> Resul
     let (own, rest): (Vec<_>, Vec<_>) =
         module.lines.iter().partition(|(section, _)| *section == Section::Capabilities);
     let [own, rest] = [own, rest].map(|lines| join(lines.iter().map(|(_, line)| line)));
-    Ok(Example { target, flags: header.flags, header_words: header.words, text: [capabilities, own, extensions, rest].concat() })
+    Ok(Example {
+        target,
+        flags: header.flags,
+        header_words: header.words,
+        text: [capabilities, own, extensions, rest].concat(),
+    })
 }
 
 fn version_of(target: Target) -> Version {

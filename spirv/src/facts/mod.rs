@@ -74,7 +74,8 @@ impl IdFacts {
     /// of the same function, or in the same block.
     #[inline]
     pub fn is_in_scope_at(&self, place: &Self) -> bool {
-        self.function == NONE || self.function == place.function && (self.block == place.block || self.block == NONE)
+        self.function == NONE
+            || self.function == place.function && (self.block == place.block || self.block == NONE)
     }
 
     /// Specialization constants count.

@@ -414,7 +414,8 @@ impl<'m> Facts<'m> {
             _ => ty.flags = TypeFlags::OPAQUE | TypeFlags::NOT_DESCRIPTOR,
         }
         if ty.is(TypeFlags::VECTOR) && ty.count > 4 {
-            ty.flags |= if ty.count().is_some() { TypeFlags::LONG_VECTOR } else { TypeFlags::SPECIALIZED_COUNT };
+            ty.flags |=
+                if ty.count().is_some() { TypeFlags::LONG_VECTOR } else { TypeFlags::SPECIALIZED_COUNT };
         }
         if !ty.is(TypeFlags::POINTER) {
             self.summarise_decorations(&mut ty);
@@ -444,7 +445,9 @@ impl<'m> Facts<'m> {
             match (record.member(), record.decoration()) {
                 (Some(_), _) => ty.member_decorations |= bit,
                 (None, decoration::Block) if ty.is(TypeFlags::STRUCT) => ty.flags |= TypeFlags::BLOCK,
-                (None, decoration::BufferBlock) if ty.is(TypeFlags::STRUCT) => ty.flags |= TypeFlags::BUFFER_BLOCK,
+                (None, decoration::BufferBlock) if ty.is(TypeFlags::STRUCT) => {
+                    ty.flags |= TypeFlags::BUFFER_BLOCK
+                }
                 _ => {}
             }
         }

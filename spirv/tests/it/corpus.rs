@@ -34,7 +34,11 @@ fn real_modules_round_trip_here_and_through_spirv_as() {
         let text = Disassembler::numeric().module(&module);
         assert!(words(&text)[5..] == module.words()[5..], "{path:?}");
         assert!(spirv_as(&text).words()[5..] == module.words()[5..], "{path:?}");
-        assert_eq!(words(&Disassembler::new(&module).module(&module)).len(), module.words().len(), "{path:?}");
+        assert_eq!(
+            words(&Disassembler::new(&module).module(&module)).len(),
+            module.words().len(),
+            "{path:?}"
+        );
         count += 1;
     }
     assert!(count >= 855, "only {count} modules decode");

@@ -62,10 +62,13 @@ impl Service {
     pub fn of(command: &mut Command) -> Self {
         let folder = Folder::new();
         let log = File::create(folder.path("log")).unwrap();
-        let mut process = Process::start(command.env("SPIRULE_LISTEN", "127.0.0.1:0").stdout(Stdio::piped()).stderr(log));
+        let mut process =
+            Process::start(command.env("SPIRULE_LISTEN", "127.0.0.1:0").stdout(Stdio::piped()).stderr(log));
         let mut lines = BufReader::new(process.0.stdout.take().unwrap()).lines().map(Result::unwrap);
-        let greeting = lines.next().unwrap_or_else(|| panic!("it did not start: {}", read(&folder.path("log"))));
-        let address = greeting.split("http://").nth(1).and_then(|rest| rest.split(". ").next()).unwrap().into();
+        let greeting =
+            lines.next().unwrap_or_else(|| panic!("it did not start: {}", read(&folder.path("log"))));
+        let address =
+            greeting.split("http://").nth(1).and_then(|rest| rest.split(". ").next()).unwrap().into();
         Self { process, address, suggestion: lines.next().unwrap(), folder }
     }
 
@@ -102,5 +105,8 @@ pub fn multipart(parts: &[(&str, &str, &str)]) -> ((&'static str, &'static str),
         let name = if name.is_empty() { String::new() } else { format!("; filename=\"{name}\"") };
         format!("--EDGE\r\ncontent-disposition: form-data; name=\"{field}\"{name}\r\n\r\n{contents}\r\n")
     };
-    (("content-type", "multipart/form-data; boundary=EDGE"), parts.iter().map(part).collect::<String>() + "--EDGE--\r\n")
+    (
+        ("content-type", "multipart/form-data; boundary=EDGE"),
+        parts.iter().map(part).collect::<String>() + "--EDGE--\r\n",
+    )
 }

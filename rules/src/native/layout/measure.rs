@@ -87,31 +87,46 @@ impl<'a> Measures<'a> {
     fn stored(&self, ty: u32) -> Extent {
         let facts = self.context.facts;
         // Only a pointer may be declared after a type that holds it.
-        let later = || if facts.ty(ty).is(TypeFlags::POINTER) { Extent::of_scalar(8, 8) } else { Extent::of_scalar(0, 1) };
+        let later = || {
+            if facts.ty(ty).is(TypeFlags::POINTER) {
+                Extent::of_scalar(8, 8)
+            } else {
+                Extent::of_scalar(0, 1)
+            }
+        };
         facts.type_index(ty).and_then(|at| self.extents.get(at).copied()).unwrap_or_else(later)
     }
 
     fn measure(&self, ty: &Type) -> Extent {
         let (id, element) = (ty.id().unwrap_or(0), ty.element().map(|element| self.stored(element)));
         match (ty.opcode(), element) {
-            (op::TypeInt | op::TypeFloat, _) => ty.width().map_or(Extent::of_scalar(0, 1), |width| Extent::of_scalar(width / 8, width / 8)),
-            (op::TypeVector | op::TypeVectorIdEXT, Some(component)) => component.vector(ty.count().unwrap_or(0)),
+            (op::TypeInt | op::TypeFloat, _) => {
+                ty.width().map_or(Extent::of_scalar(0, 1), |width| Extent::of_scalar(width / 8, width / 8))
+            }
+            (op::TypeVector | op::TypeVectorIdEXT, Some(component)) => {
+                component.vector(ty.count().unwrap_or(0))
+            }
             (op::TypeArray | op::TypeRuntimeArray, Some(element)) => {
                 let stride = self.array_stride(id).known().unwrap_or(0);
-                element.aggregate(ty.count().map_or(0, |count| count.saturating_sub(1).saturating_mul(stride).min(HUGE) + element.size))
+                element.aggregate(ty.count().map_or(0, |count| {
+                    count.saturating_sub(1).saturating_mul(stride).min(HUGE) + element.size
+                }))
             }
             (op::TypeStruct, _) if ty.has_member_with(decoration::Offset) == Some(true) => {
                 let mut whole = Extent::of_scalar(0, 1);
                 for member in self.members(id) {
                     let part = self.extent(member.ty, member.matrices);
                     whole.size = whole.size.max(member.offset.known().map_or(0, |offset| offset + part.size));
-                    whole.alignments = [0, 1, 2].map(|rules| whole.alignments[rules].max(part.alignments[rules]));
+                    whole.alignments =
+                        [0, 1, 2].map(|rules| whole.alignments[rules].max(part.alignments[rules]));
                 }
                 whole.aggregate(whole.size)
             }
             (op::TypeStruct, _) => Extent::of_scalar(0, 1).aggregate(0),
             (op::TypePointer | op::TypeUntypedPointerKHR, _) => Extent::of_scalar(8, 8),
-            (opcode, _) => self.descriptor(opcode).map_or(Extent::of_scalar(0, 1), |(size, alignment)| Extent::of_scalar(size, alignment)),
+            (opcode, _) => self
+                .descriptor(opcode)
+                .map_or(Extent::of_scalar(0, 1), |(size, alignment)| Extent::of_scalar(size, alignment)),
         }
     }
 
@@ -126,32 +141,45 @@ impl<'a> Measures<'a> {
         };
         let handle = || {
             self.context.facts.has_capability(spirule_spirv::capability::BindlessTextureNV).then_some(())?;
-            let mode = self.context.module.instructions().find(|it| it.opcode() == op::SamplerImageAddressingModeNV)?;
-            Some((mode.word(1) / 8, mode.word(1) / 8)).filter(|_| matches!(opcode, op::TypeImage..=op::TypeSampledImage))
+            let mode = self
+                .context
+                .module
+                .instructions()
+                .find(|it| it.opcode() == op::SamplerImageAddressingModeNV)?;
+            Some((mode.word(1) / 8, mode.word(1) / 8))
+                .filter(|_| matches!(opcode, op::TypeImage..=op::TypeSampledImage))
         };
         handle().or_else(|| self.context.options.descriptor_layout(option))
     }
 
     pub fn extent(&self, ty: u32, matrices: Matrices) -> Extent {
         let (facts, stored) = (self.context.facts, self.stored(ty));
-        let Some((count, vector)) = matrix_in(facts, ty).and_then(|matrix| self.vectors_of(matrix, matrices)) else { return stored };
+        let Some((count, vector)) = matrix_in(facts, ty).and_then(|matrix| self.vectors_of(matrix, matrices))
+        else {
+            return stored;
+        };
         let stride = matrices.stride.map_or(0, u64::from);
         // Vulkan gives the last column its whole stride.
         let is_padded = self.context.target.client() == Client::Vulkan && matrices.is_row_major != Some(true);
-        let size = count.saturating_sub(1).saturating_mul(stride).min(HUGE) + if is_padded { stride.max(vector.size) } else { vector.size };
+        let size = count.saturating_sub(1).saturating_mul(stride).min(HUGE)
+            + if is_padded { stride.max(vector.size) } else { vector.size };
         vector.aggregate(if facts.ty(ty).count().is_some() { stored.size + size } else { 0 })
     }
 
     /// How many columns or rows a matrix is stored as, and the extent of each.
     pub fn vectors_of(&self, matrix: &Type, matrices: Matrices) -> Option<(u64, Extent)> {
         let (columns, rows) = (matrix.count()?, self.context.facts.ty(matrix.element()?).count()?);
-        let (count, length) = if matrices.is_row_major == Some(true) { (rows, columns) } else { (columns, rows) };
+        let (count, length) =
+            if matrices.is_row_major == Some(true) { (rows, columns) } else { (columns, rows) };
         Some((count, self.stored(matrix.component()?).vector(length)))
     }
 
     pub fn array_stride(&self, array: u32) -> Bytes {
         let value = |kind| self.context.facts.decoration_value(array, None, kind);
-        value(decoration::ArrayStride).map(|stride| Bytes::Known(stride.into())).or_else(|| value(decoration::ArrayStrideIdEXT).map(|id| self.bytes(id))).unwrap_or(Bytes::Missing)
+        value(decoration::ArrayStride)
+            .map(|stride| Bytes::Known(stride.into()))
+            .or_else(|| value(decoration::ArrayStrideIdEXT).map(|id| self.bytes(id)))
+            .unwrap_or(Bytes::Missing)
     }
 
     fn bytes(&self, constant: u32) -> Bytes {
@@ -170,7 +198,9 @@ impl<'a> Measures<'a> {
                     decoration::Offset => member.offset = Bytes::Known(value().into()),
                     decoration::OffsetIdEXT => member.offset = self.bytes(value()),
                     decoration::MatrixStride => member.matrices.stride = Some(value()),
-                    kind @ (decoration::RowMajor | decoration::ColMajor) => member.matrices.is_row_major = Some(kind == decoration::RowMajor),
+                    kind @ (decoration::RowMajor | decoration::ColMajor) => {
+                        member.matrices.is_row_major = Some(kind == decoration::RowMajor)
+                    }
                     _ => {}
                 }
             }
@@ -182,5 +212,8 @@ impl<'a> Measures<'a> {
 /// The type, or what is under its arrays, if that is a matrix.
 pub(super) fn matrix_in<'f>(facts: &'f Facts, ty: u32) -> Option<&'f Type> {
     let ty = facts.ty(ty);
-    ty.innermost().filter(|_| ty.contains(TypeFlags::MATRIX)).map(|bottom| facts.ty(bottom)).filter(|bottom| bottom.is(TypeFlags::MATRIX))
+    ty.innermost()
+        .filter(|_| ty.contains(TypeFlags::MATRIX))
+        .map(|bottom| facts.ty(bottom))
+        .filter(|bottom| bottom.is(TypeFlags::MATRIX))
 }

@@ -49,15 +49,20 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
 fn accessed_by<'a>(context: &Context, user: Instruction<'a>) -> Option<Root<'a>> {
     let (facts, result) = (context.facts, context.facts.type_of_result(user.index()));
     let through = |pointer: u32, ty: Option<u32>| {
-        let class = facts.ty(pointer).storage_class().filter(|_| facts.ty(pointer).is(TypeFlags::UNTYPED_POINTER))?;
+        let class =
+            facts.ty(pointer).storage_class().filter(|_| facts.ty(pointer).is(TypeFlags::UNTYPED_POINTER))?;
         Some(Root { user, ty: ty?, class })
     };
     let own = || Some(Root { user, ty: result.pointee()?, class: result.storage_class()? });
     match user.opcode() {
-        op::UntypedAccessChainKHR | op::UntypedInBoundsAccessChainKHR | op::UntypedPtrAccessChainKHR | op::UntypedInBoundsPtrAccessChainKHR => through(user.word(1), Some(user.word(3))),
+        op::UntypedAccessChainKHR
+        | op::UntypedInBoundsAccessChainKHR
+        | op::UntypedPtrAccessChainKHR
+        | op::UntypedInBoundsPtrAccessChainKHR => through(user.word(1), Some(user.word(3))),
         op::UntypedArrayLengthKHR => through(user.word(4), Some(user.word(3))),
         op::Store => through(user.word(1), facts.type_of(user.word(2))),
-        op::CopyMemory => through(user.word(1), facts.ty(user.word(2)).pointee()).or_else(|| through(user.word(2), facts.ty(user.word(1)).pointee())),
+        op::CopyMemory => through(user.word(1), facts.ty(user.word(2)).pointee())
+            .or_else(|| through(user.word(2), facts.ty(user.word(1)).pointee())),
         op::BufferPointerEXT => own(),
         _ if result.is(TypeFlags::BUFFER_POINTER) && user.result_type().is_some() => own(),
         op::Load => through(user.word(3), result.id()),
@@ -71,19 +76,37 @@ fn rules_for(context: &Context, root: Root) -> Option<Rules> {
     let bottom = facts.ty(facts.ty(root.ty).innermost()?);
     let is_variable = matches!(root.user.opcode(), op::Variable | op::UntypedVariableKHR);
     let scalar_option = match root.class {
-        storage_class::Uniform | storage_class::StorageBuffer | storage_class::PhysicalStorageBuffer | storage_class::PushConstant | storage_class::ShaderRecordBufferKHR => "scalar-block-layout",
-        storage_class::UniformConstant if !is_variable && facts.has_capability(capability::DescriptorHeapEXT) => "scalar-block-layout",
-        storage_class::Workgroup if bottom.is(TypeFlags::BLOCK) || !is_variable && facts.has_capability(capability::WorkgroupMemoryExplicitLayoutKHR) => "workgroup-scalar-block-layout",
+        storage_class::Uniform
+        | storage_class::StorageBuffer
+        | storage_class::PhysicalStorageBuffer
+        | storage_class::PushConstant
+        | storage_class::ShaderRecordBufferKHR => "scalar-block-layout",
+        storage_class::UniformConstant
+            if !is_variable && facts.has_capability(capability::DescriptorHeapEXT) =>
+        {
+            "scalar-block-layout"
+        }
+        storage_class::Workgroup
+            if bottom.is(TypeFlags::BLOCK)
+                || !is_variable && facts.has_capability(capability::WorkgroupMemoryExplicitLayoutKHR) =>
+        {
+            "workgroup-scalar-block-layout"
+        }
         _ => return None,
     };
     Some(match root.class {
         _ if context.target.client() != Client::Vulkan || is_set(scalar_option) => Rules::Scalar,
-        storage_class::Uniform if !bottom.is(TypeFlags::BUFFER_BLOCK) && !is_set("uniform-buffer-standard-layout") => Rules::Extended,
+        storage_class::Uniform
+            if !bottom.is(TypeFlags::BUFFER_BLOCK) && !is_set("uniform-buffer-standard-layout") =>
+        {
+            Rules::Extended
+        }
         _ => Rules::Base,
     })
 }
 
 /// Whether a vector member need only be aligned as its components are.
 fn relaxes_vectors(context: &Context) -> bool {
-    Version::from_word(context.target.client_version()) >= Version::new(1, 1) || context.options.is_set("relax-block-layout")
+    Version::from_word(context.target.client_version()) >= Version::new(1, 1)
+        || context.options.is_set("relax-block-layout")
 }

@@ -34,14 +34,27 @@ impl Site<'_, '_> {
     #[cold]
     fn report(&mut self, name: &str, (ty, member): (u32, Option<u32>), kind: u32, says: std::fmt::Arguments) {
         let (context, class) = (self.context, enumerant(self.context, "StorageClass", self.root.class));
-        let record = context.facts.decoration(ty, member, kind).map(|record| context.module.instruction(record.instruction()));
+        let record = context
+            .facts
+            .decoration(ty, member, kind)
+            .map(|record| context.module.instruction(record.instruction()));
         let message = || format!("{} {says}", part_name(context, ty, member));
-        self.findings.report(name, record.or(context.facts.definition(ty)), message).note(self.root.user, &format!("used in the {class} storage class here"));
+        self.findings
+            .report(name, record.or(context.facts.definition(ty)), message)
+            .note(self.root.user, &format!("used in the {class} storage class here"));
     }
 
     #[cold]
-    fn report_alignment(&mut self, name: &str, part: (u32, Option<u32>), kind: u32, bytes: u64, [alignment, least]: [u64; 2]) {
-        let (what, better) = (enumerant(self.context, "Decoration", kind), bytes.max(least).next_multiple_of(alignment));
+    fn report_alignment(
+        &mut self,
+        name: &str,
+        part: (u32, Option<u32>),
+        kind: u32,
+        bytes: u64,
+        [alignment, least]: [u64; 2],
+    ) {
+        let (what, better) =
+            (enumerant(self.context, "Decoration", kind), bytes.max(least).next_multiple_of(alignment));
         let rules = match self.rules {
             Rules::Scalar => "scalar",
             Rules::Base => "base",
@@ -54,7 +67,14 @@ impl Site<'_, '_> {
 impl<'a> Walk<'a> {
     pub fn new(context: &'a Context<'a>) -> Self {
         let seen = vec![[0; 3]; context.facts.types().len()];
-        Self { context, measures: Measures::new(context), relaxes_vectors: relaxes_vectors(context), seen, pending: Vec::new(), members: Vec::new() }
+        Self {
+            context,
+            measures: Measures::new(context),
+            relaxes_vectors: relaxes_vectors(context),
+            seen,
+            pending: Vec::new(),
+            members: Vec::new(),
+        }
     }
 
     pub fn check(&mut self, findings: &mut Findings, root: Root, rules: Rules) {
@@ -63,10 +83,18 @@ impl<'a> Walk<'a> {
             self.check_pointer_stride(&mut site);
         }
         // An array of blocks is an array of descriptors, and has no layout of its own.
-        let block = facts.ty(root.ty).innermost().filter(|&bottom| facts.ty(bottom).is(TypeFlags::BLOCK | TypeFlags::BUFFER_BLOCK));
+        let block = facts
+            .ty(root.ty)
+            .innermost()
+            .filter(|&bottom| facts.ty(bottom).is(TypeFlags::BLOCK | TypeFlags::BUFFER_BLOCK));
         self.pending.push((block.unwrap_or(root.ty), 0));
         while let Some((ty, start)) = self.pending.pop() {
-            let Some(at) = facts.type_index(ty).filter(|_| facts.ty(ty).is(TypeFlags::STRUCT | TypeFlags::ARRAY | TypeFlags::RUNTIME_ARRAY)) else { continue };
+            let Some(at) = facts
+                .type_index(ty)
+                .filter(|_| facts.ty(ty).is(TypeFlags::STRUCT | TypeFlags::ARRAY | TypeFlags::RUNTIME_ARRAY))
+            else {
+                continue;
+            };
             let start = if self.relaxes_vectors && rules == Rules::Base { start % 16 } else { 0 };
             let seen = &mut self.seen[at][rules as usize];
             let (is_first, is_new) = (*seen == 0, *seen >> start & 1 == 0);
@@ -91,7 +119,13 @@ impl<'a> Walk<'a> {
         let Some(pointer) = self.context.facts.type_of(site.root.user.word(4)) else { return };
         let element = self.measures.extent(site.root.ty, Matrices::default());
         if let Some(stride) = self.measures.array_stride(pointer).known() {
-            check_stride(site, (pointer, None), decoration::ArrayStride, stride, [element.alignment(site.rules), element.size]);
+            check_stride(
+                site,
+                (pointer, None),
+                decoration::ArrayStride,
+                stride,
+                [element.alignment(site.rules), element.size],
+            );
         }
     }
 
@@ -99,13 +133,30 @@ impl<'a> Walk<'a> {
         let Some(element) = self.context.facts.ty(array).element() else { return };
         match self.measures.array_stride(array) {
             Bytes::Known(stride) => {
-                let needs = [self.measures.extent(array, matrices).alignment(site.rules), self.measures.extent(element, matrices).size];
+                let needs = [
+                    self.measures.extent(array, matrices).alignment(site.rules),
+                    self.measures.extent(element, matrices).size,
+                ];
                 // Without their member's decorations, matrices have no known shape in memory.
-                let is_known = matrices != Matrices::default() || matrix_in(self.context.facts, array).is_none();
-                check_stride(site, (array, None), decoration::ArrayStride, stride, if is_known { needs } else { [1, 0] });
+                let is_known =
+                    matrices != Matrices::default() || matrix_in(self.context.facts, array).is_none();
+                check_stride(
+                    site,
+                    (array, None),
+                    decoration::ArrayStride,
+                    stride,
+                    if is_known { needs } else { [1, 0] },
+                );
             }
-            Bytes::Missing if !self.context.facts.ty(array).contains(TypeFlags::BLOCK | TypeFlags::BUFFER_BLOCK) => {
-                site.report("array_has_stride", (array, None), decoration::ArrayStride, format_args!("has no ArrayStride"));
+            Bytes::Missing
+                if !self.context.facts.ty(array).contains(TypeFlags::BLOCK | TypeFlags::BUFFER_BLOCK) =>
+            {
+                site.report(
+                    "array_has_stride",
+                    (array, None),
+                    decoration::ArrayStride,
+                    format_args!("has no ArrayStride"),
+                );
             }
             _ => {}
         }
@@ -116,7 +167,12 @@ impl<'a> Walk<'a> {
         members.clear();
         members.extend(self.measures.members(structure));
         if let Some(member) = members.iter().find(|member| member.offset == Bytes::Missing && is_first) {
-            site.report("member_has_offset", (structure, Some(member.index)), decoration::Offset, format_args!("has no Offset"));
+            site.report(
+                "member_has_offset",
+                (structure, Some(member.index)),
+                decoration::Offset,
+                format_args!("has no Offset"),
+            );
         }
         members.sort_by_key(|member| member.offset.known());
         for (at, member) in members.iter().enumerate() {
@@ -127,24 +183,54 @@ impl<'a> Walk<'a> {
                 self.check_matrices(site, structure, member);
             }
             let Some(offset) = offset else { continue };
-            let is_placed = !is_first || self.check_offset(site, structure, member, offset, members[..at].last());
+            let is_placed =
+                !is_first || self.check_offset(site, structure, member, offset, members[..at].last());
             if is_placed && self.is_relaxed(site, member) {
-                check_straddle(site, (structure, Some(member.index)), start, offset, self.measures.extent(member.ty, member.matrices).size);
+                check_straddle(
+                    site,
+                    (structure, Some(member.index)),
+                    start,
+                    offset,
+                    self.measures.extent(member.ty, member.matrices).size,
+                );
             }
         }
         self.members = members;
     }
 
     fn is_relaxed(&self, site: &Site, member: &Member) -> bool {
-        self.relaxes_vectors && site.rules != Rules::Scalar && self.context.facts.ty(member.ty).is(TypeFlags::VECTOR)
+        self.relaxes_vectors
+            && site.rules != Rules::Scalar
+            && self.context.facts.ty(member.ty).is(TypeFlags::VECTOR)
     }
 
-    fn check_offset(&self, site: &mut Site, structure: u32, member: &Member, offset: u64, before: Option<&Member>) -> bool {
+    fn check_offset(
+        &self,
+        site: &mut Site,
+        structure: u32,
+        member: &Member,
+        offset: u64,
+        before: Option<&Member>,
+    ) -> bool {
         let (facts, part) = (self.context.facts, (structure, Some(member.index)));
-        let alignment = self.measures.extent(member.ty, member.matrices).alignment(if self.is_relaxed(site, member) { Rules::Scalar } else { site.rules });
-        let before = before.and_then(|before| Some((before, before.offset.known()?, self.measures.extent(before.ty, before.matrices))));
-        let is_padded = |before: &Member| site.rules != Rules::Scalar && facts.ty(before.ty).is(TypeFlags::STRUCT | TypeFlags::ARRAY | TypeFlags::MATRIX);
-        let free = before.map_or(0, |(before, at, extent)| (at + extent.size).next_multiple_of(if is_padded(before) { extent.alignment(site.rules) } else { 1 }));
+        let alignment = self
+            .measures
+            .extent(member.ty, member.matrices)
+            .alignment(if self.is_relaxed(site, member) { Rules::Scalar } else { site.rules });
+        let before = before.and_then(|before| {
+            Some((before, before.offset.known()?, self.measures.extent(before.ty, before.matrices)))
+        });
+        let is_padded = |before: &Member| {
+            site.rules != Rules::Scalar
+                && facts.ty(before.ty).is(TypeFlags::STRUCT | TypeFlags::ARRAY | TypeFlags::MATRIX)
+        };
+        let free = before.map_or(0, |(before, at, extent)| {
+            (at + extent.size).next_multiple_of(if is_padded(before) {
+                extent.alignment(site.rules)
+            } else {
+                1
+            })
+        });
         if offset % alignment != 0 {
             let name = match facts.ty(member.ty).opcode() {
                 op::TypeSampler => "sampler_aligned",
@@ -158,12 +244,30 @@ impl<'a> Walk<'a> {
             return false;
         }
         let Some((before, at, extent)) = before else { return true };
-        let (other, end, better, ty) = (before.index, at + extent.size, free.max(at + 1).next_multiple_of(alignment), facts.ty(before.ty));
+        let (other, end, better, ty) = (
+            before.index,
+            at + extent.size,
+            free.max(at + 1).next_multiple_of(alignment),
+            facts.ty(before.ty),
+        );
         if ty.is(TypeFlags::RUNTIME_ARRAY) {
-            site.report("runtime_array_placed_last", part, decoration::Offset, format_args!("has Offset {offset}, after the runtime array at {at} that is member {other}"));
+            site.report(
+                "runtime_array_placed_last",
+                part,
+                decoration::Offset,
+                format_args!("has Offset {offset}, after the runtime array at {at} that is member {other}"),
+            );
         } else if offset < end {
             let name = if offset == at { "offsets_distinct" } else { "no_overlap" };
-            site.report(name, part, decoration::Offset, format_args!("has Offset {offset}, inside member {other} at bytes {at} to {}; {better} would do", end - 1));
+            site.report(
+                name,
+                part,
+                decoration::Offset,
+                format_args!(
+                    "has Offset {offset}, inside member {other} at bytes {at} to {}; {better} would do",
+                    end - 1
+                ),
+            );
         } else if offset < free {
             let name = if ty.is(TypeFlags::MATRIX) { "matrix_padding_empty" } else { "padding_empty" };
             site.report(name, part, decoration::Offset, format_args!("has Offset {offset}, in the padding of member {other} at bytes {end} to {}; {better} would do", free - 1));
@@ -175,10 +279,19 @@ impl<'a> Walk<'a> {
         let (facts, part, matrices) = (self.context.facts, (structure, Some(member.index)), member.matrices);
         let Some(matrix) = matrix_in(facts, member.ty) else { return };
         let (Some(stride), Some(_)) = (matrices.stride, matrices.is_row_major) else {
-            let lacks = if matrices.stride.is_none() { "no MatrixStride" } else { "neither RowMajor nor ColMajor" };
-            return site.report("matrix_laid_out", part, decoration::MatrixStride, format_args!("holds a matrix, and has {lacks}"));
+            let lacks =
+                if matrices.stride.is_none() { "no MatrixStride" } else { "neither RowMajor nor ColMajor" };
+            return site.report(
+                "matrix_laid_out",
+                part,
+                decoration::MatrixStride,
+                format_args!("holds a matrix, and has {lacks}"),
+            );
         };
-        let needs = [self.measures.extent(member.ty, matrices).alignment(site.rules), self.measures.vectors_of(matrix, matrices).map_or(0, |(_, vector)| vector.size)];
+        let needs = [
+            self.measures.extent(member.ty, matrices).alignment(site.rules),
+            self.measures.vectors_of(matrix, matrices).map_or(0, |(_, vector)| vector.size),
+        ];
         check_stride(site, part, decoration::MatrixStride, stride.into(), needs);
         let levels = std::iter::successors(Some(member.ty), |&array| facts.ty(array).element());
         for array in levels.take_while(|&ty| !facts.ty(ty).is(TypeFlags::MATRIX)).take(MATRIX_ARRAY_LEVELS) {
@@ -187,13 +300,24 @@ impl<'a> Walk<'a> {
     }
 }
 
-fn check_stride(site: &mut Site, part: (u32, Option<u32>), kind: u32, stride: u64, [alignment, size]: [u64; 2]) {
+fn check_stride(
+    site: &mut Site,
+    part: (u32, Option<u32>),
+    kind: u32,
+    stride: u64,
+    [alignment, size]: [u64; 2],
+) {
     let what = if kind == decoration::ArrayStride { "ArrayStride" } else { "MatrixStride" };
     let better = size.max(1).next_multiple_of(alignment);
     if stride == 0 {
         site.report("stride_positive", part, kind, format_args!("has {what} 0; {better} would do"));
     } else if stride < size {
-        site.report("no_overlap", part, kind, format_args!("has {what} {stride}, but each element takes {size} bytes; {better} would do"));
+        site.report(
+            "no_overlap",
+            part,
+            kind,
+            format_args!("has {what} {stride}, but each element takes {size} bytes; {better} would do"),
+        );
     } else if !stride.is_multiple_of(alignment) {
         site.report_alignment("stride_aligned_to_element", part, kind, stride, [alignment, size]);
     }
@@ -203,8 +327,15 @@ fn check_stride(site: &mut Site, part: (u32, Option<u32>), kind: u32, stride: u6
 fn check_straddle(site: &mut Site, part: (u32, Option<u32>), start: u64, offset: u64, size: u64) {
     let first = (start + offset) % 16;
     if first != 0 && first + size > 16 {
-        let place = if start == 0 { String::new() } else { format!(" where its structure starts {start} bytes past one") };
-        let says = format_args!("is a vector of {size} bytes at Offset {offset}, which crosses a multiple of 16{place}; {} would do", offset + 16 - first);
+        let place = if start == 0 {
+            String::new()
+        } else {
+            format!(" where its structure starts {start} bytes past one")
+        };
+        let says = format_args!(
+            "is a vector of {size} bytes at Offset {offset}, which crosses a multiple of 16{place}; {} would do",
+            offset + 16 - first
+        );
         site.report("no_straddle", part, decoration::Offset, says);
     }
 }

@@ -43,17 +43,39 @@ struct Tree<'a> {
 
 pub(super) fn check(structure: &Structure, findings: &mut Findings, is_sound: &[bool]) {
     let (context, blocks) = (structure.context, structure.context.facts.blocks());
-    let function = Construct { kind: Kind::Function, header: NONE, start: NONE, parent: 0, in_loop: 0, in_switch: 0, in_continue: 0, depth: 0 };
-    let mut tree = Tree { structure, constructs: Vec::with_capacity(blocks.len() / 2 + 1), outer: vec![0; blocks.len()], inner: vec![0; blocks.len()], fall_throughs: Vec::new() };
+    let function = Construct {
+        kind: Kind::Function,
+        header: NONE,
+        start: NONE,
+        parent: 0,
+        in_loop: 0,
+        in_switch: 0,
+        in_continue: 0,
+        depth: 0,
+    };
+    let mut tree = Tree {
+        structure,
+        constructs: Vec::with_capacity(blocks.len() / 2 + 1),
+        outer: vec![0; blocks.len()],
+        inner: vec![0; blocks.len()],
+        fall_throughs: Vec::new(),
+    };
     tree.constructs.push(function);
-    let order = structure.dominators.order().iter().copied().filter(|&block| is_sound[blocks[block as usize].function as usize]);
+    let order = structure
+        .dominators
+        .order()
+        .iter()
+        .copied()
+        .filter(|&block| is_sound[blocks[block as usize].function as usize]);
     order.clone().for_each(|block| tree.place(block));
     for block in order.clone() {
         tree.check_block(findings, block);
     }
     let limit = context.options.limit("max-control-flow-nesting-depth").unwrap_or(u32::MAX);
     if let Some(block) = order.clone().find(|&block| tree.get(tree.outer[block as usize]).depth > limit) {
-        findings.report("nesting_limit", label(context, block), || format!("constructs nest more than {limit} deep"));
+        findings.report("nesting_limit", label(context, block), || {
+            format!("constructs nest more than {limit} deep")
+        });
     }
     tree.fall_throughs.sort_unstable();
     for header in tree.constructs.iter().filter(|it| it.kind == Kind::Switch).map(|it| it.header) {
@@ -68,7 +90,14 @@ impl Tree<'_> {
 
     fn open(&mut self, kind: Kind, header: u32, start: u32, parent: u32) -> u32 {
         let (own, around) = (self.constructs.len() as u32, *self.get(parent));
-        let mut construct = Construct { kind, header, start, parent, depth: around.depth + u32::from(kind != Kind::Case), ..around };
+        let mut construct = Construct {
+            kind,
+            header,
+            start,
+            parent,
+            depth: around.depth + u32::from(kind != Kind::Case),
+            ..around
+        };
         match kind {
             Kind::Loop => (construct.in_loop, construct.in_switch) = (own, 0),
             Kind::Continue => (construct.in_loop, construct.in_switch, construct.in_continue) = (own, 0, own),
@@ -99,15 +128,23 @@ impl Tree<'_> {
             _ => Kind::Loop,
         };
         self.outer[block as usize] = outer;
-        self.inner[block as usize] = if roles.merge == NONE { outer } else { self.open(kind, block, block, outer) };
+        self.inner[block as usize] =
+            if roles.merge == NONE { outer } else { self.open(kind, block, block, outer) };
     }
 
     fn check_block(&mut self, findings: &mut Findings, block: u32) {
         let (structure, construct) = (self.structure, *self.get(self.inner[block as usize]));
         let targets = structure.branches.edges(block);
         if construct.in_continue != 0 && structure.edges.edges(block).is_empty() {
-            let (end, start) = (structure.context.facts.terminator(block), self.get(construct.in_continue).start);
-            let message = || format!("{} ends a path from the continue target {} that misses the back edge", end.name(), structure.name(start));
+            let (end, start) =
+                (structure.context.facts.terminator(block), self.get(construct.in_continue).start);
+            let message = || {
+                format!(
+                    "{} ends a path from the continue target {} that misses the back edge",
+                    end.name(),
+                    structure.name(start)
+                )
+            };
             findings.report("back_edge_post_dominates", end, message);
         }
         for &to in targets {
@@ -126,10 +163,15 @@ impl Tree<'_> {
     fn is_structured(&self, from: u32, to: u32, construct: &Construct) -> bool {
         let (own, structure) = (self.inner[from as usize], self.structure);
         let declared = |construct: u32| (construct != 0).then(|| structure.roles(self.get(construct).header));
-        if let Some(roles) = declared(own).filter(|roles| construct.kind == Kind::Continue && roles.back_edge_block == from) {
+        if let Some(roles) =
+            declared(own).filter(|roles| construct.kind == Kind::Continue && roles.back_edge_block == from)
+        {
             return to == construct.header || to == roles.merge;
         }
-        let breaks_loop = |roles: &super::Roles| self.get(construct.in_loop).kind == Kind::Loop && (to == roles.merge || to == roles.continue_target);
+        let breaks_loop = |roles: &super::Roles| {
+            self.get(construct.in_loop).kind == Kind::Loop
+                && (to == roles.merge || to == roles.continue_target)
+        };
         self.outer[to as usize] == own && structure.roles(to).back_edge_block != from
             || construct.kind == Kind::Switch && from == construct.header
             || construct.kind == Kind::Selection && declared(own).is_some_and(|roles| to == roles.merge)
@@ -141,8 +183,12 @@ impl Tree<'_> {
         if construct.kind == Kind::Function {
             return true;
         }
-        let (roles, under) = (self.structure.roles(construct.header), |above| self.structure.dominators.dominates(above, block));
-        under(construct.start) && !under(roles.merge) && !(construct.kind == Kind::Loop && under(roles.continue_target))
+        let (roles, under) = (self.structure.roles(construct.header), |above| {
+            self.structure.dominators.dominates(above, block)
+        });
+        under(construct.start)
+            && !under(roles.merge)
+            && !(construct.kind == Kind::Loop && under(roles.continue_target))
     }
 
     #[cold]
@@ -150,15 +196,32 @@ impl Tree<'_> {
         let (structure, entered) = (self.structure, self.get(self.outer[to as usize]));
         let around = self.get(left.in_loop);
         let (name, says) = if around.kind == Kind::Continue && to == structure.roles(around.header).merge {
-            ("back_edge_post_dominates", format!("leaves {} before the back-edge block", self.describe(around)))
-        } else if left.kind == Kind::Continue && structure.roles(left.header).back_edge_block == from || left.kind == Kind::Continue && !self.contains(left, to) {
-            ("continue_exits", format!("leaves {} for neither the loop's header nor its merge block", self.describe(left)))
+            (
+                "back_edge_post_dominates",
+                format!("leaves {} before the back-edge block", self.describe(around)),
+            )
+        } else if left.kind == Kind::Continue && structure.roles(left.header).back_edge_block == from
+            || left.kind == Kind::Continue && !self.contains(left, to)
+        {
+            (
+                "continue_exits",
+                format!("leaves {} for neither the loop's header nor its merge block", self.describe(left)),
+            )
         } else if !self.contains(left, to) {
-            ("construct_exits", format!("leaves {}, and is no break, continue or fall-through that is allowed there", self.describe(left)))
+            (
+                "construct_exits",
+                format!(
+                    "leaves {}, and is no break, continue or fall-through that is allowed there",
+                    self.describe(left)
+                ),
+            )
         } else if entered.kind == Kind::Continue && entered.start == to {
             ("continue_from_loop", format!("enters {} from outside its loop", self.describe(entered)))
         } else if entered.kind == Kind::Case && entered.start == to {
-            ("construct_entries", format!("enters {}, but not at its header", self.describe(self.get(entered.parent))))
+            (
+                "construct_entries",
+                format!("enters {}, but not at its header", self.describe(self.get(entered.parent))),
+            )
         } else {
             ("construct_entries", format!("enters {}, but not at its header", self.describe(entered)))
         };

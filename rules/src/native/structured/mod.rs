@@ -47,28 +47,48 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     let mut search = Search { states: vec![State::New; facts.blocks().len()], ..Search::default() };
     let mut is_announced = vec![false; facts.blocks().len()];
     // Constructs mean nothing in a function whose declarations are wrong.
-    let is_sound: Vec<bool> = facts.functions().iter().map(|function| {
-        search.run(&structure, function.blocks.clone());
-        structure.check_selections(findings, &search.postorder, &mut is_announced)
-            & structure.check_back_edges(findings, &search.back_edges)
-            & function.blocks.clone().fold(true, |is_sound, block| structure.check_header(findings, block) && is_sound)
-    }).collect();
+    let is_sound: Vec<bool> = facts
+        .functions()
+        .iter()
+        .map(|function| {
+            search.run(&structure, function.blocks.clone());
+            structure.check_selections(findings, &search.postorder, &mut is_announced)
+                & structure.check_back_edges(findings, &search.back_edges)
+                & function
+                    .blocks
+                    .clone()
+                    .fold(true, |is_sound, block| structure.check_header(findings, block) && is_sound)
+        })
+        .collect();
     constructs::check(&structure, findings, &is_sound);
 }
 
 impl<'a> Structure<'a> {
     fn new(context: &'a Context<'a>) -> Self {
         let (facts, branches) = (context.facts, &context.facts.control_flow().successors);
-        let plain = Roles { merge: NONE, continue_target: NONE, back_edge_block: NONE, merge_of: NONE, continues: NONE, case_of: NONE };
+        let plain = Roles {
+            merge: NONE,
+            continue_target: NONE,
+            back_edge_block: NONE,
+            merge_of: NONE,
+            continues: NONE,
+            case_of: NONE,
+        };
         let mut roles = vec![plain; facts.blocks().len()];
         let mut edges = Vec::with_capacity(roles.len() * 2);
         for (from, block) in (0..).zip(facts.blocks()) {
-            let local = |id| facts.block_with_label(id).filter(|&to| facts.blocks()[to as usize].function == block.function);
+            let local = |id| {
+                facts
+                    .block_with_label(id)
+                    .filter(|&to| facts.blocks()[to as usize].function == block.function)
+            };
             let declaration = merge_instruction(context, from);
             if let Some(merge) = declaration.and_then(|it| local(it.word(1))) {
                 (roles[from as usize].merge, roles[merge as usize].merge_of) = (merge, from);
                 edges.push((from, merge));
-                if let Some(target) = declaration.filter(|it| it.opcode() == op::LoopMerge).and_then(|it| local(it.word(2))) {
+                if let Some(target) =
+                    declaration.filter(|it| it.opcode() == op::LoopMerge).and_then(|it| local(it.word(2)))
+                {
                     (roles[from as usize].continue_target, roles[target as usize].continues) = (target, from);
                     edges.push((from, target));
                 }
@@ -76,12 +96,22 @@ impl<'a> Structure<'a> {
             edges.extend(branches.edges(from).iter().map(|&to| (from, to)));
             if facts.terminator(from).opcode() == op::Switch {
                 let merge = roles[from as usize].merge;
-                branches.edges(from).iter().filter(|&&to| to != merge).for_each(|&to| roles[to as usize].case_of = from);
+                branches
+                    .edges(from)
+                    .iter()
+                    .filter(|&&to| to != merge)
+                    .for_each(|&to| roles[to as usize].case_of = from);
             }
         }
         let edges = Graph::new(roles.len(), &edges);
         let entries = facts.functions().iter().filter_map(|function| function.blocks.clone().next());
-        Self { context, branches, dominators: Dominators::new(&edges, &edges.reversed(), entries), edges, roles }
+        Self {
+            context,
+            branches,
+            dominators: Dominators::new(&edges, &edges.reversed(), entries),
+            edges,
+            roles,
+        }
     }
 
     fn roles(&self, block: u32) -> &Roles {
@@ -94,39 +124,66 @@ impl<'a> Structure<'a> {
 
     /// Reports a branch. Gives `false`, as the checks do that call it.
     #[cold]
-    fn report_branch(&self, findings: &mut Findings, name: &str, [from, to]: [u32; 2], says: impl FnOnce() -> String) -> bool {
+    fn report_branch(
+        &self,
+        findings: &mut Findings,
+        name: &str,
+        [from, to]: [u32; 2],
+        says: impl FnOnce() -> String,
+    ) -> bool {
         let message = || format!("the branch from {} to {} {}", self.name(from), self.name(to), says());
-        findings.report(name, self.context.facts.terminator(from), message).operand(label(self.context, to).word(1));
+        findings
+            .report(name, self.context.facts.terminator(from), message)
+            .operand(label(self.context, to).word(1));
         false
     }
 
     #[cold]
-    fn report_header(&self, findings: &mut Findings, name: &str, header: u32, message: impl FnOnce() -> String) -> bool {
+    fn report_header(
+        &self,
+        findings: &mut Findings,
+        name: &str,
+        header: u32,
+        message: impl FnOnce() -> String,
+    ) -> bool {
         findings.report(name, merge_instruction(self.context, header), message);
         false
     }
 
     /// A branch that has a choice needs a merge instruction, unless a target was announced by an earlier block.
-    fn check_selections(&self, findings: &mut Findings, postorder: &[u32], is_announced: &mut [bool]) -> bool {
+    fn check_selections(
+        &self,
+        findings: &mut Findings,
+        postorder: &[u32],
+        is_announced: &mut [bool],
+    ) -> bool {
         let mut is_sound = true;
         for &block in postorder.iter().rev().filter(|&&block| self.dominators.is_reachable(block)) {
             let (roles, branch) = (self.roles(block), self.context.facts.terminator(block));
-            [roles.merge, roles.continue_target].into_iter().filter(|&to| to != NONE).for_each(|to| is_announced[to as usize] = true);
+            [roles.merge, roles.continue_target]
+                .into_iter()
+                .filter(|&to| to != NONE)
+                .for_each(|to| is_announced[to as usize] = true);
             if !matches!(branch.opcode(), op::BranchConditional | op::Switch) {
                 continue;
             }
             let targets = self.branches.edges(block);
             let is_declared = |&to: &u32| self.roles(to).merge_of != NONE || self.roles(to).continues != NONE;
-            if merge_instruction(self.context, block).is_none_or(|merge| merge.opcode() != op::SelectionMerge) {
+            if merge_instruction(self.context, block).is_none_or(|merge| merge.opcode() != op::SelectionMerge)
+            {
                 let message = || format!("{} has no OpSelectionMerge before it", branch.name());
                 if branch.opcode() == op::Switch {
                     findings.report("switch_structured", branch, message);
                     is_sound = false;
                 } else if targets.len() == 2 && !targets.iter().any(|&to| is_announced[to as usize]) {
-                    findings.report("selection_structured", branch, || message() + ", and neither label leaves a construct");
+                    findings.report("selection_structured", branch, || {
+                        message() + ", and neither label leaves a construct"
+                    });
                     is_sound = false;
                 } else if targets.len() == 2 && !targets.iter().any(is_declared) {
-                    findings.report("selection_declared", branch, || message() + ", and neither label is a merge block or a continue target");
+                    findings.report("selection_declared", branch, || {
+                        message() + ", and neither label is a merge block or a continue target"
+                    });
                 }
             }
             targets.iter().for_each(|&to| is_announced[to as usize] = true);
@@ -139,9 +196,16 @@ impl<'a> Structure<'a> {
         for &[from, header] in back_edges {
             let other = std::mem::replace(&mut self.roles[header as usize].back_edge_block, from);
             if merge_instruction(self.context, header).is_none_or(|merge| merge.opcode() != op::LoopMerge) {
-                is_sound = self.report_branch(findings, "loop_structured", [from, header], || "is a back edge, but its target has no OpLoopMerge".into());
+                is_sound = self.report_branch(findings, "loop_structured", [from, header], || {
+                    "is a back edge, but its target has no OpLoopMerge".into()
+                });
             } else if other != NONE && other != from && self.dominators.is_reachable(header) {
-                let says = || format!("is a second back edge to that loop header, after the one from {}", self.name(other));
+                let says = || {
+                    format!(
+                        "is a second back edge to that loop header, after the one from {}",
+                        self.name(other)
+                    )
+                };
                 is_sound = self.report_branch(findings, "one_back_edge", [from, header], says);
             }
         }
@@ -150,31 +214,66 @@ impl<'a> Structure<'a> {
 
     fn check_header(&self, findings: &mut Findings, header: u32) -> bool {
         let &Roles { merge, continue_target: target, back_edge_block: last, .. } = self.roles(header);
-        let (dominates, name) = (|above, below| self.dominators.dominates(above, below), |block| self.name(block));
+        let (dominates, name) =
+            (|above, below| self.dominators.dominates(above, below), |block| self.name(block));
         if merge == NONE || !self.dominators.is_reachable(header) {
             true
         } else if merge == target || self.roles(merge).merge_of != header {
             // Rules that need no structure report these.
             false
         } else if merge == header {
-            self.report_header(findings, "header_dominates_merge", header, || format!("{} is its own merge block", name(header)))
+            self.report_header(findings, "header_dominates_merge", header, || {
+                format!("{} is its own merge block", name(header))
+            })
         } else if !dominates(header, merge) {
             let outer = self.roles(merge).continues;
             if outer != NONE && dominates(outer, header) {
-                let message = || format!("{} is in the loop of {}, but its merge block is that loop's continue target", name(header), name(outer));
+                let message = || {
+                    format!(
+                        "{} is in the loop of {}, but its merge block is that loop's continue target",
+                        name(header),
+                        name(outer)
+                    )
+                };
                 return self.report_header(findings, "construct_holds_merge", header, message);
             }
-            self.report_header(findings, "header_dominates_merge", header, || format!("the merge block {} can be reached without passing its header {}", name(merge), name(header)))
+            self.report_header(findings, "header_dominates_merge", header, || {
+                format!(
+                    "the merge block {} can be reached without passing its header {}",
+                    name(merge),
+                    name(header)
+                )
+            })
         } else if target == NONE {
             true
         } else if last == NONE {
-            self.report_header(findings, "one_back_edge", header, || format!("no back edge branches to the loop header {}", name(header)))
+            self.report_header(findings, "one_back_edge", header, || {
+                format!("no back edge branches to the loop header {}", name(header))
+            })
         } else if !dominates(header, target) {
-            self.report_header(findings, "header_dominates_continue", header, || format!("the continue target {} can be reached without passing its header {}", name(target), name(header)))
+            self.report_header(findings, "header_dominates_continue", header, || {
+                format!(
+                    "the continue target {} can be reached without passing its header {}",
+                    name(target),
+                    name(header)
+                )
+            })
         } else if !dominates(target, last) {
-            self.report_header(findings, "continue_dominates_back_edge", header, || format!("the back-edge block {} can be reached without passing the continue target {}", name(last), name(target)))
+            self.report_header(findings, "continue_dominates_back_edge", header, || {
+                format!(
+                    "the back-edge block {} can be reached without passing the continue target {}",
+                    name(last),
+                    name(target)
+                )
+            })
         } else if target == header && last != header {
-            self.report_header(findings, "back_edge_post_dominates", header, || format!("{} is its own continue target, so the back edge cannot come from {}", name(header), name(last)))
+            self.report_header(findings, "back_edge_post_dominates", header, || {
+                format!(
+                    "{} is its own continue target, so the back edge cannot come from {}",
+                    name(header),
+                    name(last)
+                )
+            })
         } else {
             true
         }
@@ -213,7 +312,9 @@ impl Search {
                 let next = edges.get(*followed);
                 *followed += 1;
                 match next {
-                    Some(&to) if is_branch && self.states[to as usize] == State::Open => self.back_edges.push([from, to]),
+                    Some(&to) if is_branch && self.states[to as usize] == State::Open => {
+                        self.back_edges.push([from, to])
+                    }
                     Some(&to) => self.open(to),
                     None => {
                         self.states[from as usize] = State::Done;
