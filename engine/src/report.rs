@@ -96,6 +96,9 @@ pub struct Citation {
     pub edition: String,
     pub section: String,
     pub url: Option<String>,
+    /// The rule's page on the service that made the report, where that has a public address.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub page: Option<String>,
     /// The exact sentence; `None` before an ingest.
     pub text: Option<String>,
     /// The check, in English.

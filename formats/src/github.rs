@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::{Reports, inert, level, location, wording};
+use crate::{Reports, inert, level, link, location, wording};
 
 pub(crate) fn write(out: &mut impl Write, reports: &Reports) -> io::Result<()> {
     for report in &reports.modules {
@@ -13,12 +13,8 @@ pub(crate) fn write(out: &mut impl Write, reports: &Reports) -> io::Result<()> {
                 number.map_or(Ok(()), |number| write!(out, ",{key}={number}"))?;
             }
             let instruction = diagnostic.instruction.as_ref().map(|place| place.text.as_str());
-            let lines = [
-                Some(&*diagnostic.message),
-                instruction,
-                Some(wording(diagnostic)),
-                diagnostic.citation.url.as_deref(),
-            ];
+            let lines =
+                [Some(&*diagnostic.message), instruction, Some(wording(diagnostic)), link(diagnostic)];
             let lines: Vec<_> = lines.into_iter().flatten().map(data).collect();
             writeln!(out, ",title={}::{}", property(&diagnostic.rule), lines.join("%0A"))?;
         }

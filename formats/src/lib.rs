@@ -95,6 +95,11 @@ fn wording(diagnostic: &Diagnostic) -> &str {
     diagnostic.citation.text.as_deref().unwrap_or(&diagnostic.citation.check)
 }
 
+/// Where to read more, in a format that has room for one link.
+fn link(diagnostic: &Diagnostic) -> Option<&str> {
+    diagnostic.citation.page.as_deref().or(diagnostic.citation.url.as_deref())
+}
+
 /// Where to send a reader: the source that the module was compiled from, else the module.
 struct Location<'a> {
     file: &'a str,

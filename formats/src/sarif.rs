@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use spirule_engine::{Diagnostic, Report};
 
 use crate::baseline::fingerprints;
-use crate::{Reports, inert, level, location, wording};
+use crate::{Reports, inert, level, link, location, wording};
 
 const NOT_IN_A_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
@@ -52,8 +52,8 @@ fn rule(diagnostic: &Diagnostic) -> Value {
         "help": {"text": wording(diagnostic)},
         "properties": {"document": citation.document, "edition": citation.edition, "section": citation.section},
     });
-    if let Some(url) = &citation.url {
-        rule["helpUri"] = url.as_str().into();
+    if let Some(url) = link(diagnostic) {
+        rule["helpUri"] = url.into();
     }
     rule
 }

@@ -93,6 +93,7 @@ pub fn write_diagnostic(
     let origin: Vec<&str> =
         origin.into_iter().chain(&citation.url).map(String::as_str).filter(|part| !part.is_empty()).collect();
     footer("from", &origin.join(", "))?;
+    citation.page.iter().try_for_each(|page| footer("see", page))?;
     writeln!(out)
 }
 

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use axum::extract::{Request, State};
+use axum::http::uri::Authority;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
@@ -15,6 +16,8 @@ use crate::app::App;
 use crate::problem::Problem;
 use crate::{Settings, StartError};
 
+/// The cookie in which a browser carries its token.
+pub(crate) const COOKIE: &str = "spirule_token";
 const MINUTE: Duration = Duration::from_secs(60);
 
 /// What a token allows.
@@ -116,18 +119,25 @@ impl Access {
         Ok(Self { tokens, anonymous })
     }
 
+    pub fn has_tokens(&self) -> bool {
+        !self.tokens.is_empty()
+    }
+
+    pub fn knows(&self, secret: &str) -> bool {
+        self.tokens.contains_key(&digest(secret.trim()))
+    }
+
     fn admit(&self, headers: &HeaderMap, scope: Scope) -> Result<Option<Caller>, Problem> {
         let unauthorized = |detail| Problem::new(StatusCode::UNAUTHORIZED, detail);
-        let Some(credentials) = headers.get(header::AUTHORIZATION).filter(|_| !self.tokens.is_empty()) else {
-            // Browsers send `Origin`: no web page gets to run shaders through a visitor's local service.
-            let from_a_page = scope == Scope::Execute && headers.contains_key(header::ORIGIN);
-            let admitted = self.anonymous.contains(&scope) && !from_a_page;
+        let Some(secret) = secret(headers).filter(|_| self.has_tokens()) else {
+            // No other site's page gets to run shaders through a visitor's local service.
+            let from_a_site =
+                is_foreign(headers) || headers.contains_key(header::ORIGIN) && !is_called_local(headers);
+            let admitted = self.anonymous.contains(&scope) && !(scope == Scope::Execute && from_a_site);
             return admitted.then_some(None).ok_or_else(|| unauthorized("this needs a bearer token"));
         };
-        let token = (credentials.to_str().ok().and_then(|text| text.split_once(' ')))
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-            .and_then(|(_, secret)| self.tokens.get(&digest(secret.trim())))
-            .ok_or_else(|| unauthorized("the token is not known"))?;
+        let token =
+            self.tokens.get(&digest(secret.trim())).ok_or_else(|| unauthorized("the token is not known"))?;
         if !token.scopes.contains(&scope) {
             return Err(Problem::new(
                 StatusCode::FORBIDDEN,
@@ -140,6 +150,32 @@ impl Access {
         })?;
         Ok(Some(Caller(token.name.clone())))
     }
+}
+
+fn text(headers: &HeaderMap, name: header::HeaderName) -> Option<&str> {
+    headers.get(name).map(|value| value.to_str().unwrap_or_default())
+}
+
+/// The bearer token, or else the cookie, which another site's page cannot spend.
+fn secret(headers: &HeaderMap) -> Option<&str> {
+    if let Some(credentials) = text(headers, header::AUTHORIZATION) {
+        let bearer = credentials.split_once(' ').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+        return Some(bearer.map_or("", |(_, secret)| secret));
+    }
+    let mut cookies = text(headers, header::COOKIE).filter(|_| !is_foreign(headers))?.split(';');
+    cookies.find_map(|cookie| cookie.trim().strip_prefix(COOKIE)?.strip_prefix('='))
+}
+
+/// Whether a browser says that a page of another origin made the request.
+pub(crate) fn is_foreign(headers: &HeaderMap) -> bool {
+    let host = text(headers, header::HOST);
+    text(headers, header::ORIGIN).is_some_and(|origin| origin.split_once("://").map(|(_, its)| its) != host)
+}
+
+/// A site can point its own name at loopback, but cannot be called `localhost`.
+fn is_called_local(headers: &HeaderMap) -> bool {
+    let host = text(headers, header::HOST).and_then(|host| host.parse::<Authority>().ok());
+    host.is_some_and(|host| ["localhost", "127.0.0.1", "[::1]"].contains(&host.host()))
 }
 
 /// Middleware that admits only callers with `scope`, before any of the body is read.

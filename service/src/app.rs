@@ -21,6 +21,7 @@ const DATABASE_POLL: Duration = Duration::from_secs(1);
 pub(crate) struct App {
     pub limits: Limits,
     pub access: Access,
+    pub public_url: Option<String>,
     pub pool: Pool,
     pub metrics: Metrics,
     /// One permit for each byte of request bodies that may be in memory.
@@ -74,6 +75,7 @@ impl App {
         let threads = limits.threads.map_or_else(cores, |threads| threads.get().into());
         Ok(Self {
             access: Access::new(settings)?,
+            public_url: settings.public_url.as_ref().map(|url| url.trim_end_matches('/').into()),
             pool,
             metrics: Metrics::new(),
             body_bytes: Arc::new(Semaphore::new(limits.max_body as usize * BODIES_IN_MEMORY)),
@@ -87,6 +89,10 @@ impl App {
 
     fn current(&self) -> MutexGuard<'_, Generation> {
         self.current.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn library(&self) -> Arc<Library> {
+        self.current().library.clone()
     }
 
     pub fn lookup(&self) -> Arc<Lookup> {
@@ -107,7 +113,7 @@ impl App {
         if let Some(checker) = self.current().checkers.get(&key) {
             return Ok(checker.clone());
         }
-        let library = self.current().library.clone();
+        let library = self.library();
         let checker = Arc::new(Checker::new(library.clone(), &key.0, devices)?);
         let mut current = self.current();
         if current.checkers.len() >= CACHED_SELECTIONS {

@@ -64,6 +64,10 @@ impl Batch {
             report.omitted += report.diagnostics.len().saturating_sub(room);
             report.diagnostics.truncate(room);
             room -= report.diagnostics.len();
+            // House rules have no pages.
+            for it in report.diagnostics.iter_mut().filter(|it| it.citation.document != "project") {
+                it.citation.page = app.public_url.as_ref().map(|url| format!("{url}/rules/{}", it.rule));
+            }
             app.metrics
                 .modules
                 .get_or_create(&[("verdict", if report.valid { "valid" } else { "invalid" })])

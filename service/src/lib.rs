@@ -7,8 +7,10 @@ mod app;
 mod batch;
 mod body;
 mod connection;
+mod execute;
 mod limits;
 mod observe;
+mod pages;
 mod problem;
 mod routes;
 
@@ -37,6 +39,9 @@ pub struct Settings {
     /// Let anyone validate and look up rules; running modules still needs a token
     #[arg(long, env = "SPIRULE_OPEN")]
     pub open: bool,
+    /// The address at which users reach the service; diagnostics then link to its rule pages
+    #[arg(long, env = "SPIRULE_PUBLIC_URL", value_name = "URL")]
+    pub public_url: Option<String>,
     #[command(flatten)]
     limits: Limits,
 }

@@ -9,11 +9,11 @@ use serde_json::json;
 use spirule_device::{JobError, PoolError};
 use spirule_rules::SelectionError;
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Problem {
-    status: StatusCode,
-    detail: String,
-    suggestions: Vec<String>,
+    pub status: StatusCode,
+    pub detail: String,
+    pub suggestions: Vec<String>,
     retry_after: Option<u64>,
 }
 
@@ -25,6 +25,10 @@ impl Problem {
 
     pub fn bad_request(detail: impl ToString) -> Self {
         Self::new(StatusCode::BAD_REQUEST, detail)
+    }
+
+    pub fn not_found(detail: impl ToString) -> Self {
+        Self::new(StatusCode::NOT_FOUND, detail)
     }
 
     pub fn too_large(what: &str, limit: usize) -> Self {
@@ -59,8 +63,12 @@ impl Problem {
         Self { retry_after: Some(seconds), ..self }
     }
 
+    pub fn title(&self) -> &'static str {
+        self.status.canonical_reason().unwrap_or_default()
+    }
+
     pub fn to_json(&self) -> String {
-        let (status, title) = (self.status.as_u16(), self.status.canonical_reason());
+        let (status, title) = (self.status.as_u16(), self.title());
         let mut document =
             json!({"type": "about:blank", "title": title, "status": status, "detail": self.detail});
         if !self.suggestions.is_empty() {
@@ -79,6 +87,8 @@ impl IntoResponse for Problem {
         if self.status == StatusCode::UNAUTHORIZED {
             headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }
+        // For the pages, which show it in their own way.
+        response.extensions_mut().insert(self);
         response
     }
 }

@@ -1,6 +1,7 @@
 //! End-to-end tests of the `spirule` binary. They are one program, which links once.
 #![cfg(unix)]
 
+mod browser;
 mod cases;
 mod changes;
 mod client;
@@ -10,6 +11,7 @@ mod library;
 mod limits;
 mod lookup;
 mod operations;
+mod pages;
 mod pool;
 mod sanitizer;
 mod service;

@@ -65,6 +65,11 @@ impl Profile {
         Ok(profile)
     }
 
+    /// The names that [`Self::named`] takes.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        ROADMAPS.split("profile ").skip(1).filter_map(|text| text.split(' ').next())
+    }
+
     /// A profile that states only these words: a version, then `shaderInt64=false`, `maxTexelOffset=7` and the like.
     #[doc(hidden)]
     pub fn from_facts(text: &str) -> Result<Self, SelectionError> {

@@ -79,6 +79,7 @@ impl Book {
             edition: edition.name().into(),
             section: wording.map_or("", |wording| wording.section()).into(),
             url: wording.and_then(|wording| wording.url(edition)),
+            page: None,
             text: None,
             check: wording
                 .filter(|_| edition.url().is_none())

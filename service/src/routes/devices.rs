@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
-use axum::http::{StatusCode, header};
+use axum::http::header;
 use axum::response::IntoResponse;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use spirule_device::Job;
-use spirule_frontend::Choices;
 
 use crate::app::App;
 use crate::body::Upload;
+use crate::execute;
 use crate::limits::JOB_BYTES;
 use crate::problem::{NoParams, Params, Problem, Segment};
 
@@ -33,7 +33,7 @@ pub(super) async fn profile(
     Segment(name): Segment,
     _: Params<NoParams>,
 ) -> Result<impl IntoResponse, Problem> {
-    let mut devices = app.pool.select(&[name]).map_err(|error| Problem::new(StatusCode::NOT_FOUND, error))?;
+    let mut devices = app.pool.select(&[name]).map_err(Problem::not_found)?;
     Ok(([(header::CONTENT_TYPE, "application/json")], devices.swap_remove(0).profile))
 }
 
@@ -49,20 +49,19 @@ pub(super) struct Execute {
 /// Compile and run a module
 ///
 /// A module that comes without a job runs on seeded inputs. An invalid or unfit one never reaches a driver.
-#[utoipa::path(post, path = "/v1/execute", params(Execute),
+#[utoipa::path(post, path = "/v1/execute", operation_id = "execute", params(Execute),
     request_body(content(
         (ref("#/components/schemas/ExecuteParts") = "multipart/form-data"),
         (ref("#/components/schemas/Module") = "application/octet-stream"),
     )),
     responses((status = 200, description = "One run for each device", body = ref("#/components/schemas/Runs"))),
 )]
-pub(super) async fn execute(
+pub(super) async fn run(
     State(app): State<Arc<App>>,
     Params(Execute { device }): Params<Execute>,
     mut upload: Upload,
 ) -> Result<impl IntoResponse, Problem> {
-    let names: Vec<_> = device.iter().flat_map(|names| names.split(',')).map(String::from).collect();
-    let prepare = move |app: &App| {
+    let read = move |app: &App| {
         let (mut module, mut job) = (None, Job::default());
         for part in upload.parts(&app.limits)? {
             match part.field.as_str() {
@@ -73,19 +72,12 @@ pub(super) async fn execute(
             }
         }
         let module = module.ok_or_else(|| Problem::bad_request("the body has no part named `module`"))?;
-        let checker = app.checker(Choices::of_job(&job), &app.pool.select(&names)?)?;
-        Ok((checker.plan(&module, job)?, checker))
+        execute::prepare(app, &module, job, &device.unwrap_or_default())
     };
-    let (plan, checker) = app.work(prepare).await?;
-    let replies = app.pool.perform(plan).await?;
-    let body = app.work(move |app| {
-        let runs = checker.judge(replies)?;
-        for run in &runs.runs {
-            app.metrics.runs.get_or_create(&[("outcome", run.outcome.name())]).inc();
-        }
+    let to_json = |runs| {
         let mut body = Vec::new();
-        spirule_formats::write_json(&mut body, &runs).map_err(Problem::internal)?;
-        Ok(body)
-    });
-    Ok(([(header::CONTENT_TYPE, "application/json")], body.await?))
+        spirule_formats::write_json(&mut body, &runs).map(|()| body).map_err(Problem::internal)
+    };
+    let body = execute::execute(&app, app.work(read).await?, to_json).await?;
+    Ok(([(header::CONTENT_TYPE, "application/json")], body))
 }

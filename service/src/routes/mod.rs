@@ -9,15 +9,19 @@ mod validate;
 
 use std::sync::Arc;
 
-use axum::http::StatusCode;
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::from_fn_with_state;
+use axum::response::{IntoResponse, Response};
 use axum::{Extension, Router};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+pub(crate) use self::lookup::{InEdition, OfDocument};
+pub(crate) use self::openapi::Document as OpenApiDocument;
 use crate::access::{Scope, require};
 use crate::app::App;
 use crate::observe::observe;
+use crate::pages;
 use crate::problem::Problem;
 
 pub(crate) fn router(app: Arc<App>) -> Router {
@@ -39,7 +43,7 @@ pub(crate) fn router(app: Arc<App>) -> Router {
         .routes(routes!(impact::impact))
         .routes(routes!(devices::list))
         .routes(routes!(devices::profile));
-    let executing = OpenApiRouter::new().routes(routes!(devices::execute));
+    let executing = OpenApiRouter::new().routes(routes!(devices::run));
 
     let scope = |scope| from_fn_with_state((app.clone(), scope), require);
     let (router, api) = public
@@ -47,11 +51,19 @@ pub(crate) fn router(app: Arc<App>) -> Router {
         .merge(executing.route_layer(scope(Scope::Execute)))
         .split_for_parts();
     router
-        .fallback(async || Problem::new(StatusCode::NOT_FOUND, "no such route; /openapi.json lists them"))
+        .merge(pages::router(&app))
+        .fallback(not_found)
         .method_not_allowed_fallback(async || {
             Problem::new(StatusCode::METHOD_NOT_ALLOWED, "the route takes another method")
         })
         .layer(Extension(openapi::Document::new(&api)))
         .layer(from_fn_with_state(app.clone(), observe))
         .with_state(app)
+}
+
+async fn not_found(headers: HeaderMap) -> Response {
+    match headers.get(header::ACCEPT).is_some_and(|accepted| accepted.as_bytes().starts_with(b"text/html")) {
+        true => pages::dress(Problem::not_found("there is no such page").into_response(), "/"),
+        false => Problem::not_found("no such route; /openapi.json lists them").into_response(),
+    }
 }

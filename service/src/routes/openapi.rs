@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use utoipa::openapi::OpenApi;
 
 #[derive(Clone)]
-pub(super) struct Document(Bytes);
+pub(crate) struct Document(pub Bytes);
 
 impl Document {
     pub fn new(api: &OpenApi) -> Self {

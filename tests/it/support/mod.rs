@@ -1,5 +1,6 @@
 //! Runs the binary as a user would, away from the user's own database and settings.
 
+mod browser;
 mod database;
 mod service;
 
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+pub use browser::Browser;
 pub use database::{SENTENCE, write_database};
 use serde_json::Value;
 pub use service::{Answer, Service, multipart};

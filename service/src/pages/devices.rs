@@ -1,0 +1,82 @@
+//! The page of the device pool, which also runs a job.
+
+use std::sync::Arc;
+
+use askama::Template;
+use axum::extract::State;
+use serde::Deserialize;
+use spirule_device::{DeviceInfo, Job, Runs, Values};
+
+use super::{Page, fields, link, module, render};
+use crate::app::App;
+use crate::body::Upload;
+use crate::execute::{execute, prepare};
+use crate::limits::JOB_BYTES;
+use crate::problem::Problem;
+
+const SHOWN_VALUES: usize = 32;
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+struct Form {
+    assembly: String,
+    job: String,
+    device: String,
+    /// Any value means yes.
+    sanitize: String,
+}
+
+#[derive(Template)]
+#[template(path = "devices.html")]
+struct Devices {
+    devices: Vec<DeviceInfo>,
+    /// Why there are none.
+    absence: Option<String>,
+    form: Form,
+    runs: Option<Runs>,
+    mistake: Option<String>,
+}
+
+impl Devices {
+    fn new(app: &App, form: Form) -> Self {
+        let absence = app.pool.select(&[]).err().map(|error| error.to_string());
+        Self { devices: app.pool.devices(), absence, form, runs: None, mistake: None }
+    }
+
+    fn first_values(&self, values: &Values) -> String {
+        let mut all = values.iter().map(|value| value.to_string());
+        let shown: Vec<_> = all.by_ref().take(SHOWN_VALUES).collect();
+        shown.join(", ") + if all.next().is_some() { ", …" } else { "" }
+    }
+}
+
+pub(super) async fn page(State(app): State<Arc<App>>) -> Page {
+    let job = r#"{"buffers": [{"set": 0, "binding": 0, "type": "u32", "values": [1, 2, 3, 4], "expect": [1, 4, 9, 16]}]}"#;
+    let form = Form {
+        assembly: include_str!("../../assets/square.spvasm").into(),
+        job: job.into(),
+        ..Form::default()
+    };
+    render(&Devices::new(&app, form))
+}
+
+pub(super) async fn run(State(app): State<Arc<App>>, mut upload: Upload) -> Page {
+    let read = move |app: &App| {
+        let parts = upload.parts(&app.limits)?;
+        let form: Form = fields(&parts)?;
+        let prepared = module(&parts, &form.assembly).and_then(|(_, module)| {
+            if form.job.len() > JOB_BYTES {
+                return Err(Problem::too_large("the bytes of a job", JOB_BYTES));
+            }
+            let mut job =
+                if form.job.trim().is_empty() { Job::default() } else { Job::parse(form.job.as_bytes())? };
+            job.sanitize |= !form.sanitize.is_empty();
+            prepare(app, &module, job, &form.device)
+        });
+        Ok((form, prepared))
+    };
+    let (form, prepared) = app.work(read).await?;
+    let runs = async { execute(&app, prepared?, Ok).await }.await;
+    let mistake = runs.as_ref().err().map(|problem| problem.detail.clone());
+    render(&Devices { runs: runs.ok(), mistake, ..Devices::new(&app, form) })
+}

@@ -1,0 +1,129 @@
+//! The web pages. They are rendered here, run no script, and load nothing from other hosts.
+
+mod api;
+mod changes;
+mod coverage;
+mod devices;
+mod flow;
+mod listing;
+mod rules;
+mod session;
+mod validate;
+
+use std::sync::Arc;
+
+use askama::Template;
+use axum::Router;
+use axum::extract::Request;
+use axum::http::{HeaderValue, Method, StatusCode, header};
+use axum::middleware::{Next, from_fn, from_fn_with_state};
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::{get, post};
+use serde::de::DeserializeOwned;
+
+use crate::access::{Scope, require};
+use crate::app::App;
+use crate::body::Part;
+use crate::problem::Problem;
+
+const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+
+type Page = Result<Html<String>, Problem>;
+
+pub(crate) fn router(app: &Arc<App>) -> Router<Arc<App>> {
+    let asset = |media_type, text| get(async move || ([(header::CONTENT_TYPE, media_type)], text));
+    let public = Router::new()
+        .route("/style.css", asset("text/css", include_str!("../../assets/style.css")))
+        .route("/icon.svg", asset("image/svg+xml", include_str!("../../assets/icon.svg")))
+        .route("/api", get(api::page))
+        .route("/sign-in", get(session::form).post(session::sign_in))
+        .route("/sign-out", post(session::sign_out));
+    let validating = Router::new()
+        .route("/", get(validate::form).post(validate::submit))
+        .route("/rules/{id}", get(rules::rule))
+        .route("/instructions/{name}", get(rules::instruction))
+        .route("/search", get(rules::search))
+        .route("/changes", get(changes::page))
+        .route("/coverage", get(coverage::page))
+        .route("/devices", get(devices::page));
+    let executing = Router::new().route("/devices/run", post(devices::run));
+
+    let scope = |scope| from_fn_with_state((app.clone(), scope), require);
+    public
+        .merge(validating.route_layer(scope(Scope::Validate)))
+        .merge(executing.route_layer(scope(Scope::Execute)))
+        .layer(from_fn(as_page))
+}
+
+#[derive(Template)]
+#[template(path = "problem.html")]
+struct Refusal<'a> {
+    problem: &'a Problem,
+    /// Where signing in leads.
+    next: &'a str,
+}
+
+async fn as_page(request: Request, next: Next) -> Response {
+    let address = if request.method() == Method::GET { request.uri().to_string() } else { "/".into() };
+    dress(next.run(request).await, &address)
+}
+
+/// Shows a problem as a page, and sets the headers that every page has.
+pub(crate) fn dress(response: Response, address: &str) -> Response {
+    let (mut head, mut body) = response.into_parts();
+    let problem = head.extensions.remove::<Problem>();
+    if let Some(page) = problem.and_then(|problem| render(&Refusal { problem: &problem, next: address }).ok())
+    {
+        let (page_head, page) = page.into_response().into_parts();
+        head.headers.remove(header::CONTENT_LENGTH);
+        head.headers.extend(page_head.headers);
+        body = page;
+    }
+    head.headers.insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(POLICY));
+    head.headers.insert(header::REFERRER_POLICY, HeaderValue::from_static("same-origin"));
+    Response::from_parts(head, body)
+}
+
+impl Refusal<'_> {
+    fn wants_token(&self) -> bool {
+        matches!(self.problem.status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN)
+    }
+}
+
+fn render(template: &impl Template) -> Page {
+    template.render().map(Html).map_err(Problem::internal)
+}
+
+/// Reads the text fields of a form. A browser sends empty ones too, which are left out.
+fn fields<T: DeserializeOwned>(parts: &[Part]) -> Result<T, Problem> {
+    let texts = parts.iter().filter(|part| part.file_name.is_none() && !part.bytes.is_empty());
+    let texts =
+        texts.map(|part| (part.field.clone(), serde_json::Value::from(String::from_utf8_lossy(&part.bytes))));
+    serde_json::from_value(texts.collect()).map_err(Problem::bad_request)
+}
+
+/// The file that was chosen in a field.
+fn file<'p>(parts: &'p [Part], field: &str) -> Option<(&'p str, &'p Part)> {
+    let part = parts.iter().find(|part| part.field == field)?;
+    Some((part.file_name.as_deref().filter(|name| !name.is_empty())?, part))
+}
+
+/// A module's name and bytes: the chosen file, or else the pasted text.
+fn module(parts: &[Part], assembly: &str) -> Result<(String, axum::body::Bytes), Problem> {
+    match file(parts, "module") {
+        Some((name, part)) => Ok((name.into(), part.bytes.clone())),
+        None if assembly.trim().is_empty() => {
+            Err(Problem::bad_request("choose a file, or paste some assembly"))
+        }
+        None => Ok(("Pasted assembly".into(), assembly.to_owned().into())),
+    }
+}
+
+/// An ingest may be given any address; only one of the web becomes a link.
+fn link(url: &Option<String>) -> Option<&str> {
+    url.as_deref().filter(|url| url.starts_with("https://") || url.starts_with("http://"))
+}
+
+fn address(path: &str, pairs: &[(&str, &str)]) -> String {
+    format!("{path}?{}", form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish())
+}

@@ -1,0 +1,170 @@
+//! The page that validates a module.
+
+use std::sync::Arc;
+
+use askama::Template;
+use axum::body::Bytes;
+use axum::extract::State;
+use serde::Deserialize;
+use spirule_frontend::Choices;
+use spirule_rules::{Profile, Report, Severity, Target};
+
+use super::listing::Listing;
+use super::{Page, fields, file, link, module, render};
+use crate::app::App;
+use crate::batch::Batch;
+use crate::body::Upload;
+use crate::limits::PROFILE_BYTES;
+use crate::problem::{Params, Problem};
+
+/// More diagnostics than this make a page that nobody reads.
+const DIAGNOSTICS: &str = "200";
+
+/// The name in the address, the label, the target and the text.
+const SAMPLES: [(&str, &str, &str, &str); 3] = [
+    ("types", "Mismatched types", "vulkan1.3", include_str!("../../assets/types.spvasm")),
+    ("flow", "Unstructured control flow", "vulkan1.3", include_str!("../../assets/flow.spvasm")),
+    ("scope", "A scope that 1.6r3 withdrew", "spv1.6", include_str!("../../assets/scope.spvasm")),
+];
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Form {
+    assembly: String,
+    target_env: String,
+    edition: String,
+    strictness: String,
+    extensions: String,
+    /// `profile:NAME` or `device:NAME`.
+    fit: String,
+    /// As on the command line, each `--name` or `--name=value`.
+    flags: String,
+}
+
+#[derive(Template)]
+#[template(path = "validate.html")]
+struct Validate {
+    form: Form,
+    editions: Vec<String>,
+    /// The choices for `fit`, each with its label.
+    fits: Vec<(String, String)>,
+    outcome: Option<Outcome>,
+    /// Why the form could not be used.
+    mistake: Option<String>,
+}
+
+struct Outcome {
+    report: Report,
+    target_env: Option<String>,
+    listing: Listing,
+}
+
+impl Outcome {
+    fn count(&self, severity: Severity, noun: &str) -> String {
+        let count =
+            self.report.diagnostics.iter().filter(|diagnostic| diagnostic.severity == severity).count();
+        format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    }
+
+    fn counts(&self) -> String {
+        format!("{}, {}", self.count(Severity::Error, "error"), self.count(Severity::Warning, "warning"))
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct Start {
+    sample: Option<String>,
+    /// A rule whose failing example to try.
+    rule: Option<String>,
+    edition: Option<String>,
+}
+
+pub(super) async fn form(State(app): State<Arc<App>>, Params(start): Params<Start>) -> Page {
+    app.work(move |app| {
+        let mut form = Form::default();
+        if let Some(&(.., target, text)) =
+            SAMPLES.iter().find(|sample| Some(sample.0) == start.sample.as_deref())
+        {
+            (form.target_env, form.assembly) = (target.into(), text.into());
+        } else if let Some(id) = &start.rule {
+            let rule = app.lookup().rule(id, start.edition.as_deref()).map_err(Problem::missing)?;
+            let example = rule.example.ok_or_else(|| Problem::not_found("this rule has no example"))?;
+            (form.target_env, form.assembly, form.flags) =
+                (example.target_env, example.assembly, example.flags.join(" "));
+            form.flags = format!("{} --spec={}@{}", form.flags, rule.summary.document, rule.summary.edition)
+                .trim()
+                .into();
+            form.strictness = "strict".into();
+        }
+        let outcome = (!form.assembly.is_empty())
+            .then(|| check(app, &form, "Example".into(), form.assembly.clone().into(), None));
+        page(app, form, outcome)
+    })
+    .await
+}
+
+pub(super) async fn submit(State(app): State<Arc<App>>, mut upload: Upload) -> Page {
+    app.work(move |app| {
+        let parts = upload.parts(&app.limits)?;
+        let mut form: Form = fields(&parts)?;
+        if file(&parts, "module").is_some() {
+            form.assembly.clear();
+        }
+        let profile = file(&parts, "profile").map(|(_, part)| part.text(PROFILE_BYTES)).transpose()?;
+        let outcome =
+            module(&parts, &form.assembly).and_then(|(name, bytes)| check(app, &form, name, bytes, profile));
+        page(app, form, Some(outcome))
+    })
+    .await
+}
+
+fn check(
+    app: &App,
+    form: &Form,
+    name: String,
+    bytes: Bytes,
+    profile: Option<String>,
+) -> Result<Outcome, Problem> {
+    let mut choices = Choices::default();
+    choices.profile_file = profile;
+    let fit = |kind| form.fit.strip_prefix(kind).unwrap_or_default();
+    let named = [
+        ("target-env", &*form.target_env),
+        ("spec", &form.edition),
+        ("extensions", &form.extensions),
+        ("profile", fit("profile:")),
+    ];
+    let flags =
+        form.flags.split_whitespace().map(|flag| flag.trim_start_matches('-')).chain([&*form.strictness]);
+    let flags = flags.filter(|flag| !flag.is_empty()).map(|flag| flag.split_once('=').unwrap_or((flag, "")));
+    let named = named.into_iter().filter(|(_, value)| !value.trim().is_empty());
+    for (name, value) in named.chain(flags).chain([("max-diagnostics", DIAGNOSTICS)]) {
+        choices.push(name, value)?;
+    }
+    let devices = Vec::from_iter(form.fit.strip_prefix("device:").map(String::from));
+    let mut reports = Batch(vec![(name, bytes.clone())]).validate(app, choices, &devices)?;
+    let report = reports.modules.swap_remove(0);
+    Ok(Outcome {
+        listing: Listing::new(&app.library(), &bytes, &report)?,
+        report,
+        target_env: reports.target_env,
+    })
+}
+
+fn page(app: &App, form: Form, outcome: Option<Result<Outcome, Problem>>) -> Page {
+    let core = app.lookup().specs().documents.swap_remove(0);
+    let profiles = Profile::names().map(|name| (format!("profile:{name}"), name.into()));
+    let devices = app
+        .pool
+        .devices()
+        .into_iter()
+        .map(|it| (format!("device:{}", it.name), format!("Device {}", it.name)));
+    let mistake = outcome.as_ref().and_then(|outcome| Some(outcome.as_ref().err()?.detail.clone()));
+    render(&Validate {
+        form,
+        editions: core.editions.into_iter().rev().map(|edition| edition.name).collect(),
+        fits: profiles.chain(devices).collect(),
+        outcome: outcome.and_then(Result::ok),
+        mistake,
+    })
+}

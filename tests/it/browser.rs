@@ -1,0 +1,98 @@
+//! The pages in a real browser.
+
+use serde_json::json;
+
+use crate::operations::token;
+use crate::support::*;
+
+const SCRIPT: &str = "<script>alert(1)</script>";
+
+fn with_database(folder: &Folder) -> String {
+    write_database(&folder.path("catalog.db"));
+    format!("--db {}", folder.path("catalog.db"))
+}
+
+#[test]
+#[ignore = "needs chromedriver"]
+fn an_upload_leads_to_its_rule_and_history_and_all_text_stays_text() {
+    let folder = Folder::new();
+    let (service, browser) = (Service::start(&with_database(&folder)), Browser::start());
+    let shows = |selector: &str, text: &str| {
+        assert_has(&browser.text(selector), text);
+        assert_eq!(browser.count("script"), 0);
+    };
+    let named = format!("%file = OpString \"{SCRIPT}\"\nOpName %zoom \"{SCRIPT}\"\n%void =");
+    let text = read(INVALID).replace("%void =", &named).replace("%scaled =", "OpLine %file 1 1\n%scaled =");
+    browser.open(&service.url("/"));
+    browser.fill("[name=module]", &folder.write("<script>.spv", assembled(&folder.write("a.spvasm", text))));
+    browser.click("[name=target_env] [value='vulkan1.3']");
+    browser.follow("main button");
+    shows(".verdict", "<script>.spv is invalid");
+    shows(".listing", &format!("\"{SCRIPT}\""));
+    shows(".faulty", "OpMatrixTimesScalar");
+    shows(".faulty + .finding blockquote", SENTENCE);
+    browser.click(".faulty mark a");
+    shows(".line:target", "OpConstant");
+
+    browser.follow(".finding a.rule");
+    shows("h1", BROKEN_RULE);
+    shows(".context mark", SENTENCE);
+    shows(".timeline", "1.6r99");
+    browser.follow("main [href^='/instructions']");
+    shows(".cards", SENTENCE);
+
+    browser.open(&service.url("/search"));
+    browser.fill("textarea", &format!("</textarea>{SCRIPT}"));
+    browser.follow("main button");
+    shows("main", SCRIPT);
+}
+
+#[test]
+#[ignore = "needs chromedriver"]
+fn two_editions_compare_behind_a_token() {
+    let folder = Folder::new();
+    let secret = token(&folder.path("tokens"), "");
+    let service = Service::start(&format!("--tokens {} {}", folder.path("tokens"), with_database(&folder)));
+    let browser = Browser::start();
+    browser.open(&service.url("/changes"));
+    browser.fill("[name=token]", &secret);
+    browser.follow("main button");
+    browser.follow("[href$='effect=unreviewed']");
+    assert_eq!([browser.text("del"), browser.text("ins")], ["whole.", "fractional."]);
+    browser.click("[name=from] [value='1.6r2']");
+    browser.click("[name=to] [value='1.6r3']");
+    browser.follow("#editions button");
+    browser.follow("[href$='effect=tightened']");
+    assert_has(&browser.text(".cards"), "Workgroup");
+    assert_eq!(browser.count(".cards .relaxed"), 0);
+}
+
+#[test]
+#[ignore = "needs chromedriver, lavapipe, and axe.min.js at AXE_CORE"]
+fn every_page_is_accessible_in_both_themes_and_fits_a_phone() {
+    let (folder, axe) = (Folder::new(), read(&std::env::var("AXE_CORE").unwrap()));
+    let (service, browser) =
+        (Service::with_devices(&format!("--workers 1 {}", with_database(&folder))), Browser::start());
+    let pages = "/ /?sample=types /?sample=flow /rules/SPIRV-OpMatrixTimesScalar-03 /rules/SPIRV-OpGroupNonUniformBallot-02 \
+                 /instructions/OpBitcast /search /search?q=zebra /search?q=nothing-like-it /changes /coverage?document=GLSL.std.450 \
+                 /api /sign-in /absent /rules/SPIRV-OpNothing-01 /devices";
+    for page in pages.split_whitespace() {
+        browser.open(&service.url(page));
+        if page == "/devices" {
+            browser.follow("main button");
+            assert_has(&browser.text("#result"), "1, 4, 9, 16");
+        }
+        browser.run(&axe);
+        for (width, scheme) in [(1280, "light"), (360, "dark")] {
+            browser.emulate(width, scheme);
+            let serious = "axe.run({resultTypes: ['violations']}).then(found => found.violations\
+                           .filter(it => ['serious', 'critical'].includes(it.impact)).map(it => [it.id, it.nodes[0].html]))";
+            assert_eq!(browser.evaluate(serious), json!([]), "{page} in {scheme}");
+            assert_eq!(
+                browser.evaluate("document.documentElement.scrollWidth <= innerWidth"),
+                true,
+                "{page} at {width}"
+            );
+        }
+    }
+}
