@@ -4,6 +4,9 @@ use spirule_engine::{Context, Findings};
 use spirule_spirv::facts::TypeFlags as Flags;
 use spirule_spirv::{Graph, Instruction, addressing_model, capability, op, storage_class};
 
+/// Only later editions forbid it, so it has a clause of its own.
+const BLOCK_ARRAY: &str = "to an array of blocks";
+
 /// What is known of the pointer that an instruction makes. It only ever grows, so the flow settles in linear time.
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Pointer {
@@ -48,8 +51,9 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     let variable = |id| context.module.definition_index(id).is_some_and(|at| pointers[at].is_variable);
     for instruction in context.module.instructions() {
         let mut refuse = |id, fault: &str| {
+            let clause = if fault == BLOCK_ARRAY { "variable_pointer_to_blocks" } else { "variable_pointer_target" };
             findings
-                .report("variable_pointer_target", instruction, || {
+                .report(clause, instruction, || {
                     format!("{} is a variable pointer {fault}", context.name(id))
                 })
                 .operand(id);
@@ -99,7 +103,7 @@ fn target_fault(context: &Context, data: u32) -> Option<&'static str> {
     let ty = context.facts.ty(data);
     let is_block = |element| context.facts.ty(element).is(Flags::BLOCK | Flags::BUFFER_BLOCK);
     if ty.is(Flags::ARRAY | Flags::RUNTIME_ARRAY) && ty.element().is_some_and(is_block) {
-        Some("to an array of blocks")
+        Some(BLOCK_ARRAY)
     } else {
         ty.contains(Flags::MATRIX).then_some("to an object that is or holds a matrix")
     }
