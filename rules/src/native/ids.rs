@@ -34,7 +34,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
                         && used.opcode() != op::ExtInstWithForwardRefsKHR
                         && used.is_in_scope_at(here)
                 }
-                _ => false,
+                _ => word == 3 && user.is_extended(),
             };
             if !is_plain || defined_at >= index {
                 ids.check_use(user, word, module.instruction(defined_at));
@@ -261,10 +261,13 @@ impl Ids<'_, '_> {
 
     /// Those that do have their own rules about which.
     fn takes_typeless(&self, user: Instruction, definition: Instruction) -> bool {
-        user.is_extended()
-            || names_labels(user)
+        names_labels(user)
             || matches!(user.opcode(), op::Line | op::Source | op::Function | op::AsmINTEL)
-            || matches!(definition.opcode(), op::AliasDomainDeclINTEL..=op::AliasScopeListDeclINTEL)
+            || matches!(
+                definition.opcode(),
+                op::AliasDomainDeclINTEL
+                    ..=op::AliasScopeListDeclINTEL | op::ConstantStringAMDX | op::SpecConstantStringAMDX
+            )
             || self.facts.result_of(user.index()).kind() == IdKind::Type
     }
 }

@@ -24,6 +24,7 @@ struct Claim {
 struct Space {
     class: u32,
     is_patch: bool,
+    /// The blend index of a fragment output, or the stream of a geometry output.
     index: u32,
 }
 
@@ -110,10 +111,9 @@ impl Interface<'_> {
         if is_built_in || facts.is_decorated(variable, decoration::PerTaskNV) {
             return;
         }
-        let index = facts
-            .decoration_value(variable, None, decoration::Index)
-            .filter(|&index| index == 1)
-            .unwrap_or(0);
+        let divider =
+            if self.entry.model == model::Geometry { decoration::Stream } else { decoration::Index };
+        let index = facts.decoration_value(variable, None, divider).unwrap_or(0);
         let space = Space { class, is_patch: facts.is_decorated(variable, decoration::Patch), index };
         let element = facts
             .ty(held)

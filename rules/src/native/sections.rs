@@ -161,12 +161,16 @@ fn home(context: &Context, instruction: Instruction) -> Home {
         | op::MemberDecorateIdEXT => Section::Annotations,
         op::TypeForwardPointer
         | op::TypeStructContinuedINTEL..=op::SpecConstantCompositeContinuedINTEL
+        | op::ConstantStringAMDX
+        | op::SpecConstantStringAMDX
         | op::AsmTargetINTEL
         | op::AsmINTEL
         | op::GraphConstantARM => Section::Globals,
         op::GraphEntryPointARM => Section::Graphs,
         op::AliasDomainDeclINTEL..=op::AliasScopeListDeclINTEL => return Home::Preamble,
-        op::Variable | op::UntypedVariableKHR | op::Undef | op::PoisonKHR => return Home::GlobalsOrBlock,
+        op::Variable | op::UntypedVariableKHR | op::Undef | op::PoisonKHR | op::ConstantPipeStorage => {
+            return Home::GlobalsOrBlock;
+        }
         op::Line | op::NoLine => return Home::Line,
         op::ExtInst | op::ExtInstWithForwardRefsKHR => return home_of_extended(instruction),
         _ => match context.facts.result_of(instruction.index()).kind() {
@@ -219,6 +223,7 @@ impl<'a> Walk<'a, '_> {
             op::Label => self.open_block(instruction),
             op::FunctionEnd => self.close_function(instruction),
             op::GraphARM..=op::GraphEndARM => self.step_graph(instruction),
+            _ if self.in_graph() && instruction.is_non_semantic() => {}
             _ if self.in_graph() => self.step_graph(instruction),
             _ => self.place(instruction, home(self.context, instruction)),
         }

@@ -176,6 +176,9 @@ impl<'a> Walk<'a> {
         }
         members.sort_by_key(|member| member.offset.known());
         for (at, member) in members.iter().enumerate() {
+            if member.offset == Bytes::Open {
+                continue;
+            }
             let offset = member.offset.known();
             if matrix_in(self.context.facts, member.ty).is_none() {
                 self.pending.push((member.ty, start + offset.unwrap_or(0)));
