@@ -5,7 +5,9 @@ mod completions;
 mod devices;
 mod disassemble;
 mod impact;
+mod ingest;
 mod lookup;
+mod requirements;
 mod run;
 mod serve;
 pub(crate) mod spirv_val;
@@ -24,6 +26,10 @@ pub(crate) const DEVICE_PROCESS: &str = "device-process";
 pub(crate) enum Command {
     /// Validate modules
     Validate(validate::Args),
+    /// Print the least that a Vulkan device needs in order to load a module
+    Requirements(requirements::Args),
+    /// Read the Khronos documents into the database, for their sentences and for new editions
+    Ingest(ingest::Args),
     #[command(flatten)]
     Lookup(lookup::Command),
     /// Find the modules whose verdict differs between two editions
@@ -52,6 +58,8 @@ impl Command {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Validate(args) => validate::run(args),
+            Self::Requirements(args) => requirements::run(args),
+            Self::Ingest(args) => ingest::run(args),
             Self::Lookup(command) => lookup::run(command),
             Self::Impact(args) => impact::run(args),
             Self::Serve(args) => serve::run(args),

@@ -1,0 +1,142 @@
+//! `spirule ingest`, on a mirror of made-up pages.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
+
+use crate::support::*;
+
+const MIRROR: &str = "ingest/tests/mirror";
+
+const INTEGER_SUM: &str = r#"
+    OpCapability Shader
+    OpMemoryModel Logical GLSL450
+    OpEntryPoint GLCompute %main "main"
+    OpExecutionMode %main LocalSize 1 1 1
+    %void = OpTypeVoid
+    %signature = OpTypeFunction %void
+    %uint = OpTypeInt 32 0
+    %one = OpConstant %uint 1
+    %main = OpFunction %void None %signature
+    %entry = OpLabel
+    %sum = OpIAdd %uint %one %one
+    OpReturn
+    OpFunctionEnd
+"#;
+
+fn ingest(mirror: &str, database: &str) -> Output {
+    spirule(&format!("ingest --from {mirror} --db {database}"))
+}
+
+fn digest(database: &str) -> String {
+    spirule_store::Store::open(database).unwrap().digest().unwrap()
+}
+
+/// A mirror whose core page is this one.
+fn mirror_with(folder: &Folder, core: &str) -> String {
+    for name in ["sources.tsv", "extension.html"] {
+        folder.write(&format!("mirror/{name}"), read(&format!("{MIRROR}/{name}")));
+    }
+    folder.write("mirror/core.html", core);
+    folder.path("mirror")
+}
+
+#[test]
+fn a_made_up_edition_validates_with_no_rebuild() {
+    let folder = Folder::new();
+    let database = folder.path("new/catalog.db");
+    let output = ingest(MIRROR, &database);
+    assert_eq!((output.code, &output.stderr[..]), (0, ""));
+    assert_has(&output.stdout, "SPIRV 1.6r99: 0 rules carried over, 3 newly derived, ");
+    assert_has(&output.stdout, "--spec 1.6r99");
+    assert_has(&output.stdout, "SPV_ACME_narrow r3");
+
+    let validate = |flags| piped(&format!("validate --db {database} --format json {flags} -"), INTEGER_SUM);
+    for flags in ["", "--spec 1.6r6"] {
+        assert!(list(&validate(flags).json()["modules"][0]["diagnostics"]).is_empty());
+    }
+    let report = validate("--spec 1.6r99").json();
+    let [diagnostic] = list(&report["modules"][0]["diagnostics"]) else { panic!("{report}") };
+    assert_eq!([&diagnostic["instruction"]["opcode"], &diagnostic["severity"]], ["OpIAdd", "warning"]);
+    assert_eq!(diagnostic["citation"]["text"], "Result Type must be a floating-point scalar or vector.");
+    assert_eq!(validate("--spec 1.6r99 --strict").code, 1);
+}
+
+#[test]
+fn two_ingests_at_once_give_the_catalog_that_one_gives() {
+    let folder = Folder::new();
+    let [alone, shared] = ["alone.db", "shared.db"].map(|name| folder.path(name));
+    std::thread::scope(|scope| {
+        for database in [&alone, &shared, &shared] {
+            scope.spawn(move || {
+                let output = ingest(MIRROR, database);
+                assert_eq!((output.code, &output.stderr[..]), (0, ""));
+            });
+        }
+    });
+    assert_eq!(digest(&shared), digest(&alone));
+}
+
+#[test]
+fn a_failed_or_killed_ingest_leaves_the_database_whole() {
+    let folder = Folder::new();
+    let [database, after] = ["catalog.db", "after.db"].map(|name| folder.path(name));
+    assert_eq!(ingest(MIRROR, &database).code, 0);
+    let before = digest(&database);
+
+    let failed = ingest(&mirror_with(&folder, "<h1>Gone</h1>"), &database);
+    assert_eq!((failed.code, digest(&database)), (2, before.clone()));
+    assert_has(&failed.stderr, "core.html");
+
+    let changed = mirror_with(&folder, &read(&format!("{MIRROR}/core.html")).replace("tidy", "neat"));
+    assert_eq!(ingest(&changed, &after).code, 0);
+    let mut command = program(BINARY);
+    let mut process = Process::start(command.args(["ingest", "--from", &changed, "--db", &database]).stdout(Stdio::null()));
+    // The log grows only while the transaction is being written.
+    let is_writing = || std::fs::metadata(format!("{database}-wal")).is_ok_and(|log| log.len() > 0);
+    while !is_writing() && process.0.try_wait().unwrap().is_none() {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    drop(process);
+    assert!([before, digest(&after)].contains(&digest(&database)));
+    assert!(spirule_store::Store::open(&database).unwrap().load().unwrap().document("SPV_ACME_narrow").is_some());
+}
+
+#[test]
+fn another_program_s_file_is_left_alone() {
+    let folder = Folder::new();
+    let file = folder.write("notes.txt", "These are my notes, and they are not a database.");
+    let output = ingest(MIRROR, &file);
+    assert_eq!((output.code, &read(&file)[..9]), (2, "These are"));
+    assert_has(&output.stderr, "not a spirule database");
+
+    let database = folder.path("never.db");
+    assert_has(&ingest(&folder.path("absent"), &database).stderr, "sources.tsv");
+    assert!(!Path::new(&database).exists());
+}
+
+#[test]
+fn an_export_numbers_new_sentences_and_holds_no_prose() {
+    let folder = Folder::new();
+    assert_eq!(spirule(&format!("ingest --from {MIRROR} --export {}", folder.path("catalog"))).code, 0);
+    let exported = read(&folder.path("catalog/SPV_ACME_narrow.txt"));
+    assert_has(&exported, "SPV_ACME_narrow-Overview-01 ");
+    assert!(!exported.contains("wide"));
+}
+
+#[test]
+fn a_list_of_sources_is_downloaded() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let folder = Folder::new();
+    let row = format!("SPV_ACME_narrow\t2099-01\ta.html\thttp://{}/a.html", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        let (mut stream, page) = (listener.accept().unwrap().0, read(&format!("{MIRROR}/extension.html")));
+        BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
+        write!(stream, "HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n{page}", page.len()).unwrap();
+    });
+    let arguments = ["ingest", "--sources", &folder.write("list.tsv", row), "--db", &folder.path("catalog.db")];
+    let output = run(program(BINARY).args(arguments).env("NO_PROXY", "*"), b"");
+    assert_has(&output.stdout, "SPV_ACME_narrow r3");
+}
