@@ -71,7 +71,8 @@ fn summarize(out: &mut impl Write, reviewed: &Catalog, catalog: &Catalog, place:
     let documents = &catalog.documents;
     let editions: usize = documents.iter().map(|document| document.editions.len()).sum();
     let sentences = documents.iter().flat_map(|document| &document.sentences);
-    let binding = sentences.filter(|it| it.wordings.iter().any(|wording| wording.force != Force::Descriptive));
+    let binding =
+        sentences.filter(|it| it.wordings.iter().any(|wording| wording.force != Force::Descriptive));
     writeln!(
         out,
         "{} holds {} documents in {editions} editions, with {} normative sentences.",

@@ -27,7 +27,10 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let selection = args.selection.over(Choices::default())?.selection()?;
-    ensure!(selection.profile.is_none(), "`requirements` takes no profile; `validate --profile` checks the fit with one");
+    ensure!(
+        selection.profile.is_none(),
+        "`requirements` takes no profile; `validate --profile` checks the fit with one"
+    );
     let (library, input) = (args.database.library()?, files::read(&args.module)?);
     let ingested = if selection.editions.is_empty() { None } else { library.rulebook()?.cloned() };
     let rulebook = ingested.unwrap_or_else(Rulebook::embedded);
@@ -48,7 +51,8 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
 }
 
 fn write_text(out: &mut impl Write, needs: &Requirements) -> io::Result<()> {
-    let bound = |(name, value): (&String, &i64)| format!("{name} {} {value}", if *value < 0 { "<=" } else { ">=" });
+    let bound =
+        |(name, value): (&String, &i64)| format!("{name} {} {value}", if *value < 0 { "<=" } else { ">=" });
     let sections: [(&str, Vec<String>); 4] = [
         ("Extensions", needs.extensions.iter().cloned().collect()),
         ("Features", needs.features.iter().map(|name| name.replace(':', " has ")).collect()),

@@ -93,7 +93,8 @@ fn a_failed_or_killed_ingest_leaves_the_database_whole() {
     let changed = mirror_with(&folder, &read(&format!("{MIRROR}/core.html")).replace("tidy", "neat"));
     assert_eq!(ingest(&changed, &after).code, 0);
     let mut command = program(BINARY);
-    let mut process = Process::start(command.args(["ingest", "--from", &changed, "--db", &database]).stdout(Stdio::null()));
+    let mut process =
+        Process::start(command.args(["ingest", "--from", &changed, "--db", &database]).stdout(Stdio::null()));
     // The log grows only while the transaction is being written.
     let is_writing = || std::fs::metadata(format!("{database}-wal")).is_ok_and(|log| log.len() > 0);
     while !is_writing() && process.0.try_wait().unwrap().is_none() {
@@ -101,7 +102,9 @@ fn a_failed_or_killed_ingest_leaves_the_database_whole() {
     }
     drop(process);
     assert!([before, digest(&after)].contains(&digest(&database)));
-    assert!(spirule_store::Store::open(&database).unwrap().load().unwrap().document("SPV_ACME_narrow").is_some());
+    assert!(
+        spirule_store::Store::open(&database).unwrap().load().unwrap().document("SPV_ACME_narrow").is_some()
+    );
 }
 
 #[test]
@@ -136,7 +139,8 @@ fn a_list_of_sources_is_downloaded() {
         BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
         write!(stream, "HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n{page}", page.len()).unwrap();
     });
-    let arguments = ["ingest", "--sources", &folder.write("list.tsv", row), "--db", &folder.path("catalog.db")];
+    let arguments =
+        ["ingest", "--sources", &folder.write("list.tsv", row), "--db", &folder.path("catalog.db")];
     let output = run(program(BINARY).args(arguments).env("NO_PROXY", "*"), b"");
     assert_has(&output.stdout, "SPV_ACME_narrow r3");
 }

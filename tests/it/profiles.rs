@@ -41,7 +41,8 @@ fn report(device: &Value, flags: &str, module: &str) -> Value {
     });
     let folder = Folder::new();
     let profile = folder.write("profile.json", file.to_string());
-    piped(&format!("validate --format json --profile {profile} {flags} -"), module).json()["modules"][0].take()
+    piped(&format!("validate --format json --profile {profile} {flags} -"), module).json()["modules"][0]
+        .take()
 }
 
 fn small_device() -> Value {
@@ -105,11 +106,16 @@ fn cooperative_matrices_need_a_shape() {
 #[test]
 fn features_choose_the_block_layout() {
     let packed = read(VALID).replace("OpTypeRuntimeArray %float", "OpTypeRuntimeArray %float3");
-    let packed = packed.replace("ArrayStride 4", "ArrayStride 12").replace("OpTypeFloat 32", "OpTypeFloat 32\n%float3 = OpTypeVector %float 3");
+    let packed = packed
+        .replace("ArrayStride 4", "ArrayStride 12")
+        .replace("OpTypeFloat 32", "OpTypeFloat 32\n%float3 = OpTypeVector %float 3");
     let stride_faults = |has: bool| {
         let device = json!({"features": {"VkPhysicalDeviceVulkan12Features": {"scalarBlockLayout": has}}});
         let report = report(&device, "", &packed);
-        each(&report["diagnostics"], "message").iter().filter(|it| it.to_lowercase().contains("stride")).count()
+        each(&report["diagnostics"], "message")
+            .iter()
+            .filter(|it| it.to_lowercase().contains("stride"))
+            .count()
     };
     assert!(stride_faults(false) > 0);
     assert_eq!(stride_faults(true), 0);
@@ -121,17 +127,28 @@ fn roadmaps_are_known_by_name() {
     let refused = spirule(&format!("validate --profile VP_KHR_roadmap_2022 {COOPERATIVE}"));
     assert_eq!(refused.code, 1);
     assert_has(&refused.stdout, "VK_KHR_cooperative_matrix");
-    assert_has(&spirule(&format!("validate --profile VP_KHR_roadmap_1999 {VALID}")).stderr, "VP_KHR_roadmap_2024");
+    assert_has(
+        &spirule(&format!("validate --profile VP_KHR_roadmap_1999 {VALID}")).stderr,
+        "VP_KHR_roadmap_2024",
+    );
 }
 
 #[test]
 fn requirements_are_the_least_that_fits() {
     let needs = piped("requirements --format json --spec-constant 0=100 -", TILED).json();
-    assert_eq!([&needs["vulkan"], &needs["extensions"], &needs["features"]], [&json!("1.1"), &json!([]), &json!(["shaderFloat64"])]);
-    assert_eq!([&needs["limits"]["maxComputeWorkGroupSize[0]"], &needs["limits"]["maxComputeSharedMemorySize"]], [100, 3200]);
+    assert_eq!(
+        [&needs["vulkan"], &needs["extensions"], &needs["features"]],
+        [&json!("1.1"), &json!([]), &json!(["shaderFloat64"])]
+    );
+    assert_eq!(
+        [&needs["limits"]["maxComputeWorkGroupSize[0]"], &needs["limits"]["maxComputeSharedMemorySize"]],
+        [100, 3200]
+    );
 
     let text = spirule(&format!("requirements {COOPERATIVE}")).stdout;
-    for line in ["Vulkan 1.3\n", "  VK_KHR_cooperative_matrix\n", "  cooperativeMatrix\n", "  shaderFloat16\n"] {
+    for line in
+        ["Vulkan 1.3\n", "  VK_KHR_cooperative_matrix\n", "  cooperativeMatrix\n", "  shaderFloat16\n"]
+    {
         assert_has(&text, line);
     }
     let invalid = spirule(&format!("requirements {INVALID}"));
@@ -144,7 +161,8 @@ fn requirements_are_the_least_that_fits() {
 fn a_cooperative_matrix_fits_lavapipe_and_not_swiftshader() {
     let folders = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).ancestors();
     let profiles = folders.map(|it| it.join("shared/profiles")).find(|it| it.exists()).unwrap();
-    let on = |device| spirule(&format!("validate --profile {}/{device}.json {COOPERATIVE}", profiles.display()));
+    let on =
+        |device| spirule(&format!("validate --profile {}/{device}.json {COOPERATIVE}", profiles.display()));
     assert_eq!([on("lavapipe-26.2").code, on("swiftshader").code], [0, 1]);
     assert_has(&on("swiftshader").stdout, "the feature cooperativeMatrix");
 }

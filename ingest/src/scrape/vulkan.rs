@@ -88,7 +88,12 @@ pub(crate) fn enables(xml: &str) -> Result<Vec<Enable>, String> {
         let Some(name) = owner.and_then(|owner| owner.attribute("name")) else { continue };
         let get = |key| node.attribute(key).map(|value| value.replace("VK_API_VERSION", "VK_VERSION"));
         let need = |key| get(key).ok_or_else(|| format!("an `enable` of {name} has no `{key}`"));
-        let requires = get("requires").iter().flat_map(|list| list.split(',')).map(String::from).collect();
+        let mut requires = get("requires");
+        // The structure came with 1.2, but each of its features is in 1.1 through another structure.
+        if node.attribute("struct") == Some("VkPhysicalDeviceVulkan11Features") {
+            requires = requires.map(|list| list.replace("VK_VERSION_1_2", "VK_VERSION_1_1"));
+        }
+        let requires = requires.iter().flat_map(|list| list.split(',')).map(String::from).collect();
         let by = if let Some(version) = get("version") {
             EnabledBy::Version(version)
         } else if let Some(extension) = get("extension") {

@@ -15,11 +15,20 @@ fn derived(sentence: &str) -> Option<String> {
 #[test]
 fn formulaic_sentences_become_checks() {
     for (sentence, check) in [
-        ("Result Type must be a 16-bit or 64-bit integer scalar.", "ResultType is 16-bit int scalar | 64-bit int scalar"),
+        (
+            "Result Type must be a 16-bit or 64-bit integer scalar.",
+            "ResultType is 16-bit int scalar | 64-bit int scalar",
+        ),
         ("Operand 1 must be a three-component Boolean vector.", "Operand1 is bool 3-vector"),
         ("Operand 1 and Operand 2 must be matrix types.", "Operand1 is matrix; Operand2 is matrix"),
-        ("Before version 1.2, Operand 2 must come from a constant instruction.", "when version < 1.2; Operand2 is constant"),
-        ("Operand 1 must point to the Private Storage Class.", "Operand1 is pointer; storage(Operand1) is Private"),
+        (
+            "Before version 1.2, Operand 2 must come from a constant instruction.",
+            "when version < 1.2; Operand2 is constant",
+        ),
+        (
+            "Operand 1 must point to the Private Storage Class.",
+            "Operand1 is pointer; storage(Operand1) is Private",
+        ),
     ] {
         assert_eq!(derived(sentence).as_deref(), Some(check), "{sentence}");
     }

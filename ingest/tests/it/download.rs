@@ -18,7 +18,10 @@ fn answer(status: u16, body: &str) -> String {
 /// Downloads one source from a server that gives these answers in turn. Also gives the paths that it was asked for.
 fn download(answers: Vec<String>, sha256: &str) -> (Result<(), Error>, Vec<String>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let row = format!("SPV_ACME_narrow\tr1\ta.html\thttp://{}/old/a.html\t{sha256}", listener.local_addr().unwrap());
+    let row = format!(
+        "SPV_ACME_narrow\tr1\ta.html\thttp://{}/old/a.html\t{sha256}",
+        listener.local_addr().unwrap()
+    );
     let asked = Arc::new(Mutex::new(Vec::new()));
     let log = asked.clone();
     std::thread::spawn(move || {

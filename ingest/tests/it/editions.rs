@@ -14,13 +14,17 @@ fn second_edition() -> [Page; 2] {
     let html = CORE
         .replace("floating-point scalar or vector", "Boolean scalar or vector")
         .replace("<li><p>and keep them short.</p></li>", "")
-        .replace("Adds two things up.", "Adds two things up. Operand 2 must come from a constant instruction.")
+        .replace(
+            "Adds two things up.",
+            "Adds two things up. Operand 2 must come from a constant instruction.",
+        )
         .replace("<p>A tidy", "<p>Loops must end. A tidy");
     [page("SPIRV", "r1", CORE), page("SPIRV", "r2", &html)]
 }
 
 fn saying<'c>(catalog: &'c Catalog, words: &str) -> &'c Sentence {
-    let says = |it: &&Sentence| it.wordings.iter().any(|w| w.text.as_ref().is_some_and(|text| text.contains(words)));
+    let says =
+        |it: &&Sentence| it.wordings.iter().any(|w| w.text.as_ref().is_some_and(|text| text.contains(words)));
     catalog.documents[0].sentences.iter().find(says).unwrap_or_else(|| panic!("no sentence says {words:?}"))
 }
 
@@ -41,7 +45,8 @@ fn a_reworded_sentence_keeps_its_id() {
 
 #[test]
 fn a_hashed_id_becomes_an_alias_once_it_is_numbered() {
-    let [own, released] = [Numbering::Hash, Numbering::Ordinal].map(|it| ingest(&second_edition(), &reviewed(), it).unwrap());
+    let [own, released] =
+        [Numbering::Hash, Numbering::Ordinal].map(|it| ingest(&second_edition(), &reviewed(), it).unwrap());
     let (own, released) = (saying(&own, "constant instruction"), saying(&released, "constant instruction"));
     assert!(own.id.starts_with("SPIRV-OpIAdd-h"));
     assert_eq!((&released.id[..], &released.aliases[..]), ("SPIRV-OpIAdd-06", &[own.id.clone()][..]));
@@ -50,7 +55,8 @@ fn a_hashed_id_becomes_an_alias_once_it_is_numbered() {
 #[test]
 fn a_new_edition_is_summed_up() {
     let reviewed = reviewed();
-    let [new] = &new_editions(&reviewed, &ingest(&second_edition(), &reviewed, Numbering::Hash).unwrap())[..] else {
+    let [new] = &new_editions(&reviewed, &ingest(&second_edition(), &reviewed, Numbering::Hash).unwrap())[..]
+    else {
         panic!("one edition is new");
     };
     assert_eq!((&new.edition[..], new.is_new_document), ("r2", false));

@@ -11,7 +11,10 @@ use crate::COMMITTED;
 #[test]
 #[ignore = "needs ../shared/khronos"]
 fn the_committed_catalog_is_fresh() {
-    let mirror = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().map(|it| it.join("shared/khronos")).find(|it| it.exists());
+    let mirror = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .ancestors()
+        .map(|it| it.join("shared/khronos"))
+        .find(|it| it.exists());
     let mirror = mirror.expect("there is a shared/khronos beside the checkout");
     let catalog = ingest(&Page::read_folder(&mirror).unwrap(), &COMMITTED, Numbering::Ordinal).unwrap();
     let committed = COMMITTED.to_files();
@@ -22,7 +25,8 @@ fn the_committed_catalog_is_fresh() {
     let core = catalog.document("SPIRV").unwrap();
     let wordings = core.sentences.iter().filter_map(|sentence| sentence.wording(core.edition("1.6r6")?));
     let demands = wordings.filter(|it| it.force == Force::Normative && it.section.starts_with("Op"));
-    let demands: Vec<_> = demands.filter(|it| it.text.as_ref().is_some_and(|text| text.contains("must"))).collect();
+    let demands: Vec<_> =
+        demands.filter(|it| it.text.as_ref().is_some_and(|text| text.contains("must"))).collect();
     let derived = demands.iter().filter(|wording| wording.derived.is_some()).count();
     println!("{derived} of {} \"must\" sentences in the instruction entries are derived", demands.len());
     assert!(derived * 100 >= demands.len() * 85);

@@ -28,12 +28,9 @@ fn check_capability(context: &Context, findings: &mut Findings, at: Instruction,
     let has_extension = capability.extensions().any(|extension| context.facts.has_extension(extension));
     let is_core = |enable: Enable| enable.core_since().is_some_and(|since| since <= target.client_version());
     if enables().next().is_none() {
-        // spirv-val takes any capability whose extension the module declares.
-        let clause = if has_extension && context.profile.is_none() {
-            "vulkan_extension_capability"
-        } else {
-            "vulkan_capability"
-        };
+        // spirv-val takes any capability whose extension the module declares, and has no table for one target.
+        let is_missed = context.profile.is_none() && (has_extension || target.name() == "vulkan1.1spv1.4");
+        let clause = if is_missed { "vulkan_extension_capability" } else { "vulkan_capability" };
         findings.report(clause, at, || format!("Vulkan has no support for the capability {name}")).word(1);
     } else if !has_extension && !is_brought_by_vulkan_alone(capability) && !enables().any(is_core) {
         let message = || match capability.extensions().next() {
