@@ -1,6 +1,6 @@
 //! Primitives on what decorations and execution modes carry, and where they stand.
 
-use spirule_spirv::{decoration, op};
+use spirule_spirv::{Category, decoration, op};
 
 use super::{known, maybe, primitives};
 use crate::evaluate::frame::{Frame, Value};
@@ -17,6 +17,9 @@ primitives! {
     });
     through_group() -> truth, "a group applies the decoration", Value(|f, _| {
         known(f.context.facts.opcode(f.instruction?.word(1)) == Some(op::DecorationGroup) && f.subject()[0].is_some())
+    });
+    has_string(instruction) -> truth, "{0} has a string operand", Value(|f, [i, ..]| {
+        known(f.context.instruction(i)?.operands().any(|operand| operand.category() == Category::String))
     });
     id_parameters(instruction) -> id, "the extra id operands of {0}", List(id_parameters);
     operand(instruction, int) -> id, "operand {1} of {0}", Value(|f, [i, word, _]| maybe(f.context.instruction(i)?.words().get(word as usize).copied()));

@@ -44,7 +44,9 @@ fn check_application(context: &Context, findings: &mut Findings, application: In
 
 fn check_repeated(context: &Context, findings: &mut Findings, run: &[Decoration]) {
     let (module, kind) = (context.module, run[0].decoration());
-    let is_direct = |record: &&Decoration| record.instruction() == record.applied_by();
+    let is_direct = |record: &&Decoration| {
+        matches!(module.instruction(record.applied_by()).opcode(), op::Decorate | op::MemberDecorate)
+    };
     let (name, [first, again]) = match kind {
         decoration::FuncParamAttr
         | decoration::UserSemantic
@@ -71,7 +73,7 @@ fn check_repeated(context: &Context, findings: &mut Findings, run: &[Decoration]
             let mut direct = run.iter().filter(is_direct);
             match direct.next().zip(direct.next()) {
                 Some((&first, &again)) => ("decorated_once", [first, again]),
-                None => ("decorated_once_through_groups", [run[0], run[1]]),
+                None => ("decorated_once_by_any_means", [run[0], run[1]]),
             }
         }
     };

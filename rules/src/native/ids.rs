@@ -33,6 +33,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
                     used.opcode() != op::ExtInst
                         && used.opcode() != op::ExtInstWithForwardRefsKHR
                         && used.is_in_scope_at(here)
+                        && user.opcode() != op::Phi
                 }
                 _ => word == 3 && user.is_extended(),
             };
@@ -268,7 +269,6 @@ impl Ids<'_, '_> {
                 op::AliasDomainDeclINTEL
                     ..=op::AliasScopeListDeclINTEL | op::ConstantStringAMDX | op::SpecConstantStringAMDX
             )
-            || self.facts.result_of(user.index()).kind() == IdKind::Type
     }
 }
 

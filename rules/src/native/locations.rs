@@ -129,8 +129,13 @@ impl Interface<'_> {
                 || format!("{} {says}", part_name(context, variable, member)),
             );
         };
-        if ty.contains(TypeFlags::BOOL | TypeFlags::OPAQUE | TypeFlags::RUNTIME_ARRAY | TypeFlags::POINTER)
-            && class != storage_class::TileImageEXT
+        if ty.contains(
+            TypeFlags::VOID
+                | TypeFlags::BOOL
+                | TypeFlags::OPAQUE
+                | TypeFlags::RUNTIME_ARRAY
+                | TypeFlags::POINTER,
+        ) && class != storage_class::TileImageEXT
             && !is_mesh
         {
             return report(

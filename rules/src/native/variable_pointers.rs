@@ -51,11 +51,10 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     let variable = |id| context.module.definition_index(id).is_some_and(|at| pointers[at].is_variable);
     for instruction in context.module.instructions() {
         let mut refuse = |id, fault: &str| {
-            let clause = if fault == BLOCK_ARRAY { "variable_pointer_to_blocks" } else { "variable_pointer_target" };
+            let clause =
+                if fault == BLOCK_ARRAY { "variable_pointer_to_blocks" } else { "variable_pointer_target" };
             findings
-                .report(clause, instruction, || {
-                    format!("{} is a variable pointer {fault}", context.name(id))
-                })
+                .report(clause, instruction, || format!("{} is a variable pointer {fault}", context.name(id)))
                 .operand(id);
         };
         let accessed = match instruction.opcode() {

@@ -22,7 +22,7 @@ pub use functions::{Block, ControlFlow, Function, is_terminator};
 pub use types::{Type, TypeFlags};
 
 use crate::grammar::tables::NONE;
-use crate::{Graph, Instruction, Module, op};
+use crate::{Category, Graph, Instruction, Module, op};
 
 /// What sort of thing an id names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -186,6 +186,8 @@ impl<'m> Facts<'m> {
     #[inline]
     fn declare(&mut self, instruction: Instruction<'m>) {
         match instruction.opcode() {
+            // A decoration that has no string is not given by these.
+            op::DecorateString | op::MemberDecorateString if !has_string(instruction) => {}
             op::Decorate | op::DecorateId | op::DecorateString => self.decorations.add(instruction, false),
             op::MemberDecorate | op::MemberDecorateString | op::MemberDecorateIdEXT => {
                 self.decorations.add(instruction, true);
@@ -252,6 +254,10 @@ impl<'m> Facts<'m> {
         });
         self.module.definition_index(id).map_or(&[], |index| users.edges(index as u32))
     }
+}
+
+fn has_string(instruction: Instruction<'_>) -> bool {
+    instruction.operands().skip(2).any(|operand| operand.category() == Category::String)
 }
 
 /// The run of a sorted list whose key is `wanted`.

@@ -24,6 +24,13 @@ struct Root<'a> {
     class: u32,
 }
 
+impl Root<'_> {
+    /// spirv-val does not look at shader records. They come last, and all their faults have one name.
+    fn is_shader_record(&self) -> bool {
+        self.class == storage_class::ShaderRecordBufferKHR
+    }
+}
+
 pub(super) fn check(context: &Context, findings: &mut Findings) {
     let facts = context.facts;
     if !facts.has_capability(capability::Shader) || context.options.is_set("skip-block-layout") {
@@ -35,15 +42,16 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
             walk.get_or_insert_with(|| Walk::new(context)).check(findings, root, rules);
         }
     };
-    for user in facts.global_variables().iter().filter_map(|&id| facts.definition(id)) {
-        if let Some(ty) = facts.data_type(user.word(2)) {
-            check(Root { user, ty, class: user.word(3) });
-        }
-    }
+    let variables = facts.global_variables().iter().filter_map(|&id| {
+        let user = facts.definition(id)?;
+        Some(Root { user, ty: facts.data_type(id)?, class: user.word(3) })
+    });
+    variables.clone().filter(|root| !root.is_shader_record()).for_each(&mut check);
     // Other memory is reached only through pointers that are not tied to a variable's type.
     if facts.types().iter().any(|ty| ty.is(TypeFlags::BUFFER_POINTER | TypeFlags::UNTYPED_POINTER)) {
-        context.module.instructions().filter_map(|user| accessed_by(context, user)).for_each(check);
+        context.module.instructions().filter_map(|user| accessed_by(context, user)).for_each(&mut check);
     }
+    variables.filter(Root::is_shader_record).for_each(check);
 }
 
 fn accessed_by<'a>(context: &Context, user: Instruction<'a>) -> Option<Root<'a>> {

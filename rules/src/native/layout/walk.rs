@@ -38,6 +38,7 @@ impl Site<'_, '_> {
             .facts
             .decoration(ty, member, kind)
             .map(|record| context.module.instruction(record.instruction()));
+        let name = if self.root.is_shader_record() { "shader_record_laid_out" } else { name };
         let message = || format!("{} {says}", part_name(context, ty, member));
         self.findings
             .report(name, record.or(context.facts.definition(ty)), message)
