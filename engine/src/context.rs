@@ -27,6 +27,7 @@ pub struct Context<'a> {
     /// By the type's place in the facts.
     shapes: Vec<u32>,
     work_left: Cell<u64>,
+    entry_points: OnceCell<Vec<u32>>,
     /// The index of each `OpGraphARM`.
     graphs: OnceCell<Vec<usize>>,
     /// Each `OpSpecConstantOp` by its index, without the word that names its operation.
@@ -69,6 +70,7 @@ impl<'a> Context<'a> {
             assembly,
             shapes: facts.types().iter().map(shape::of).collect(),
             work_left: Cell::new(limits::work(module.words().len())),
+            entry_points: OnceCell::new(),
             graphs: OnceCell::new(),
             operations: OnceCell::new(),
             disassembler: OnceCell::new(),
@@ -172,6 +174,11 @@ impl<'a> Context<'a> {
             all.map(|it| (it.index(), [&it.words()[..3], it.words_from(4)].concat())).collect()
         });
         Some(&operations[operations.binary_search_by_key(&instruction.index(), |(index, _)| *index).ok()?].1)
+    }
+
+    /// The index of each `OpEntryPoint`.
+    pub(crate) fn entry_points(&self) -> &[u32] {
+        self.entry_points.get_or_init(|| self.facts.entry_points().iter().map(|it| it.instruction).collect())
     }
 
     /// The id of the last graph that starts before an instruction.

@@ -34,6 +34,7 @@ primitives! {
     base_pointer(id) -> id, "the pointer that {0} is derived from", Value(base_pointer);
 
     entries() -> instruction, "the entry points that use it", List(|f, _| entries(f));
+    entry_points() -> instruction, "the module's entry points", List(|f, _| Some(f.context.entry_points()));
     entries_of(id) -> instruction, "the entry points that use {0}", List(entries_of);
     accessors(id) -> instruction, "the entry points that statically use {0}", List(|f, x| Some(f.context.facts.entry_points_accessing(x)));
     entry_point(id) -> truth, "{0} is an entry point", Value(|f, [x, ..]| f.context.facts.id(x).and(known(f.context.facts.is_entry_point(x))));
@@ -43,10 +44,8 @@ primitives! {
         let facts = f.context.facts;
         known(facts.execution_mode(facts.entry_point(e)?.function, mode).is_some())
     });
-    mode_operand(instruction, ExecutionMode, int) -> int, "operand {2} of the {1} of {0}", Value(|f, [e, mode, at]| {
-        let facts = f.context.facts;
-        maybe(facts.execution_mode(facts.entry_point(e)?.function, mode)?.words_from(3).get(at as usize).copied())
-    });
+    mode_id(instruction, ExecutionMode, int) -> id, "operand {2} of the {1} of {0}", Value(mode_operand);
+    mode_operand(instruction, ExecutionMode, int) -> int, "operand {2} of the {1} of {0}", Value(mode_operand);
 }
 
 #[inline]
@@ -59,6 +58,11 @@ fn extended_number(frame: &Frame, [instruction, ..]: [u32; 3]) -> Value {
     let own = frame.instruction?.extended()?.0;
     let other = frame.context.instruction(instruction)?.extended();
     known(other.filter(|(set, _)| *set == own).map_or(-1_i64, |(_, number)| number.into()))
+}
+
+fn mode_operand(frame: &Frame, [entry, mode, at]: [u32; 3]) -> Value {
+    let facts = frame.context.facts;
+    maybe(facts.execution_mode(facts.entry_point(entry)?.function, mode)?.words_from(3).get(at as usize).copied())
 }
 
 fn function_of(frame: &Frame, instruction: u32) -> Value {
