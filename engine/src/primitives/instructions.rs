@@ -62,7 +62,13 @@ fn extended_number(frame: &Frame, [instruction, ..]: [u32; 3]) -> Value {
 
 fn mode_operand(frame: &Frame, [entry, mode, at]: [u32; 3]) -> Value {
     let facts = frame.context.facts;
-    maybe(facts.execution_mode(facts.entry_point(entry)?.function, mode)?.words_from(3).get(at as usize).copied())
+    maybe(
+        facts
+            .execution_mode(facts.entry_point(entry)?.function, mode)?
+            .words_from(3)
+            .get(at as usize)
+            .copied(),
+    )
 }
 
 fn function_of(frame: &Frame, instruction: u32) -> Value {

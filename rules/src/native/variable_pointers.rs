@@ -146,7 +146,9 @@ fn flow(context: &Context) -> Vec<Pointer> {
     // All that one variable holds shares a place. A pointer is seldom kept deeper than a chain or two.
     let contents = |id| {
         let chains = std::iter::successors(Some(id), |&id| {
-            module.definition(id).and_then(|it| Some(it.word(if it.opcode() == op::CopyObject { 3 } else { base(it)?.0 })))
+            module
+                .definition(id)
+                .and_then(|it| Some(it.word(if it.opcode() == op::CopyObject { 3 } else { base(it)?.0 })))
         });
         place(chains.take(16).last()?).map(|at| count + at)
     };
