@@ -34,7 +34,9 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
 
 fn check_import(context: &Context, findings: &mut Findings, import: Instruction, name: &str) {
     for (prefix, versions, clause) in &VERSIONED {
-        let Some(digits) = name.strip_prefix(prefix) else { continue };
+        // spirv-val reads this one set's version only where an instruction uses it.
+        let matters = || *clause != "clspv_version" || !context.facts.users(import.word(1)).is_empty();
+        let Some(digits) = name.strip_prefix(prefix).filter(|_| matters()) else { continue };
         let message = match digits.parse().ok().filter(|_| !digits.starts_with('+')) {
             Some(version) if versions.contains(&version) => continue,
             Some(version) => format!("{} has no version {version}", prefix.trim_end_matches('.')),
