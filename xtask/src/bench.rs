@@ -79,7 +79,7 @@ impl Args {
         if let [job] = jobs
             && job.1.is_file()
         {
-            let allowed = 8.0 * fs::metadata(&job.1)?.len() as f64 / f64::from(1 << 20) + 16.0;
+            let allowed = allowed_mebibytes(fs::metadata(&job.1)?.len());
             print!(" {:5.1} MiB {allowed:5.1} MiB", peak_mebibytes(&self.spirule(job, 1))?);
         }
         println!();
@@ -106,7 +106,11 @@ impl Args {
     }
 }
 
-fn seconds(command: &mut Command, runs: usize) -> Result<f64> {
+pub fn allowed_mebibytes(module_bytes: u64) -> f64 {
+    8.0 * module_bytes as f64 / f64::from(1 << 20) + 16.0
+}
+
+pub fn seconds(command: &mut Command, runs: usize) -> Result<f64> {
     command.stdout(Stdio::null()).stderr(Stdio::null());
     (0..runs).try_fold(f64::MAX, |least, _| {
         let start = Instant::now();
@@ -116,7 +120,7 @@ fn seconds(command: &mut Command, runs: usize) -> Result<f64> {
     })
 }
 
-fn peak_mebibytes(command: &Command) -> Result<f64> {
+pub fn peak_mebibytes(command: &Command) -> Result<f64> {
     let mut timed = Command::new("time");
     let output = timed
         .args(["-f", "%M"])

@@ -11,6 +11,7 @@ mod mutate;
 mod mutation;
 mod peer;
 mod score;
+mod shapes;
 mod trial;
 mod vulkan_profiles;
 mod vulkan_structs;
@@ -33,6 +34,8 @@ enum Task {
     Mutate(mutate::Args),
     /// Compare verdicts with those that a corpus records
     Score(score::Args),
+    /// Time a spirule binary on modules of awkward shapes, at two sizes each
+    Shapes(shapes::Args),
     /// Validate a file, a rule's examples or a short example, with the checkout's rules
     Try(trial::Args),
     /// Regenerate the tables in engine/src/profile from Vulkan's vk.xml and roadmap profiles
@@ -50,6 +53,7 @@ fn main() -> anyhow::Result<()> {
         Task::Mutate(args) => mutate::run(&args),
         Task::List(args) => list::run(&args),
         Task::Score(args) => score::run(&args),
+        Task::Shapes(args) => shapes::run(&args),
         Task::Try(args) => trial::run(&args),
         Task::VulkanProfiles(args) => vulkan_profiles::run(&args),
         Task::VulkanStructs(args) => vulkan_structs::run(&args),
