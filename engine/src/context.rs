@@ -190,6 +190,12 @@ impl<'a> Context<'a> {
         self.module.instruction(*graphs[..graphs.partition_point(|&at| at < instruction)].last()?).result()
     }
 
+    #[inline]
+    pub(crate) fn contents(&self, id: u32) -> Option<i64> {
+        let ty = self.facts.ty(id);
+        ty.id().map(|_| ty.contents().0 as i64)
+    }
+
     /// Takes steps from the work that checks may do; `None` once that is spent.
     #[inline]
     pub(crate) fn spend(&self, steps: usize) -> Option<()> {

@@ -1,4 +1,4 @@
-//! Compiled conditions: flat nodes that share their subexpressions.
+//! Conditions as the rulebook stores them: flat nodes that share their subexpressions.
 
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
@@ -71,7 +71,7 @@ pub(crate) struct Node {
 }
 
 pub(crate) mod operation {
-    /// `a` and `b` are its low and high words.
+    /// `b` and `c` are its low and high words.
     pub const WIDE_CONSTANT: u16 = 0;
     /// The operand of instruction `a` that `variant` and `b` find (see `access`), if it is in bucket `c`.
     pub const FIELD: u16 = 1;
@@ -84,19 +84,21 @@ pub(crate) mod operation {
     pub const AND: u16 = 6;
     pub const OR: u16 = 7;
     pub const BINARY: u16 = 8;
-    pub const EQUAL: u16 = 9;
+    /// The flags of all that the type of `a` holds.
+    pub const CONTENTS: u16 = 9;
     pub const IF: u16 = 10;
     /// Whether `a` is among the numbers from `b` to `c`.
     pub const ONE_OF: u16 = 11;
-    /// Whether the type of `a` has all of the bits `b`.
+    /// The shape of the type of `a`, as bits.
     pub const SHAPE: u16 = 12;
     pub const KNOWN: u16 = 13;
     pub const LENGTH: u16 = 14;
     pub const INDEX: u16 = 15;
     /// Over list `a` with body `b` and variable `c`.
     pub const QUANTIFIED: u16 = 16;
-    /// Whether `a` has any of the bits `b`.
-    pub const HAS: u16 = 17;
+    /// Whether `a` has any, or all, of the bits whose low and high words are `b` and `c`.
+    pub const HAS_ANY: u16 = 17;
+    pub const HAS_ALL: u16 = 18;
 }
 
 pub(crate) mod access {

@@ -1,126 +1,114 @@
-//! Runs compiled conditions. This is the hot path: it allocates nothing.
+//! What a condition is compiled to. This is the hot path: it allocates nothing, and most tests call nothing.
 
-use super::code::{Argument, Node, access, operation, tag};
-use super::frame::{Frame, Value, connect, item, word};
-use crate::language::syntax::{Operator, Quantifier};
-use crate::primitives::{self, Body};
-use crate::rulebook::tables::{Span, Tables};
+use std::sync::Arc;
 
-#[derive(Clone, Copy)]
-pub(crate) struct Program<'t> {
-    nodes: &'t [Node],
-    tables: &'t Tables,
+use super::frame::{Frame, Value, item, word};
+
+pub(super) type Run = Arc<dyn Fn(&mut Frame) -> Value + Send + Sync>;
+
+/// Where a value comes from.
+#[derive(Clone)]
+pub(crate) enum Source {
+    Fixed(Value),
+    Word(usize),
+    TypeOfWord(usize),
+    Variable(usize),
+    Computed(Run),
+    /// Computed once for each instruction, and kept in this slot of the frame.
+    Shared(u8, Run),
 }
 
-impl<'t> Program<'t> {
-    pub fn new(tables: &'t Tables) -> Self {
-        Self { nodes: &tables.nodes, tables }
+impl Source {
+    pub(super) fn computed(run: impl Fn(&mut Frame) -> Value + Send + Sync + 'static) -> Self {
+        Self::Computed(Arc::new(run))
     }
 
     #[inline(always)]
-    pub fn value(&self, frame: &mut Frame, argument: Argument) -> Value {
-        let number = argument.number() as usize;
-        match argument.tag() {
-            tag::NODE => self.node(frame, &self.nodes[number]),
-            tag::WORD => item(frame.words, number),
-            tag::CONSTANT => Some(number as i64),
-            tag::TYPE_OF_WORD => frame.context.type_of(*frame.words.get(number)?).map(i64::from),
-            tag::VARIABLE => frame.variables[number].map(i64::from),
-            _ => None,
+    pub(super) fn value(&self, frame: &mut Frame) -> Value {
+        match self {
+            Self::Fixed(value) => *value,
+            Self::Word(at) => item(frame.words, *at),
+            Self::TypeOfWord(at) => frame.context.type_of(*frame.words.get(*at)?).map(i64::from),
+            Self::Variable(slot) => frame.variables[*slot].map(i64::from),
+            Self::Computed(run) => run(frame),
+            Self::Shared(slot, run) => frame.shared(*slot, |frame| run(frame)),
         }
     }
 
-    fn node(&self, frame: &mut Frame, node: &Node) -> Value {
-        let &Node { operation, variant, a, b, c } = node;
-        match operation {
-            operation::SHAPE => {
-                let id = word(self.value(frame, a))?;
-                Some((frame.context.shape(id)? & b.0 == b.0).into())
-            }
-            operation::EQUAL => Some((self.value(frame, a)? == self.value(frame, b)?).into()),
-            operation::HAS => Some((self.value(frame, a)? & i64::from(b.0) != 0).into()),
-            operation::NOT => Some(self.value(frame, a)? ^ 1),
-            operation::AND => connect(0, self.value(frame, a), || self.value(frame, b)),
-            operation::OR => connect(1, self.value(frame, a), || self.value(frame, b)),
-            operation::KNOWN => Some(self.value(frame, a).is_some().into()),
-            operation::BINARY => {
-                Operator::ALL[usize::from(variant)].1.apply(self.value(frame, a)?, self.value(frame, b)?)
-            }
-            operation::IF => {
-                let chosen = if self.value(frame, a)? == 0 { c } else { b };
-                self.value(frame, chosen)
-            }
-            operation::ONE_OF => {
-                let value = self.value(frame, a)?;
-                let among = &self.tables.numbers[b.0 as usize..c.0 as usize];
-                Some(among.iter().any(|&number| i64::from(number) == value).into())
-            }
-            operation::CALL => match primitives::at(variant).body {
-                Body::Value(body) => {
-                    let arguments = [
-                        word(self.value(frame, a))?,
-                        word(self.value(frame, b))?,
-                        word(self.value(frame, c))?,
-                    ];
-                    body(frame, arguments)
-                }
-                _ => self.rare(frame, node),
-            },
-            _ => self.rare(frame, node),
+    #[inline(always)]
+    pub(super) fn word(&self, frame: &mut Frame) -> Option<u32> {
+        word(self.value(frame))
+    }
+}
+
+/// What is asked of a value.
+#[derive(Clone, Copy)]
+pub(super) enum Test {
+    /// Nothing: the value itself is wanted.
+    None,
+    Known,
+    Masked {
+        mask: i64,
+        wanted: i64,
+    },
+    /// Bit `n` stands for the value `n`.
+    Among(u64),
+}
+
+/// A value, or a test of one.
+#[derive(Clone)]
+pub(crate) struct Compiled {
+    source: Source,
+    test: Test,
+    negated: bool,
+}
+
+impl From<Source> for Compiled {
+    fn from(source: Source) -> Self {
+        Self { source, test: Test::None, negated: false }
+    }
+}
+
+impl Compiled {
+    pub(super) fn testing(source: Source, test: Test) -> Self {
+        Self { source, test, negated: false }.folded()
+    }
+
+    pub(super) fn negated(self) -> Self {
+        let test = if let Test::None = self.test { Test::Masked { mask: 1, wanted: 1 } } else { self.test };
+        Self { test, negated: !self.negated, ..self }.folded()
+    }
+
+    fn folded(self) -> Self {
+        if let Source::Fixed(value) = self.source { Source::Fixed(self.apply(value)).into() } else { self }
+    }
+
+    /// Its value, if that is the same for every instruction.
+    pub fn fixed(&self) -> Option<Value> {
+        if let Source::Fixed(value) = self.source { Some(value) } else { None }
+    }
+
+    pub(super) fn into_source(self) -> Source {
+        if let Test::None = self.test {
+            self.source
+        } else {
+            Source::computed(move |frame| self.value(frame))
         }
     }
 
-    /// Kept apart, so that the common nodes run in a small stack frame.
-    #[inline(never)]
-    fn rare(&self, frame: &mut Frame, node: &Node) -> Value {
-        let &Node { operation, variant, a, b, c } = node;
-        match operation {
-            operation::FIELD | operation::OPERAND => item(self.list_node(frame, node)?, 0),
-            operation::QUANTIFIED => {
-                let items = self.list(frame, a)?;
-                frame.quantify(Quantifier::ALL[usize::from(variant)], items, c.0 as usize, |frame| {
-                    self.value(frame, b)
-                })
-            }
-            operation::LENGTH => Some(self.list(frame, a)?.len() as i64),
-            operation::INDEX => item(self.list(frame, a)?, word(self.value(frame, b))? as usize),
-            operation::WIDE_CONSTANT => Some(i64::from(b.0) << 32 | i64::from(a.0)),
-            _ => match primitives::at(variant).body {
-                Body::Fold(body) => {
-                    let (first, list) = (word(self.value(frame, a))?, self.list(frame, b)?);
-                    body(frame, first, list)
-                }
-                Body::Named(body) => {
-                    let second = word(self.value(frame, c))?;
-                    body(frame, self.tables.text(Span { start: a.0, end: b.0 }), second)
-                }
-                Body::Value(_) | Body::List(_) => None,
-            },
-        }
+    #[inline(always)]
+    pub fn value(&self, frame: &mut Frame) -> Value {
+        self.apply(self.source.value(frame))
     }
 
-    fn list<'a>(&self, frame: &mut Frame<'a>, argument: Argument) -> Option<&'a [u32]> {
-        match argument.tag() {
-            tag::WORD => Some(frame.words.get(argument.number() as usize..).unwrap_or_default()),
-            tag::NODE => self.list_node(frame, &self.nodes[argument.number() as usize]),
-            _ => None,
-        }
-    }
-
-    #[inline]
-    fn list_node<'a>(&self, frame: &mut Frame<'a>, node: &Node) -> Option<&'a [u32]> {
-        let access = || access::decode(node.variant, node.b.0);
-        match node.operation {
-            operation::OPERAND => frame.operand(access()),
-            operation::FIELD => {
-                let instruction = self.value(frame, node.a)?;
-                frame.field(instruction, node.c.0, access())
-            }
-            _ => {
-                let Body::List(body) = primitives::at(node.variant).body else { return None };
-                let argument = word(self.value(frame, node.a))?;
-                body(frame, argument)
-            }
-        }
+    #[inline(always)]
+    fn apply(&self, value: Value) -> Value {
+        let holds = match self.test {
+            Test::None => return value,
+            Test::Known => value.is_some(),
+            Test::Masked { mask, wanted } => value? & mask == wanted,
+            Test::Among(set) => (value? as u64) < 64 && set >> value? & 1 == 1,
+        };
+        Some((holds != self.negated).into())
     }
 }

@@ -19,15 +19,22 @@ pub(crate) struct Frame<'a> {
     pub instruction: Option<Instruction<'a>>,
     pub words: &'a [u32],
     pub variables: [Option<u32>; RESERVED_VARIABLES + limits::VARIABLES],
+    /// What the checks of one bucket have looked up, and a bit for each slot that holds something.
+    slots: [Value; Frame::SLOTS],
+    filled: u64,
 }
 
 impl<'a> Frame<'a> {
+    pub const SLOTS: usize = 64;
+
     pub fn new(context: &'a Context<'a>, instruction: Option<Instruction<'a>>, subject: Subject) -> Self {
         let mut frame = Self {
             context,
             instruction,
             words: instruction.map_or(&[], Instruction::words),
             variables: Default::default(),
+            slots: [None; Frame::SLOTS],
+            filled: 0,
         };
         frame.variables[..RESERVED_VARIABLES].copy_from_slice(&subject);
         frame
@@ -43,6 +50,22 @@ impl<'a> Frame<'a> {
         let instruction = self.instruction?;
         self.words = self.context.operation(instruction)?;
         instruction.word(3).try_into().ok()
+    }
+
+    #[inline]
+    pub fn forget_shared(&mut self) {
+        self.filled = 0;
+    }
+
+    #[inline(always)]
+    pub fn shared(&mut self, slot: u8, compute: impl FnOnce(&mut Self) -> Value) -> Value {
+        let slot = usize::from(slot) % Self::SLOTS;
+        if self.filled >> slot & 1 == 1 {
+            return self.slots[slot];
+        }
+        let value = compute(self);
+        (self.slots[slot], self.filled) = (value, self.filled | 1 << slot);
+        value
     }
 
     pub fn subject(&self) -> Subject {

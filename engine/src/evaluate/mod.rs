@@ -2,5 +2,7 @@
 
 pub(crate) mod code;
 pub(crate) mod compiled;
+pub(crate) mod compiler;
 pub(crate) mod frame;
 pub(crate) mod naive;
+pub(crate) mod question;

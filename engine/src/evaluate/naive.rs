@@ -29,6 +29,11 @@ pub(crate) fn value(frame: &mut Frame, term: &Term) -> Value {
                     let second = argument(frame, arguments, 1)?;
                     body(frame, text, second)
                 }
+                (Body::Contains(flags), _) => {
+                    let id = argument(frame, arguments, 0)?;
+                    let contents = frame.context.contents(id)? as u64;
+                    Some(flags.iter().any(|flag| contents & flag.0 != 0).into())
+                }
                 (Body::Named(_) | Body::List(_), _) => None,
             }
         }

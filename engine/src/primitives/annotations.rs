@@ -6,6 +6,16 @@ use super::{known, maybe, primitives};
 use crate::evaluate::frame::{Frame, Value};
 
 primitives! {
+    decorated(id, Decoration) -> truth, "{0} is decorated with {1}", Value(|f, [x, decoration, _]| {
+        f.context.facts.id(x).and(known(f.context.facts.is_decorated(x, decoration)))
+    });
+    decoration(id, Decoration) -> int, "the {1} of {0}", Value(|f, [x, decoration, _]| maybe(f.context.facts.decoration_value(x, None, decoration)));
+    member_decorated(id, int, Decoration) -> truth, "member {1} of {0} is decorated with {2}", Value(|f, [x, member, decoration]| {
+        known(f.context.facts.decoration(f.context.facts.type_of(x)?, Some(member), decoration).is_some())
+    });
+    member_decoration(id, int, Decoration) -> int, "the {2} of member {1} of {0}", Value(|f, [x, member, decoration]| {
+        maybe(f.context.facts.decoration_value(f.context.facts.type_of(x)?, Some(member), decoration))
+    });
     has_member_with(id, Decoration) -> truth, "{0} has a member decorated with {1}", Value(|f, [x, decoration, _]| {
         f.context.facts.type_of(x).and(known(f.context.facts.ty(x).has_member_with(decoration)?))
     });

@@ -7,8 +7,11 @@ mod declarations;
 mod device;
 mod instructions;
 mod pipeline;
+mod selection;
 mod sets;
 mod types;
+
+use spirule_spirv::facts::TypeFlags;
 
 use crate::evaluate::frame::{Frame, Value};
 
@@ -28,6 +31,8 @@ pub(crate) struct Primitive {
 pub(crate) enum Body {
     Value(fn(&Frame, [u32; 3]) -> Value),
     List(for<'a> fn(&Frame<'a>, u32) -> Option<&'a [u32]>),
+    /// Whether the type of its argument is or holds a type with any of these flags.
+    Contains(&'static [TypeFlags]),
     /// Its second argument is a list.
     Fold(fn(&Frame, u32, &[u32]) -> Value),
     /// Its first argument is text.
@@ -47,14 +52,23 @@ macro_rules! primitives {
 }
 use primitives;
 
-static TABLES: [&[Primitive]; 7] = [
-    types::TABLE,
-    instructions::TABLE,
-    declarations::TABLE,
-    annotations::TABLE,
-    pipeline::TABLE,
-    sets::TABLE,
-    device::TABLE,
+/// What a primitive's value depends on, beside its arguments. Compiling folds all but the last.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Reads {
+    Selection,
+    Module,
+    Instruction,
+}
+
+static TABLES: [(&[Primitive], Reads); 8] = [
+    (selection::TABLE, Reads::Selection),
+    (declarations::TABLE, Reads::Module),
+    (types::TABLE, Reads::Instruction),
+    (instructions::TABLE, Reads::Instruction),
+    (annotations::TABLE, Reads::Instruction),
+    (pipeline::TABLE, Reads::Instruction),
+    (sets::TABLE, Reads::Instruction),
+    (device::TABLE, Reads::Instruction),
 ];
 
 impl Primitive {
@@ -68,7 +82,7 @@ impl Primitive {
 }
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Primitive> {
-    TABLES.iter().copied().flatten()
+    TABLES.iter().flat_map(|table| table.0)
 }
 
 pub(crate) fn find(name: &str) -> Option<&'static Primitive> {
@@ -78,12 +92,12 @@ pub(crate) fn find(name: &str) -> Option<&'static Primitive> {
 /// The table in the high byte, and the row in the low.
 pub(crate) fn index_of(primitive: &Primitive) -> u16 {
     let row = |table: &[Primitive]| table.iter().position(|known| known.name == primitive.name);
-    TABLES.iter().zip(0..).find_map(|(table, at)| Some(at << 8 | row(table)? as u16)).unwrap_or_default()
+    TABLES.iter().zip(0..).find_map(|(table, at)| Some(at << 8 | row(table.0)? as u16)).unwrap_or_default()
 }
 
-#[inline]
-pub(crate) fn at(index: u16) -> &'static Primitive {
-    &TABLES[usize::from(index >> 8)][usize::from(index & 0xff)]
+pub(crate) fn at(index: u16) -> (&'static Primitive, Reads) {
+    let (table, reads) = TABLES[usize::from(index >> 8)];
+    (&table[usize::from(index & 0xff)], reads)
 }
 
 #[inline]

@@ -43,37 +43,32 @@ primitives! {
     logically_match(id, id) -> truth, "{0} is a logical match for {1}", Value(|f, [a, b, _]| matching(f, a, b, false));
     same_layout(id, id) -> truth, "{0} is laid out as {1} is", Value(|f, [a, b, _]| matching(f, a, b, true));
 
-    contains_bool(id) -> truth, "{0} has a Boolean in it", Value(|f, [x, ..]| contains(f, x, Flags::BOOL));
-    contains_int8(id) -> truth, "{0} has an 8-bit integer in it", Value(|f, [x, ..]| contains(f, x, Flags::INT8));
-    contains_int16(id) -> truth, "{0} has a 16-bit integer in it", Value(|f, [x, ..]| contains(f, x, Flags::INT16));
-    contains_int64(id) -> truth, "{0} has a 64-bit integer in it", Value(|f, [x, ..]| contains(f, x, Flags::INT64));
-    contains_32_bits(id) -> truth, "{0} has a 32-bit number in it", Value(|f, [x, ..]| contains(f, x, Flags::INT32 | Flags::FLOAT32));
-    contains_float16(id) -> truth, "{0} has a 16-bit float in it", Value(|f, [x, ..]| contains(f, x, Flags::FLOAT16));
-    contains_float64(id) -> truth, "{0} has a 64-bit float in it", Value(|f, [x, ..]| contains(f, x, Flags::FLOAT64));
-    contains_bfloat16(id) -> truth, "{0} has a bfloat16 in it", Value(|f, [x, ..]| contains(f, x, Flags::BFLOAT16));
-    contains_float8(id) -> truth, "{0} has an 8-bit float in it", Value(|f, [x, ..]| contains(f, x, Flags::FLOAT8));
-    contains_encoded_float(id) -> truth, "{0} has a float with a special encoding in it", Value(|f, [x, ..]| contains(f, x, Flags::ENCODED_FLOAT));
-    contains_pointer(id) -> truth, "{0} has a pointer in it", Value(|f, [x, ..]| contains(f, x, Flags::POINTER));
-    contains_buffer_pointer(id) -> truth, "{0} has a PhysicalStorageBuffer pointer in it", Value(|f, [x, ..]| contains(f, x, Flags::BUFFER_POINTER));
-    contains_other_pointer(id) -> truth, "{0} has a pointer in it", Value(|f, [x, ..]| contains(f, x, Flags::OTHER_POINTER));
-    contains_untyped_pointer(id) -> truth, "{0} has an untyped pointer in it", Value(|f, [x, ..]| contains(f, x, Flags::UNTYPED_POINTER));
-    contains_runtime_array(id) -> truth, "{0} has a runtime array in it", Value(|f, [x, ..]| contains(f, x, Flags::RUNTIME_ARRAY));
-    contains_specialized_length(id) -> truth, "{0} has an array of specialized length in it", Value(|f, [x, ..]| contains(f, x, Flags::SPECIALIZED_LENGTH));
-    contains_matrix(id) -> truth, "{0} has a matrix in it", Value(|f, [x, ..]| contains(f, x, Flags::MATRIX));
-    contains_opaque(id) -> truth, "{0} has an opaque type in it", Value(|f, [x, ..]| contains(f, x, Flags::OPAQUE));
-    contains_image_or_sampler(id) -> truth, "{0} has an image or a sampler in it", Value(|f, [x, ..]| contains(f, x, Flags::IMAGE | Flags::SAMPLER | Flags::SAMPLED_IMAGE));
-    contains_cooperative_matrix(id) -> truth, "{0} has a cooperative matrix in it", Value(|f, [x, ..]| contains(f, x, Flags::COOPERATIVE_MATRIX));
-    contains_cooperative_vector(id) -> truth, "{0} has an OpTypeVectorIdEXT in it", Value(|f, [x, ..]| contains(f, x, Flags::COOPERATIVE_VECTOR));
-    contains_long_vector(id) -> truth, "{0} has a vector of more than four components in it", Value(|f, [x, ..]| contains(f, x, Flags::LONG_VECTOR));
-    contains_specialized_count(id) -> truth, "{0} has a vector of specialized size in it", Value(|f, [x, ..]| contains(f, x, Flags::SPECIALIZED_COUNT));
-    contains_non_descriptor(id) -> truth, "{0} has an opaque type in it that is no descriptor", Value(|f, [x, ..]| contains(f, x, Flags::NOT_DESCRIPTOR));
-    contains_tensor(id) -> truth, "{0} has a tensor in it", Value(|f, [x, ..]| contains(f, x, Flags::TENSOR));
-    contains_block(id) -> truth, "{0} has a Block or BufferBlock in it", Value(|f, [x, ..]| contains(f, x, Flags::BLOCK | Flags::BUFFER_BLOCK));
-}
-
-fn contains(frame: &Frame, id: u32, flags: Flags) -> Value {
-    let ty = frame.context.facts.ty(id);
-    ty.id().and(known(ty.contains(flags)))
+    contains_bool(id) -> truth, "{0} has a Boolean in it", Contains(&[Flags::BOOL]);
+    contains_int8(id) -> truth, "{0} has an 8-bit integer in it", Contains(&[Flags::INT8]);
+    contains_int16(id) -> truth, "{0} has a 16-bit integer in it", Contains(&[Flags::INT16]);
+    contains_int64(id) -> truth, "{0} has a 64-bit integer in it", Contains(&[Flags::INT64]);
+    contains_32_bits(id) -> truth, "{0} has a 32-bit number in it", Contains(&[Flags::INT32, Flags::FLOAT32]);
+    contains_float16(id) -> truth, "{0} has a 16-bit float in it", Contains(&[Flags::FLOAT16]);
+    contains_float64(id) -> truth, "{0} has a 64-bit float in it", Contains(&[Flags::FLOAT64]);
+    contains_bfloat16(id) -> truth, "{0} has a bfloat16 in it", Contains(&[Flags::BFLOAT16]);
+    contains_float8(id) -> truth, "{0} has an 8-bit float in it", Contains(&[Flags::FLOAT8]);
+    contains_encoded_float(id) -> truth, "{0} has a float with a special encoding in it", Contains(&[Flags::ENCODED_FLOAT]);
+    contains_pointer(id) -> truth, "{0} has a pointer in it", Contains(&[Flags::POINTER]);
+    contains_buffer_pointer(id) -> truth, "{0} has a PhysicalStorageBuffer pointer in it", Contains(&[Flags::BUFFER_POINTER]);
+    contains_other_pointer(id) -> truth, "{0} has a pointer in it", Contains(&[Flags::OTHER_POINTER]);
+    contains_untyped_pointer(id) -> truth, "{0} has an untyped pointer in it", Contains(&[Flags::UNTYPED_POINTER]);
+    contains_runtime_array(id) -> truth, "{0} has a runtime array in it", Contains(&[Flags::RUNTIME_ARRAY]);
+    contains_specialized_length(id) -> truth, "{0} has an array of specialized length in it", Contains(&[Flags::SPECIALIZED_LENGTH]);
+    contains_matrix(id) -> truth, "{0} has a matrix in it", Contains(&[Flags::MATRIX]);
+    contains_opaque(id) -> truth, "{0} has an opaque type in it", Contains(&[Flags::OPAQUE]);
+    contains_image_or_sampler(id) -> truth, "{0} has an image or a sampler in it", Contains(&[Flags::IMAGE, Flags::SAMPLER, Flags::SAMPLED_IMAGE]);
+    contains_cooperative_matrix(id) -> truth, "{0} has a cooperative matrix in it", Contains(&[Flags::COOPERATIVE_MATRIX]);
+    contains_cooperative_vector(id) -> truth, "{0} has an OpTypeVectorIdEXT in it", Contains(&[Flags::COOPERATIVE_VECTOR]);
+    contains_long_vector(id) -> truth, "{0} has a vector of more than four components in it", Contains(&[Flags::LONG_VECTOR]);
+    contains_specialized_count(id) -> truth, "{0} has a vector of specialized size in it", Contains(&[Flags::SPECIALIZED_COUNT]);
+    contains_non_descriptor(id) -> truth, "{0} has an opaque type in it that is no descriptor", Contains(&[Flags::NOT_DESCRIPTOR]);
+    contains_tensor(id) -> truth, "{0} has a tensor in it", Contains(&[Flags::TENSOR]);
+    contains_block(id) -> truth, "{0} has a Block or BufferBlock in it", Contains(&[Flags::BLOCK, Flags::BUFFER_BLOCK]);
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -7,7 +7,7 @@ use crate::evaluate::code::{Argument, Node, access, operation, tag};
 use crate::language::site::Path;
 use crate::language::syntax::{Connective, Operator};
 use crate::language::term::{Form, Term};
-use crate::primitives::{self, Primitive};
+use crate::primitives::{self, Body, Primitive};
 
 #[derive(Default)]
 pub(super) struct Emitter {
@@ -50,11 +50,7 @@ impl Emitter {
     fn constant(&mut self, value: i64) -> Argument {
         match u32::try_from(value) {
             Ok(small) if small <= Argument::LARGEST => Argument::new(tag::CONSTANT, small),
-            _ => self.node(
-                operation::WIDE_CONSTANT,
-                0,
-                [Argument(value as u32), Argument((value >> 32) as u32), NONE],
-            ),
+            _ => self.node(operation::WIDE_CONSTANT, 0, wide(NONE, value as u64)),
         }
     }
 
@@ -108,7 +104,8 @@ impl Emitter {
                 // A shape is the type's anyway.
                 let id =
                     if id.tag() == tag::TYPE_OF_WORD { Argument::new(tag::WORD, id.number()) } else { id };
-                self.strict(operation::SHAPE, 0, [id, Argument(*bits), NONE])
+                let shape = self.strict(operation::SHAPE, 0, [id, NONE, NONE]);
+                self.strict(operation::HAS_ALL, 0, wide(shape, (*bits).into()))
             }
             Form::Known(value) => match self.term(value) {
                 Argument::UNKNOWN => Argument::FALSE,
@@ -146,6 +143,9 @@ impl Emitter {
         }
         if arguments.contains(&Argument::UNKNOWN) {
             Argument::UNKNOWN
+        } else if let Body::Contains(flags) = primitive.body {
+            let contents = self.node(operation::CONTENTS, 0, arguments);
+            self.node(operation::HAS_ANY, 0, wide(contents, flags.iter().fold(0, |all, flag| all | flag.0)))
         } else if primitive.name == "type" && arguments[0].tag() == tag::WORD {
             Argument::new(tag::TYPE_OF_WORD, arguments[0].number())
         } else {
@@ -194,9 +194,8 @@ impl Emitter {
         });
         match (operator, masked) {
             (Operator::NotEqual, Some(masked)) if b == Argument::FALSE => {
-                self.node(operation::HAS, 0, [masked.a, masked.b, NONE])
+                self.node(operation::HAS_ANY, 0, [masked.a, masked.b, NONE])
             }
-            (Operator::Equal, _) => self.node(operation::EQUAL, 0, [a, b, NONE]),
             _ => self.node(operation::BINARY, operator as u16, [a, b, NONE]),
         }
     }
@@ -212,6 +211,10 @@ impl Emitter {
         let among = self.numbers(among);
         self.strict(operation::ONE_OF, 0, [value, Argument(among.start), Argument(among.end)])
     }
+}
+
+fn wide(first: Argument, bits: u64) -> [Argument; 3] {
+    [first, Argument(bits as u32), Argument((bits >> 32) as u32)]
 }
 
 /// Fills an argument that a node does not read.

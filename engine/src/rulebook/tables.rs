@@ -247,6 +247,14 @@ impl Tables {
         std::str::from_utf8(&self.pool[span.range()]).unwrap_or_default()
     }
 
+    /// The place of the bucket with this key.
+    pub fn bucket(&self, key: u32) -> Option<usize> {
+        match self.by_opcode.get(key as usize) {
+            Some(&bucket) => (bucket != u32::MAX).then_some(bucket as usize),
+            None => self.buckets.binary_search_by_key(&key, |row| row.key).ok(),
+        }
+    }
+
     /// The rows with this name, in a table that is sorted by it.
     pub fn named<T>(&self, rows: &[T], name: &str, key: impl Fn(&T) -> Span) -> Range<usize> {
         let start = rows.partition_point(|row| &self.pool[key(row).range()] < name.as_bytes());

@@ -1,14 +1,14 @@
 //! A rulebook under one selection: its editions, its severities, and a plan for each bucket.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use spirule_spirv::{Instruction, op};
 
-use crate::evaluate::code::Argument;
+use super::plan::Plans;
 use crate::language::check::Step;
 use crate::language::site::Site;
-use crate::rulebook::tables::{CellRow, Editions, GUARD};
+use crate::rulebook::tables::{CellRow, Editions};
 use crate::{
     Check, Client, Context, Document, Grade, Origin, Rulebook, Selection, SelectionError, Severity,
     Strictness,
@@ -23,26 +23,10 @@ pub(crate) struct Book {
     /// Whether each document binds every module. An extension waits for the module to enable it.
     binding: Vec<bool>,
     khronos: Vec<usize>,
-    client: Client,
     strictness: Strictness,
-    has_profile: bool,
     severities: HashMap<usize, Option<Severity>>,
-    /// Made when a module first has something in the bucket.
-    plans: Vec<OnceLock<Box<[Planned]>>>,
+    pub(super) plans: Plans,
     typed: Mutex<HashMap<usize, Arc<TypedCheck>>>,
-}
-
-/// A step of a bucket's checks, and where to go on from it.
-pub(super) struct Planned {
-    pub condition: Argument,
-    /// `None` for a guard.
-    pub severity: Option<Severity>,
-    pub document: u32,
-    /// The step after its check, and after the later checks that start with this same guard.
-    pub skip: u32,
-    pub next_document: u32,
-    pub check: u32,
-    pub step: u32,
 }
 
 /// A check as it was typed for one site, for the naive evaluator.
@@ -83,11 +67,9 @@ impl Book {
                 })
                 .map(|it| it.index)
                 .collect(),
-            client,
             strictness: selection.strictness,
-            has_profile: selection.profile.is_some(),
             severities: severities.collect(),
-            plans: rulebook.tables().buckets.iter().map(|_| OnceLock::new()).collect(),
+            plans: Plans::new(rulebook.tables().buckets.len()),
             typed: Mutex::default(),
             rulebook,
         }
@@ -176,46 +158,6 @@ impl Book {
             .unwrap_or_else(|| Grade::ALL[grade as usize].severity(origin, self.strictness))
     }
 
-    #[inline]
-    pub(super) fn plan(&self, bucket: usize) -> &[Planned] {
-        self.plans.get(bucket).map_or(&[], |plan| plan.get_or_init(|| self.make_plan(bucket)))
-    }
-
-    #[cold]
-    fn make_plan(&self, bucket: usize) -> Box<[Planned]> {
-        let tables = self.rulebook.tables();
-        let mut plan: Vec<Planned> = Vec::new();
-        let mut starts = Vec::new();
-        for check in tables.buckets[bucket].checks.range() {
-            let unit = &tables.units[tables.checks[check].unit as usize];
-            let document = tables.rules[unit.rule as usize].document;
-            if !self.holds(document, unit.editions) || !binds(self.origin(document), self.client) {
-                continue;
-            }
-            let start = plan.len();
-            for step in tables.checks[check].steps.range() {
-                let row = &tables.steps[step];
-                let severity = (row.grade != GUARD).then(|| self.severity(unit.rule, row.grade));
-                if severity != Some(None) && (self.has_profile || row.reads_profile == 0) {
-                    let (severity, check, step) = (severity.flatten(), check as u32, step as u32);
-                    plan.push(Planned {
-                        condition: row.condition,
-                        severity,
-                        document,
-                        skip: 0,
-                        next_document: 0,
-                        check,
-                        step,
-                    });
-                }
-            }
-            plan.truncate(plan.iter().rposition(|step| step.severity.is_some()).map_or(0, |last| last + 1));
-            starts.extend((plan.len() > start).then_some(start));
-        }
-        link(&mut plan, &starts);
-        plan.into()
-    }
-
     pub(super) fn typed(&self, check: usize) -> Option<Arc<TypedCheck>> {
         if let Some(typed) = self.typed.lock().ok()?.get(&check) {
             return Some(typed.clone());
@@ -236,24 +178,5 @@ fn binds(origin: Origin, client: Client) -> bool {
         Origin::Vulkan => client == Client::Vulkan,
         Origin::OpenCl => client == Client::OpenCl,
         _ => true,
-    }
-}
-
-/// Fills in where each step goes on, given where each check starts.
-fn link(plan: &mut [Planned], starts: &[usize]) {
-    let mut end = plan.len();
-    for &start in starts.iter().rev() {
-        let first = &plan[start];
-        let next = plan.get(end).filter(|next| next.document == first.document);
-        let next_document = next.map_or(end as u32, |next| next.next_document);
-        let shares_guard = |next: &&Planned| {
-            next.severity.is_none() && first.severity.is_none() && next.condition == first.condition
-        };
-        let past_guard = next.filter(shares_guard).map_or(end as u32, |next| next.skip);
-        for step in &mut plan[start..end] {
-            (step.skip, step.next_document) = (end as u32, next_document);
-        }
-        plan[start].skip = past_guard;
-        end = start;
     }
 }

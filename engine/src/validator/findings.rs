@@ -5,8 +5,10 @@ use std::collections::HashSet;
 use spirule_spirv::{Instruction, Module};
 
 use super::Book;
-use crate::evaluate::compiled::Program;
+use crate::evaluate::code::Argument;
+use crate::evaluate::compiler::Compiler;
 use crate::evaluate::frame::{Frame, Subject};
+use crate::evaluate::question::{Answers, Witness};
 use crate::rulebook::tables::{NativeRow, Span};
 use crate::{Context, Severity, limits};
 
@@ -110,11 +112,17 @@ impl<'a> Findings<'a> {
                 let document = tables.rules[unit.rule as usize].document;
                 let applies = self.enabled[document as usize] && book.holds(document, unit.editions);
                 let severity = book.severity(unit.rule, native.grade).filter(|_| applies)?;
-                let mut frame = Frame::new(self.context, None, Subject::default());
-                (Program::new(tables).value(&mut frame, native.guard) == Some(1))
-                    .then_some((native, severity))
+                (native.guard == Argument::TRUE || self.holds(native.guard)).then_some((native, severity))
             },
         )
+    }
+
+    /// Whether a condition on the whole module is true.
+    fn holds(&self, condition: Argument) -> bool {
+        let mut frame = Frame::new(self.context, None, Subject::default());
+        let answers = Answers::new(Witness { frame: &frame, enabled: &self.enabled });
+        let condition = Compiler::new(self.book.rulebook.tables(), answers).compile(condition);
+        condition.value(&mut frame) == Some(1)
     }
 
     /// Counts a finding, and says whether to keep it. Warnings never crowd out errors.

@@ -5,6 +5,7 @@ mod diagnose;
 mod explain;
 mod findings;
 mod oracle;
+mod plan;
 mod run;
 
 use std::collections::HashMap;

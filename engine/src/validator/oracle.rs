@@ -5,9 +5,10 @@ use spirule_spirv::facts::Facts;
 
 use super::Validator;
 use crate::Context;
-use crate::evaluate::compiled::Program;
+use crate::evaluate::compiler::Compiler;
 use crate::evaluate::frame::{Frame, Subject};
 use crate::evaluate::naive;
+use crate::evaluate::question::{Answers, Witness};
 use crate::language::check::Step;
 use crate::language::site::Bucket;
 
@@ -28,6 +29,8 @@ impl Validator {
         let mut compared = 0;
         for (bucket, instruction, subject) in instructions.chain(super::run::subjects(&facts)) {
             let mut frame = Frame::new(&context, Some(module.instruction(instruction)), subject);
+            let whole = frame.clone();
+            let mut compiler = Compiler::new(tables, Answers::new(Witness { frame: &whole, enabled: &[] }));
             for check in
                 tables.buckets.iter().filter(|row| row.key == bucket.key()).flat_map(|row| row.checks.range())
             {
@@ -40,10 +43,8 @@ impl Validator {
                     else {
                         continue;
                     };
-                    let (compiled, naive) = (
-                        Program::new(tables).value(&mut frame, row.condition),
-                        naive::value(&mut frame, term),
-                    );
+                    let (compiled, naive) =
+                        (compiler.compile(row.condition).value(&mut frame), naive::value(&mut frame, term));
                     if compiled != naive {
                         return Err(format!(
                             "{id} at instruction {instruction}: compiled {compiled:?}, naive {naive:?}"
