@@ -4,15 +4,31 @@ use spirule_engine::{Cells, Context, Findings};
 use spirule_spirv::grammar::Enumerant;
 use spirule_spirv::{Category, Instruction, Operand, built_in, op};
 
+/// Takes a native clause, an instruction, the word to mark, and the message.
+type Report<'r> = &'r mut dyn FnMut(&str, Instruction, Option<usize>, String);
+
 pub(super) fn check(context: &Context, findings: &mut Findings) {
+    let mut is_clear = true;
+    scan(context, context.module.representatives(), &mut |_, _, _, _| is_clear = false);
+    if !is_clear {
+        scan(context, context.module.instructions(), &mut |clause, instruction, word, message| {
+            let reported = findings.report(clause, instruction, || message);
+            if let Some(word) = word {
+                reported.word(word);
+            }
+        });
+    }
+}
+
+fn scan<'m>(context: &Context, instructions: impl Iterator<Item = Instruction<'m>>, report: Report) {
     let mut cleared = Cleared::default();
     // The first revisions of SPV_AMD_shader_ballot asked for no capability.
     let has_amd_ballot = context.facts.has_extension("SPV_AMD_shader_ballot");
     let is_exempt = |it: &Instruction| {
         has_amd_ballot && (op::GroupIAddNonUniformAMD..=op::GroupSMaxNonUniformAMD).contains(&it.opcode())
     };
-    for instruction in context.module.instructions().filter(|it| !is_exempt(it)) {
-        if !cleared.has(instruction.opcode().into()) && check_opcode(context, findings, instruction) {
+    for instruction in instructions.filter(|it| !is_exempt(it)) {
+        if !cleared.has(instruction.opcode().into()) && check_opcode(context, report, instruction) {
             cleared.add(instruction.opcode().into());
         }
         for operand in instruction
@@ -20,21 +36,18 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
             .filter(|operand| matches!(operand.category(), Category::Value | Category::Mask))
         {
             let key = (u64::from(operand.kind().id().0) + 1) << 32 | u64::from(operand.word());
-            if !cleared.has(key) && check_operand(context, findings, instruction, operand) {
+            if !cleared.has(key) && check_operand(context, report, instruction, operand) {
                 cleared.add(key);
             }
         }
         if let Some((set, number)) = instruction.extended() {
             let key = (u64::from(set.0) << 48) | u64::from(number);
-            if !cleared.has(key) && check_extended(context, findings, instruction) {
+            if !cleared.has(key) && check_extended(context, report, instruction) {
                 cleared.add(key);
             }
         } else if instruction.opcode() == op::Extension && !context.allows_extension(&instruction.string(1)) {
-            findings
-                .report("extension_selected", instruction, || {
-                    format!("{:?} is not among the allowed extensions", instruction.string(1))
-                })
-                .word(1);
+            let message = format!("{:?} is not among the allowed extensions", instruction.string(1));
+            report("extension_selected", instruction, Some(1), message);
         }
     }
 }
@@ -65,7 +78,7 @@ impl Cleared {
 /// The first thing that a module lacks: the native clause, and what is needed.
 type Lack = Option<(&'static str, String)>;
 
-fn check_opcode(context: &Context, findings: &mut Findings, instruction: Instruction) -> bool {
+fn check_opcode(context: &Context, report: Report, instruction: Instruction) -> bool {
     let (spec, cells) = (instruction.spec(), context.cells_of_instruction(instruction.spec()));
     // A capability of its own enables an instruction whatever the version, since the capability has a version too.
     let is_through_capability = !cells.capabilities.is_empty()
@@ -78,25 +91,20 @@ fn check_opcode(context: &Context, findings: &mut Findings, instruction: Instruc
         .or_else(|| retired(context, cells))
         .or_else(|| version_lack(context, cells, spec.extensions()).filter(|_| !is_through_capability));
     let Some((clause, needs)) = lack else { return true };
-    findings.report(clause, instruction, || format!("{} {needs}", spec.name()));
+    report(clause, instruction, None, format!("{} {needs}", spec.name()));
     false
 }
 
-fn check_extended(context: &Context, findings: &mut Findings, instruction: Instruction) -> bool {
+fn check_extended(context: &Context, report: Report, instruction: Instruction) -> bool {
     let lack = instruction
         .extended_spec()
         .and_then(|spec| Some((spec, capability_lack(context, spec.capabilities())?)));
     let Some((spec, (_, needs))) = lack else { return true };
-    findings.report("extended_capability", instruction, || format!("{} {needs}", spec.name())).word(4);
+    report("extended_capability", instruction, Some(4), format!("{} {needs}", spec.name()));
     false
 }
 
-fn check_operand(
-    context: &Context,
-    findings: &mut Findings,
-    instruction: Instruction,
-    operand: Operand,
-) -> bool {
+fn check_operand(context: &Context, report: Report, instruction: Instruction, operand: Operand) -> bool {
     let (kind, word) = (operand.kind(), operand.word());
     let bits = (0..u32::BITS - word.leading_zeros()).map(|bit| word & 1 << bit).filter(|&bit| bit != 0);
     let is_mask = operand.category() == Category::Mask;
@@ -104,9 +112,12 @@ fn check_operand(
     let mut clear = true;
     for enumerant in values.filter_map(|value| kind.enumerant(value)) {
         if let Some((clause, needs)) = enumerant_lack(context, enumerant) {
-            findings
-                .report(clause, instruction, || format!("{} {} {needs}", kind.name(), enumerant.name()))
-                .word(operand.offset());
+            report(
+                clause,
+                instruction,
+                Some(operand.offset()),
+                format!("{} {} {needs}", kind.name(), enumerant.name()),
+            );
             clear = false;
         }
     }

@@ -17,28 +17,21 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
         {
             ids.report_result(user, id);
         }
-        let (here, has_type) = (facts.result_of(index), user.result_type().is_some());
+        let (here, type_word) = (facts.result_of(index), usize::from(user.result_type().is_some()));
         for (word, id) in user.used_ids_with_offsets() {
-            let Some(defined_at) = module.definition_index(id) else {
-                ids.report_undefined(user, word, id);
-                continue;
-            };
             // Nearly every use is of an earlier type as Result Type, or of an earlier object that is at hand.
-            let used = facts.result_of(defined_at);
-            let is_plain = match used.kind() {
-                IdKind::Type => has_type && word == 1,
-                _ if has_type && word == 1 => false,
+            let is_plain = facts.earlier(id, index).is_some_and(|used| match used.kind() {
+                kind if word == type_word => kind == IdKind::Type,
                 IdKind::Constant | IdKind::SpecConstant => true,
-                IdKind::Value | IdKind::Variable => {
-                    used.opcode() != op::ExtInst
-                        && used.opcode() != op::ExtInstWithForwardRefsKHR
-                        && used.is_in_scope_at(here)
-                        && user.opcode() != op::Phi
+                IdKind::Variable | IdKind::Value => {
+                    used.is_in_scope_at(here)
+                        && here.opcode() != op::Phi
+                        && !matches!(used.opcode(), op::ExtInst | op::ExtInstWithForwardRefsKHR)
                 }
-                _ => word == 3 && user.is_extended(),
-            };
-            if !is_plain || defined_at >= index {
-                ids.check_use(user, word, module.instruction(defined_at));
+                _ => false,
+            });
+            if !is_plain {
+                ids.check_use(user, word, id);
             }
         }
         if user.opcode() == op::ExtInstWithForwardRefsKHR
@@ -92,8 +85,33 @@ impl Ids<'_, '_> {
         self.findings.report(name, user, message).word(word).note(definition, "defined here");
     }
 
-    fn check_use(&mut self, user: Instruction, word: usize, definition: Instruction) {
-        let kind = self.facts.result_of(definition.index()).kind();
+    #[inline(never)]
+    fn check_use(&mut self, user: Instruction, word: usize, id: u32) {
+        let Some(used) = self.facts.id(id) else { return self.report_undefined(user, word, id) };
+        let is_fine = match (used.kind(), user.opcode()) {
+            (IdKind::Label, op::Phi..=op::Switch) => {
+                used.is_in_function_of(self.facts.result_of(user.index()))
+                    && (word > 1 || user.opcode() != op::Phi)
+            }
+            (IdKind::Other, op::ExtInst) => word == 3,
+            (IdKind::Value, op::ExtInst) => {
+                word > 3 && used.opcode() == op::ExtInst && self.is_global_note(user, id)
+            }
+            (_, op::Name | op::MemberName | op::Decorate | op::MemberDecorate | op::EntryPoint) => true,
+            _ => false,
+        };
+        if let Some(definition) = self.facts.definition(id).filter(|_| !is_fine) {
+            self.check_rare_use(user, word, definition, used.kind());
+        }
+    }
+
+    /// Whether one non-semantic instruction refers to an earlier one outside any function, as debug information does.
+    fn is_global_note(&self, user: Instruction, id: u32) -> bool {
+        let index = self.context.module.definition_index(id).filter(|&index| index < user.index());
+        index.is_some_and(|index| self.facts.function_of(index).is_none()) && user.is_non_semantic()
+    }
+
+    fn check_rare_use(&mut self, user: Instruction, word: usize, definition: Instruction, kind: IdKind) {
         if definition.index() >= user.index() && !self.may_come_later(user, word, definition, kind) {
             return self.report("defined_before_use", user, word, definition, "is used before it is defined");
         }

@@ -16,11 +16,16 @@ const VERSIONED: [(&str, RangeInclusive<u32>, &str); 4] = [
 
 pub(super) fn check(context: &Context, findings: &mut Findings) {
     let preamble = context.module.instructions().take_while(|it| it.opcode() != op::MemoryModel);
+    let mut checked = Vec::new();
     for import in preamble.filter(|it| it.opcode() == op::ExtInstImport) {
         let name = import.string(2);
         check_import(context, findings, import, &name);
+        let set =
+            import.is_non_semantic().then(|| context.grammar.set_named(&name)).flatten().map(|set| set.id());
+        let Some(set) = set.filter(|set| !checked.contains(set)) else { continue };
+        checked.push(set);
         let users =
-            || context.facts.users(import.word(1)).iter().map(|&at| context.module.instruction(at as usize));
+            || context.module.instructions().filter(|it| it.extended().is_some_and(|(its, _)| its == set));
         let named = || users().filter_map(|it| Some((it, it.extended_spec()?.name())));
         if name.starts_with("NonSemantic.ClspvReflection") {
             check_reflection(context, findings, named());

@@ -78,6 +78,11 @@ impl IdFacts {
             || self.function == place.function && (self.block == place.block || self.block == NONE)
     }
 
+    #[inline]
+    pub fn is_in_function_of(&self, place: &Self) -> bool {
+        self.function == place.function
+    }
+
     /// Specialization constants count.
     #[inline]
     pub fn is_constant(&self) -> bool {
@@ -212,7 +217,13 @@ impl<'m> Facts<'m> {
     /// `None` if nothing defines it.
     #[inline]
     pub fn id(&self, id: u32) -> Option<&IdFacts> {
-        self.rows.get(self.module.definition_index(id)?)
+        self.rows.get(self.module.index_or_beyond(id))
+    }
+
+    /// [`Facts::id`], if it is defined before the instruction with this index.
+    #[inline]
+    pub fn earlier(&self, id: u32, instruction: usize) -> Option<&IdFacts> {
+        self.rows[..instruction].get(self.module.index_or_beyond(id))
     }
 
     /// The facts of an instruction's result. Without a result, its kind is [`IdKind::Other`].

@@ -68,7 +68,7 @@ fn narrow(row: usize) -> Result<u16, String> {
 impl<'t> Builder<'t> {
     fn append(&mut self, text: &str) -> Span {
         let pool = self.tables.pool.to_mut();
-        pool.extend_from_slice(text.as_bytes());
+        pool.push_str(text);
         Span::new(pool.len() - text.len(), pool.len())
     }
 

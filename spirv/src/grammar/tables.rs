@@ -109,16 +109,18 @@ macro_rules! tables {
         #[derive(Default, PartialEq)]
         pub(crate) struct Tables {
             $($(#[$doc])* pub(crate) $field: Cow<'static, [$row]>,)*
+            pub(crate) pool: Cow<'static, str>,
         }
 
         impl Tables {
-            /// Each table is its row count, then its rows. Only the last has rows of under four bytes.
+            /// Each table is its row count, then its rows. The string pool is the rest.
             pub(crate) fn pack(&self) -> Vec<u8> {
                 let mut bytes = Vec::new();
                 $(
                     bytes.extend_from_slice((self.$field.len() as u32).as_bytes());
                     bytes.extend_from_slice(self.$field.as_bytes());
                 )*
+                bytes.extend_from_slice(self.pool.as_bytes());
                 bytes
             }
 
@@ -127,7 +129,7 @@ macro_rules! tables {
                     let (count, bytes) = u32::read_from_prefix(bytes).ok()?;
                     let ($field, bytes) = <[$row]>::ref_from_prefix_with_elems(bytes, count as usize).ok()?;
                 )*
-                bytes.is_empty().then_some(Self { $($field: Cow::Borrowed($field),)* })
+                Some(Self { $($field: Cow::Borrowed($field),)* pool: std::str::from_utf8(bytes).ok()?.into() })
             }
         }
     };
@@ -151,16 +153,16 @@ tables! {
     /// Lists of aliases and of extensions.
     texts: Span,
     capabilities: u32,
-    pool: u8,
 }
 
 impl Tables {
+    #[inline]
     pub(crate) fn text(&self, span: Span) -> &str {
-        std::str::from_utf8(&self.pool[span.range()]).unwrap_or_default()
+        self.pool.get(span.range()).unwrap_or_default()
     }
 
     pub(crate) fn name_key(&self, row: &NameRow) -> (u32, &[u8]) {
-        (row.scope, &self.pool[row.name.range()])
+        (row.scope, &self.pool.as_bytes()[row.name.range()])
     }
 
     pub(crate) fn find(&self, scope: u32, name: &str) -> Option<usize> {

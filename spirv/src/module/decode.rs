@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use zerocopy::IntoBytes;
 
-use super::instruction::{names_non_semantic_set, string};
+use super::forms::{Deciders, Forms};
+use super::instruction::string;
 use super::{
     DecodeError, DecodeErrorKind as Fault, Definitions, HEADER_WORDS, InstructionRow, MAGIC, Module,
-    OperandCell,
+    NON_SEMANTIC, OperandCell,
 };
 use crate::grammar::OperandSpec;
 use crate::grammar::tables::{OperandRow, Tables};
@@ -21,10 +22,10 @@ const CASE_LITERAL: usize = 1;
 const MAX_DEPTH: u8 = 4;
 
 /// Boxed, so that the passing path returns in a register.
-type Step = Result<(), Box<DecodeError>>;
+type Step<T = ()> = Result<T, Box<DecodeError>>;
 
 #[cold]
-fn fault(kind: Fault, message: String) -> Step {
+fn fault<T>(kind: Fault, message: String) -> Step<T> {
     Err(Box::new(DecodeError::new(kind, message)))
 }
 
@@ -54,27 +55,33 @@ pub(super) fn decode(grammar: &Grammar, mut words: Vec<u32>) -> Result<Module, D
         tables: &grammar.tables,
         module: &words,
         rows: Vec::with_capacity(words.len() / 3),
-        cells: Vec::with_capacity(words.len() * 4 / 5),
+        cells: Vec::with_capacity(512),
+        first_of_forms: Vec::with_capacity(128),
+        deciders: None,
         definitions: Definitions::new(words[3], words.len()),
         words: &[],
         at: 0,
         set: 0,
     };
-    let mut offset = HEADER_WORDS;
+    let (mut offset, mut forms) = (HEADER_WORDS, Forms::new());
     while let Some(&first) = words.get(offset) {
-        if let Err(error) = reader.instruction(offset, first) {
-            return Err(DecodeError {
+        let end = offset + (first >> 16) as usize;
+        let row = match words.get(offset..end).and_then(|words| forms.find(words)) {
+            Some(row) => InstructionRow { offset: offset as u32, ..*row },
+            None => reader.instruction(offset, first, &mut forms).map_err(|error| DecodeError {
                 instruction: Some(reader.rows.len()),
                 opcode: Some(first as u16),
                 ..*error
-            });
+            })?,
+        };
+        if row.result_word != 0 {
+            reader.definitions.insert(words[offset + usize::from(row.result_word)], reader.rows.len() as u32);
         }
-        offset += (first >> 16) as usize;
+        reader.rows.push(row);
+        offset = end;
     }
-    let Reader { mut rows, cells: operands, definitions, .. } = reader;
-    let first_operand = operands.len() as u32;
-    rows.push(InstructionRow { offset: offset as u32, first_operand, opcode: 0, result_word: 0, set: 0 });
-    Ok(Module { grammar: grammar.clone(), words, rows, operands, definitions })
+    let Reader { rows, cells: operands, definitions, first_of_forms, .. } = reader;
+    Ok(Module { grammar: grammar.clone(), words, rows, operands, first_of_forms, definitions })
 }
 
 struct Reader<'a> {
@@ -83,7 +90,10 @@ struct Reader<'a> {
     module: &'a [u32],
     rows: Vec<InstructionRow>,
     cells: Vec<OperandCell>,
+    first_of_forms: Vec<u32>,
     definitions: Definitions,
+    /// `None` once the instruction being read has a form that cannot be remembered.
+    deciders: Option<Deciders>,
     /// The instruction being read, the next word of it, and its extended set.
     words: &'a [u32],
     at: usize,
@@ -99,8 +109,9 @@ impl<'a> Reader<'a> {
         self.grammar.instruction(self.opcode()).map_or("", |spec| spec.name())
     }
 
-    #[inline]
-    fn instruction(&mut self, offset: usize, first: u32) -> Step {
+    /// Reads an instruction of a new form.
+    #[inline(never)]
+    fn instruction(&mut self, offset: usize, first: u32, forms: &mut Forms) -> Step<InstructionRow> {
         let (opcode, count) = (first as u16, (first >> 16) as usize);
         let Some(spec) = self.grammar.instruction(opcode) else {
             return fault(Fault::UnknownOpcode, format!("there is no instruction with opcode {opcode}"));
@@ -115,7 +126,7 @@ impl<'a> Reader<'a> {
                 format!("the module is cut short: {name} has {left} of its {count} words"),
             );
         };
-        (self.words, self.at, self.set) = (words, 1, 0);
+        (self.words, self.at, self.set, self.deciders) = (words, 1, 0, Some([0; 2]));
         let first_operand = self.cells.len();
         self.list(spec.row.operands.range(), 0, 1, 0)?;
         if self.at < count {
@@ -130,15 +141,32 @@ impl<'a> Reader<'a> {
             [_, cell, ..] if cell.category == Category::Result => 2,
             _ => 0,
         };
-        if result_word != 0 {
-            self.definitions.insert(words[usize::from(result_word)], self.rows.len() as u32);
-        }
         if opcode == op::ExtInstImport {
             self.import()?;
         }
-        let (offset, first_operand) = (offset as u32, first_operand as u32);
-        self.rows.push(InstructionRow { offset, first_operand, opcode, result_word, set: self.set });
-        Ok(())
+        let row = InstructionRow {
+            offset: offset as u32,
+            first_operand: first_operand as u32,
+            opcode,
+            word_count: count as u16,
+            operand_count: (self.cells.len() - first_operand) as u16,
+            result_word,
+            set: self.set,
+        };
+        if let Some(deciders) = self.deciders {
+            forms.insert(words, deciders, row);
+        }
+        self.first_of_forms.push(self.rows.len() as u32);
+        Ok(row)
+    }
+
+    /// Notes that the split depends on the word at this place.
+    fn depend_on(&mut self, place: usize) {
+        self.deciders = match (self.deciders, u8::try_from(place)) {
+            (Some([0, 0]), Ok(place)) => Some([place, 0]),
+            (Some([first, 0]), Ok(place)) => Some([first, place]),
+            _ => None,
+        };
     }
 
     /// Reads the operands that these rows of the grammar describe. Slots go up by `step`.
@@ -194,7 +222,13 @@ impl<'a> Reader<'a> {
     /// Reads an operand that may be wider than a word, or bring others after it.
     fn compound(&mut self, spec: usize, row: &'a OperandRow, slot: u8, depth: u8) -> Step {
         let word = self.words[self.at];
-        match Category::from_byte(row.category) {
+        let category = Category::from_byte(row.category);
+        match category {
+            Category::String | Category::Pair => {}
+            Category::TypedNumber => self.depend_on(1),
+            _ => self.depend_on(self.at),
+        }
+        match category {
             Category::String => {
                 let has_nul = |word: &u32| word.wrapping_sub(0x0101_0101) & !word & 0x8080_8080 != 0;
                 let Some(last) = self.words[self.at..].iter().position(has_nul) else {
@@ -203,6 +237,7 @@ impl<'a> Reader<'a> {
                         format!("a string of {} has no nul at its end", self.name()),
                     );
                 };
+                self.deciders = None;
                 self.push(spec, row, slot, last + 1);
                 Ok(())
             }
@@ -216,6 +251,8 @@ impl<'a> Reader<'a> {
                         format!("{name} has {found} words of value, but a {width}-bit type takes {wanted}");
                     return fault(Fault::LiteralWidth, message);
                 }
+                // A type that is still undefined may get a width later.
+                self.deciders = self.deciders.filter(|_| self.definition(self.words[1]).is_some());
                 self.push(spec, row, slot, found);
                 Ok(())
             }
@@ -242,6 +279,7 @@ impl<'a> Reader<'a> {
             }
             _ => {
                 let set = self.words[self.at - 1];
+                self.depend_on(self.at - 1);
                 self.push(spec, row, slot, 1);
                 self.extended_operands(set, word, slot.saturating_add(1), depth)
             }
@@ -277,6 +315,7 @@ impl<'a> Reader<'a> {
     }
 
     fn case(&mut self, pair: &OperandRow, slot: u8) -> Step {
+        self.deciders = None;
         let selector = self.definition(self.words[1]).filter(|(row, _)| row.result_word == 2);
         let width = selector.and_then(|(_, words)| self.width_of_type(words[1])).unwrap_or(32);
         if self.words.len() - self.at <= words_for(width) {
@@ -308,9 +347,15 @@ impl<'a> Reader<'a> {
     fn import(&mut self) -> Step {
         let words = self.words.get(2..).unwrap_or_default();
         let name = string(words);
-        match self.grammar.set_named(&name).and_then(|set| u8::try_from(set.id().0).ok()) {
-            Some(set) => self.set = set,
-            None if names_non_semantic_set(words) => {}
+        self.set = if name.starts_with("NonSemantic.") { NON_SEMANTIC } else { 0 };
+        match self
+            .grammar
+            .set_named(&name)
+            .and_then(|set| u8::try_from(set.id().0).ok())
+            .filter(|&set| set < NON_SEMANTIC)
+        {
+            Some(set) => self.set |= set,
+            None if self.set == NON_SEMANTIC => {}
             None => {
                 return fault(
                     Fault::UnknownSet,
@@ -322,8 +367,7 @@ impl<'a> Reader<'a> {
     }
 
     fn extended_operands(&mut self, set_id: u32, number: u32, slot: u8, depth: u8) -> Step {
-        let Some((import, words)) =
-            self.definition(set_id).filter(|(row, _)| row.opcode == op::ExtInstImport)
+        let Some((import, _)) = self.definition(set_id).filter(|(row, _)| row.opcode == op::ExtInstImport)
         else {
             let message = format!(
                 "the Set of {}, %{set_id}, is not the result of an earlier OpExtInstImport",
@@ -332,12 +376,12 @@ impl<'a> Reader<'a> {
             return fault(Fault::NotASet, message);
         };
         self.set = import.set;
-        let set = self.grammar.set(SetId(import.set.into()));
-        let spec = set.instruction(number).filter(|_| import.set != 0);
+        let set = self.grammar.set(SetId((import.set & !NON_SEMANTIC).into()));
+        let spec = set.instruction(number).filter(|_| set.id() != SetId::CORE);
         let specs = spec.map_or(0..0, |spec| spec.row.operands.range());
         self.nested(specs.clone(), slot, 1, depth)?;
         // A later revision of a non-semantic set may add instructions and operands, all of them ids.
-        if names_non_semantic_set(words.get(2..).unwrap_or_default()) {
+        if import.set & NON_SEMANTIC != 0 {
             return self.nested(ANY_IDS, slot.saturating_add(specs.len() as u8), 0, depth);
         }
         match spec {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use zerocopy::IntoBytes;
 
-use super::{InstructionRow, Module, OperandCell};
+use super::{InstructionRow, Module, NON_SEMANTIC, OperandCell};
 use crate::grammar::{Enumerant, InstructionSpec, Kind, OperandSpec};
 use crate::{Category, SetId, op};
 
@@ -12,24 +12,19 @@ use crate::{Category, SetId, op};
 #[derive(Clone, Copy)]
 pub struct Instruction<'m> {
     module: &'m Module,
-    index: usize,
+    row: &'m InstructionRow,
 }
 
 impl<'m> Instruction<'m> {
     #[inline]
-    pub(super) fn new(module: &'m Module, index: usize) -> Self {
-        Self { module, index }
-    }
-
-    #[inline]
-    fn row(self) -> &'m InstructionRow {
-        &self.module.rows[self.index]
+    pub(super) fn new(module: &'m Module, row: &'m InstructionRow) -> Self {
+        Self { module, row }
     }
 
     #[inline]
     fn cells(self) -> &'m [OperandCell] {
-        let next = &self.module.rows[self.index + 1];
-        &self.module.operands[self.row().first_operand as usize..next.first_operand as usize]
+        let first = self.row.first_operand as usize;
+        &self.module.operands[first..first + usize::from(self.row.operand_count)]
     }
 
     #[inline]
@@ -40,18 +35,18 @@ impl<'m> Instruction<'m> {
     /// Its place in the module, from 0.
     #[inline]
     pub fn index(self) -> usize {
-        self.index
+        (std::ptr::from_ref(self.row).addr() - self.module.rows.as_ptr().addr()) / size_of::<InstructionRow>()
     }
 
     /// The place of its first word in [`Module::words`].
     #[inline]
     pub fn offset(self) -> usize {
-        self.row().offset as usize
+        self.row.offset as usize
     }
 
     #[inline]
     pub fn opcode(self) -> u16 {
-        self.row().opcode
+        self.row.opcode
     }
 
     #[inline]
@@ -67,14 +62,13 @@ impl<'m> Instruction<'m> {
     /// Word 0 holds the opcode and the word count.
     #[inline]
     pub fn words(self) -> &'m [u32] {
-        let end = self.module.rows[self.index + 1].offset as usize;
-        &self.module.words[self.offset()..end]
+        &self.module.words[self.offset()..self.offset() + usize::from(self.row.word_count)]
     }
 
     /// One of [`Instruction::words`], or 0, which is no id, past the end.
     #[inline]
     pub fn word(self, at: usize) -> u32 {
-        self.words().get(at).copied().unwrap_or(0)
+        if at < self.row.word_count.into() { self.module.words[self.offset() + at] } else { 0 }
     }
 
     /// The words from `at` on; none past the end.
@@ -85,13 +79,13 @@ impl<'m> Instruction<'m> {
 
     #[inline]
     pub fn result(self) -> Option<u32> {
-        let row = self.row();
+        let row = self.row;
         (row.result_word != 0).then(|| self.module.words[row.offset as usize + usize::from(row.result_word)])
     }
 
     #[inline]
     pub fn result_type(self) -> Option<u32> {
-        let row = self.row();
+        let row = self.row;
         (row.result_word == 2).then(|| self.module.words[row.offset as usize + 1])
     }
 
@@ -137,7 +131,7 @@ impl<'m> Instruction<'m> {
     /// The set and number of an extended instruction, if the grammar has the set.
     #[inline]
     pub fn extended(self) -> Option<(SetId, u32)> {
-        let set = self.row().set;
+        let set = self.row.set & !NON_SEMANTIC;
         (set != 0 && self.is_extended()).then(|| (SetId(set.into()), self.word(4)))
     }
 
@@ -148,11 +142,9 @@ impl<'m> Instruction<'m> {
     }
 
     /// Whether it is an instruction, or the import, of a `NonSemantic.` set.
+    #[inline]
     pub fn is_non_semantic(self) -> bool {
-        let import = if self.is_extended() { self.module.definition(self.word(3)) } else { Some(self) };
-        import.is_some_and(|import| {
-            import.opcode() == op::ExtInstImport && names_non_semantic_set(import.words_from(2))
-        })
+        self.row.set & NON_SEMANTIC != 0
     }
 
     /// The literal string that starts at this word.
@@ -163,7 +155,7 @@ impl<'m> Instruction<'m> {
 
 impl PartialEq for Instruction<'_> {
     fn eq(&self, other: &Self) -> bool {
-        self.index == other.index && std::ptr::eq(self.module, other.module)
+        std::ptr::eq(self.row, other.row)
     }
 }
 
@@ -171,12 +163,8 @@ impl Eq for Instruction<'_> {}
 
 impl std::fmt::Debug for Instruction<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "#{} {} {:?}", self.index, self.name(), self.words_from(1))
+        write!(f, "#{} {} {:?}", self.index(), self.name(), self.words_from(1))
     }
-}
-
-pub(super) fn names_non_semantic_set(name: &[u32]) -> bool {
-    name.starts_with(&[*b"NonS", *b"eman", *b"tic."].map(u32::from_le_bytes))
 }
 
 /// The text up to the first nul.

@@ -3,6 +3,7 @@
 mod decode;
 mod error;
 mod foreign;
+mod forms;
 mod instruction;
 
 use std::collections::BTreeMap;
@@ -26,22 +27,27 @@ pub fn is_binary(bytes: &[u8]) -> bool {
 pub struct Module {
     grammar: Grammar,
     words: Vec<u32>,
-    /// One row for each instruction, and one that marks the end.
     rows: Vec<InstructionRow>,
+    /// Instructions of one form share their cells.
     operands: Vec<OperandCell>,
+    first_of_forms: Vec<u32>,
     definitions: Definitions,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct InstructionRow {
     offset: u32,
     first_operand: u32,
     opcode: u16,
+    word_count: u16,
+    operand_count: u16,
     /// The word that holds the result id: 1, 2 after a result type, or 0 for none.
     result_word: u8,
-    /// For an extended instruction or an import, the set. 0 if the grammar lacks it.
+    /// For an extended instruction or an import, the set, or 0 if the grammar lacks it, and the bit `NON_SEMANTIC`.
     set: u8,
 }
+
+const NON_SEMANTIC: u8 = 0x80;
 
 #[derive(Clone, Copy)]
 struct OperandCell {
@@ -66,11 +72,16 @@ impl Definitions {
 
     #[inline]
     fn get(&self, id: u32) -> Option<usize> {
-        let index = match self.dense.get(id as usize) {
+        Some(self.index(id)).filter(|&index| index != NONE as usize)
+    }
+
+    /// Past the end of any table if nothing defines it, so that one comparison tells.
+    #[inline]
+    fn index(&self, id: u32) -> usize {
+        (match self.dense.get(id as usize) {
             Some(&index) => index,
             None => self.get_sparse(id),
-        };
-        (index != NONE).then_some(index as usize)
+        }) as usize
     }
 
     #[cold]
@@ -99,7 +110,7 @@ impl Module {
             return Err(DecodeError::foreign(bytes));
         }
         decode::check_size(bytes.len())?;
-        Self::from_words(grammar, bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect())
+        Self::from_words(grammar, bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect())
     }
 
     /// Decodes words of either byte order.
@@ -139,15 +150,14 @@ impl Module {
 
     #[inline]
     pub fn instruction_count(&self) -> usize {
-        self.rows.len() - 1
+        self.rows.len()
     }
 
     /// # Panics
     /// If `index` is not an instruction's.
     #[inline]
     pub fn instruction(&self, index: usize) -> Instruction<'_> {
-        assert!(index < self.instruction_count());
-        Instruction::new(self, index)
+        Instruction::new(self, &self.rows[index])
     }
 
     #[inline]
@@ -163,19 +173,32 @@ impl Module {
         &self,
         range: std::ops::Range<usize>,
     ) -> impl ExactSizeIterator<Item = Instruction<'_>> + DoubleEndedIterator + Clone {
-        (range.start..range.end.min(self.instruction_count())).map(|index| Instruction::new(self, index))
+        let rows = self.rows.get(range.start..range.end.min(self.rows.len())).unwrap_or_default();
+        rows.iter().map(|row| Instruction::new(self, row))
+    }
+
+    /// Some of the instructions, in order. Each of the others has the opcode, the enumerants and the extended instruction
+    /// of one of these.
+    pub fn representatives(&self) -> impl Iterator<Item = Instruction<'_>> {
+        self.first_of_forms.iter().map(|&index| self.instruction(index as usize))
     }
 
     /// The first instruction whose result is `id`.
     #[inline]
     pub fn definition(&self, id: u32) -> Option<Instruction<'_>> {
-        Some(Instruction::new(self, self.definitions.get(id)?))
+        Some(Instruction::new(self, self.rows.get(self.definitions.index(id))?))
     }
 
     /// The index of [`Module::definition`].
     #[inline]
     pub fn definition_index(&self, id: u32) -> Option<usize> {
         self.definitions.get(id)
+    }
+
+    /// [`Module::definition_index`], or an index past the end of any table.
+    #[inline]
+    pub(crate) fn index_or_beyond(&self, id: u32) -> usize {
+        self.definitions.index(id)
     }
 }
 

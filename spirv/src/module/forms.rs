@@ -1,0 +1,57 @@
+//! Remembers how instructions were split into operands. A module repeats a few forms many times.
+
+use super::InstructionRow;
+
+const SLOTS: usize = 256;
+
+/// The places of the words, beside the first, on which an instruction's split depends: an enumerant, an extended set
+/// and number, a constant's type. Place 0 stands for none.
+pub(super) type Deciders = [u8; 2];
+
+#[derive(Clone, Copy, Default)]
+struct Form {
+    /// The first word and the deciding words. No instruction starts with 0.
+    key: [u32; 3],
+    deciders: Deciders,
+    row: InstructionRow,
+}
+
+/// A cache: a form may be pushed out by another, and is then worked out again.
+pub(super) struct Forms {
+    /// By the first word, where the last such instruction had its deciding words.
+    hints: [Deciders; SLOTS],
+    forms: [Form; SLOTS],
+}
+
+#[inline]
+fn slot(hash: u32) -> usize {
+    (hash.wrapping_mul(0x9e37_79b1) >> 24) as usize
+}
+
+#[inline]
+fn key(words: &[u32], [a, b]: Deciders) -> Option<([u32; 3], usize)> {
+    let key = [*words.first()?, *words.get(usize::from(a))?, *words.get(usize::from(b))?];
+    Some((key, slot(key[0] ^ key[1].rotate_left(9) ^ key[2].rotate_left(21))))
+}
+
+impl Forms {
+    pub(super) fn new() -> Self {
+        Self { hints: [[0; 2]; SLOTS], forms: [Form::default(); SLOTS] }
+    }
+
+    /// The row of an earlier instruction that is split as this one is.
+    #[inline]
+    pub(super) fn find(&self, words: &[u32]) -> Option<&InstructionRow> {
+        let deciders = self.hints[slot(*words.first()?)];
+        let (key, slot) = key(words, deciders)?;
+        let form = &self.forms[slot];
+        (form.key == key && form.deciders == deciders).then_some(&form.row)
+    }
+
+    pub(super) fn insert(&mut self, words: &[u32], deciders: Deciders, row: InstructionRow) {
+        if let Some((key, at)) = key(words, deciders) {
+            self.hints[slot(key[0])] = deciders;
+            self.forms[at] = Form { key, deciders, row };
+        }
+    }
+}
