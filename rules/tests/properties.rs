@@ -20,8 +20,8 @@ impl Random {
 fn for_each_example(mut test: impl FnMut(&str, &Validator, &Module)) {
     let (rulebook, mut seen) = (Rulebook::embedded(), BTreeSet::new());
     for check in rulebook.rules().flat_map(|rule| rule.checks()) {
-        for text in check.examples().into_iter().filter(|text| seen.insert(text.to_string())) {
-            let example = examples::expand(&rulebook, check, text).unwrap();
+        for text in check.examples().into_iter().filter(|text| seen.insert(text.clone())) {
+            let example = examples::expand(&rulebook, check, &text).unwrap();
             let validator =
                 Validator::new(&rulebook, &examples::selection(check, &example).unwrap()).unwrap();
             if let Some(module) = validator.load(example.text.as_bytes()) {

@@ -4,7 +4,7 @@ use spirule_engine::{Client, Context, Findings};
 use spirule_spirv::facts::{EntryPoint, Facts};
 use spirule_spirv::{TypeFlags, decoration, execution_model as model, storage_class};
 
-use super::{part_name, repeats};
+use super::{listed_by, part_name, repeats};
 
 /// A run of locations, and the same components in each.
 #[derive(Clone, Copy)]
@@ -47,9 +47,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
         if sizes.is_empty() {
             sizes = location_counts(facts);
         }
-        let mut variables = entry.interface(context.module).to_vec();
-        variables.sort_unstable();
-        variables.dedup();
+        let variables = listed_by(context, entry);
         let mut interface =
             Interface { context, entry, sizes: &sizes, claims: Vec::with_capacity(variables.len()) };
         for &variable in &variables {
@@ -105,10 +103,9 @@ impl Interface<'_> {
         else {
             return;
         };
-        let is_built_in = facts.is_decorated(variable, decoration::BuiltIn)
-            || facts.ty(facts.ty(held).innermost().unwrap_or(held)).has_member_with(decoration::BuiltIn)
-                == Some(true);
-        if is_built_in || facts.is_decorated(variable, decoration::PerTaskNV) {
+        if facts.is_decorated(variable, decoration::BuiltIn)
+            || facts.is_decorated(variable, decoration::PerTaskNV)
+        {
             return;
         }
         let divider =
@@ -121,6 +118,9 @@ impl Interface<'_> {
             .filter(|_| facts.ty(held).is(TypeFlags::ARRAY | TypeFlags::RUNTIME_ARRAY));
         let held = element.filter(|_| self.is_arrayed(variable, space)).unwrap_or(held);
         let (ty, is_mesh) = (facts.ty(held), self.is_mesh());
+        if ty.has_member_with(decoration::BuiltIn) == Some(true) {
+            return;
+        }
         // spirv-val assigns no locations in mesh shaders, so their faults have names of their own.
         let mut report = |name, member, says: &str| {
             findings.report(

@@ -21,7 +21,7 @@ mod uses;
 mod variable_pointers;
 
 use spirule_engine::{Context, Pass};
-use spirule_spirv::facts::Facts;
+use spirule_spirv::facts::{EntryPoint, Facts};
 use spirule_spirv::grammar::InstructionSpec;
 use spirule_spirv::{Instruction, op};
 
@@ -83,6 +83,14 @@ fn merge_instruction<'a>(context: &Context<'a>, block: u32) -> Option<Instructio
 /// The functions that those with these ids reach, callees first.
 fn call_tree(facts: &Facts, roots: impl IntoIterator<Item = u32>) -> Vec<u32> {
     facts.call_graph().postorder(roots.into_iter().filter_map(|id| facts.function_with_id(id)), |_, _| {})
+}
+
+/// The ids in an entry point's interface, each once, in module order.
+fn listed_by(context: &Context, entry: &EntryPoint) -> Vec<u32> {
+    let mut ids = entry.interface(context.module).to_vec();
+    ids.sort_unstable_by_key(|&id| context.module.definition_index(id));
+    ids.dedup();
+    ids
 }
 
 fn enumerant<'a>(context: &Context<'a>, kind: &str, value: u32) -> &'a str {

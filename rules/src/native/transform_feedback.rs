@@ -4,7 +4,7 @@ use spirule_engine::{Context, Findings};
 use spirule_spirv::facts::Facts;
 use spirule_spirv::{TypeFlags, capability, decoration, storage_class};
 
-use super::{part_name, repeats};
+use super::{listed_by, part_name, repeats};
 
 /// An output variable, or a member of an output block, with what it declares or inherits.
 #[derive(Clone, Copy)]
@@ -39,9 +39,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     capture.check_agreement(&mut all, ["module_strides_agree", "module_streams_agree"]);
     all.chunk_by(|a, b| a.variable == b.variable).for_each(|parts| capture.check_variable(parts));
     for entry in facts.entry_points() {
-        let mut variables = entry.interface(context.module).to_vec();
-        variables.sort_unstable();
-        variables.dedup();
+        let variables = listed_by(context, entry);
         let mut outputs = outputs(facts, &variables);
         capture.check_agreement(&mut outputs, ["entry_strides_agree", "entry_streams_agree"]);
         capture.check_ranges(&mut outputs);

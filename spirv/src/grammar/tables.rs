@@ -113,13 +113,14 @@ macro_rules! tables {
         }
 
         impl Tables {
-            /// Each table is its row count, then its rows. The string pool is the rest.
+            /// Each table is its row count, then its rows. The string pool comes last.
             pub(crate) fn pack(&self) -> Vec<u8> {
                 let mut bytes = Vec::new();
                 $(
                     bytes.extend_from_slice((self.$field.len() as u32).as_bytes());
                     bytes.extend_from_slice(self.$field.as_bytes());
                 )*
+                bytes.extend_from_slice((self.pool.len() as u32).as_bytes());
                 bytes.extend_from_slice(self.pool.as_bytes());
                 bytes
             }
@@ -129,7 +130,9 @@ macro_rules! tables {
                     let (count, bytes) = u32::read_from_prefix(bytes).ok()?;
                     let ($field, bytes) = <[$row]>::ref_from_prefix_with_elems(bytes, count as usize).ok()?;
                 )*
-                Some(Self { $($field: Cow::Borrowed($field),)* pool: std::str::from_utf8(bytes).ok()?.into() })
+                let (length, bytes) = u32::read_from_prefix(bytes).ok()?;
+                let pool = std::str::from_utf8(bytes).ok().filter(|pool| pool.len() == length as usize)?;
+                Some(Self { $($field: Cow::Borrowed($field),)* pool: pool.into() })
             }
         }
     };
