@@ -73,7 +73,7 @@ impl Profile {
     /// A profile that states only these words: a version, then `shaderInt64=false`, `maxTexelOffset=7` and the like.
     #[doc(hidden)]
     pub fn from_facts(text: &str) -> Result<Self, SelectionError> {
-        let mut profile = Self { name: "the profile".into(), ..Self::default() };
+        let mut profile = Self::default();
         for word in text.split_whitespace() {
             let (name, value) = word.split_once('=').unwrap_or(("apiVersion", word));
             if name == "apiVersion" {

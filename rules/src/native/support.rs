@@ -70,7 +70,7 @@ fn check_device(
         |it: &Enable| rank(&it.name).min(it.requires.iter().map(|name| rank(name)).max().unwrap_or(2));
     match enables.iter().map(holds).max() {
         Some(0) => {
-            let message = || format!("{name} needs {}, which {} lacks", ways(enables), profile.name());
+            let message = || format!("{name} needs {}, which the device lacks", ways(enables));
             findings.report(clause, at, message).word(1);
         }
         Some(1) => {
