@@ -134,10 +134,11 @@ impl Revision {
 
     pub fn heading(&self) -> String {
         let section = self.wording.as_ref().map_or("", |wording| &wording.section);
-        match self.change.zip(self.effect) {
-            None => "present".into(),
-            Some((Kind::Moved, _)) => format!("moved to {section}"),
-            Some((kind, effect)) => format!("{} ({})", kind.name(), effect.name()),
+        match (self.change, self.effect) {
+            (None, _) => "present".into(),
+            (Some(Kind::Moved), _) => format!("moved to {section}"),
+            (Some(kind), None) => kind.name().into(),
+            (Some(kind), Some(effect)) => format!("{} ({})", kind.name(), effect.name()),
         }
     }
 }
@@ -164,23 +165,23 @@ impl Change {
         match &self.subjects[..] {
             [one] if self.kind != Kind::Moved => format!("{kind} in {}", one.section),
             [_] => kind,
-            many => format!("{kind} in {} places", many.len()),
+            many if self.kind == Kind::Moved => format!("{kind}, {} rules", many.len()),
+            many => format!("{kind} in {} places, such as {}", many.len(), many[0].section),
         }
     }
 }
 
 impl Display for Changes {
     fn fmt(&self, f: &mut Formatter) -> Result {
-        for change in &self.changes {
-            line!(f, "{}: {}", change.effect.name(), change.heading())?;
+        let rules = self.changes.iter().map(|change| (change.effect.name(), change));
+        for (label, change) in rules.chain(self.descriptions.iter().map(|change| ("description", change))) {
+            line!(f, "{label}: {}", change.heading())?;
             if !change.diff.is_empty() {
                 line!(f, "    {}", marked(&change.diff))?;
             }
-            line!(
-                f,
-                "    {}",
-                change.subjects.iter().map(Subject::to_string).collect::<Vec<_>>().join(", ")
-            )?;
+            if change.subjects.len() > 1 || change.subjects[0].rule.is_some() {
+                line!(f, "    {}", change.subjects.iter().map(Subject::to_string).collect::<Vec<_>>().join(", "))?;
+            }
             writeln!(f)?;
         }
         line!(f, "{}: {}", self.title(), self.tally())

@@ -111,7 +111,8 @@ fn entry_change(kind: &str, old: Option<&Cells>, new: Option<&Cells>) -> Option<
         ));
     }
     let names = [old, new].map(|cells| Some(list(&cells.names, " or ")));
-    (old.names != new.names).then(|| change(Kind::Renamed, effect, section, names))
+    // Whether a table prints an alias in a row of its own is a matter of markup.
+    (!new.names.is_subset(&old.names)).then(|| change(Kind::Renamed, effect, section, names))
 }
 
 /// By capability or extension, the versions, extensions, features and properties that each enable it.

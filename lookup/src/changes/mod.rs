@@ -1,6 +1,7 @@
 //! What changed between two editions of a document.
 
 mod cells;
+mod descriptions;
 mod diff;
 mod publish;
 mod sentences;
@@ -28,6 +29,8 @@ pub struct Changes {
     pub has_text: bool,
     /// Tightened ones first, editorial ones last.
     pub changes: Vec<Change>,
+    /// The edits to sentences that only describe; empty before an ingest.
+    pub descriptions: Vec<Change>,
 }
 
 /// One edit, with every place where it was made. The wordings shown are those of the first.
@@ -138,6 +141,7 @@ impl Changes {
     #[must_use]
     pub fn only(mut self, effect: Option<Effect>) -> Self {
         self.changes.retain(|change| effect.is_none_or(|effect| change.effect == effect));
+        self.descriptions.retain(|_| effect.is_none());
         self
     }
 
@@ -181,7 +185,8 @@ impl Lookup {
         let edition = to.document.edition(to.position);
         let [date, url] = [edition.date(), edition.url()].map(|text| text.map(String::from));
         let [document, from, to] = [from.document.name(), from.name(), to.name()].map(String::from);
-        Changes { document, from, to, date, url, has_text: self.has_text(), changes: group(all) }
+        let (changes, descriptions) = (group(all), group(self.description_changes(issues).unwrap_or_default()));
+Changes { document, from, to, date, url, has_text: self.has_text(), changes, descriptions }
     }
 }
 

@@ -22,8 +22,9 @@ fn literal(text: &str) -> String {
 impl Changes {
     pub fn markdown(&self) -> String {
         let mut out = format!("# {}\n", literal(&self.title()));
-        for group in self.changes.chunk_by(|one, next| one.effect == next.effect) {
-            let _ = write!(out, "\n## {} {}\n\n", group.len(), group[0].effect.name());
+        let rules = self.changes.chunk_by(|one, next| one.effect == next.effect).map(|group| (group[0].effect.name(), group));
+        for (label, group) in rules.chain([("in descriptions", &self.descriptions[..])]).filter(|(_, group)| !group.is_empty()) {
+            let _ = write!(out, "\n## {} {label}\n\n", group.len());
             for change in group {
                 let marked = change.diff.iter().map(|piece| match piece.mark {
                     Mark::Kept => literal(&piece.text),

@@ -24,6 +24,7 @@ pub fn write_database(path: &str) {
     for Sentence { id, wordings, .. } in &mut core.sentences {
         let (text, check) = match id.as_str() {
             BROKEN_RULE => (SENTENCE, None),
+            "SPIRV-OpNop-01" => ("It rests.", Some(("It sleeps.", ""))),
             "SPIRV-OpIAdd-01" => ("A sum is whole.", Some(("A sum is fractional.", "float"))),
             "SPIRV-OpISub-01" => {
                 ("A difference is whole.", Some(("A difference is whole or fractional.", "numeric")))
@@ -35,10 +36,10 @@ pub fn write_database(path: &str) {
         let old = wordings.last_mut().unwrap();
         old.editions.0 &= !(1 << new);
         let (fingerprint, derived) =
-            (format!("{:08}", text.len()), format!("require ResultType is {pattern}"));
+            (format!("{:08}", text.len()), (!pattern.is_empty()).then(|| format!("require ResultType is {pattern}")));
         let editions = EditionSet(1 << new);
         let reworded =
-            Wording { editions, fingerprint, derived: Some(derived), text: Some(text.into()), ..old.clone() };
+            Wording { editions, fingerprint, derived, text: Some(text.into()), ..old.clone() };
         wordings.push(reworded);
     }
     Store::create(path).unwrap().replace(&catalog).unwrap();
