@@ -204,9 +204,10 @@ impl Lookup {
             let change = at.checked_sub(1).and_then(|before| self.change(rule, [before, at], &siblings));
             let wording = rule.wording(at);
             // A rule that came with its instruction tightened nothing.
-            let is_new_instruction = wording.map(|it| it.section()).filter(|name| name.starts_with("Op")).is_some_and(|name| {
-                at > 0 && siblings[name].iter().all(|sibling| sibling.wording(at - 1).is_none())
-            });
+            let is_new_instruction =
+                wording.map(|it| it.section()).filter(|name| name.starts_with("Op")).is_some_and(|name| {
+                    at > 0 && siblings[name].iter().all(|sibling| sibling.wording(at - 1).is_none())
+                });
             if change.is_some() || at == 0 && wording.is_some() {
                 revisions.push(Revision {
                     editions: Vec::new(),

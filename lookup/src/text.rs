@@ -180,7 +180,11 @@ impl Display for Changes {
                 line!(f, "    {}", marked(&change.diff))?;
             }
             if change.subjects.len() > 1 || change.subjects[0].rule.is_some() {
-                line!(f, "    {}", change.subjects.iter().map(Subject::to_string).collect::<Vec<_>>().join(", "))?;
+                line!(
+                    f,
+                    "    {}",
+                    change.subjects.iter().map(Subject::to_string).collect::<Vec<_>>().join(", ")
+                )?;
             }
             writeln!(f)?;
         }

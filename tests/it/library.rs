@@ -30,7 +30,8 @@ fn a_database_gives_sentences_and_a_newer_edition() {
 
     assert_eq!(each(&changes["descriptions"][0]["diff"], "text"), ["It", "rests.", "sleeps."]);
 
-    let edition = |flag| ask(&format!("validate {flag} {VALID}")).json()["modules"][0]["editions"]["SPIRV"].take();
+    let edition =
+        |flag| ask(&format!("validate {flag} {VALID}")).json()["modules"][0]["editions"]["SPIRV"].take();
     assert_eq!([edition(""), edition("--as-of 2099-06-01")], ["1.6r6", "1.6r99"]);
 }
 

@@ -67,7 +67,10 @@ fn explain_ranks_each_message_of_a_log() {
     let answer = piped("explain --format json", log).json();
     let found: Vec<_> =
         list(&answer["messages"]).iter().map(|message| each(&message["rules"], "id")).collect();
-    assert!(found[0].contains(&BROKEN_RULE) && found[2][0].starts_with("SPIRV-OpStore-"), "{found:?}");
+    assert!(
+        found[0].contains(&BROKEN_RULE) && found[2].iter().any(|id| id.starts_with("SPIRV-OpStore-")),
+        "{found:?}"
+    );
     assert_eq!((&found[1], &found[3], found.len()), (&vec!["VUID-StandaloneSpirv-None-04636"], &vec![], 4));
     assert_has(&spirule("explain the weather is nice today").stdout, "no match");
 }

@@ -48,11 +48,6 @@ fn until(service: &Service, device: &str, field: &str, value: impl Into<Value>) 
     eventually(|| list(&service.get("/v1/devices").json()["devices"]).iter().any(has_it).then_some(()));
 }
 
-fn status_field(pid: u32, name: &str) -> Option<u64> {
-    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    status.lines().find_map(|line| line.strip_prefix(name))?.split_whitespace().next()?.parse().ok()
-}
-
 /// Waits for the child that is running an endless job: the one that goes on using the processor.
 fn spinning(parents: &[&Process]) -> (usize, u32) {
     let ticks = |pid: u32| {

@@ -20,7 +20,8 @@ impl Lookup {
             if rule.is_some_and(|rule| issues.iter().any(|issue| rule.wording(issue.position).is_some())) {
                 return None;
             }
-            let [old, new] = wordings.map(|wording| wording.and_then(|it| it.text.as_deref()).unwrap_or_default());
+            let [old, new] =
+                wordings.map(|wording| wording.and_then(|it| it.text.as_deref()).unwrap_or_default());
             let (diff, section) = (diff::words(old, new), wordings[1].or(wordings[0])?.section.clone());
             let subjects = vec![Subject { rule: None, section, url: None, erratum: None }];
             let (effect, edit, origin) = (Effect::Unreviewed, diff::edit(&diff), String::new());

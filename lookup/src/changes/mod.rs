@@ -185,8 +185,9 @@ impl Lookup {
         let edition = to.document.edition(to.position);
         let [date, url] = [edition.date(), edition.url()].map(|text| text.map(String::from));
         let [document, from, to] = [from.document.name(), from.name(), to.name()].map(String::from);
-        let (changes, descriptions) = (group(all), group(self.description_changes(issues).unwrap_or_default()));
-Changes { document, from, to, date, url, has_text: self.has_text(), changes, descriptions }
+        let (changes, descriptions) =
+            (group(all), group(self.description_changes(issues).unwrap_or_default()));
+        Changes { document, from, to, date, url, has_text: self.has_text(), changes, descriptions }
     }
 }
 

@@ -22,8 +22,13 @@ fn literal(text: &str) -> String {
 impl Changes {
     pub fn markdown(&self) -> String {
         let mut out = format!("# {}\n", literal(&self.title()));
-        let rules = self.changes.chunk_by(|one, next| one.effect == next.effect).map(|group| (group[0].effect.name(), group));
-        for (label, group) in rules.chain([("in descriptions", &self.descriptions[..])]).filter(|(_, group)| !group.is_empty()) {
+        let rules = self
+            .changes
+            .chunk_by(|one, next| one.effect == next.effect)
+            .map(|group| (group[0].effect.name(), group));
+        for (label, group) in
+            rules.chain([("in descriptions", &self.descriptions[..])]).filter(|(_, group)| !group.is_empty())
+        {
             let _ = write!(out, "\n## {} {label}\n\n", group.len());
             for change in group {
                 let marked = change.diff.iter().map(|piece| match piece.mark {

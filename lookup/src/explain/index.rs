@@ -8,11 +8,14 @@ use spirule_rules::{Diagnostic, Selection, Strictness, Validator};
 use super::message::{Message, terms};
 use crate::{Example, Lookup, checks, english};
 
+/// BM25's k1 and b.
 const SATURATION: f32 = 0.8;
 const LENGTH_WEIGHT: f32 = 0.6;
-/// What a pair of words, and a word of the quoted instruction, count for beside a word of the prose.
-const PAIR_WEIGHT: f32 = 0.6;
-const QUOTED_WEIGHT: f32 = 0.4;
+/// How much more a rule's words count where it is about the message's instruction, or about what the grammar asks.
+const INSTRUCTION_BOOST: f32 = 3.5;
+const GRAMMAR_BOOST: f32 = 6.0;
+/// What an instruction that the prose names counts for, beside the one that is quoted.
+const MENTION_WEIGHT: f32 = 0.8;
 /// The share of a message's words that must be the specs' own, unless it names an instruction.
 const LEAST_FAMILIARITY: f32 = 0.6;
 
@@ -20,15 +23,22 @@ pub(crate) struct Index {
     entries: Vec<Entry>,
     /// By term, the entries that have it and its weight in each.
     postings: HashMap<String, Vec<(usize, f32)>>,
+    /// How many rules run on each instruction or enumerant.
+    crowding: HashMap<String, f32>,
 }
 
 struct Entry {
+    /// The rule's, or that of the one which it is reported as.
     id: String,
     origin: Origin,
     /// The instructions and enumerants that its checks run on. Native checks have none.
     sites: BTreeSet<String>,
-    /// Those that its section is about, or at which its examples fail.
-    topics: BTreeSet<String>,
+    /// The one that its section is about.
+    section: Option<String>,
+    /// Those at which its examples fail.
+    failing: BTreeSet<String>,
+    /// Whether it is one of the core's rules that the grammar decides for every instruction.
+    is_grammar: bool,
     /// How likely a tool is to report it at all.
     prior: f32,
 }
@@ -47,35 +57,51 @@ impl Index {
                 .iter()
                 .flat_map(|source| source.split("else \"").skip(1))
                 .filter_map(|it| it.split('"').next());
-            let texts =
-                [Some(wording.section()), lookup.sentence(rule, at), check.as_deref()].into_iter().flatten();
+            let texts = [
+                Some(rule.id().rsplit('-').nth(1).unwrap_or_default()),
+                Some(wording.section()),
+                lookup.sentence(rule, at),
+                check.as_deref(),
+            ]
+            .into_iter()
+            .flatten();
             let texts = texts.chain(own_messages).chain(faults.iter().map(|fault| &*fault.message));
             let mut bag = HashMap::<String, f32>::new();
-            texts.flat_map(terms).for_each(|term| *bag.entry(term).or_default() += 1.0);
+            texts.flat_map(terms).for_each(|(term, _)| *bag.entry(term).or_default() += 1.0);
             bags.push(bag);
             let section = wording.section().rsplit(": ").next().and_then(|name| lookup.site_named(name));
             let failing = faults.into_iter().filter_map(|fault| Some(fault.instruction?.opcode));
             let is_required =
                 lookup.clauses(rule, at).any(|clauses| clauses.grades.contains(&Grade::Require));
+            let reported_as =
+                wording.remark().and_then(|it| it.strip_prefix("Reported as ")?.strip_suffix('.'));
             entries.push(Entry {
-                id: rule.id().into(),
+                id: reported_as.unwrap_or(rule.id()).into(),
                 origin: rule.document().origin(),
                 sites: lookup.clauses(rule, at).flat_map(|clauses| &clauses.sites).cloned().collect(),
-                topics: section.map(Into::into).into_iter().chain(failing).collect(),
+                section: section.map(Into::into),
+                failing: failing.collect(),
+                is_grammar: wording.status() == Status::Grammar && lookup.clauses(rule, at).next().is_some(),
                 prior: match wording.status() {
                     Status::Runtime | Status::Informative => 0.3,
                     Status::Device => 0.5,
                     _ if is_required => 1.0,
-                    _ => 0.55,
+                    _ if reported_as.is_some() => 0.7,
+                    _ if lookup.clauses(rule, at).next().is_none() => 0.35,
+                    _ => 0.6,
                 },
             });
         }
-        Self { entries, postings: postings(bags) }
+        let mut crowding = HashMap::new();
+        for site in entries.iter().flat_map(|entry| &entry.sites) {
+            *crowding.entry(site.clone()).or_default() += 1.0;
+        }
+        Self { entries, postings: postings(bags), crowding }
     }
 
     /// The ids of the rules that match, the best first.
     pub(super) fn rank(&self, message: &Message) -> Vec<&str> {
-        let words = || message.terms.iter().filter(|term| !term.contains(' '));
+        let words = || message.terms.keys().filter(|term| !term.contains(' '));
         let familiar = words().filter(|term| self.postings.contains_key(*term)).count();
         let is_familiar = familiar >= 3 && familiar as f32 >= LEAST_FAMILIARITY * words().count() as f32;
         if message.subjects.is_empty()
@@ -85,43 +111,49 @@ impl Index {
             return Vec::new();
         }
         let mut scores = vec![0.0; self.entries.len()];
-        let quoted = message.quoted_terms.difference(&message.terms).map(|term| (term, QUOTED_WEIGHT));
-        for (term, weight) in message.terms.iter().map(|term| (term, 1.0)).chain(quoted) {
-            let weight = if term.contains(' ') { weight * PAIR_WEIGHT } else { weight };
+        for (term, weight) in &message.terms {
             self.postings
                 .get(term)
                 .into_iter()
                 .flatten()
                 .for_each(|&(entry, its)| scores[entry] += weight * its);
         }
+        // An instruction with few rules tells more than OpVariable does.
+        let telling = |name: &str| 1.0 - (self.crowding.get(name).copied().unwrap_or(1.0)).ln() * 0.1;
+        let subjects = message.subjects.iter().map(|&name| (name, telling(name)));
+        let names: Vec<_> = subjects
+            .chain(message.mentions.iter().map(|&name| (name, MENTION_WEIGHT * telling(name))))
+            .collect();
         let scored = self.entries.iter().zip(scores).filter(|(_, score)| *score > 0.0);
         let mut scored: Vec<_> =
-            scored.map(|(entry, score)| (score * entry.fit(message), entry.id.as_str())).collect();
+            scored.map(|(entry, score)| (score * entry.fit(message, &names), entry.id.as_str())).collect();
         scored.sort_by(|a, b| b.0.total_cmp(&a.0));
         scored.into_iter().map(|(_, id)| id).collect()
     }
 }
 
 impl Entry {
-    /// How well the rule suits the message, words aside.
-    fn fit(&self, message: &Message) -> f32 {
-        let has =
-            |own: &BTreeSet<String>, names: &BTreeSet<&str>| names.iter().any(|&name| own.contains(name));
-        let (subjects, mentions) = (&message.subjects, &message.mentions);
-        let by_instruction = match () {
-            () if has(&self.sites, subjects) => 3.0,
-            () if has(&self.topics, subjects) => 2.6,
-            () if has(&self.sites, mentions) || has(&self.topics, mentions) => 1.9,
-            () if self.sites.is_empty() => 1.6,
-            () => 1.0,
+    /// How well the rule suits the message, words aside. `names` are the message's, with how much each tells.
+    fn fit(&self, message: &Message, names: &[(&str, f32)]) -> f32 {
+        let share = |name: &str| match () {
+            () if self.section.as_deref() == Some(name) => 1.0,
+            () if self.sites.contains(name) => 0.9 - 0.09 * (self.sites.len() as f32).ln(),
+            () if self.failing.contains(name) => 0.7,
+            () => 0.0,
         };
+        let anywhere = if self.sites.is_empty() && self.section.is_none() { 0.3 } else { 0.0 };
+        let closeness = names.iter().map(|(name, tells)| share(name) * tells).fold(anywhere, f32::max);
         let says = |word| message.text.contains(word);
-        let by_client = match self.origin {
+        let by_document = match self.origin {
             Origin::Vulkan if says("Vulkan") => 1.2,
+            Origin::Vulkan => 0.9,
             Origin::OpenCl if !says("OpenCL") => 0.7,
+            Origin::InstructionSet if message.set.is_some_and(|set| !self.id.starts_with(set)) => 0.4,
+            Origin::Extension | Origin::SpirvVal => 0.85,
             _ => 1.0,
         };
-        self.prior * by_instruction * by_client
+        let by_grammar = if self.is_grammar && message.is_about_grammar { GRAMMAR_BOOST } else { 1.0 };
+        self.prior * (1.0 + INSTRUCTION_BOOST * closeness) * by_document * by_grammar
     }
 }
 

@@ -1,6 +1,9 @@
 //! Reads messages out of a log, and tells a message's prose from the instruction that it quotes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+
+use spirule_engine::Origin;
+use spirule_spirv::Grammar;
 
 use crate::Lookup;
 use crate::words::{humps, split, stem};
@@ -9,6 +12,13 @@ use crate::words::{humps, split, stem};
 const MESSAGE_BYTES: usize = 2000;
 /// How many lines may follow a message's first.
 const CONTINUATIONS: usize = 8;
+
+/// What these count for beside a plain word: a whole name, a part of one, a pair of words, and a word that stands
+/// outside the message's first sentence.
+const NAME_WEIGHT: f32 = 1.2;
+const PART_WEIGHT: f32 = 0.5;
+const PAIR_WEIGHT: f32 = 0.6;
+const ASIDE_WEIGHT: f32 = 0.4;
 
 /// Words that say nothing about which rule is meant.
 const FILLER: &str = "a an and are as at be but by can error expected failed for found from has have id in is it its \
@@ -27,6 +37,12 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("count", "number"),
     ("const", "constant"),
     ("spec", "specialization"),
+    ("multiple", "once"),
+    ("twice", "once"),
+    ("duplicate", "once"),
+    ("definition", "defined"),
+    ("aligned", "alignment"),
+    ("larger", "greater"),
 ];
 
 /// The messages of a log. Text in which no line looks like the start of one is a single message.
@@ -85,37 +101,41 @@ fn instruction_start(text: &str) -> Option<usize> {
     (text[..at].ends_with("= ") || prose == 0 && !operands.ends_with('.')).then_some(at)
 }
 
-/// What a text is indexed and looked up by: its words, the parts of its names, and its pairs of words.
-pub(super) fn terms(text: &str) -> Vec<String> {
+/// What a text is indexed and looked up by, with how much each tells: names, their parts, words, and pairs of words.
+pub(super) fn terms(text: &str) -> Vec<(String, f32)> {
     let mut terms = Vec::new();
     let mut previous: Option<String> = None;
     // The names of ids are the user's own.
     for word in text.split_whitespace().filter(|word| !word.contains('%')).flat_map(split) {
         let parts = humps(word);
         let parts = parts.strip_prefix(&["Op"]).unwrap_or(&parts);
+        let weight = if parts.len() > 1 { PART_WEIGHT } else { 1.0 };
         if parts.len() > 1 {
-            terms.push(stem(&parts.concat()));
+            terms.push((stem(&parts.concat()), NAME_WEIGHT));
         }
         for part in parts.iter().map(|part| part.to_lowercase()) {
             if FILLER.split(' ').any(|filler| filler == part) {
                 continue;
             }
             let term = stem(SYNONYMS.iter().find(|(tool, _)| *tool == part).map_or(&part, |(_, spec)| spec));
-            terms.extend(previous.replace(term.clone()).map(|previous| format!("{previous} {term}")));
-            terms.push(term);
+            let pair = previous.replace(term.clone()).map(|previous| format!("{previous} {term}"));
+            terms.extend(pair.map(|pair| (pair, weight * PAIR_WEIGHT)));
+            terms.push((term, weight));
         }
     }
     terms
 }
 
 pub(super) struct Message<'l> {
-    pub terms: BTreeSet<String>,
-    /// The terms of the quoted instruction's enumerants.
-    pub quoted_terms: BTreeSet<String>,
+    pub terms: BTreeMap<String, f32>,
     /// The instruction that is at fault, with its extended instruction, decoration or built-in.
     pub subjects: BTreeSet<&'l str>,
     /// Those that the prose names.
     pub mentions: BTreeSet<&'l str>,
+    /// The extended instruction set that it names.
+    pub set: Option<&'l str>,
+    /// Whether it names what the grammar says that the quoted instruction needs.
+    pub is_about_grammar: bool,
     pub text: String,
 }
 
@@ -130,29 +150,68 @@ impl<'l> Message<'l> {
             text.strip_prefix("line ").and_then(|rest| rest.split_once(": ")).map_or(text, |(_, rest)| rest);
         let (prose, quoted) = text.split_at(instruction_start(text).unwrap_or(text.len()));
         let quoted: Vec<_> =
-            quoted.split_whitespace().filter(|word| word.starts_with(char::is_alphabetic)).collect();
+            quoted.split([' ', '|']).filter(|word| word.starts_with(char::is_alphabetic)).collect();
         let mut subjects: BTreeSet<_> = quoted.iter().filter_map(|word| lookup.site_named(word)).collect();
-        let is_name = |word: &&str| word.contains(char::is_uppercase);
-        let named = |word| lookup.site_named(word).or_else(|| lookup.site_named(&format!("Op{word}")));
-        let mentions = split(prose).filter(is_name).filter_map(named).collect();
         let dialect =
             prose.split('\'').filter_map(|name| name.strip_prefix("spirv.").or(name.strip_prefix("spv.")));
         subjects.extend(dialect.take(1).filter_map(|name| mlir_operation(lookup, name)));
+        let is_name = |word: &&str| word.contains(char::is_uppercase);
+        // "Image" is a word before it is OpImage without its prefix.
+        let unprefixed = |word| lookup.site_named(&format!("Op{word}")).filter(|_| humps(word).len() > 1);
+        let named = |word| lookup.site_named(word).or_else(|| unprefixed(word));
+        // spirv-val leaves out the space after a built-in's name.
+        let prose = &prose.replace("variable needs", " variable needs");
+        let mentions = split(prose).filter(is_name).filter_map(named).collect();
+        let sets = lookup.rulebook.documents().filter(|document| document.origin() == Origin::InstructionSet);
+        let set = sets.map(|set| set.name()).find(|name| prose.split(' ').any(|word| word == *name));
+        let needs = needs(lookup.rulebook.grammar(), &quoted);
+        let is_about_grammar = ["capabilit", "extension", "version"].iter().any(|word| prose.contains(word))
+            && prose.split([' ', ',']).any(|word| needs.contains(word.trim_end_matches('.')));
+
         // MLIR says "element" for a component.
         let prose = if prose.contains("' op ") {
             prose.replace("element type", "component type")
         } else {
             prose.into()
         };
-        let quoted_terms = quoted.iter().skip(1).flat_map(|word| terms(word)).collect();
-        Self {
-            terms: terms(&prose).into_iter().collect(),
-            quoted_terms,
-            subjects,
-            mentions,
-            text: text.into(),
+        let prose = set.map_or(prose.clone(), |set| prose.replace(set, ""));
+        // The rules of the grammar are worded for no capability in particular.
+        let words = prose.split(' ').filter(|word| !(is_about_grammar && needs.contains(*word)));
+        let prose = words.collect::<Vec<_>>().join(" ");
+        // The first sentence says what is wrong; later ones say where, or what would help.
+        let (first, later) = prose.split_once(". ").unwrap_or((&prose, ""));
+        let quoted = quoted.get(1..).unwrap_or_default().join(" ");
+        let mut all = BTreeMap::<_, f32>::new();
+        for (text, share) in [(first, 1.0), (later, ASIDE_WEIGHT), (&quoted, ASIDE_WEIGHT)] {
+            for (term, weight) in terms(text) {
+                let known = all.entry(term).or_default();
+                *known = known.max(weight * share);
+            }
         }
+        Self { terms: all, subjects, mentions, set, is_about_grammar, text: text.into() }
     }
+}
+
+/// The capabilities, extensions and versions that the grammar asks of an opcode and some enumerants.
+fn needs(grammar: &Grammar, words: &[&str]) -> BTreeSet<String> {
+    let instruction = words.first().and_then(|name| grammar.instruction_named(name));
+    let of_instruction =
+        instruction.map(|it| (it.capabilities(), it.extensions().collect::<Vec<_>>(), it.version()));
+    let enumerants =
+        words.iter().flat_map(|word| grammar.kinds().filter_map(|kind| kind.enumerant_named(word)));
+    let of_enumerants = enumerants.map(|it| (it.capabilities(), it.extensions().collect(), it.version()));
+    let mut needs = BTreeSet::new();
+    for (capabilities, extensions, version) in of_instruction.into_iter().chain(of_enumerants) {
+        let capabilities =
+            capabilities.iter().filter_map(|&value| Some(grammar.enumerant("Capability", value)?.name()));
+        needs.extend(
+            capabilities
+                .chain(extensions)
+                .map(String::from)
+                .chain(version.map(|version| version.to_string())),
+        );
+    }
+    needs
 }
 
 /// The instruction that MLIR calls `spirv.NAME`: `IAdd`, `KHR.CooperativeMatrixLoad`, `GL.FAbs`, `CL.fma`.

@@ -47,16 +47,17 @@ impl Lookup {
         Ok(Explanations { messages: messages.collect(), omitted: all.count() })
     }
 
+    /// The rules whose ids the message quotes, or else those that rank best.
     fn rank(&self, text: &str) -> Vec<RuleSummary> {
+        let mut seen = HashSet::new();
+        let mut rule = |id| self.rulebook.rule(id).filter(|rule| seen.insert(rule.id()));
         let ids =
             text.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).map(|id| id.trim_matches('.'));
-        let mut rules: Vec<_> = ids.filter_map(|id| self.rulebook.rule(id)).collect();
+        let mut rules: Vec<_> = ids.filter_map(&mut rule).collect();
         if rules.is_empty() {
             let ranked = self.index.get_or_init(|| Index::new(self)).rank(&Message::read(self, text));
-            rules.extend(ranked.into_iter().take(RULES_PER_MESSAGE).filter_map(|id| self.rulebook.rule(id)));
+            rules.extend(ranked.into_iter().filter_map(rule).take(RULES_PER_MESSAGE));
         }
-        let mut seen = HashSet::new();
-        rules.retain(|rule| seen.insert(rule.id()));
         rules.into_iter().filter_map(|rule| self.summary(rule, current_edition(rule))).collect()
     }
 }

@@ -35,11 +35,12 @@ pub fn write_database(path: &str) {
         let Some((text, pattern)) = check else { continue };
         let old = wordings.last_mut().unwrap();
         old.editions.0 &= !(1 << new);
-        let (fingerprint, derived) =
-            (format!("{:08}", text.len()), (!pattern.is_empty()).then(|| format!("require ResultType is {pattern}")));
+        let (fingerprint, derived) = (
+            format!("{:08}", text.len()),
+            (!pattern.is_empty()).then(|| format!("require ResultType is {pattern}")),
+        );
         let editions = EditionSet(1 << new);
-        let reworded =
-            Wording { editions, fingerprint, derived, text: Some(text.into()), ..old.clone() };
+        let reworded = Wording { editions, fingerprint, derived, text: Some(text.into()), ..old.clone() };
         wordings.push(reworded);
     }
     Store::create(path).unwrap().replace(&catalog).unwrap();

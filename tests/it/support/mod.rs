@@ -164,3 +164,9 @@ impl Drop for Process {
 pub fn signal(name: &str, pid: u32) {
     Command::new("sh").args(["-c", &format!("kill -{name} {pid}")]).output().unwrap();
 }
+
+/// A number from a process's status, such as `VmRSS:` in KiB.
+pub fn status_field(pid: u32, name: &str) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    status.lines().find_map(|line| line.strip_prefix(name))?.split_whitespace().next()?.parse().ok()
+}
