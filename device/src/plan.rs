@@ -13,6 +13,9 @@ use crate::sanitize::Instrumented;
 use crate::task::{Descriptor, Dispatch, Reply, Task};
 use crate::{DeviceInfo, Job, JobError, Pool, PoolError};
 
+/// How many of the things that a device lacks a run's reason names.
+const REASONS: usize = 5;
+
 /// A job that is ready for [`Pool::perform`], and afterwards, to be judged.
 pub struct Plan {
     pub(crate) slots: Vec<Slot>,
@@ -70,7 +73,12 @@ impl Plan {
                 let invalid =
                     errors(&report).find(|fault| errors(&general).any(|other| other.rule == fault.rule));
                 let outcome = if invalid.is_some() { Outcome::Invalid } else { Outcome::Unsupported };
-                run.end(outcome, invalid.or(errors(&report).next()).map(|fault| fault.message.clone()));
+                let faults =
+                    invalid.map_or_else(|| errors(&report).take(REASONS).collect(), |fault| vec![fault]);
+                run.end(
+                    outcome,
+                    Some(faults.iter().map(|fault| &*fault.message).collect::<Vec<_>>().join("; ")),
+                );
             }
             run.diagnostics = report.diagnostics;
             slots.push(Slot { run, reply: None });

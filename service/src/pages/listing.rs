@@ -47,22 +47,24 @@ pub(super) struct Finding {
     pub drawing: Option<Drawing>,
 }
 
-/// A module, with the names that its assembly gave its ids.
-fn load(grammar: &Grammar, bytes: &[u8]) -> Option<(Module, Vec<(u32, String)>)> {
+/// A module, and a disassembler that names its ids as the diagnostics do.
+fn load(grammar: &Grammar, bytes: &[u8]) -> Option<(Disassembler, Module)> {
     let Some(text) = assembly_text(bytes) else {
-        return Some((Module::decode(grammar, bytes).ok()?, Vec::new()));
+        return Module::decode(grammar, bytes).ok().map(|module| (Disassembler::new(&module), module));
     };
     let assembly = assemble(grammar, &text, Version::new(1, 6)).ok()?;
-    Some((Module::from_words(grammar, assembly.words).ok()?, assembly.names))
+    let module = Module::from_words(grammar, assembly.words).ok()?;
+    Some((Disassembler::with_names(&module, &assembly.names), module))
 }
 
 impl Listing {
     pub fn new(library: &Library, bytes: &[u8], report: &Report) -> Result<Self, Problem> {
         let plain = |diagnostic: &Diagnostic| Finding { diagnostic: diagnostic.clone(), drawing: None };
-        let Ok((module, names)) = library.with_grammar(|grammar| load(grammar, bytes).ok_or(()))? else {
+        let Ok((disassembler, module)) = library.with_grammar(|grammar| load(grammar, bytes).ok_or(()))?
+        else {
             return Ok(Self { loose: report.diagnostics.iter().map(plain).collect(), ..Self::default() });
         };
-        let (disassembler, facts) = (Disassembler::with_names(&module, &names), Facts::new(&module));
+        let facts = Facts::new(&module);
         let (mut listing, mut placed, mut drawings) = (Self::default(), BTreeMap::<_, Vec<_>>::new(), 0);
         for diagnostic in &report.diagnostics {
             let drawing =

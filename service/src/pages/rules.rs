@@ -114,7 +114,9 @@ pub(super) async fn search(
         if !is_message && (is_filtered || !text.is_empty()) {
             page.results = Some(lookup.search(&query)?);
         }
-        if is_message || !is_filtered && page.results.as_ref().is_some_and(|results| results.total == 0) {
+        let found_nothing =
+            page.similar.is_empty() && page.results.as_ref().is_some_and(|results| results.total == 0);
+        if is_message || !is_filtered && found_nothing {
             let explanations = lookup.explain(text)?;
             page.explanations = (is_message || explanations.messages.iter().any(|it| !it.rules.is_empty()))
                 .then_some(explanations);
