@@ -1,12 +1,14 @@
 //! The rules as they stand in the checkout, so that an edit needs no rebuild.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 use spirule_rules::{RuleError, Rulebook};
 
-pub fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is in the workspace")
+/// The checkout that holds the working folder.
+pub fn root() -> PathBuf {
+    let here = std::env::current_dir().unwrap_or_default();
+    here.ancestors().find(|folder| folder.join("xtask").is_dir()).unwrap_or(&here).into()
 }
 
 pub fn rules() -> PathBuf {

@@ -40,9 +40,9 @@ pub struct Entry {
 
 impl Choice {
     pub fn load(&self) -> Result<Vec<Entry>> {
-        let shared = crate::checkout::root()
-            .ancestors()
-            .map(|folder| folder.join(format!("shared/corpus/{}.jsonl.xz", self.corpus)));
+        let root = crate::checkout::root();
+        let shared =
+            root.ancestors().map(|folder| folder.join(format!("shared/corpus/{}.jsonl.xz", self.corpus)));
         let path = shared.into_iter().find(|path| path.exists()).unwrap_or(PathBuf::from(&self.corpus));
         let unpacked = Command::new("xz").arg("-dcf").arg(&path).output().context("cannot run xz")?;
         ensure!(unpacked.status.success(), "cannot read {}", path.display());
