@@ -22,6 +22,8 @@
 //! assert_eq!(document.to_string(), text);
 //! # Ok::<(), spirule_catalog::ParseError>(())
 //! ```
+//!
+//! This crate is internal, and any release may change it. The stable API is that of `spirule-rules`.
 
 mod files;
 mod model;

@@ -2,6 +2,8 @@
 //!
 //! A [`Rulebook`] is a catalog compiled with rule files. A [`Validator`] applies one [`Selection`] of it to modules
 //! and gives a [`Report`] for each. The engine knows no single rule, and does no I/O.
+//!
+//! This crate is internal, and any release may change it. The stable API is that of `spirule-rules`.
 
 mod context;
 mod describe;

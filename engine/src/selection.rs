@@ -111,17 +111,20 @@ impl Options {
         Ok(())
     }
 
+    #[doc(hidden)]
     pub fn is_set(&self, name: &str) -> bool {
         self.0.contains_key(name)
     }
 
     /// The value of one of `LIMITS`, as set or by default.
+    #[doc(hidden)]
     pub fn limit(&self, name: &str) -> Option<u32> {
         let default = || Self::LIMITS.iter().find(|limit| limit.0 == name).map(|limit| limit.1);
         self.0.get(name).map(|value| value[0]).or_else(default)
     }
 
     /// The size and alignment given for one of `DESCRIPTOR_LAYOUTS`.
+    #[doc(hidden)]
     pub fn descriptor_layout(&self, name: &str) -> Option<(u32, u32)> {
         self.0.get(name).map(|&[size, alignment]| (size, alignment))
     }
@@ -147,6 +150,7 @@ pub enum SelectionError {
 
 impl SelectionError {
     /// Suggests the known names that are like `name`, or lists them if they are few.
+    #[doc(hidden)]
     pub fn unknown<'a>(what: &'static str, name: &str, known: impl Iterator<Item = &'a str>) -> Self {
         const LISTED_WHOLE: usize = 32;
         let known: Vec<&str> = known.collect();

@@ -1,6 +1,8 @@
 //! Renders reports for people and for CI systems.
 //!
 //! Names and messages come from modules, so every format escapes them for its own medium.
+//!
+//! This crate is internal, and any release may change it. The stable API is that of `spirule-rules`.
 
 mod baseline;
 mod github;

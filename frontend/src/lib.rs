@@ -2,6 +2,8 @@
 //!
 //! Flags, `spirule.toml` and query parameters all become [`Choices`]. A [`Checker`] validates under them,
 //! with the embedded catalog or the one in a [`Library`]'s database.
+//!
+//! This crate is internal, and any release may change it. The stable API is that of `spirule-rules`.
 
 mod checker;
 mod choices;

@@ -2,6 +2,8 @@
 //!
 //! A page becomes blocks (`markup`), the blocks become sentences under their sections (`scrape`), and formulaic
 //! ones get checks (`derive`). Each sentence is followed through the editions (`follow`) and gets its id (`ids`).
+//!
+//! This crate is internal, and any release may change it. The stable API is that of `spirule-rules`.
 
 mod derive;
 mod download;

@@ -2,6 +2,8 @@
 //!
 //! Each answer is plain data: it serializes as the JSON of the command line and the service, and displays as
 //! their text. With a database, answers hold the exact sentences; without one, the checks in English.
+//!
+//! This crate is internal, and any release may change it. The stable API is that of `spirule-rules`.
 
 mod changes;
 mod coverage;

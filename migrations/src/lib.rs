@@ -1,6 +1,8 @@
 //! The schema of spirule's database.
 //!
 //! A released migration is never edited: databases hold its checksum.
+//!
+//! This crate is internal, and any release may change it. The stable API is that of `spirule-rules`.
 
 use std::borrow::Cow;
 

@@ -7,13 +7,20 @@
 //! selection.target = Some("vulkan1.3".parse()?);
 //! let validator = Validator::new(&Rulebook::embedded(), &selection)?;
 //!
-//! let report = validator.validate("empty.spv", &[]);
+//! // A header and nothing else. A binary of either byte order will do, and so will assembly text.
+//! let words: [u32; 5] = [0x0723_0203, 0x0001_0000, 0, 1, 0];
+//! let report = validator.validate("empty.spv", words.map(u32::to_le_bytes).as_flattened());
 //! assert!(!report.valid);
 //! for diagnostic in &report.diagnostics {
 //!     println!("{}: {}", diagnostic.rule, diagnostic.message);
 //! }
 //! # Ok::<(), spirule_rules::SelectionError>(())
 //! ```
+//!
+//! A [`Validator`] compiles its checks as modules need them, so keep one for each [`Selection`]; threads may share it.
+//! Nothing here does I/O, starts a thread or needs a runtime.
+//!
+//! The items that these pages show are stable. Hidden ones, and the other `spirule-*` crates, are internal.
 
 #[doc(hidden)]
 pub mod examples;
@@ -24,7 +31,9 @@ mod rulebook;
 pub mod scaffold;
 
 pub use rulebook::Rulebook;
+#[doc(hidden)]
+pub use spirule_engine::limits;
 pub use spirule_engine::{
     Citation, Client, Diagnostic, Note, Options, Place, Profile, Report, Requirements, RuleError, RuleFile,
-    Selection, SelectionError, Severity, Source, Strictness, Target, Validator, limits,
+    Selection, SelectionError, Severity, Source, Strictness, Target, Validator,
 };

@@ -20,7 +20,7 @@ static RULEBOOK: &Aligned<[u8]> = &Aligned(*include_bytes!(concat!(env!("OUT_DIR
 static CATALOG: &str = include_str!(concat!(env!("OUT_DIR"), "/catalog.txt"));
 static CHECKS: &str = include_str!(concat!(env!("OUT_DIR"), "/checks.txt"));
 
-/// Every rule of every edition, with its compiled checks. Cloning is cheap.
+/// Every rule of every edition, for [`Validator::new`](crate::Validator::new). Cloning is cheap.
 #[derive(Debug, Clone)]
 pub struct Rulebook(spirule_engine::Rulebook);
 
@@ -33,6 +33,7 @@ impl Rulebook {
     }
 
     /// The rules of this release, with the editions and documents that an ingest adds.
+    #[doc(hidden)]
     pub fn from_catalog(ingested: &Catalog) -> Result<Self, RuleError> {
         let checks: Vec<_> = files::split(CHECKS)
             .map(|(name, text)| RuleFile { name: name.into(), text: text.into() })
@@ -44,6 +45,7 @@ impl Rulebook {
     }
 
     /// The catalog of this release, which has no sentence's text.
+    #[doc(hidden)]
     pub fn embedded_catalog() -> Catalog {
         Catalog::from_files(files::split(CATALOG)).expect("the build script read it")
     }
@@ -60,6 +62,8 @@ impl Rulebook {
     }
 }
 
+// The engine's views of documents, rules and checks are for spirule's own tools.
+#[doc(hidden)]
 impl Deref for Rulebook {
     type Target = spirule_engine::Rulebook;
 

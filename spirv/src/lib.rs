@@ -2,6 +2,8 @@
 //!
 //! A [`Grammar`] says what instructions look like, and [`Module::decode`] splits a binary by it. Nothing
 //! here judges a module beyond that, and nothing panics on an invalid one.
+//!
+//! This crate is internal, and any release may change it. The stable API is that of `spirule-rules`.
 
 #[rustfmt::skip]
 mod constants;

@@ -134,6 +134,7 @@ impl Profile {
 
     /// A feature, a Boolean property, an extension, a version, or `property:VK_…` for one of a property's values.
     /// `None` where the profile does not state it.
+    #[doc(hidden)]
     pub fn feature(&self, name: &str) -> Option<bool> {
         if name.starts_with("VK_") {
             return self.provides(name);
@@ -146,6 +147,7 @@ impl Profile {
     }
 
     /// A numeric property. An element of one is named `maxComputeWorkGroupSize[1]` or `maxTileShadingRate.width`.
+    #[doc(hidden)]
     pub fn limit(&self, name: &str) -> Option<i64> {
         if let Fact::Number(number) = self.facts.get(name)? { Some(*number) } else { None }
     }

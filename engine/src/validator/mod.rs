@@ -27,6 +27,7 @@ pub struct Validator {
 }
 
 impl Validator {
+    /// Fails if the selection names something unknown, or its house rules do not compile.
     pub fn new(rulebook: &Rulebook, selection: &Selection) -> Result<Self, SelectionError> {
         let house = (!selection.house_rules.is_empty())
             .then(|| rulebook.house_rules(&selection.house_rules))
@@ -75,16 +76,19 @@ impl Validator {
     }
 
     /// The module in a binary or in assembly text, valid or not.
+    #[doc(hidden)]
     pub fn load(&self, input: &[u8]) -> Option<Module> {
         self.read(input).ok().map(|(module, _)| module)
     }
 
     /// Validates a module that is already decoded with the rulebook's grammar.
+    #[doc(hidden)]
     pub fn validate_module(&self, name: &str, module: &Module) -> Report {
         self.check(name, module, None)
     }
 
     /// Words a breach of a rule that only shows on a device. `None` if the rule or the instruction is unknown.
+    #[doc(hidden)]
     pub fn diagnose(
         &self,
         module: &Module,
