@@ -1,5 +1,6 @@
 //! The `spirule` command.
 
+mod baseline;
 mod client;
 mod commands;
 mod files;

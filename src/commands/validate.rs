@@ -7,10 +7,10 @@ use std::process::ExitCode;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::ProgressBar;
-use spirule_formats::{Baseline, Format, Reports};
+use spirule_formats::Format;
 use spirule_frontend::Checker;
 
 use crate::client::Client;
@@ -53,9 +53,13 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let project = args.config.project()?;
-    let choices = args.selection.over(project.choices)?;
+    let mut choices = args.selection.over(project.choices)?;
     let baseline = args.baseline.or(project.baseline);
     ensure!(baseline.is_some() || !args.update_baseline, "--update-baseline needs --baseline FILE");
+    // A diagnostic that the report has no room for could be neither recorded nor accepted.
+    if baseline.is_some() && args.server.is_none() && choices.get("max-diagnostics").is_none() {
+        choices.push("max-diagnostics", "100000")?;
+    }
     let paths = files::modules(&args.paths)?;
 
     // An unreadable file does not keep the others from their reports.
@@ -79,7 +83,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     };
     let all_read = reports.modules.len() == paths.len();
     if let Some(path) = baseline {
-        apply_baseline(&path, all_read && (args.update_baseline || !path.exists()), &mut reports)?;
+        crate::baseline::apply(&path, all_read && (args.update_baseline || !path.exists()), &mut reports)?;
     }
     if !reports.modules.is_empty() || args.format != Format::Text {
         files::print(|out| args.format.write(out, &reports, files::takes_color(std::io::stdout())))?;
@@ -115,21 +119,4 @@ pub(crate) fn in_parallel<T: Send + Sync>(
     });
     progress.iter().for_each(ProgressBar::finish_and_clear);
     results.into_iter().filter_map(OnceLock::into_inner).collect()
-}
-
-fn apply_baseline(path: &Path, record: bool, reports: &mut Reports) -> Result<()> {
-    let baseline = if record {
-        let baseline = Baseline::record(reports);
-        files::write(path, format!("{}\n", serde_json::to_string_pretty(&baseline)?).as_bytes())?;
-        baseline
-    } else {
-        serde_json::from_str(&files::read_text(path)?)
-            .with_context(|| format!("{path:?} is not a baseline"))?
-    };
-    let accepted = baseline.apply(reports);
-    eprintln!(
-        "note: diagnostics {} {path:?}: {accepted}",
-        if record { "recorded in" } else { "accepted by" }
-    );
-    Ok(())
 }

@@ -119,6 +119,24 @@ fn a_baseline_fails_only_new_diagnostics() {
 }
 
 #[test]
+fn a_baseline_holds_from_any_folder_and_for_more_diagnostics_than_a_report_shows() {
+    let folder = Folder::new();
+    let faults: String =
+        (0..1200).map(|at| format!("%r{at} = OpMatrixTimesScalar %mat2x3 %transform %zoom\n")).collect();
+    let module = folder.write("shaders/a.spvasm", read(INVALID).replace("OpReturn", &(faults + "OpReturn")));
+    folder.write("ci/spirule.toml", "baseline = 'accepted.json'");
+    for (here, config, path) in
+        [("", "ci", "./shaders"), ("shaders", "../ci", "a.spvasm"), ("ci", ".", &module)]
+    {
+        let arguments = ["validate", "--config", &format!("{config}/spirule.toml"), path];
+        let output = run(program(BINARY).current_dir(folder.path(here)).args(arguments), b"");
+        assert_eq!(output.code, 0, "{here}");
+        assert_has(&output.stderr, ": 1201");
+    }
+    assert_has(&read(&folder.path("ci/accepted.json")), "\"../shaders/a.spvasm\"");
+}
+
+#[test]
 fn names_from_a_module_or_a_file_stay_inert() {
     let hostile = "\n::error::x ##[error] <a>\u{1b}[2J";
     let folder = Folder::new();
