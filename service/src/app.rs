@@ -14,6 +14,7 @@ use crate::access::Access;
 use crate::limits::{BODIES_IN_MEMORY, CACHED_SELECTIONS, Limits};
 use crate::observe::Metrics;
 use crate::problem::Problem;
+use crate::threads::Threads;
 use crate::{Settings, StartError};
 
 const DATABASE_POLL: Duration = Duration::from_secs(1);
@@ -26,9 +27,7 @@ pub(crate) struct App {
     pub metrics: Metrics,
     /// One permit for each byte of request bodies that may be in memory.
     pub body_bytes: Arc<Semaphore>,
-    /// One permit for each request that may be working or waiting to.
-    places: Semaphore,
-    threads: Arc<Semaphore>,
+    pub threads: Threads,
     database: Option<PathBuf>,
     current: Mutex<Generation>,
 }
@@ -79,8 +78,7 @@ impl App {
             pool,
             metrics: Metrics::new(),
             body_bytes: Arc::new(Semaphore::new(limits.max_body as usize * BODIES_IN_MEMORY)),
-            places: Semaphore::new(threads + usize::from(limits.queue)),
-            threads: Arc::new(Semaphore::new(threads)),
+            threads: Threads::start(threads, limits.queue.into()).map_err(StartError::Threads)?,
             current: Generation::load(database.clone()).await?.into(),
             database,
             limits,
@@ -131,19 +129,8 @@ impl App {
         self: &Arc<Self>,
         work: impl FnOnce(&Self) -> Result<T, Problem> + Send + 'static,
     ) -> Result<T, Problem> {
-        let _place = self.places.try_acquire().map_err(|_| Problem::overloaded())?;
-        let thread = self.threads.clone().acquire_owned().await.map_err(Problem::internal)?;
         let app = self.clone();
-        // The permit moves into the work, which goes on even if the client leaves.
-        let work = move || {
-            let _thread = thread;
-            work(&app)
-        };
-        tokio::task::spawn_blocking(work).await.map_err(Problem::internal)?
-    }
-
-    pub fn has_room(&self) -> bool {
-        self.places.available_permits() > 0
+        self.threads.run(move || work(&app)).await
     }
 
     /// Swaps in the database's catalog whenever an ingest has changed it. Never returns.

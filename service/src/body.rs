@@ -87,7 +87,7 @@ impl Upload {
         let malformed = |error| Problem::bad_request(format!("the multipart body is malformed: {error}"));
         let boundary = multer::parse_boundary(&self.media_type).map_err(malformed)?;
         let mut fields = multer::Multipart::new(stream::iter([Ok::<_, multer::Error>(bytes)]), boundary);
-        tokio::runtime::Handle::current().block_on(async {
+        futures_executor::block_on(async {
             let mut parts = Vec::new();
             while let Some(part) = fields.next_field().await.map_err(malformed)? {
                 if parts.len() == limits.max_modules.saturating_add(ATTACHMENTS) {

@@ -1,6 +1,8 @@
 //! spirule's HTTP service: the REST API and the web pages.
 //!
 //! It keeps no state beside the catalog, so any number of replicas can stand behind one proxy.
+//!
+//! This crate is internal, and any release may change it. The stable API is that of `spirule-rules`.
 
 mod access;
 mod app;
@@ -13,6 +15,7 @@ mod observe;
 mod pages;
 mod problem;
 mod routes;
+mod threads;
 
 use std::io;
 use std::net::SocketAddr;
@@ -56,6 +59,8 @@ pub enum StartError {
     Tokens(String),
     #[error("cannot listen on {0}")]
     Listen(SocketAddr, #[source] io::Error),
+    #[error("cannot start the threads")]
+    Threads(#[source] io::Error),
     #[error(transparent)]
     Catalog(#[from] spirule_frontend::Error),
 }
