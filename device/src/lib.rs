@@ -2,6 +2,8 @@
 //!
 //! No driver is loaded into the calling process. A [`Pool`] keeps confined worker processes ready, gives each
 //! a single task, and reports a crash or a hang as the outcome of that task alone.
+//!
+//! This crate is internal, and any release may change it. The stable API is that of `spirule-rules`.
 
 mod job;
 mod nats;

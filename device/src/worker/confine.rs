@@ -109,6 +109,10 @@ pub(super) fn system_calls() -> bool {
         #[cfg(target_arch = "x86_64")]
         libc::SYS_vfork,
         libc::SYS_kill,
+        libc::SYS_tkill,
+        libc::SYS_rt_sigqueueinfo,
+        libc::SYS_rt_tgsigqueueinfo,
+        libc::SYS_pidfd_send_signal,
         libc::SYS_ptrace,
         libc::SYS_pidfd_open,
         libc::SYS_process_vm_readv,
@@ -122,12 +126,47 @@ pub(super) fn system_calls() -> bool {
     ];
     let apply = || -> Result<(), Box<dyn std::error::Error>> {
         let mut rules: BTreeMap<_, _> = denied.iter().map(|&call| (call, Vec::new())).collect();
-        let thread = SeccompCmpOp::MaskedEq(libc::CLONE_THREAD as u64);
-        let not_a_thread = SeccompCondition::new(0, SeccompCmpArgLen::Qword, thread, 0)?;
-        rules.insert(libc::SYS_clone, vec![SeccompRule::new(vec![not_a_thread])?]);
+        // Each with the argument that tells: a clone that is no thread, another process, a new limit.
+        for (call, argument, comparison, value) in [
+            (libc::SYS_clone, 0, SeccompCmpOp::MaskedEq(libc::CLONE_THREAD as u64), 0),
+            (libc::SYS_tgkill, 0, SeccompCmpOp::Ne, std::process::id().into()),
+            (libc::SYS_prlimit64, 2, SeccompCmpOp::Ne, 0),
+        ] {
+            let condition = SeccompCondition::new(argument, SeccompCmpArgLen::Qword, comparison, value)?;
+            rules.insert(call, vec![SeccompRule::new(vec![condition])?]);
+        }
         let refuse = SeccompAction::Errno(libc::ENOSYS as u32);
         let filter = SeccompFilter::new(rules, SeccompAction::Allow, refuse, env::consts::ARCH.try_into()?)?;
         Ok(seccompiler::apply_filter_all_threads(&BpfProgram::try_from(filter)?)?)
     };
     apply().is_ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::TcpListener;
+    use std::process::Command;
+
+    use super::*;
+
+    /// Confinement is for good, so the test runs itself again, with this variable naming a file of its own.
+    const SECRET: &str = "SPIRULE_TEST_SECRET";
+
+    #[test]
+    fn a_confined_process_has_lost_what_each_step_reports() {
+        let Some(secret) = env::var_os(SECRET) else {
+            let secret = tempfile::NamedTempFile::new().unwrap();
+            let mut again = Command::new(env::current_exe().unwrap());
+            again.arg("a_confined_process").env(SECRET, secret.path()).env_remove("XDG_RUNTIME_DIR");
+            let output = String::from_utf8(again.output().unwrap().stdout).unwrap();
+            return assert!(output.contains("1 passed"), "{output}");
+        };
+        let (hides_files, caps_memory, denies_calls) = (files(), memory(64 << 20), system_calls());
+        assert_eq!(File::open(secret).is_err(), hides_files);
+        assert!(caps_memory && std::hint::black_box(Vec::<u8>::new()).try_reserve(256 << 20).is_err());
+        assert!(denies_calls && TcpListener::bind("127.0.0.1:0").is_err());
+        assert!(Command::new("true").status().is_err());
+        assert!(setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) }).is_err());
+        std::thread::spawn(|| ()).join().unwrap();
+    }
 }
