@@ -18,7 +18,7 @@ pub enum ErrorKind {
     /// There is no file, or no ingest into it has finished.
     #[error("there is no catalog here; `spirule ingest` makes one")]
     Missing,
-    #[error("this is not a spirule database")]
+    #[error("this is not a spirule database; name another file with --db")]
     Foreign,
     #[error("a newer spirule wrote this database; upgrade spirule, or name another file with --db")]
     Newer,
@@ -30,6 +30,8 @@ pub enum ErrorKind {
     Busy,
     #[error("the disk is full; the database is as it was")]
     Full,
+    #[error("reading or writing failed, perhaps because the disk is full; the database is as it was")]
+    Disk,
     #[error("cannot open the database, or may not write it or its folder")]
     Denied,
     #[error("{0}")]
@@ -46,6 +48,7 @@ impl ErrorKind {
 mod code {
     pub const BUSY: u32 = 5;
     pub const READONLY: u32 = 8;
+    pub const IOERR: u32 = 10;
     pub const CORRUPT: u32 = 11;
     pub const FULL: u32 = 13;
     pub const CANTOPEN: u32 = 14;
@@ -70,6 +73,7 @@ impl From<sqlx::Error> for Failure {
         Self(match extended.map(|code| code & 0xff) {
             Some(code::BUSY) => ErrorKind::Busy,
             Some(code::READONLY | code::CANTOPEN) => ErrorKind::Denied,
+            Some(code::IOERR) => ErrorKind::Disk,
             Some(code::CORRUPT) => ErrorKind::Corrupt(cause.message().into()),
             Some(code::FULL) => ErrorKind::Full,
             Some(code::NOTADB) => ErrorKind::Foreign,

@@ -2,6 +2,8 @@
 //!
 //! Every call blocks, and none needs an async runtime: a service calls them in `spawn_blocking`. A catalog is
 //! written in one transaction, so a reader sees the old one or the new one, whatever becomes of the writer.
+//!
+//! This crate is internal, and any release may change it. The stable API is that of `spirule-rules`.
 
 mod error;
 mod read;
@@ -57,8 +59,11 @@ impl Store {
             let store = Self::connect(path, SqliteConnectOptions::new().immutable(immutable))?;
             store.run(read::check_readable).map(|()| store)
         };
-        // A write-ahead log needs a writable folder, which a container's image does not have.
-        open(false).or_else(|error| if error.kind == ErrorKind::Denied { open(true) } else { Err(error) })
+        // A write-ahead log needs room in a writable folder, which a container's image or a full disk lacks.
+        open(false).or_else(|error| match error.kind {
+            ErrorKind::Denied | ErrorKind::Disk | ErrorKind::Full => open(true),
+            _ => Err(error),
+        })
     }
 
     /// Opens a database for [`Store::replace`], and creates the file and its folder if need be.

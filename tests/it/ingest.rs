@@ -79,32 +79,70 @@ fn two_ingests_at_once_give_the_catalog_that_one_gives() {
     assert_eq!(digest(&shared), digest(&alone));
 }
 
-#[test]
-fn a_failed_or_killed_ingest_leaves_the_database_whole() {
-    let folder = Folder::new();
-    let [database, after] = ["catalog.db", "after.db"].map(|name| folder.path(name));
+/// A database of `MIRROR`, and a mirror that would change it.
+fn before_an_ingest(folder: &Folder) -> (String, String) {
+    let database = folder.path("catalog.db");
     assert_eq!(ingest(MIRROR, &database).code, 0);
+    (database, mirror_with(folder, &read(&format!("{MIRROR}/core.html")).replace("tidy", "neat")))
+}
+
+fn whole_catalog(database: &str) -> spirule_catalog::Catalog {
+    spirule_store::Store::open(database).unwrap().load().unwrap()
+}
+
+#[test]
+fn a_page_that_cannot_be_read_leaves_the_database_as_it_was() {
+    let folder = Folder::new();
+    let (database, _) = before_an_ingest(&folder);
     let before = digest(&database);
-
     let failed = ingest(&mirror_with(&folder, "<h1>Gone</h1>"), &database);
-    assert_eq!((failed.code, digest(&database)), (2, before.clone()));
+    assert_eq!((failed.code, digest(&database)), (2, before));
     assert_has(&failed.stderr, "core.html");
+}
 
-    let changed = mirror_with(&folder, &read(&format!("{MIRROR}/core.html")).replace("tidy", "neat"));
-    assert_eq!(ingest(&changed, &after).code, 0);
-    let mut command = program(BINARY);
-    let mut process =
-        Process::start(command.args(["ingest", "--from", &changed, "--db", &database]).stdout(Stdio::null()));
-    // The log grows only while the transaction is being written.
-    let is_writing = || std::fs::metadata(format!("{database}-wal")).is_ok_and(|log| log.len() > 0);
-    while !is_writing() && process.0.try_wait().unwrap().is_none() {
-        std::thread::sleep(Duration::from_millis(1));
+#[test]
+fn an_ingest_that_is_killed_as_it_writes_leaves_one_whole_catalog() {
+    let folder = Folder::new();
+    let (original, changed) = before_an_ingest(&folder);
+    let database = folder.path("killed.db");
+    assert_eq!(ingest(&changed, &database).code, 0);
+    let whole = [whole_catalog(&original), whole_catalog(&database)];
+    let size = |path: &str| std::fs::metadata(path).map_or(0, |file| file.len());
+    let written = || std::fs::metadata(&database).unwrap().modified().unwrap();
+    // The log grows while the transaction is written, and is folded into the file after the commit.
+    for logged in [1, size(&original) / 2, u64::MAX] {
+        std::fs::copy(&original, &database).unwrap();
+        let (copied, mut command) = (written(), program(BINARY));
+        command.args(["ingest", "--from", &changed, "--db", &database]).stdout(Stdio::null());
+        let mut process = Process::start(&mut command);
+        while size(&format!("{database}-wal")) < logged
+            && written() == copied
+            && process.0.try_wait().unwrap().is_none()
+        {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        drop(process);
+        assert!(whole.contains(&whole_catalog(&database)), "killed at {logged}");
     }
-    drop(process);
-    assert!([before, digest(&after)].contains(&digest(&database)));
-    assert!(
-        spirule_store::Store::open(&database).unwrap().load().unwrap().document("SPV_ACME_narrow").is_some()
-    );
+}
+
+#[test]
+fn with_no_room_an_ingest_fails_and_the_old_catalog_still_answers() {
+    let folder = Folder::new();
+    let (database, changed) = before_an_ingest(&folder);
+    let before = whole_catalog(&database);
+    // A cap on the size of files fails a write as a full disk does, and needs no privilege.
+    let capped = |blocks: u32, line: &str| {
+        let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" {line} --db {database}");
+        run(program("sh").args(["-c", &script, BINARY]), b"")
+    };
+    for blocks in [0, 1000] {
+        let failed = capped(blocks, &format!("ingest --from {changed}"));
+        assert_eq!(failed.code, 2);
+        assert_has(&failed.stderr, "the disk is full");
+        assert_has(&capped(blocks, "specs").stdout, "1.6r99");
+        assert!(whole_catalog(&database) == before);
+    }
 }
 
 #[test]

@@ -66,6 +66,22 @@ fn a_running_service_takes_up_an_ingest() {
 }
 
 #[test]
+fn a_damaged_database_says_what_to_do_and_spares_valid_modules() {
+    let folder = Folder::new();
+    let database = folder.path("catalog.db");
+    write_database(&database);
+    let mut bytes = std::fs::read(&database).unwrap();
+    bytes[4096..].fill(0x55);
+    std::fs::write(&database, bytes).unwrap();
+    for line in ["specs", "serve --workers 0 --listen 127.0.0.1:0", "ingest --from ingest/tests/mirror"] {
+        let output = spirule(&format!("{line} --db {database}"));
+        assert_eq!(output.code, 2);
+        assert_has(&output.stderr, "delete it and run `spirule ingest` again");
+    }
+    assert_eq!(spirule(&format!("validate --db {database} {VALID}")).code, 0);
+}
+
+#[test]
 fn a_database_that_is_missing_or_foreign_is_named() {
     assert_has(&spirule(&format!("validate --db absent.db {VALID}")).stderr, "absent.db");
     let output = spirule("rule OpBitcast --db Cargo.toml");
