@@ -72,6 +72,9 @@ fn explain_ranks_each_message_of_a_log() {
         "{found:?}"
     );
     assert_eq!((&found[1], &found[3], found.len()), (&vec!["VUID-StandaloneSpirv-None-04636"], &vec![], 4));
+    let missing =
+        "error: line 6: the module lacks one of these capabilities: Matrix\n  %m = OpTypeMatrix %v 3";
+    assert_has(&piped("explain", missing).stdout, "SPIRV-Capability-01");
     assert_has(&spirule("explain the weather is nice today").stdout, "no match");
 }
 

@@ -78,7 +78,7 @@ impl Index {
             entries.push(Entry {
                 id: reported_as.unwrap_or(rule.id()).into(),
                 origin: rule.document().origin(),
-                sites: lookup.clauses(rule, at).flat_map(|clauses| &clauses.sites).cloned().collect(),
+                sites: lookup.sites(rule, at).cloned().collect(),
                 section: section.map(Into::into),
                 failing: failing.collect(),
                 is_grammar: wording.status() == Status::Grammar && lookup.clauses(rule, at).next().is_some(),
@@ -141,7 +141,8 @@ impl Entry {
             () if self.failing.contains(name) => 0.7,
             () => 0.0,
         };
-        let anywhere = if self.sites.is_empty() && self.section.is_none() { 0.3 } else { 0.0 };
+        let by_grammar = self.is_grammar && message.is_about_grammar;
+        let anywhere = if by_grammar || self.sites.is_empty() && self.section.is_none() { 0.3 } else { 0.0 };
         let closeness = names.iter().map(|(name, tells)| share(name) * tells).fold(anywhere, f32::max);
         let says = |word| message.text.contains(word);
         let by_document = match self.origin {
@@ -152,7 +153,7 @@ impl Entry {
             Origin::Extension | Origin::SpirvVal => 0.85,
             _ => 1.0,
         };
-        let by_grammar = if self.is_grammar && message.is_about_grammar { GRAMMAR_BOOST } else { 1.0 };
+        let by_grammar = if by_grammar { GRAMMAR_BOOST } else { 1.0 };
         self.prior * (1.0 + INSTRUCTION_BOOST * closeness) * by_document * by_grammar
     }
 }

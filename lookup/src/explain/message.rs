@@ -19,6 +19,8 @@ const NAME_WEIGHT: f32 = 1.2;
 const PART_WEIGHT: f32 = 0.5;
 const PAIR_WEIGHT: f32 = 0.6;
 const ASIDE_WEIGHT: f32 = 0.4;
+/// How much more the kind of thing counts, in a message about what the grammar asks for.
+const TOPIC_WEIGHT: f32 = 6.0;
 
 /// Words that say nothing about which rule is meant.
 const FILLER: &str = "a an and are as at be but by can error expected failed for found from has have id in is it its \
@@ -187,6 +189,10 @@ impl<'l> Message<'l> {
                 let known = all.entry(term).or_default();
                 *known = known.max(weight * share);
             }
+        }
+        // What is missing tells more than which instruction or operand misses it.
+        for topic in ["capability", "extension", "version"].iter().filter(|_| is_about_grammar) {
+            all.entry(stem(topic)).and_modify(|weight| *weight *= TOPIC_WEIGHT);
         }
         Self { terms: all, subjects, mentions, set, is_about_grammar, text: text.into() }
     }
