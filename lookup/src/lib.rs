@@ -138,10 +138,18 @@ impl Lookup {
         });
         all.get(rule.id()).into_iter().flatten().filter(move |clauses| clauses.editions.contains(edition))
     }
+
+    /// The instructions and enumerants that a rule's checks run on.
+    fn sites(&self, rule: Rule, edition: usize) -> impl Iterator<Item = &String> {
+        self.clauses(rule, edition).flat_map(|clauses| &clauses.sites)
+    }
 }
 
 /// The document that a bare edition belongs to.
 const CORE: &str = "SPIRV";
+
+/// Stands between a lead-in and its bullet in a sentence's text.
+const BULLET: &str = " • ";
 
 fn checks(rule: Rule<'_>, edition: usize) -> impl Iterator<Item = spirule_engine::Check<'_>> {
     rule.checks().filter(move |check| check.editions().contains(edition))

@@ -9,7 +9,7 @@ use spirule_rules::{SelectionError, Severity, Strictness, scaffold};
 use utoipa::ToSchema;
 
 use crate::changes::{Effect, Kind, Piece, Side};
-use crate::{Issue, Lookup, checks, current_edition, english, refuse};
+use crate::{BULLET, Issue, Lookup, checks, current_edition, english, refuse};
 
 /// How many sentences on each side make a rule's context.
 const NEIGHBORS: usize = 3;
@@ -46,7 +46,7 @@ impl RuleSummary {
 pub struct RuleDetails {
     #[serde(flatten)]
     pub summary: RuleSummary,
-    /// The sentence among those around it; empty before an ingest.
+    /// The sentence among those around it, with a list's lead-in said once; empty before an ingest.
     pub context: Vec<Neighbor>,
     /// What its clauses are by default: `error`, `warning`, or both.
     #[schema(value_type = Vec<String>)]
@@ -132,7 +132,7 @@ impl Lookup {
         let severities: BTreeSet<_> = grades
             .filter_map(|grade| grade.severity(rule.document().origin(), Strictness::Default))
             .collect();
-        let binds: BTreeSet<_> = self.clauses(rule, at).flat_map(|clauses| &clauses.sites).collect();
+        let binds: BTreeSet<_> = self.sites(rule, at).collect();
         let is_current = |check: &Check| check.editions().contains(current_edition(check.rule()));
         Ok(RuleDetails {
             summary,
@@ -194,7 +194,18 @@ impl Lookup {
         });
         let sentences: Vec<_> = sentences.collect();
         let at = sentences.iter().position(|sentence| sentence.rule.as_deref() == Some(rule.id()))?;
-        Some(sentences.into_iter().take(at + NEIGHBORS + 1).skip(at.saturating_sub(NEIGHBORS)).collect())
+        let shown = sentences.into_iter().take(at + NEIGHBORS + 1).skip(at.saturating_sub(NEIGHBORS));
+        let mut shown: Vec<_> = shown.collect();
+        // A bullet is kept with its lead-ins, which a list says only once.
+        for next in (1..shown.len()).rev() {
+            let [before, bullet] = [next - 1, next].map(|at| shown[at].text.split(BULLET));
+            let said = before.zip(bullet.clone()).take_while(|(one, other)| one == other).count();
+            let rest: Vec<_> = bullet.skip(said).collect();
+            if said > 0 && !rest.is_empty() {
+                shown[next].text = format!("{}• {}", "\u{2003}".repeat(said - 1), rest.join(BULLET));
+            }
+        }
+        Some(shown)
     }
 
     fn revisions(&self, rule: Rule) -> Vec<Revision> {

@@ -32,6 +32,18 @@ fn revision_3_took_workgroup_scope_from_non_uniform_operations() {
 }
 
 #[test]
+fn what_only_moved_or_is_implied_is_editorial() {
+    let answer = spirule("changes 1.6r2 1.6r3 --format json").json();
+    // Image1D, which the later table leaves out, implies Sampled1D.
+    assert_eq!(in_section(&answer, "editorial", "Dim: 1D").len(), 1);
+    let answer = spirule("changes 1.6r1 1.6r2 --format json").json();
+    assert!(!in_section(&answer, "editorial", "Rules for Structured Control-flow Constructs").is_empty());
+    let of_rules = list(&answer["changes"]).iter().filter(|change| change["kind"] != "introduced");
+    let mut sections = of_rules.flat_map(|change| each(&change["subjects"], "section"));
+    assert_eq!(sections.find(|section| section.starts_with("Op")), None);
+}
+
+#[test]
 fn going_back_relaxes_what_was_tightened() {
     let answer = spirule("changes 1.6r3 1.6r2 --format json").json();
     assert_eq!(in_section(&answer, "relaxed", "OpGroupNonUniformElect").len(), 1);

@@ -12,6 +12,8 @@ use crate::{Issue, Lookup};
 struct Cells<'c> {
     names: BTreeSet<&'c str>,
     capabilities: BTreeSet<&'c str>,
+    /// Those, and the capabilities that imply one of them.
+    sufficient: BTreeSet<&'c str>,
     extensions: BTreeSet<&'c str>,
     since: Option<(u8, u8)>,
     until: Option<(u8, u8)>,
@@ -36,9 +38,21 @@ impl Lookup {
     fn entries<'c>(&'c self, document: &'c Document, at: usize) -> BTreeMap<(&'c str, u32), Cells<'c>> {
         // A capability's new name is no change to whatever needs it.
         let capability = self.rulebook.grammar().kind_named("Capability");
-        let canonical = |name: &'c String| {
-            capability.and_then(|it| it.enumerant_named(name)).map_or(&**name, |it| it.name())
+        let capabilities = || document.entries.iter().filter(|entry| entry.kind == "Capability");
+        let renamed = |name: &str| {
+            let value = capabilities().find(|entry| entry.name == name)?.value;
+            self.rulebook.grammar().enumerant("Capability", value)
         };
+        let canonical = |name: &'c String| {
+            let known = capability.and_then(|it| it.enumerant_named(name)).or_else(|| renamed(name));
+            known.map_or(&**name, |it| it.name())
+        };
+        let mut implied_by = BTreeMap::<_, Vec<_>>::new();
+        for entry in capabilities().filter(|entry| entry.editions.contains(at)) {
+            for implied in &entry.capabilities {
+                implied_by.entry(canonical(implied)).or_default().push(canonical(&entry.name));
+            }
+        }
         let mut all = BTreeMap::<_, Cells>::new();
         for entry @ Entry { kind, value, .. } in
             document.entries.iter().filter(|entry| entry.editions.contains(at))
@@ -48,6 +62,15 @@ impl Lookup {
             cells.capabilities.extend(entry.capabilities.iter().map(canonical));
             cells.extensions.extend(entry.extensions.iter().map(String::as_str));
             (cells.since, cells.until) = (cells.since.or(entry.since), cells.until.or(entry.until));
+        }
+        for cells in all.values_mut() {
+            let mut open = Vec::from_iter(cells.capabilities.iter().copied());
+            while let Some(name) = open.pop() {
+                open.extend(
+                    implied_by.get(name).filter(|_| !cells.sufficient.contains(name)).into_iter().flatten(),
+                );
+                cells.sufficient.insert(name);
+            }
         }
         all
     }
@@ -79,14 +102,17 @@ impl Cells<'_> {
         let by_capability = match kind {
             "Capability" => self.capabilities.is_superset(&other.capabilities),
             _ if other.capabilities.is_empty() => self.capabilities.is_empty(),
-            _ => self.capabilities.is_empty() || self.capabilities.is_superset(&other.capabilities),
+            _ => self.capabilities.is_empty() || self.sufficient.is_superset(&other.capabilities),
         };
         let [start, other_start] = [self.since, other.since].map(|version| version.unwrap_or((u8::MAX, 0)));
         let [end, other_end] = [self.until, other.until].map(|version| version.unwrap_or((u8::MAX, 0)));
-        by_capability
-            && start <= other_start
-            && end >= other_end
-            && self.extensions.is_superset(&other.extensions)
+        // What only a capability enables comes with that capability's extensions, listed or not.
+        let by_extension = self.extensions.is_superset(&other.extensions)
+            || kind != "Capability"
+                && self.since.is_none()
+                && self.extensions.is_empty()
+                && !self.capabilities.is_empty();
+        by_capability && by_extension && start <= other_start && end >= other_end
     }
 }
 
@@ -102,7 +128,7 @@ fn entry_change(kind: &str, old: Option<&Cells>, new: Option<&Cells>) -> Option<
         return Some(change(kind, effect, section, [None, None]));
     };
     let effect = Effect::of(!new.admits_all_of(old, kind), !old.admits_all_of(new, kind));
-    if effect != Effect::Editorial {
+    if old.english(kind) != new.english(kind) {
         return Some(change(
             Kind::Requirements,
             effect,

@@ -47,9 +47,29 @@ pub(super) fn edit(pieces: &[Piece]) -> String {
     changed.map(|piece| format!("{:?} {}\n", piece.mark, plain(&piece.text))).collect()
 }
 
+/// Whether two sentences differ only in how they are set: in signs, or in standing under a lead-in with no condition.
+pub(super) fn is_markup(one: &str, other: &str) -> bool {
+    let parts = |text: &str| {
+        let text = text.replace('≥', ">=").replace('≤', "<=");
+        let part = |part: &str| part.split_whitespace().map(plain).filter(|word| !word.is_empty()).collect();
+        text.split(crate::BULLET).map(part).collect::<Vec<Vec<_>>>()
+    };
+    let mut both = [parts(one), parts(other)];
+    both.sort_by_key(Vec::len);
+    let is_condition = |word: &String| ["if", "unless", "when", "for", "not"].contains(&word.as_str());
+    both[1].strip_suffix(&both[0][..]).is_some_and(|leads| !leads.iter().flatten().any(is_condition))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_lead_in_is_markup_unless_it_sets_a_condition() {
+        assert!(is_markup("Rules of the sky: • Kites have ≥ 2 strings.", "* Kites have >= 2 strings"));
+        assert!(!is_markup("If it rains: • Kites are red.", "Kites are red."));
+        assert!(!is_markup("Kites have > 2 strings.", "Kites have < 2 strings."));
+    }
 
     #[test]
     fn one_edit_in_two_sentences_is_the_same() {

@@ -1,6 +1,6 @@
 //! How one rule differs between two editions.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use spirule_engine::{Check, Document, Rule, Status, Wording};
 
@@ -29,17 +29,22 @@ impl Lookup {
         Some(Side { section, text: self.sentence(rule, at).map(Into::into), check: english(rule, at) })
     }
 
-    pub(crate) fn change(&self, rule: Rule, editions: [usize; 2], siblings: &Siblings) -> Option<Change> {
+    pub(crate) fn change(
+        &self,
+        rule: Rule,
+        editions @ [from, to]: [usize; 2],
+        siblings: &Siblings,
+    ) -> Option<Change> {
         let wordings @ [old, new] = editions.map(|at| rule.wording(at));
         let kind = match (old, new) {
             (None, None) => return None,
             (None, Some(_)) => Kind::Added,
             (Some(_), None) => Kind::Removed,
             (Some(old), Some(new)) if identity(old) != identity(new) => Kind::Reworded,
-            (Some(old), Some(new)) if old.section() != new.section() => Kind::Moved,
+            (Some(old), Some(new)) if !old.section().eq_ignore_ascii_case(new.section()) => Kind::Moved,
             _ => return None,
         };
-        let (wording, edition) = new.zip(Some(editions[1])).or(old.zip(Some(editions[0])))?;
+        let (wording, edition) = new.zip(Some(to)).or(old.zip(Some(from)))?;
         let [before, after] = editions.map(|at| self.side(rule, at));
         // A sentence that stops binding modules may live on as a description, which the diff then shows.
         let texts = editions.map(|at| self.sentence(rule, at));
@@ -63,7 +68,21 @@ impl Lookup {
             erratum: new.filter(|new| new.is_erratum()).and_then(Wording::remark).map(Into::into),
         };
         let section = siblings.get(wording.section()).map_or(&[][..], Vec::as_slice);
-        let effect = if kind == Kind::Moved { Effect::Editorial } else { effect(rule, editions, section) };
+        let effect = match (kind, effect(rule, editions, section)) {
+            (Kind::Moved, _) => Effect::Editorial,
+            (Kind::Reworded, Effect::Editorial | Effect::Unreviewed)
+                if has_texts && diff::is_markup(old_words, new_words) =>
+            {
+                return None;
+            }
+            (Kind::Added, Effect::Tightened) if self.stands_elsewhere(rule, [to, from], siblings) => {
+                Effect::Editorial
+            }
+            (Kind::Removed, Effect::Relaxed) if self.stands_elsewhere(rule, [from, to], siblings) => {
+                Effect::Editorial
+            }
+            (_, effect) => effect,
+        };
         Some(Change {
             kind,
             effect,
@@ -75,6 +94,33 @@ impl Lookup {
             origin: origin.into(),
         })
     }
+
+    /// Whether a rule that only `here` has follows from those that only `there` has, in whatever section.
+    fn stands_elsewhere(&self, rule: Rule, [here, there]: [usize; 2], siblings: &Siblings) -> bool {
+        let own: HashSet<_> = self.sites(rule, here).collect();
+        // Native checks have no sites.
+        let overlaps = |other: &&Rule| {
+            let mut its = self.sites(**other, there).peekable();
+            if own.is_empty() { its.peek().is_none() } else { its.any(|site| own.contains(site)) }
+        };
+        let mut others: Vec<_> = siblings
+            .values()
+            .flatten()
+            .filter(|other| other.wording(here).is_none())
+            .filter(overlaps)
+            .collect();
+        others.sort_by_key(|other| other.id());
+        let others: Vec<_> = others
+            .into_iter()
+            .flat_map(|&other| checks(other, there))
+            .filter(|check| !amends(check))
+            .collect();
+        checks(rule, here).all(|check| check.follows_from(&others))
+    }
+}
+
+fn amends(check: &Check) -> bool {
+    check.amends().next().is_some()
 }
 
 fn identity(wording: Wording<'_>) -> (&str, bool) {
@@ -91,7 +137,6 @@ fn effect(rule: Rule, editions: [usize; 2], section: &[Rule]) -> Effect {
     if old.iter().map(|check| check.source()).eq(new.iter().map(|check| check.source())) {
         return Effect::Editorial;
     }
-    let amends = |check: &Check| check.amends().next().is_some();
     if own.iter().flatten().any(amends) {
         let only_amends = own.iter().flatten().all(amends);
         return if only_amends { Effect::of(!old.is_empty(), !new.is_empty()) } else { Effect::Unreviewed };
