@@ -73,7 +73,10 @@ fn contents(prefix: &str, holder: &Value) -> Vec<Field> {
     let one = |(media_type, content): (_, &Value)| {
         field(&format!("{prefix}{media_type}"), &content["schema"], &holder["description"])
     };
-    members(&holder["content"]).map(one).collect()
+    let mut fields: Vec<_> = members(&holder["content"]).map(one).collect();
+    // The description is of all the media types.
+    fields.iter_mut().skip(1).for_each(|field| field.about.clear());
+    fields
 }
 
 fn properties(schema: &Value) -> Vec<Field> {

@@ -88,6 +88,16 @@ impl Refusal<'_> {
     fn wants_token(&self) -> bool {
         matches!(self.problem.status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN)
     }
+
+    fn lists_suggestions(&self) -> bool {
+        self.problem.status == StatusCode::NOT_FOUND && !self.problem.suggestions.is_empty()
+    }
+
+    /// The detail, without the suggestions that the page lists as links.
+    fn cause(&self) -> &str {
+        let detail = &self.problem.detail;
+        detail.rsplit_once("; try ").filter(|_| self.lists_suggestions()).map_or(detail, |(cause, _)| cause)
+    }
 }
 
 fn render(template: &impl Template) -> Page {
