@@ -227,6 +227,9 @@ impl<'a> Assembler<'a> {
 
     fn string(&mut self, token: Token<'_>) -> Step<Vec<u8>> {
         let Some(bytes) = unquote(token.text) else { return expected(token, "a string between two quotes") };
+        if bytes.contains(&0) {
+            return expected(token, "a string without a NUL, which would end it early");
+        }
         let (whole, rest) = bytes.as_chunks();
         self.words.extend(whole.iter().map(|&word| u32::from_le_bytes(word)));
         self.words.push(rest.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte)));

@@ -36,6 +36,10 @@ fn errors_are_located() {
         ("OpNop\n  OpCapability Shady", "line 2, column 16: expected a known Capability, found `Shady`"),
         ("OpTypeVoid", "line 1, column 1: OpTypeVoid needs a result: `%id = OpTypeVoid`"),
         ("%t = OpTypeInt 8", "line 1, column 6: OpTypeInt ends before its Signedness operand"),
+        (
+            "OpExtension \"a\0b\"",
+            "line 1, column 13: expected a string without a NUL, which would end it early, found `\"a\\0b\"`",
+        ),
         ("OpReturn %x", "line 1, column 10: expected the end of OpReturn, found `%x`"),
         ("OpExtension \"a\\", "line 1, column 13: expected a string between two quotes, found `\"a\\\\`"),
     ];
