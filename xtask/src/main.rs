@@ -11,6 +11,7 @@ mod mutate;
 mod mutation;
 mod peer;
 mod score;
+mod seeds;
 mod shapes;
 mod trial;
 mod vulkan_profiles;
@@ -34,6 +35,8 @@ enum Task {
     Mutate(mutate::Args),
     /// Compare verdicts with those that a corpus records
     Score(score::Args),
+    /// Write the fuzzers' first inputs to fuzz/corpus
+    Seeds,
     /// Time a spirule binary on modules of awkward shapes, at two sizes each
     Shapes(shapes::Args),
     /// Validate a file, a rule's examples or a short example, with the checkout's rules
@@ -53,6 +56,7 @@ fn main() -> anyhow::Result<()> {
         Task::Mutate(args) => mutate::run(&args),
         Task::List(args) => list::run(&args),
         Task::Score(args) => score::run(&args),
+        Task::Seeds => seeds::run(),
         Task::Shapes(args) => shapes::run(&args),
         Task::Try(args) => trial::run(&args),
         Task::VulkanProfiles(args) => vulkan_profiles::run(&args),
