@@ -23,6 +23,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     fs::write(out.join("grammar.bin"), rulebook.grammar().to_packed())?;
     fs::write(out.join("rulebook.bin"), rulebook.to_packed())?;
+    fs::write(out.join("sieve.rs"), rulebook.to_sieve())?;
     fs::write(out.join("checks.txt"), files::join(&checks))?;
     fs::write(out.join("catalog.txt"), files::join(&files::read(&root.join("catalog"), "txt")?))?;
     Ok(())

@@ -157,11 +157,6 @@ impl<'a> Context<'a> {
     }
 
     #[inline]
-    pub(crate) fn type_of(&self, id: u32) -> Option<u32> {
-        self.facts.type_of(id)
-    }
-
-    #[inline]
     pub(crate) fn shape(&self, id: u32) -> Option<u32> {
         self.shapes.get(self.facts.type_index(id)?).copied()
     }

@@ -24,6 +24,8 @@ mod target;
 mod validator;
 
 pub use context::{Cells, Context};
+#[doc(hidden)]
+pub use evaluate::sieve;
 pub use language::RuleError;
 pub use profile::{Enable, Profile, Requirements};
 pub use report::{Citation, Diagnostic, Note, Place, Report, Severity, Source};

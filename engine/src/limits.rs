@@ -27,9 +27,6 @@ pub(crate) const DEFINITION_DEPTH: usize = 10;
 /// Quantifier variables alive at once.
 pub(crate) const VARIABLES: usize = 8;
 
-/// Compiled steps that one validator keeps. Past that, a module that needs a new plan makes its own.
-pub(crate) const KEPT_STEPS: usize = 50_000;
-
 /// Steps that all quantifiers together may take on a module of so many words.
 pub(crate) fn work(words: usize) -> u64 {
     10_000_000 + 1000 * words as u64

@@ -29,6 +29,7 @@ mod native;
 mod rulebook;
 #[doc(hidden)]
 pub mod scaffold;
+mod sieve;
 
 pub use rulebook::Rulebook;
 #[doc(hidden)]

@@ -9,6 +9,7 @@ use spirule_spirv::Grammar;
 
 use crate::files;
 use crate::native::PASSES;
+use crate::sieve::sieve;
 
 #[repr(C, align(4))]
 struct Aligned<T: ?Sized>(T);
@@ -28,7 +29,7 @@ impl Rulebook {
     /// The rules of this release. It costs nothing to make.
     pub fn embedded() -> Self {
         let packed = Grammar::from_packed(&GRAMMAR.0)
-            .and_then(|grammar| spirule_engine::Rulebook::from_packed(grammar, &RULEBOOK.0, PASSES));
+            .and_then(|grammar| spirule_engine::Rulebook::from_packed(grammar, &RULEBOOK.0, PASSES, sieve));
         Self(packed.expect("the build script packed them"))
     }
 

@@ -70,6 +70,14 @@ pub(crate) struct Node {
     pub c: Argument,
 }
 
+impl Node {
+    /// The number whose low and high words are `b` and `c`.
+    #[inline]
+    pub fn wide(self) -> i64 {
+        i64::from(self.c.0) << 32 | i64::from(self.b.0)
+    }
+}
+
 pub(crate) mod operation {
     /// `b` and `c` are its low and high words.
     pub const WIDE_CONSTANT: u16 = 0;

@@ -1,4 +1,4 @@
-//! What a check sees while it runs on one instruction, and the steps that both evaluators share.
+//! What a check sees while it runs on one instruction, and the steps that the evaluators share.
 
 use spirule_spirv::Instruction;
 
@@ -7,82 +7,92 @@ use crate::language::syntax::Quantifier;
 use crate::{Context, limits};
 
 /// `None` is unknown; a truth is 0 or 1.
-pub(crate) type Value = Option<i64>;
+pub type Value = Option<i64>;
 
 /// The values of `Target`, `Member`, `Variable` and `DataType`, where the site has them.
 pub(crate) type Subject = [Option<u32>; RESERVED_VARIABLES];
 
 #[derive(Clone)]
-pub(crate) struct Frame<'a> {
-    pub context: &'a Context<'a>,
+pub struct Frame<'a> {
+    pub(crate) context: &'a Context<'a>,
     /// `None` for a check of the whole module.
-    pub instruction: Option<Instruction<'a>>,
-    pub words: &'a [u32],
-    pub variables: [Option<u32>; RESERVED_VARIABLES + limits::VARIABLES],
-    /// What the checks of one bucket have looked up, and a bit for each slot that holds something.
-    slots: [Value; Frame::SLOTS],
-    filled: u64,
+    pub(crate) instruction: Option<Instruction<'a>>,
+    pub(crate) words: &'a [u32],
+    pub(crate) variables: [Option<u32>; RESERVED_VARIABLES + limits::VARIABLES],
 }
 
 impl<'a> Frame<'a> {
-    pub const SLOTS: usize = 64;
-
-    pub fn new(context: &'a Context<'a>, instruction: Option<Instruction<'a>>, subject: Subject) -> Self {
-        let mut frame = Self {
-            context,
-            instruction,
-            words: instruction.map_or(&[], Instruction::words),
-            variables: Default::default(),
-            slots: [None; Frame::SLOTS],
-            filled: 0,
-        };
-        frame.variables[..RESERVED_VARIABLES].copy_from_slice(&subject);
+    pub(crate) fn new(context: &'a Context<'a>, instruction: Option<Instruction<'a>>, subject: Subject) -> Self {
+        let words = instruction.map_or(&[][..], Instruction::words);
+        let mut frame = Self { context, instruction, words, variables: Default::default() };
+        frame.set_subject(subject);
         frame
     }
 
     #[inline]
-    pub fn move_to(&mut self, instruction: Instruction<'a>) {
+    pub(crate) fn move_to(&mut self, instruction: Instruction<'a>) {
         (self.instruction, self.words) = (Some(instruction), instruction.words());
     }
 
     /// Reads an `OpSpecConstantOp` as the instruction that it names, whose opcode this gives.
-    pub fn move_to_operation(&mut self) -> Option<u16> {
+    pub(crate) fn move_to_operation(&mut self) -> Option<u16> {
         let instruction = self.instruction?;
         self.words = self.context.operation(instruction)?;
         instruction.word(3).try_into().ok()
     }
 
     #[inline]
-    pub fn forget_shared(&mut self) {
-        self.filled = 0;
+    pub fn word(&self, at: usize) -> Value {
+        item(self.words, at)
     }
 
-    #[inline(always)]
-    pub fn shared(&mut self, slot: u8, compute: impl FnOnce(&mut Self) -> Value) -> Value {
-        let slot = usize::from(slot) % Self::SLOTS;
-        if self.filled >> slot & 1 == 1 {
-            return self.slots[slot];
-        }
-        let value = compute(self);
-        (self.slots[slot], self.filled) = (value, self.filled | 1 << slot);
-        value
+    #[inline]
+    pub fn words_from(&self, at: usize) -> Option<&'a [u32]> {
+        Some(self.words.get(at..).unwrap_or_default())
     }
 
-    pub fn subject(&self) -> Subject {
+    #[inline]
+    pub fn type_of_word(&self, at: usize) -> Value {
+        self.context.facts.type_of(*self.words.get(at)?).map(i64::from)
+    }
+
+    #[inline]
+    pub fn variable(&self, slot: usize) -> Value {
+        self.variables[slot].map(i64::from)
+    }
+
+    #[inline]
+    pub fn shape(&self, id: i64) -> Value {
+        self.context.shape(id.try_into().ok()?).map(i64::from)
+    }
+
+    #[inline]
+    pub fn contents(&self, id: i64) -> Value {
+        self.context.contents(id.try_into().ok()?)
+    }
+
+    #[inline]
+    pub(crate) fn set_subject(&mut self, subject: Subject) {
+        self.variables[..RESERVED_VARIABLES].copy_from_slice(&subject);
+    }
+
+    #[inline]
+    pub(crate) fn subject(&self) -> Subject {
         std::array::from_fn(|slot| self.variables[slot])
     }
 
     /// The words of the instruction being checked, from an operand on.
-    pub fn operand(&self, access: Access) -> Option<&'a [u32]> {
+    #[inline]
+    pub(crate) fn operand(&self, access: Access) -> Option<&'a [u32]> {
         match access.path {
-            Path::Word(offset) => Some(self.words.get(offset as usize..).unwrap_or_default()),
+            Path::Word(offset) => self.words_from(offset as usize),
             _ => Some(operand(self.instruction?, access)),
         }
     }
 
     /// The same of another instruction, if that is in the bucket.
     #[inline]
-    pub fn field(&self, instruction: i64, bucket: u32, access: Access) -> Option<&'a [u32]> {
+    pub(crate) fn field(&self, instruction: i64, bucket: u32, access: Access) -> Option<&'a [u32]> {
         let instruction = self.context.instruction(instruction.try_into().ok()?)?;
         let extended = || instruction.extended().map(|(set, number)| Bucket::Extended(set, number).key());
         (u32::from(instruction.opcode()) == bucket || extended() == Some(bucket))
@@ -91,7 +101,7 @@ impl<'a> Frame<'a> {
 
     /// Runs `body` with each item in the variable `slot` and its position in the next.
     #[inline]
-    pub fn quantify(
+    pub(crate) fn quantify(
         &mut self,
         quantifier: Quantifier,
         items: &[u32],
@@ -153,11 +163,11 @@ pub(crate) fn connect(decisive: i64, a: Value, b: impl FnOnce() -> Value) -> Val
 
 /// A value as a primitive takes it: ids, enumerants and positions are all words.
 #[inline(always)]
-pub(crate) fn word(value: Value) -> Option<u32> {
+pub fn word(value: Value) -> Option<u32> {
     value?.try_into().ok()
 }
 
 #[inline(always)]
-pub(crate) fn item(list: &[u32], index: usize) -> Value {
+pub fn item(list: &[u32], index: usize) -> Value {
     list.get(index).map(|&item| item.into())
 }

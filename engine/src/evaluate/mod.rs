@@ -1,8 +1,11 @@
-//! The two evaluators: a compiled one for speed, and a naive one for wording failures and for tests.
+//! Three ways to evaluate a condition.
+//!
+//! The built-in rules are translated to Rust, as a `sieve` that names the checks which may fail. The `interpreter`
+//! decides those, and all checks that are compiled at run time. The `naive` one words failures, and is the oracle.
 
 pub(crate) mod code;
-pub(crate) mod compiled;
-pub(crate) mod compiler;
 pub(crate) mod frame;
+pub(crate) mod interpreter;
 pub(crate) mod naive;
-pub(crate) mod question;
+pub mod sieve;
+mod translate;

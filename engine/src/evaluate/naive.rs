@@ -1,4 +1,4 @@
-//! Evaluates typed terms as they stand. It words failures, and is the oracle for the compiled evaluator.
+//! Evaluates typed terms as they stand. It words failures, and is the oracle for the other evaluators.
 
 use super::frame::{Frame, Value, connect, item, word};
 use crate::language::syntax::Connective;
@@ -10,7 +10,7 @@ pub(crate) fn value(frame: &mut Frame, term: &Term) -> Value {
         Form::Constant(value) => Some(*value),
         Form::Text(_) | Form::Absent(_) => None,
         Form::Operand { .. } | Form::Field { .. } => item(list(frame, term)?, 0),
-        Form::Variable { slot, .. } => frame.variables[*slot].map(i64::from),
+        Form::Variable { slot, .. } => frame.variable(*slot),
         Form::Call(primitive, arguments) => {
             match (primitive.body, arguments.first().map(|first| &first.form)) {
                 (Body::Value(body), _) => {

@@ -31,6 +31,7 @@ pub(crate) enum Bucket {
 
 impl Bucket {
     /// A number that orders buckets. Opcodes come first, as themselves.
+    #[inline]
     pub fn key(self) -> u32 {
         let (group, number) = match self {
             Self::Opcode(opcode) => (0, opcode.into()),

@@ -58,7 +58,7 @@ impl Quantifier {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Operator {
+pub enum Operator {
     Equal,
     NotEqual,
     Less,

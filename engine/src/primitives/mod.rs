@@ -41,7 +41,7 @@ pub(crate) enum Body {
 
 macro_rules! primitives {
     ($($name:ident($($parameter:ident),*) -> $result:ident, $english:literal, $form:ident($body:expr);)*) => {
-        pub(super) static TABLE: &[super::Primitive] = &[$(super::Primitive {
+        pub(super) const TABLE: &[super::Primitive] = &[$(super::Primitive {
             name: stringify!($name),
             parameters: &[$(stringify!($parameter)),*],
             result: stringify!($result),
@@ -52,23 +52,15 @@ macro_rules! primitives {
 }
 use primitives;
 
-/// What a primitive's value depends on, beside its arguments. Compiling folds all but the last.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Reads {
-    Selection,
-    Module,
-    Instruction,
-}
-
-static TABLES: [(&[Primitive], Reads); 8] = [
-    (selection::TABLE, Reads::Selection),
-    (declarations::TABLE, Reads::Module),
-    (types::TABLE, Reads::Instruction),
-    (instructions::TABLE, Reads::Instruction),
-    (annotations::TABLE, Reads::Instruction),
-    (pipeline::TABLE, Reads::Instruction),
-    (sets::TABLE, Reads::Instruction),
-    (device::TABLE, Reads::Instruction),
+const TABLES: &[&[Primitive]] = &[
+    selection::TABLE,
+    declarations::TABLE,
+    types::TABLE,
+    instructions::TABLE,
+    annotations::TABLE,
+    pipeline::TABLE,
+    sets::TABLE,
+    device::TABLE,
 ];
 
 impl Primitive {
@@ -82,7 +74,7 @@ impl Primitive {
 }
 
 pub(crate) fn all() -> impl Iterator<Item = &'static Primitive> {
-    TABLES.iter().flat_map(|table| table.0)
+    TABLES.iter().copied().flatten()
 }
 
 pub(crate) fn find(name: &str) -> Option<&'static Primitive> {
@@ -92,12 +84,11 @@ pub(crate) fn find(name: &str) -> Option<&'static Primitive> {
 /// The table in the high byte, and the row in the low.
 pub(crate) fn index_of(primitive: &Primitive) -> u16 {
     let row = |table: &[Primitive]| table.iter().position(|known| known.name == primitive.name);
-    TABLES.iter().zip(0..).find_map(|(table, at)| Some(at << 8 | row(table.0)? as u16)).unwrap_or_default()
+    TABLES.iter().zip(0..).find_map(|(table, at)| Some(at << 8 | row(table)? as u16)).unwrap_or_default()
 }
 
-pub(crate) fn at(index: u16) -> (&'static Primitive, Reads) {
-    let (table, reads) = TABLES[usize::from(index >> 8)];
-    (&table[usize::from(index & 0xff)], reads)
+pub(crate) const fn at(index: u16) -> &'static Primitive {
+    &TABLES[index as usize >> 8][index as usize & 0xff]
 }
 
 #[inline]

@@ -195,7 +195,7 @@ impl<'a> Checks<'a> {
         let tables = &mut emitter.tables;
         self.natives.sort_by(|a, b| a.0.cmp(&b.0));
         append(&mut tables.natives, self.natives.into_iter().map(|(_, row)| row));
-        // Checks of one document, and those behind one guard, stand together so that they are skipped together.
+        // The core's checks come first, and of a document's, those with no guard: they get to blame an operand.
         self.pending.sort_by_key(|pending| {
             let document = tables.rules[tables.units[pending.unit].rule as usize].document;
             let guard = pending.steps.first().filter(|step| step.grade == GUARD).map(|step| step.condition);
@@ -204,8 +204,11 @@ impl<'a> Checks<'a> {
         for bucket in self.pending.chunk_by(|a, b| a.site.bucket == b.site.bucket) {
             let start = tables.checks.len();
             for pending in bucket {
+                let unit = tables.units[pending.unit];
                 let row = CheckRow {
                     unit: pending.unit as u32,
+                    document: tables.rules[unit.rule as usize].document,
+                    editions: unit.editions,
                     ordinal: pending.ordinal as u32,
                     site: pending.site_ordinal as u32,
                     steps: append(&mut tables.steps, pending.steps.iter().copied()),
@@ -214,10 +217,6 @@ impl<'a> Checks<'a> {
                 append(&mut tables.checks, [row]);
             }
             let key = bucket[0].site.bucket.key();
-            if key <= u16::MAX.into() {
-                tables.by_opcode.to_mut().resize(key as usize, u32::MAX);
-                tables.by_opcode.to_mut().push(tables.buckets.len() as u32);
-            }
             append(&mut tables.buckets, [BucketRow { key, checks: Span::new(start, tables.checks.len()) }]);
         }
     }

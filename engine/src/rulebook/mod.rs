@@ -17,9 +17,13 @@ pub use views::{Check, Document, Edition, Rule, Wording};
 
 use self::build::Inputs;
 use self::tables::Tables;
+use crate::evaluate::sieve::Sieve;
 use crate::language::check::Scope;
 use crate::language::vocabulary::Vocabulary;
 use crate::{Pass, RuleError, RuleFile, SelectionError, limits};
+
+/// Rules that are compiled at run time are all left to the interpreter.
+const NO_SIEVE: Sieve = |_, _, _| u64::MAX;
 
 /// Every rule of every edition, with its compiled checks. Cloning is cheap.
 #[derive(Clone)]
@@ -29,13 +33,14 @@ struct Inner {
     grammar: Grammar,
     tables: Tables,
     passes: &'static [Pass],
+    sieve: Sieve,
     /// Parsed when a check is first put into words.
     vocabulary: OnceLock<Vocabulary>,
 }
 
 impl Rulebook {
-    fn new(grammar: Grammar, tables: Tables, passes: &'static [Pass]) -> Self {
-        Self(Arc::new(Inner { grammar, tables, passes, vocabulary: OnceLock::new() }))
+    fn new(grammar: Grammar, tables: Tables, passes: &'static [Pass], sieve: Sieve) -> Self {
+        Self(Arc::new(Inner { grammar, tables, passes, sieve, vocabulary: OnceLock::new() }))
     }
 
     /// Compiles the `reviewed` catalog, with whatever a user's own ingest adds to it. A block that has an error
@@ -62,7 +67,7 @@ impl Rulebook {
             vocabulary,
             budget: usize::MAX,
         });
-        Ok((Self::new(grammar, tables, passes), errors))
+        Ok((Self::new(grammar, tables, passes, NO_SIEVE), errors))
     }
 
     /// Compiles a project's own rules with this rulebook's grammar and vocabulary.
@@ -80,7 +85,7 @@ impl Rulebook {
         if let Some(error) = errors.into_iter().next() {
             return Err(error.into());
         }
-        let house = Self::new(grammar.clone(), tables, &[]);
+        let house = Self::new(grammar.clone(), tables, &[], NO_SIEVE);
         if let Some(taken) =
             house.rules().find(|rule| rule.document().name() != "project" || self.rule(rule.id()).is_some())
         {
@@ -98,8 +103,8 @@ impl Rulebook {
     }
 
     /// Uses a packed rulebook without copying it. `None` if the bytes are not 4-aligned or not whole.
-    pub fn from_packed(grammar: Grammar, bytes: &'static [u8], passes: &'static [Pass]) -> Option<Self> {
-        Some(Self::new(grammar, Tables::unpack(bytes)?, passes))
+    pub fn from_packed(grammar: Grammar, bytes: &'static [u8], passes: &'static [Pass], sieve: Sieve) -> Option<Self> {
+        Some(Self::new(grammar, Tables::unpack(bytes)?, passes, sieve))
     }
 
     pub fn grammar(&self) -> &Grammar {
@@ -117,6 +122,10 @@ impl Rulebook {
 
     pub(crate) fn passes(&self) -> &'static [Pass] {
         self.0.passes
+    }
+
+    pub(crate) fn sieve(&self) -> Sieve {
+        self.0.sieve
     }
 
     pub(crate) fn scope(&self) -> Scope<'_> {

@@ -92,6 +92,9 @@ rows! {
     /// One check at one site.
     struct CheckRow {
         unit: u32,
+        /// Those of its unit, here to be at hand.
+        document: u32,
+        editions: Editions,
         /// Which of the unit's checks, and which of that one's sites.
         ordinal: u32,
         site: u32,
@@ -173,6 +176,14 @@ impl Span {
     }
 }
 
+impl CheckRow {
+    /// What stands for it in a sieve's answer. Checks may share one.
+    #[inline]
+    pub fn bit(&self) -> u64 {
+        1 << (self.unit % 64)
+    }
+}
+
 impl Editions {
     pub const ALL: Self = Self { halves: [u32::MAX; 2] };
 
@@ -227,8 +238,6 @@ tables! {
     wordings: WordingRow,
     units: UnitRow,
     buckets: BucketRow,
-    /// The bucket of each opcode, or a number past the last.
-    by_opcode: u32,
     checks: CheckRow,
     steps: StepRow,
     amendments: AmendmentRow,
@@ -247,12 +256,9 @@ impl Tables {
         std::str::from_utf8(&self.pool[span.range()]).unwrap_or_default()
     }
 
-    /// The place of the bucket with this key.
-    pub fn bucket(&self, key: u32) -> Option<usize> {
-        match self.by_opcode.get(key as usize) {
-            Some(&bucket) => (bucket != u32::MAX).then_some(bucket as usize),
-            None => self.buckets.binary_search_by_key(&key, |row| row.key).ok(),
-        }
+    /// The checks of the bucket with this key.
+    pub fn checks_in(&self, key: u32) -> Range<usize> {
+        self.buckets.binary_search_by_key(&key, |row| row.key).map_or(0..0, |at| self.buckets[at].checks.range())
     }
 
     /// The rows with this name, in a table that is sorted by it.

@@ -1,11 +1,10 @@
-//! A rulebook under one selection: its editions, its severities, and a plan for each bucket.
+//! A rulebook under one selection: its editions and its severities.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use spirule_spirv::{Instruction, op};
 
-use super::plan::Plans;
 use crate::language::check::Step;
 use crate::language::site::Site;
 use crate::rulebook::tables::{CellRow, Editions};
@@ -20,12 +19,11 @@ pub(crate) struct Book {
     pub editions: Vec<usize>,
     /// Those of the selected core edition.
     pub cells: Vec<CellRow>,
-    /// Whether each document binds every module. An extension waits for the module to enable it.
-    binding: Vec<bool>,
+    /// [`Book::selected`] of a module that enables no extension.
+    binding: Vec<u64>,
     khronos: Vec<usize>,
     strictness: Strictness,
     severities: HashMap<usize, Option<Severity>>,
-    pub(super) plans: Plans,
     typed: Mutex<HashMap<usize, Arc<TypedCheck>>>,
 }
 
@@ -36,7 +34,8 @@ pub(super) struct TypedCheck {
 }
 
 impl Book {
-    pub(super) fn new(rulebook: Rulebook, selection: &Selection) -> Self {
+    /// `named` has the editions that the user names.
+    pub(super) fn new(rulebook: Rulebook, selection: &Selection, named: &[String]) -> Result<Self, SelectionError> {
         let client = selection.target.unwrap_or_default().client();
         let as_of = |document: Document| {
             let date = selection.as_of.as_deref()?;
@@ -50,16 +49,13 @@ impl Book {
             .severities
             .iter()
             .filter_map(|(id, severity)| Some((rulebook.rule(id)?.index, *severity)));
-        Self {
+        let mut book = Self {
             editions: rulebook
                 .documents()
                 .map(|document| as_of(document).unwrap_or(document.default_edition()))
                 .collect(),
             cells: Vec::new(),
-            binding: rulebook
-                .documents()
-                .map(|document| binds(document.origin(), client) && document.origin() != Origin::Extension)
-                .collect(),
+            binding: Vec::new(),
             khronos: rulebook
                 .documents()
                 .filter(|it| {
@@ -69,14 +65,18 @@ impl Book {
                 .collect(),
             strictness: selection.strictness,
             severities: severities.collect(),
-            plans: Plans::new(rulebook.tables().buckets.len()),
             typed: Mutex::default(),
             rulebook,
-        }
+        };
+        book.select(named)?;
+        let binding = book.rulebook.documents().zip(&book.editions).map(|(document, edition)| {
+            u64::from(binds(document.origin(), client) && document.origin() != Origin::Extension) << edition
+        });
+        book.binding = binding.collect();
+        Ok(book)
     }
 
-    /// Takes the editions that the user names.
-    pub(super) fn select(&mut self, named: &[String]) -> Result<(), SelectionError> {
+    fn select(&mut self, named: &[String]) -> Result<(), SelectionError> {
         let book = &self.rulebook;
         let core = book.documents().find(|document| document.origin() == Origin::Core);
         for name in named {
@@ -115,9 +115,9 @@ impl Book {
         self.khronos.iter().map(|&document| Document::at(&self.rulebook, document))
     }
 
-    /// Which documents bind this module.
-    pub(super) fn enabled(&self, context: &Context) -> Vec<bool> {
-        let mut enabled = self.binding.clone();
+    /// For each document, the bit of its selected edition, or 0 if it does not bind this module.
+    pub(super) fn selected(&self, context: &Context) -> Vec<u64> {
+        let mut selected = self.binding.clone();
         let capability = context.grammar.kind_named("Capability");
         let capabilities =
             context.facts.capabilities().iter().filter_map(|&value| capability?.enumerant(value));
@@ -127,10 +127,10 @@ impl Book {
             if let Some(document) =
                 self.rulebook.document(name).filter(|document| document.origin() == Origin::Extension)
             {
-                enabled[document.index] = true;
+                selected[document.index] = 1 << self.editions[document.index];
             }
         }
-        enabled
+        selected
     }
 
     /// The document that an `OpExtension` or an `OpExtInstImport` names, or else the name itself.

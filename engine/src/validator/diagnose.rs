@@ -19,8 +19,8 @@ impl Book {
         let (told, check) = match finding.cause {
             Cause::Native { english, told } => (told, capitalized(self.rulebook.tables().text(english))),
             Cause::Clause { check, step, subject } => {
-                let ordinal = self.rulebook.tables().steps[step as usize].ordinal as usize;
-                let worded = self.typed(check as usize).and_then(|typed| {
+                let ordinal = self.rulebook.tables().steps[step].ordinal as usize;
+                let worded = self.typed(check).and_then(|typed| {
                     let told = explain(Frame::new(context, instruction, subject), &typed, ordinal)?;
                     Some((told, english::Wording::new(context.grammar).check(&typed.site, &typed.steps)))
                 });

@@ -6,10 +6,9 @@ use spirule_spirv::{Instruction, Module};
 
 use super::Book;
 use crate::evaluate::code::Argument;
-use crate::evaluate::compiler::Compiler;
 use crate::evaluate::frame::{Frame, Subject};
-use crate::evaluate::question::{Answers, Witness};
-use crate::rulebook::tables::{NativeRow, Span};
+use crate::evaluate::interpreter::Interpreter;
+use crate::rulebook::tables::{Editions, NativeRow, Span};
 use crate::{Context, Severity, limits};
 
 /// Rust code that checks a whole module.
@@ -19,8 +18,8 @@ pub type Pass = fn(&Context, &mut Findings);
 pub struct Findings<'a> {
     pub(super) context: &'a Context<'a>,
     pub(super) book: &'a Book,
-    /// Which of the book's documents bind the module.
-    pub(super) enabled: Vec<bool>,
+    /// See [`Book::selected`].
+    pub(super) selected: Vec<u64>,
     pub(super) found: Vec<Finding>,
     /// How many warnings and errors there are, kept or not.
     pub(super) counts: [usize; 2],
@@ -37,8 +36,8 @@ pub(super) struct Finding {
 pub(super) enum Cause {
     /// Worded later, and only if the report has room.
     Clause {
-        check: u32,
-        step: u32,
+        check: usize,
+        step: usize,
         subject: Subject,
     },
     Native {
@@ -67,7 +66,7 @@ impl<'a> Findings<'a> {
         Self {
             context,
             book,
-            enabled: book.enabled(context),
+            selected: book.selected(context),
             found: Vec::new(),
             counts: [0; 2],
             poisoned: HashSet::new(),
@@ -110,7 +109,7 @@ impl<'a> Findings<'a> {
             move |native| {
                 let unit = &tables.units[native.unit as usize];
                 let document = tables.rules[unit.rule as usize].document;
-                let applies = self.enabled[document as usize] && book.holds(document, unit.editions);
+                let applies = self.binds(document, unit.editions);
                 let severity = book.severity(unit.rule, native.grade).filter(|_| applies)?;
                 (native.guard == Argument::TRUE || self.holds(native.guard)).then_some((native, severity))
             },
@@ -120,9 +119,13 @@ impl<'a> Findings<'a> {
     /// Whether a condition on the whole module is true.
     fn holds(&self, condition: Argument) -> bool {
         let mut frame = Frame::new(self.context, None, Subject::default());
-        let answers = Answers::new(Witness { frame: &frame, enabled: &self.enabled });
-        let condition = Compiler::new(self.book.rulebook.tables(), answers).compile(condition);
-        condition.value(&mut frame) == Some(1)
+        Interpreter(self.book.rulebook.tables()).value(&mut frame, condition) == Some(1)
+    }
+
+    /// Whether the document binds the module, in one of these editions.
+    #[inline]
+    pub(super) fn binds(&self, document: u32, editions: Editions) -> bool {
+        self.selected[document as usize] & editions.set().0 != 0
     }
 
     /// Counts a finding, and says whether to keep it. Warnings never crowd out errors.

@@ -5,7 +5,6 @@ mod diagnose;
 mod explain;
 mod findings;
 mod oracle;
-mod plan;
 mod run;
 
 use std::collections::HashMap;
@@ -54,12 +53,10 @@ impl Validator {
         let mut completed = selection.clone();
         selection.profile.iter().try_for_each(|profile| profile.complete(&mut completed))?;
         let selection = &completed;
-        let mut book = Book::new(rulebook.clone(), selection);
-        book.select(&selection.editions)?;
         Ok(Self {
             selection: selection.clone(),
-            book,
-            house_rules: house.map(|house| Book::new(house, selection)),
+            book: Book::new(rulebook.clone(), selection, &selection.editions)?,
+            house_rules: house.map(|house| Book::new(house, selection, &[])).transpose()?,
         })
     }
 

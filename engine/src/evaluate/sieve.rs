@@ -1,0 +1,99 @@
+//! What the Rust text of [`Rulebook::to_sieve`](crate::Rulebook::to_sieve) is made of.
+
+use super::code::access;
+pub use super::frame::{Frame, Value, item, word};
+pub use crate::language::syntax::Operator;
+use crate::limits;
+use crate::primitives::{self, Body};
+
+/// Takes a bucket's key, and for each document the bit of its edition if it binds the module. Gives the bits of
+/// the checks that may fail.
+pub type Sieve = fn(u32, &Frame, &[u64]) -> u64;
+
+/// The quantifiers' items and positions.
+pub type Variables = [u32; limits::VARIABLES];
+
+pub type List<'a> = Option<&'a [u32]>;
+
+// With the primitive as a constant, its body is inlined.
+
+#[inline(always)]
+pub fn call<const PRIMITIVE: u16>(frame: &Frame, arguments: [u32; 3]) -> Value {
+    let Body::Value(body) = (const { primitives::at(PRIMITIVE).body }) else { return None };
+    body(frame, arguments)
+}
+
+#[inline(always)]
+pub fn call_list<'a, const PRIMITIVE: u16>(frame: &Frame<'a>, argument: u32) -> List<'a> {
+    let Body::List(body) = (const { primitives::at(PRIMITIVE).body }) else { return None };
+    body(frame, argument)
+}
+
+#[inline(always)]
+pub fn call_fold<const PRIMITIVE: u16>(frame: &Frame, first: u32, list: &[u32]) -> Value {
+    let Body::Fold(body) = (const { primitives::at(PRIMITIVE).body }) else { return None };
+    body(frame, first, list)
+}
+
+#[inline(always)]
+pub fn call_named<const PRIMITIVE: u16>(frame: &Frame, text: &str, second: u32) -> Value {
+    let Body::Named(body) = (const { primitives::at(PRIMITIVE).body }) else { return None };
+    body(frame, text, second)
+}
+
+#[inline(always)]
+pub fn operand<'a>(frame: &Frame<'a>, variant: u16, number: u32) -> List<'a> {
+    frame.operand(access::decode(variant, number))
+}
+
+#[inline(always)]
+pub fn field<'a>(frame: &Frame<'a>, holder: i64, bucket: u32, variant: u16, number: u32) -> List<'a> {
+    frame.field(holder, bucket, access::decode(variant, number))
+}
+
+#[inline(always)]
+pub fn is(value: Value, truth: i64) -> bool {
+    matches!(value, Some(value) if value == truth)
+}
+
+#[inline]
+pub fn has_profile(frame: &Frame) -> bool {
+    frame.context.profile.is_some()
+}
+
+/// Whether `holds` for some item, which it finds in the variable `slot`, with its position in the next.
+#[inline]
+pub fn find(
+    frame: &Frame,
+    list: List,
+    mut variables: Variables,
+    slot: usize,
+    mut holds: impl FnMut(&Variables) -> bool,
+) -> Option<bool> {
+    let (items, mut position) = (list?, 0);
+    frame.context.spend(items.len())?;
+    while position < items.len() {
+        (variables[slot], variables[slot + 1]) = (items[position], position as u32);
+        if holds(&variables) {
+            return Some(true);
+        }
+        position += 1;
+    }
+    Some(false)
+}
+
+#[inline]
+pub fn sum(
+    frame: &Frame,
+    list: List,
+    variables: Variables,
+    slot: usize,
+    body: impl Fn(&Variables) -> Value,
+) -> Value {
+    let mut total = Some(0_i64);
+    find(frame, list, variables, slot, |variables| {
+        total = total.and_then(|total| total.checked_add(body(variables)?));
+        total.is_none()
+    })?;
+    total
+}

@@ -1,0 +1,6 @@
+//! The built-in checks, as the build script translates them to Rust.
+#![allow(unused, clippy::all)]
+
+use spirule_engine::sieve::*;
+
+include!(concat!(env!("OUT_DIR"), "/sieve.rs"));
