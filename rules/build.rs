@@ -23,7 +23,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     fs::write(out.join("grammar.bin"), rulebook.grammar().to_packed())?;
     fs::write(out.join("rulebook.bin"), rulebook.to_packed())?;
-    fs::write(out.join("sieve.rs"), rulebook.to_sieve())?;
+    // The sieve takes a minute to compile, and only pays where it is inlined.
+    let sieve = match std::env::var("OPT_LEVEL")?.as_str() {
+        "0" | "1" => "pub(crate) use spirule_engine::sieve::suspect_all as sieve;".into(),
+        _ => rulebook.to_sieve(),
+    };
+    fs::write(out.join("sieve.rs"), sieve)?;
     fs::write(out.join("checks.txt"), files::join(&checks))?;
     fs::write(out.join("catalog.txt"), files::join(&files::read(&root.join("catalog"), "txt")?))?;
     Ok(())

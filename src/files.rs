@@ -50,11 +50,11 @@ pub(crate) fn expand(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<PathB
             continue;
         }
         for entry in walkdir::WalkDir::new(path).sort_by_file_name() {
-            let path = entry?.into_path();
-            if path.extension().and_then(OsStr::to_str).is_some_and(|it| extensions.contains(&it))
-                && path.is_file()
+            let entry = entry?;
+            if entry.path().extension().and_then(OsStr::to_str).is_some_and(|it| extensions.contains(&it))
+                && (entry.file_type().is_file() || entry.path().is_file())
             {
-                files.push(path);
+                files.push(entry.into_path());
             }
         }
     }

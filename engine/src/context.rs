@@ -8,6 +8,7 @@ use spirule_spirv::grammar::{Enumerant, InstructionSpec};
 use spirule_spirv::{Assembly, Disassembler, Grammar, Instruction, Module, Version};
 
 use crate::footprint::{Footprint, footprints};
+use crate::primitives::LastWalk;
 use crate::rulebook::tables::INSTRUCTION_CELLS;
 use crate::specialize::Folded;
 use crate::validator::Book;
@@ -36,6 +37,7 @@ pub struct Context<'a> {
     folded: OnceCell<Folded>,
     footprints: OnceCell<Vec<Option<Footprint>>>,
     pub(crate) line_lengths: OnceCell<Vec<(u32, Vec<u32>)>>,
+    pub(crate) last_walk: LastWalk,
     pub(crate) not_checked: RefCell<BTreeSet<String>>,
 }
 
@@ -77,13 +79,14 @@ impl<'a> Context<'a> {
             folded: OnceCell::new(),
             footprints: OnceCell::new(),
             line_lengths: OnceCell::new(),
+            last_walk: LastWalk::default(),
             not_checked: RefCell::default(),
         }
     }
 
     /// An id as messages show it, such as `%color`.
     pub fn name(&self, id: u32) -> String {
-        self.disassembler().id(id)
+        self.disassembler().id(self.module, id)
     }
 
     pub(crate) fn disassembler(&self) -> &Disassembler {
@@ -109,9 +112,9 @@ impl<'a> Context<'a> {
         })
     }
 
+    #[inline]
     fn printed_cells(&self, kind: u32, value: u32) -> Option<Cells<'a>> {
-        let cells = &self.book.cells;
-        let cell = &cells[cells.binary_search_by_key(&(kind, value), |cell| (cell.kind, cell.value)).ok()?];
+        let cell = self.book.cells.find(kind, value)?;
         let version = |word| (word != 0).then(|| Version::from_word(word));
         let capabilities = &self.book.rulebook.tables().numbers[cell.capabilities.range()];
         Some(Cells { capabilities, since: version(cell.since), until: version(cell.until) })

@@ -1,7 +1,7 @@
 //! The limits on what the engine takes. `docs/limits.md` lists them for users.
 
 /// Bytes in one module, as a binary or as assembly.
-pub const MODULE_BYTES: usize = 256 << 20;
+pub const MODULE_BYTES: usize = 128 << 20;
 
 /// Diagnostics in one report, unless the selection says otherwise.
 pub const DIAGNOSTICS: usize = 1000;

@@ -1,4 +1,4 @@
-//! The built-in checks, as the build script translates them to Rust.
+//! The built-in checks, as the build script translates them to Rust for an optimised build.
 #![allow(unused, clippy::all)]
 
 use spirule_engine::sieve::*;

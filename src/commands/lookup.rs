@@ -14,6 +14,7 @@ use crate::files;
 use crate::flags::{DatabaseFlag, Output};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Show a rule, or list the rules that bind an instruction
     Rule {

@@ -22,7 +22,7 @@ pub(crate) const DEVICE_PROCESS: &str = "device-process";
 
 /// Validates SPIR-V against the Khronos specifications
 #[derive(clap::Parser)]
-#[command(name = "spirule", version)]
+#[command(name = "spirule", version, defer = true)]
 pub(crate) enum Command {
     /// Validate modules
     Validate(validate::Args),

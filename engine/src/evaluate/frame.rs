@@ -22,7 +22,11 @@ pub struct Frame<'a> {
 }
 
 impl<'a> Frame<'a> {
-    pub(crate) fn new(context: &'a Context<'a>, instruction: Option<Instruction<'a>>, subject: Subject) -> Self {
+    pub(crate) fn new(
+        context: &'a Context<'a>,
+        instruction: Option<Instruction<'a>>,
+        subject: Subject,
+    ) -> Self {
         let words = instruction.map_or(&[][..], Instruction::words);
         let mut frame = Self { context, instruction, words, variables: Default::default() };
         frame.set_subject(subject);

@@ -10,6 +10,11 @@ use crate::primitives::{self, Body};
 /// the checks that may fail.
 pub type Sieve = fn(u32, &Frame, &[u64]) -> u64;
 
+/// The sieve that leaves every check to the interpreter.
+pub fn suspect_all(_: u32, _: &Frame, _: &[u64]) -> u64 {
+    u64::MAX
+}
+
 /// The quantifiers' items and positions.
 pub type Variables = [u32; limits::VARIABLES];
 

@@ -77,8 +77,7 @@ impl Typer<'_> {
     /// A short group reads as its members.
     fn spelled_out(&self, word: &str) -> String {
         self.vocabulary
-            .groups
-            .get(word)
+            .group(word)
             .filter(|members| members.len() <= 6)
             .map_or(word.into(), |members| either(members))
     }
@@ -90,7 +89,7 @@ impl Typer<'_> {
             (_, Some(Expr::Number(number))) => {
                 Ok(vec![number.try_into().or(Err(format!("{number} is too large")))?])
             }
-            (Type::Enumerant(kind), _) => match self.vocabulary.groups.get(word) {
+            (Type::Enumerant(kind), _) => match self.vocabulary.group(word) {
                 Some(members) => members.iter().map(|member| self.enumerant_value(kind, member)).collect(),
                 None => Ok(vec![self.enumerant_value(kind, word)?]),
             },
@@ -150,8 +149,7 @@ impl Typer<'_> {
         } else if let Some(&(_, primitive, english)) = ID_WORDS.iter().find(|known| known.0 == word) {
             demands.tests.push(term::call(primitive, &term::instruction(id), Type::Truth));
             english.into()
-        } else if let Some(definition) =
-            self.vocabulary.definitions.get(word).filter(|d| d.parameters.len() == 1)
+        } else if let Some(definition) = self.vocabulary.definition(word).filter(|d| d.parameters.len() == 1)
         {
             let test = self.expand(definition, vec![id.clone()])?;
             let Form::Described { english, .. } = &test.form else {
@@ -173,7 +171,7 @@ impl Typer<'_> {
     }
 
     fn defined_by(&self, id: &Term, word: &str) -> Typing {
-        let members = self.vocabulary.groups.get(word).cloned().unwrap_or_else(|| vec![word.into()]);
+        let members = self.vocabulary.group(word).cloned().unwrap_or_else(|| vec![word.into()]);
         let extended = members.iter().filter_map(|name| {
             match Site::bucket_named(self.grammar, self.site.set(), name)? {
                 Bucket::Extended(_, number) => Some(number),
@@ -197,11 +195,7 @@ impl Typer<'_> {
         }
         if word.starts_with(char::is_lowercase) {
             let words = SHAPE_WORDS.iter().map(|word| word.0).chain(ID_WORDS.iter().map(|word| word.0));
-            return Err(unknown(
-                "word",
-                word,
-                words.chain(self.vocabulary.definitions.keys().map(String::as_str)),
-            ));
+            return Err(unknown("word", word, words.chain(self.vocabulary.defined_names())));
         }
         let id = if members.iter().all(|name| name.starts_with("OpType")) {
             term::type_of(id)

@@ -160,10 +160,8 @@ impl Site {
         sets: &[SetId],
         name: &str,
     ) -> Result<Vec<Self>, String> {
-        let members = vocabulary
-            .groups
-            .get(name)
-            .map_or(vec![name], |members| members.iter().map(String::as_str).collect());
+        let members =
+            vocabulary.group(name).map_or(vec![name], |members| members.iter().map(String::as_str).collect());
         let mut sites = Vec::new();
         for member in members {
             let Some((kind, pattern)) = member.split_once('.') else {
@@ -173,7 +171,7 @@ impl Site {
                 continue;
             };
             let kind = kind_or_error(grammar, kind)?;
-            let patterns = vocabulary.groups.get(pattern).cloned().unwrap_or_else(|| vec![pattern.into()]);
+            let patterns = vocabulary.group(pattern).cloned().unwrap_or_else(|| vec![pattern.into()]);
             for pattern in &patterns {
                 let globbed =
                     || kind.enumerants().filter(|enumerant| glob(pattern, enumerant.name())).collect();
@@ -380,7 +378,7 @@ fn specs<'g>(
 
 /// The opcodes that a name, a pattern or a group stands for.
 pub(super) fn opcodes(grammar: &Grammar, vocabulary: &Vocabulary, word: &str) -> Result<Vec<u32>, String> {
-    let members = vocabulary.groups.get(word).cloned().unwrap_or_else(|| vec![word.into()]);
+    let members = vocabulary.group(word).cloned().unwrap_or_else(|| vec![word.into()]);
     let found = members.iter().map(|member| specs(grammar, &[], member)).collect::<Result<Vec<_>, _>>()?;
     Ok(found.iter().flatten().map(|spec| spec.number()).collect())
 }

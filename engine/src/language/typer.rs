@@ -298,9 +298,9 @@ impl<'a> Typer<'a> {
         if let Some(primitive) = primitives::find(name) {
             return self.primitive(primitive, arguments);
         }
-        let Some(definition) = self.vocabulary.definitions.get(name) else {
+        let Some(definition) = self.vocabulary.definition(name) else {
             let functions = primitives::all().map(|primitive| primitive.name);
-            let words = self.vocabulary.definitions.keys().map(String::as_str);
+            let words = self.vocabulary.defined_names();
             let mut error = unknown("name", name, self.site.names().chain(functions).chain(words));
             if name.starts_with(char::is_uppercase) {
                 let operands: Vec<&str> = self.site.names().filter(|name| !name.contains('.')).collect();

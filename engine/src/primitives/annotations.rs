@@ -3,7 +3,7 @@
 use spirule_spirv::{Category, decoration, op};
 
 use super::{known, maybe, primitives};
-use crate::evaluate::frame::{Frame, Value};
+use crate::evaluate::frame::Frame;
 
 primitives! {
     decorated(id, Decoration) -> truth, "{0} is decorated with {1}", Value(|f, [x, decoration, _]| {
@@ -33,24 +33,10 @@ primitives! {
     });
     id_parameters(instruction) -> id, "the extra id operands of {0}", List(id_parameters);
     operand(instruction, int) -> id, "operand {1} of {0}", Value(|f, [i, word, _]| maybe(f.context.instruction(i)?.words().get(word as usize).copied()));
-    uses_storage_class(StorageClass) -> truth, "the module has a pointer type into {0}", Value(|f, [class, ..]| {
-        f.context.spend(f.context.facts.types().len())?;
-        known(f.context.facts.types().iter().any(|ty| ty.storage_class() == Some(class)))
-    });
-    has_extension_for(Capability) -> truth, "the module has an extension that adds {0}", Value(|f, [capability, ..]| {
-        known(f.context.grammar.enumerant("Capability", capability)?.extensions().any(|name| f.context.facts.has_extension(name)))
-    });
-    declares_built_in(BuiltIn) -> truth, "the module has the built-in {0}", Value(declares_built_in);
 }
 
 fn id_parameters<'a>(frame: &Frame<'a>, instruction: u32) -> Option<&'a [u32]> {
     let instruction = frame.context.instruction(instruction)?;
     let first = instruction.operands().skip(2).find(|operand| operand.category().uses_id());
     Some(first.map_or(&[], |first| instruction.words_from(first.offset())))
-}
-
-fn declares_built_in(frame: &Frame, [built_in, ..]: [u32; 3]) -> Value {
-    let uses = frame.context.facts.built_ins();
-    frame.context.spend(uses.len())?;
-    known(uses.iter().any(|used| used.built_in == built_in))
 }

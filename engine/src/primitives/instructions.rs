@@ -13,7 +13,7 @@ primitives! {
     result(instruction) -> id, "the result of {0}", Value(|f, [i, ..]| maybe(f.context.instruction(i)?.result()));
     word_count(instruction) -> int, "the word count of {0}", Value(|f, [i, ..]| maybe(Some(f.context.instruction(i)?.words().len())));
     extended_number(instruction) -> int, "the number of {0} in this instruction's set", Value(extended_number);
-    non_semantic(instruction) -> truth, "{0} is non-semantic", Value(|f, [i, ..]| known(f.context.instruction(i)?.is_non_semantic()));
+    non_semantic(instruction) -> truth, "{0} is non-semantic", Value(|f, [i, ..]| known(facts(f, i)?.is_non_semantic()));
     declares_type(instruction) -> truth, "{0} is a type", Value(|f, [i, ..]| known(facts(f, i)?.kind() == IdKind::Type));
     declares_object(instruction) -> truth, "{0} is an object", Value(|f, [i, ..]| known(facts(f, i)?.is_object()));
     declares_constant(instruction) -> truth, "{0} is a constant", Value(|f, [i, ..]| known(facts(f, i)?.is_constant()));

@@ -7,10 +7,12 @@ mod declarations;
 mod device;
 mod instructions;
 mod pipeline;
+mod searches;
 mod selection;
 mod sets;
 mod types;
 
+pub(crate) use searches::LastWalk;
 use spirule_spirv::facts::TypeFlags;
 
 use crate::evaluate::frame::{Frame, Value};
@@ -52,12 +54,16 @@ macro_rules! primitives {
 }
 use primitives;
 
+/// The first few tables hold only look-ups.
+const LOOK_UP_TABLES: u16 = 5;
+
 const TABLES: &[&[Primitive]] = &[
     selection::TABLE,
     declarations::TABLE,
     types::TABLE,
     instructions::TABLE,
     annotations::TABLE,
+    searches::TABLE,
     pipeline::TABLE,
     sets::TABLE,
     device::TABLE,
@@ -85,6 +91,11 @@ pub(crate) fn find(name: &str) -> Option<&'static Primitive> {
 pub(crate) fn index_of(primitive: &Primitive) -> u16 {
     let row = |table: &[Primitive]| table.iter().position(|known| known.name == primitive.name);
     TABLES.iter().zip(0..).find_map(|(table, at)| Some(at << 8 | row(table)? as u16)).unwrap_or_default()
+}
+
+/// Whether it takes so little time that it needs no guard.
+pub(crate) fn is_look_up(index: u16) -> bool {
+    index >> 8 < LOOK_UP_TABLES && matches!(at(index).body, Body::Value(_))
 }
 
 pub(crate) const fn at(index: u16) -> &'static Primitive {

@@ -1,9 +1,8 @@
 //! Primitives on types and constants.
 
-use spirule_spirv::facts::{Facts, TypeFlags as Flags};
+use spirule_spirv::facts::TypeFlags as Flags;
 
 use super::{known, maybe, primitives};
-use crate::evaluate::frame::{Frame, Value};
 
 primitives! {
     type(id) -> type, "the type of {0}", Value(|f, [x, ..]| maybe(f.context.facts.type_of(x)));
@@ -32,17 +31,6 @@ primitives! {
     power_of_two(int) -> int, "2 to the power of {0}", Value(|_, [x, ..]| 2_i64.checked_pow(x));
     bit_count(int) -> int, "the number of bits set in {0}", Value(|_, [x, ..]| known(x.count_ones()));
 
-    selected(id, list) -> type, "the type that {1} select in {0}", Fold(|f, x, list| maybe(walk(f, x, list, Indexes::Ids).ok()));
-    selected_by_literals(id, list) -> type, "the type that {1} select in {0}", Fold(|f, x, list| maybe(walk(f, x, list, Indexes::Literals).ok()));
-    indexable(id, list) -> truth, "{0} has a composite for each of {1}", Fold(|f, x, list| avoids(walk(f, x, list, Indexes::Ids), Stop::NoComposite));
-    indexable_by_literals(id, list) -> truth, "{0} has a composite for each of {1}", Fold(|f, x, list| avoids(walk(f, x, list, Indexes::Literals), Stop::NoComposite));
-    members_by_constants(id, list) -> truth, "each of {1} that selects a structure member of {0} is an integer OpConstant", Fold(|f, x, list| avoids(walk(f, x, list, Indexes::Ids), Stop::NoConstant));
-    members_in_bounds(id, list) -> truth, "each of {1} that selects a structure member of {0} is less than the number of members", Fold(|f, x, list| avoids(walk(f, x, list, Indexes::Ids), Stop::OutOfBounds));
-    literals_in_bounds(id, list) -> truth, "each of {1} is in bounds for {0}", Fold(|f, x, list| avoids(walk(f, x, list, Indexes::Literals), Stop::OutOfBounds));
-
-    logically_match(id, id) -> truth, "{0} is a logical match for {1}", Value(|f, [a, b, _]| matching(f, a, b, false));
-    same_layout(id, id) -> truth, "{0} is laid out as {1} is", Value(|f, [a, b, _]| matching(f, a, b, true));
-
     contains_bool(id) -> truth, "{0} has a Boolean in it", Contains(&[Flags::BOOL]);
     contains_int8(id) -> truth, "{0} has an 8-bit integer in it", Contains(&[Flags::INT8]);
     contains_int16(id) -> truth, "{0} has a 16-bit integer in it", Contains(&[Flags::INT16]);
@@ -69,83 +57,4 @@ primitives! {
     contains_non_descriptor(id) -> truth, "{0} has an opaque type in it that is no descriptor", Contains(&[Flags::NOT_DESCRIPTOR]);
     contains_tensor(id) -> truth, "{0} has a tensor in it", Contains(&[Flags::TENSOR]);
     contains_block(id) -> truth, "{0} has a Block or BufferBlock in it", Contains(&[Flags::BLOCK, Flags::BUFFER_BLOCK]);
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Indexes {
-    /// As in an access chain, where only a structure's index has to be in bounds.
-    Ids,
-    Literals,
-}
-
-/// Why a walk down a type's hierarchy ends early.
-#[derive(Clone, Copy, PartialEq)]
-enum Stop {
-    Unknown,
-    NoComposite,
-    NoConstant,
-    OutOfBounds,
-}
-
-fn walk(frame: &Frame, from: u32, indexes: &[u32], given_as: Indexes) -> Result<u32, Stop> {
-    let facts = frame.context.facts;
-    indexes.iter().try_fold(facts.type_of(from).ok_or(Stop::Unknown)?, |at, &index| {
-        let ty = facts.ty(at);
-        if ty.is(Flags::STRUCT) {
-            let no_constant = if facts.id(index).is_some() { Stop::NoConstant } else { Stop::Unknown };
-            let constant =
-                || facts.constant_value(index).filter(|_| facts.ty(index).is(Flags::INT)).ok_or(no_constant);
-            let member = if given_as == Indexes::Ids { constant()? } else { index.into() };
-            let member = facts.members(at).and_then(|members| members.get(usize::try_from(member).ok()?));
-            return facts.type_of(*member.ok_or(Stop::OutOfBounds)?).ok_or(Stop::Unknown);
-        }
-        if given_as == Indexes::Literals
-            && !ty.is(Flags::SCALAR)
-            && ty.count().is_some_and(|count| u64::from(index) >= count)
-        {
-            return Err(Stop::OutOfBounds);
-        }
-        ty.element().filter(|_| !ty.is(Flags::OPAQUE)).ok_or(Stop::NoComposite)
-    })
-}
-
-fn avoids(walked: Result<u32, Stop>, stop: Stop) -> Value {
-    if walked == Err(Stop::Unknown) { None } else { known(walked != Err(stop)) }
-}
-
-/// Whether two types are the same, or aggregates whose parts match in turn.
-fn matching(frame: &Frame, a: u32, b: u32, with_offsets: bool) -> Value {
-    let facts = frame.context.facts;
-    let mut pairs = vec![(facts.type_of(a)?, facts.type_of(b)?)];
-    // Types share their parts, so a pair can be met exponentially often.
-    let mut seen = std::collections::HashSet::new();
-    while let Some((a, b)) = pairs.pop() {
-        frame.context.spend(1)?;
-        if a == b || !seen.insert((a, b)) {
-            continue;
-        }
-        let (first, second) = (facts.ty(a), facts.ty(b));
-        if first.opcode() != second.opcode() || first.count() != second.count() {
-            return known(false);
-        }
-        if let (Some(these), Some(those)) = (facts.members(a), facts.members(b)) {
-            if with_offsets && (0..these.len() as u32).any(|member| offsets_conflict(facts, a, b, member)) {
-                return known(false);
-            }
-            pairs.extend(these.iter().copied().zip(those.iter().copied()));
-        } else if first.is(Flags::ARRAY)
-            && (first.count().is_some() || facts.definition(a)?.word(3) == facts.definition(b)?.word(3))
-        {
-            pairs.push((first.element()?, second.element()?));
-        } else {
-            return known(false);
-        }
-    }
-    known(true)
-}
-
-fn offsets_conflict(facts: &Facts, a: u32, b: u32, member: u32) -> bool {
-    let offset =
-        |structure| facts.decoration_value(structure, Some(member), spirule_spirv::decoration::Offset);
-    offset(a).zip(offset(b)).is_some_and(|(a, b)| a != b)
 }

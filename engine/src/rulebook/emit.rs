@@ -187,7 +187,7 @@ impl Emitter {
                 .apply(a.into(), b.into())
                 .map_or(Argument::UNKNOWN, |value| self.constant(value));
         }
-        let masked = (a.tag() == tag::NODE).then(|| self.tables.nodes[a.number() as usize]).filter(|node| {
+        let masked = self.tables.node(a).filter(|node| {
             node.operation == operation::BINARY
                 && node.variant == Operator::BitAnd as u16
                 && node.b.constant().is_some()

@@ -17,13 +17,10 @@ pub use views::{Check, Document, Edition, Rule, Wording};
 
 use self::build::Inputs;
 use self::tables::Tables;
-use crate::evaluate::sieve::Sieve;
+use crate::evaluate::sieve::{Sieve, suspect_all};
 use crate::language::check::Scope;
 use crate::language::vocabulary::Vocabulary;
 use crate::{Pass, RuleError, RuleFile, SelectionError, limits};
-
-/// Rules that are compiled at run time are all left to the interpreter.
-const NO_SIEVE: Sieve = |_, _, _| u64::MAX;
 
 /// Every rule of every edition, with its compiled checks. Cloning is cheap.
 #[derive(Clone)]
@@ -34,7 +31,7 @@ struct Inner {
     tables: Tables,
     passes: &'static [Pass],
     sieve: Sieve,
-    /// Parsed when a check is first put into words.
+    /// Restored when a check is first put into words.
     vocabulary: OnceLock<Vocabulary>,
 }
 
@@ -67,7 +64,7 @@ impl Rulebook {
             vocabulary,
             budget: usize::MAX,
         });
-        Ok((Self::new(grammar, tables, passes, NO_SIEVE), errors))
+        Ok((Self::new(grammar, tables, passes, suspect_all), errors))
     }
 
     /// Compiles a project's own rules with this rulebook's grammar and vocabulary.
@@ -85,7 +82,7 @@ impl Rulebook {
         if let Some(error) = errors.into_iter().next() {
             return Err(error.into());
         }
-        let house = Self::new(grammar.clone(), tables, &[], NO_SIEVE);
+        let house = Self::new(grammar.clone(), tables, &[], suspect_all);
         if let Some(taken) =
             house.rules().find(|rule| rule.document().name() != "project" || self.rule(rule.id()).is_some())
         {
@@ -103,7 +100,12 @@ impl Rulebook {
     }
 
     /// Uses a packed rulebook without copying it. `None` if the bytes are not 4-aligned or not whole.
-    pub fn from_packed(grammar: Grammar, bytes: &'static [u8], passes: &'static [Pass], sieve: Sieve) -> Option<Self> {
+    pub fn from_packed(
+        grammar: Grammar,
+        bytes: &'static [u8],
+        passes: &'static [Pass],
+        sieve: Sieve,
+    ) -> Option<Self> {
         Some(Self::new(grammar, Tables::unpack(bytes)?, passes, sieve))
     }
 
@@ -129,8 +131,8 @@ impl Rulebook {
     }
 
     pub(crate) fn scope(&self) -> Scope<'_> {
-        let parse = || Vocabulary::parse(self.tables().text(self.tables().preamble[1])).unwrap_or_default();
-        Scope { grammar: self.grammar(), vocabulary: self.0.vocabulary.get_or_init(parse) }
+        let restore = || Vocabulary::restore(self.tables().text(self.tables().preamble[1]));
+        Scope { grammar: self.grammar(), vocabulary: self.0.vocabulary.get_or_init(restore) }
     }
 }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use spirule_catalog::EditionSet;
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
-use crate::evaluate::code::{Argument, Node};
+use crate::evaluate::code::{Argument, Node, tag};
 
 macro_rules! rows {
     ($($(#[$doc:meta])* struct $name:ident { $($(#[$field_doc:meta])* $field:ident: $ty:ty,)* })*) => {$(
@@ -256,9 +256,15 @@ impl Tables {
         std::str::from_utf8(&self.pool[span.range()]).unwrap_or_default()
     }
 
+    pub fn node(&self, argument: Argument) -> Option<Node> {
+        (argument.tag() == tag::NODE).then(|| self.nodes[argument.number() as usize])
+    }
+
     /// The checks of the bucket with this key.
     pub fn checks_in(&self, key: u32) -> Range<usize> {
-        self.buckets.binary_search_by_key(&key, |row| row.key).map_or(0..0, |at| self.buckets[at].checks.range())
+        self.buckets
+            .binary_search_by_key(&key, |row| row.key)
+            .map_or(0..0, |at| self.buckets[at].checks.range())
     }
 
     /// The rows with this name, in a table that is sorted by it.

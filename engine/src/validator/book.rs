@@ -1,10 +1,11 @@
 //! A rulebook under one selection: its editions and its severities.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use spirule_spirv::{Instruction, op};
 
+use super::cells::PrintedCells;
 use crate::language::check::Step;
 use crate::language::site::Site;
 use crate::rulebook::tables::{CellRow, Editions};
@@ -18,7 +19,7 @@ pub(crate) struct Book {
     /// The selected edition of each document.
     pub editions: Vec<usize>,
     /// Those of the selected core edition.
-    pub cells: Vec<CellRow>,
+    pub cells: PrintedCells,
     /// [`Book::selected`] of a module that enables no extension.
     binding: Vec<u64>,
     khronos: Vec<usize>,
@@ -31,11 +32,16 @@ pub(crate) struct Book {
 pub(super) struct TypedCheck {
     pub site: Site,
     pub steps: Vec<Step>,
+    pub english: OnceLock<String>,
 }
 
 impl Book {
     /// `named` has the editions that the user names.
-    pub(super) fn new(rulebook: Rulebook, selection: &Selection, named: &[String]) -> Result<Self, SelectionError> {
+    pub(super) fn new(
+        rulebook: Rulebook,
+        selection: &Selection,
+        named: &[String],
+    ) -> Result<Self, SelectionError> {
         let client = selection.target.unwrap_or_default().client();
         let as_of = |document: Document| {
             let date = selection.as_of.as_deref()?;
@@ -54,7 +60,7 @@ impl Book {
                 .documents()
                 .map(|document| as_of(document).unwrap_or(document.default_edition()))
                 .collect(),
-            cells: Vec::new(),
+            cells: PrintedCells::default(),
             binding: Vec::new(),
             khronos: rulebook
                 .documents()
@@ -97,7 +103,7 @@ impl Book {
             }
         }
         let printed = |cell: &&CellRow| core.is_some_and(|core| self.holds(core.index as u32, cell.editions));
-        self.cells = book.tables().cells.iter().filter(printed).copied().collect();
+        self.cells = PrintedCells::new(book.tables().cells.iter().filter(printed).copied().collect());
         Ok(())
     }
 
@@ -167,7 +173,8 @@ impl Book {
         let written = unit.body().checks.into_iter().nth(row.ordinal as usize)?;
         let sites = scope.sites(&written, unit.implied_trigger()).ok()?;
         let site = sites.get(row.site as usize)?.clone();
-        let typed = Arc::new(TypedCheck { steps: scope.steps(&written, &site, &sites).ok()?, site });
+        let steps = scope.steps(&written, &site, &sites).ok()?;
+        let typed = Arc::new(TypedCheck { site, steps, english: OnceLock::new() });
         self.typed.lock().ok()?.insert(check, typed.clone());
         Some(typed)
     }

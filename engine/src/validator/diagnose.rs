@@ -22,7 +22,8 @@ impl Book {
                 let ordinal = self.rulebook.tables().steps[step].ordinal as usize;
                 let worded = self.typed(check).and_then(|typed| {
                     let told = explain(Frame::new(context, instruction, subject), &typed, ordinal)?;
-                    Some((told, english::Wording::new(context.grammar).check(&typed.site, &typed.steps)))
+                    let english = || english::Wording::new(context.grammar).check(&typed.site, &typed.steps);
+                    Some((told, typed.english.get_or_init(english).clone()))
                 });
                 worded
                     .unwrap_or_else(|| (Told { message: unit.english(), ..Told::default() }, unit.english()))

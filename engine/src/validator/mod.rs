@@ -1,6 +1,7 @@
 //! Validates modules under one selection.
 
 mod book;
+mod cells;
 mod diagnose;
 mod explain;
 mod findings;

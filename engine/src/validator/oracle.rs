@@ -35,12 +35,14 @@ impl Validator {
             let typed = self.book.typed(check).ok_or_else(|| format!("{id} does not type again"))?;
             let mut is_guarded = false;
             for row in &tables.steps[tables.checks[check].steps.range()] {
-                let (Step::When(term) | Step::Clause { condition: term, .. }) = &typed.steps[row.ordinal as usize]
+                let (Step::When(term) | Step::Clause { condition: term, .. }) =
+                    &typed.steps[row.ordinal as usize]
                 else {
                     continue;
                 };
                 frame.context.renew_work();
-                let (value, naive) = (Interpreter(tables).value(frame, row.condition), naive::value(frame, term));
+                let (value, naive) =
+                    (Interpreter(tables).value(frame, row.condition), naive::value(frame, term));
                 if value != naive {
                     return Err(format!("{id} at {place:?}: interpreted {value:?}, naive {naive:?}"));
                 }

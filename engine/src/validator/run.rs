@@ -27,7 +27,9 @@ impl<'a> Findings<'a> {
         if frame.instruction.is_some_and(|it| self.poisoned.contains(&it.index())) {
             return;
         }
-        for check in tables.checks_in(bucket.key()).filter(|&check| tables.checks[check].bit() & suspects != 0) {
+        for check in
+            tables.checks_in(bucket.key()).filter(|&check| tables.checks[check].bit() & suspects != 0)
+        {
             self.run_check(check, frame, &mut blamed);
         }
     }
@@ -80,7 +82,11 @@ impl<'a> Findings<'a> {
 
 /// Moves the frame to the module, each instruction, each applied decoration and each use of a built-in.
 #[inline]
-pub(super) fn visit<'a>(facts: &Facts<'a>, mut frame: Frame<'a>, mut run: impl FnMut(Bucket, &mut Frame<'a>)) {
+pub(super) fn visit<'a>(
+    facts: &Facts<'a>,
+    mut frame: Frame<'a>,
+    mut run: impl FnMut(Bucket, &mut Frame<'a>),
+) {
     let module = facts.module();
     run(Bucket::Module, &mut frame);
     for instruction in module.instructions() {

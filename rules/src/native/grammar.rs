@@ -21,30 +21,21 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
 }
 
 fn scan<'m>(context: &Context, instructions: impl Iterator<Item = Instruction<'m>>, report: Report) {
-    let mut cleared = Cleared::default();
     // The first revisions of SPV_AMD_shader_ballot asked for no capability.
     let has_amd_ballot = context.facts.has_extension("SPV_AMD_shader_ballot");
     let is_exempt = |it: &Instruction| {
         has_amd_ballot && (op::GroupIAddNonUniformAMD..=op::GroupSMaxNonUniformAMD).contains(&it.opcode())
     };
     for instruction in instructions.filter(|it| !is_exempt(it)) {
-        if !cleared.has(instruction.opcode().into()) && check_opcode(context, report, instruction) {
-            cleared.add(instruction.opcode().into());
-        }
+        check_opcode(context, report, instruction);
         for operand in instruction
             .operands()
             .filter(|operand| matches!(operand.category(), Category::Value | Category::Mask))
         {
-            let key = (u64::from(operand.kind().id().0) + 1) << 32 | u64::from(operand.word());
-            if !cleared.has(key) && check_operand(context, report, instruction, operand) {
-                cleared.add(key);
-            }
+            check_operand(context, report, instruction, operand);
         }
-        if let Some((set, number)) = instruction.extended() {
-            let key = (u64::from(set.0) << 48) | u64::from(number);
-            if !cleared.has(key) && check_extended(context, report, instruction) {
-                cleared.add(key);
-            }
+        if instruction.is_extended() {
+            check_extended(context, report, instruction);
         } else if instruction.opcode() == op::Extension && !context.allows_extension(&instruction.string(1)) {
             let message = format!("{:?} is not among the allowed extensions", instruction.string(1));
             report("extension_selected", instruction, Some(1), message);
@@ -52,34 +43,22 @@ fn scan<'m>(context: &Context, instructions: impl Iterator<Item = Instruction<'m
     }
 }
 
-/// Some of what the module was found free to use. A module repeats few things many times.
-struct Cleared([u64; 256]);
-
-impl Default for Cleared {
-    fn default() -> Self {
-        Self([u64::MAX; 256])
-    }
-}
-
-impl Cleared {
-    fn slot(key: u64) -> usize {
-        (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize
-    }
-
-    fn has(&self, key: u64) -> bool {
-        self.0[Self::slot(key)] == key
-    }
-
-    fn add(&mut self, key: u64) {
-        self.0[Self::slot(key)] = key;
-    }
-}
-
 /// The first thing that a module lacks: the native clause, and what is needed.
 type Lack = Option<(&'static str, String)>;
 
-fn check_opcode(context: &Context, report: Report, instruction: Instruction) -> bool {
+/// Most of what a module uses is in its version, and needs no capability or one that it has.
+#[inline]
+fn is_free(context: &Context, cells: Cells) -> bool {
+    cells.until.is_none()
+        && cells.since.is_some_and(|since| since <= context.module.version())
+        && cells.capabilities.first().is_none_or(|&capability| context.facts.has_capability(capability))
+}
+
+fn check_opcode(context: &Context, report: Report, instruction: Instruction) {
     let (spec, cells) = (instruction.spec(), context.cells_of_instruction(instruction.spec()));
+    if is_free(context, cells) {
+        return;
+    }
     // A capability of its own enables an instruction whatever the version, since the capability has a version too.
     let is_through_capability = !cells.capabilities.is_empty()
         && !matches!(
@@ -90,26 +69,23 @@ fn check_opcode(context: &Context, report: Report, instruction: Instruction) -> 
     let lack = capability_lack(context, cells.capabilities)
         .or_else(|| retired(context, cells))
         .or_else(|| version_lack(context, cells, spec.extensions()).filter(|_| !is_through_capability));
-    let Some((clause, needs)) = lack else { return true };
+    let Some((clause, needs)) = lack else { return };
     report(clause, instruction, None, format!("{} {needs}", spec.name()));
-    false
 }
 
-fn check_extended(context: &Context, report: Report, instruction: Instruction) -> bool {
+fn check_extended(context: &Context, report: Report, instruction: Instruction) {
     let lack = instruction
         .extended_spec()
         .and_then(|spec| Some((spec, capability_lack(context, spec.capabilities())?)));
-    let Some((spec, (_, needs))) = lack else { return true };
+    let Some((spec, (_, needs))) = lack else { return };
     report("extended_capability", instruction, Some(4), format!("{} {needs}", spec.name()));
-    false
 }
 
-fn check_operand(context: &Context, report: Report, instruction: Instruction, operand: Operand) -> bool {
+fn check_operand(context: &Context, report: Report, instruction: Instruction, operand: Operand) {
     let (kind, word) = (operand.kind(), operand.word());
     let bits = (0..u32::BITS - word.leading_zeros()).map(|bit| word & 1 << bit).filter(|&bit| bit != 0);
     let is_mask = operand.category() == Category::Mask;
     let values = bits.take_while(|_| is_mask).chain((!is_mask).then_some(word));
-    let mut clear = true;
     for enumerant in values.filter_map(|value| kind.enumerant(value)) {
         if let Some((clause, needs)) = enumerant_lack(context, enumerant) {
             report(
@@ -118,14 +94,15 @@ fn check_operand(context: &Context, report: Report, instruction: Instruction, op
                 Some(operand.offset()),
                 format!("{} {} {needs}", kind.name(), enumerant.name()),
             );
-            clear = false;
         }
     }
-    clear
 }
 
 fn enumerant_lack(context: &Context, enumerant: Enumerant) -> Lack {
     let cells = context.cells_of_enumerant(enumerant);
+    if is_free(context, cells) {
+        return None;
+    }
     let capabilities = match (enumerant.kind().name(), enumerant.value()) {
         // A capability's cell lists those that it declares, not those that it needs.
         ("Capability", _) => &[],

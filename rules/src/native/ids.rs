@@ -1,7 +1,7 @@
 //! Ids: each is defined once, before its uses, in a place that dominates them, and as the right sort of thing.
 
 use spirule_engine::{Context, Findings};
-use spirule_spirv::facts::Facts;
+use spirule_spirv::facts::{Facts, IdFacts};
 use spirule_spirv::{Category, IdKind, Instruction, op};
 
 use super::debug_info;
@@ -19,17 +19,11 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
         }
         let (here, type_word) = (facts.result_of(index), usize::from(user.result_type().is_some()));
         for (word, id) in user.used_ids_with_offsets() {
-            // Nearly every use is of an earlier type as Result Type, or of an earlier object that is at hand.
-            let is_plain = facts.earlier(id, index).is_some_and(|used| match used.kind() {
-                kind if word == type_word => kind == IdKind::Type,
-                IdKind::Constant | IdKind::SpecConstant => true,
-                IdKind::Variable | IdKind::Value => {
-                    used.is_in_scope_at(here)
-                        && here.opcode() != op::Phi
-                        && !matches!(used.opcode(), op::ExtInst | op::ExtInstWithForwardRefsKHR)
-                }
-                _ => false,
-            });
+            let is_plain = match facts.earlier(id, index) {
+                Some(used) if word == type_word => used.kind() == IdKind::Type,
+                Some(used) if is_at_hand(user, here, word, used) => true,
+                _ => word != type_word && facts.id(id).is_some_and(|used| is_only_named(user, here, used)),
+            };
             if !is_plain {
                 ids.check_use(user, word, id);
             }
@@ -41,6 +35,30 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
                 "no operand is a forward reference; OpExtInst would do".into()
             });
         }
+    }
+}
+
+/// Nearly every use is of an earlier id that needs no control flow to be seen, and is plainly of the right sort.
+#[inline(always)]
+fn is_at_hand(user: Instruction, here: &IdFacts, word: usize, used: &IdFacts) -> bool {
+    match used.kind() {
+        IdKind::Constant | IdKind::SpecConstant => true,
+        IdKind::Variable | IdKind::Value if !used.is_non_semantic() => {
+            used.is_in_scope_at(here) && here.opcode() != op::Phi
+        }
+        IdKind::Type if here.kind() == IdKind::Type => used.is_global(),
+        IdKind::Other if matches!((here.opcode(), word), (op::ExtInst, 3) | (op::Line, 1)) => true,
+        _ => user.is_non_semantic() && used.is_global(),
+    }
+}
+
+/// A branch's targets and an annotation's may be anywhere.
+#[inline(always)]
+fn is_only_named(user: Instruction, here: &IdFacts, used: &IdFacts) -> bool {
+    match user.opcode() {
+        op::Phi..=op::Switch => used.kind() == IdKind::Label && used.is_in_function_of(here),
+        op::Name | op::MemberName | op::Decorate | op::MemberDecorate | op::EntryPoint => true,
+        _ => false,
     }
 }
 
@@ -87,31 +105,10 @@ impl Ids<'_, '_> {
 
     #[inline(never)]
     fn check_use(&mut self, user: Instruction, word: usize, id: u32) {
-        let Some(used) = self.facts.id(id) else { return self.report_undefined(user, word, id) };
-        let is_fine = match (used.kind(), user.opcode()) {
-            (IdKind::Label, op::Phi..=op::Switch) => {
-                used.is_in_function_of(self.facts.result_of(user.index()))
-                    && (word > 1 || user.opcode() != op::Phi)
-            }
-            (IdKind::Other, op::ExtInst) => word == 3,
-            (IdKind::Value, op::ExtInst) => {
-                word > 3 && used.opcode() == op::ExtInst && self.is_global_note(user, id)
-            }
-            (_, op::Name | op::MemberName | op::Decorate | op::MemberDecorate | op::EntryPoint) => true,
-            _ => false,
+        let Some(definition) = self.facts.definition(id) else {
+            return self.report_undefined(user, word, id);
         };
-        if let Some(definition) = self.facts.definition(id).filter(|_| !is_fine) {
-            self.check_rare_use(user, word, definition, used.kind());
-        }
-    }
-
-    /// Whether one non-semantic instruction refers to an earlier one outside any function, as debug information does.
-    fn is_global_note(&self, user: Instruction, id: u32) -> bool {
-        let index = self.context.module.definition_index(id).filter(|&index| index < user.index());
-        index.is_some_and(|index| self.facts.function_of(index).is_none()) && user.is_non_semantic()
-    }
-
-    fn check_rare_use(&mut self, user: Instruction, word: usize, definition: Instruction, kind: IdKind) {
+        let kind = self.facts.result_of(definition.index()).kind();
         if definition.index() >= user.index() && !self.may_come_later(user, word, definition, kind) {
             return self.report("defined_before_use", user, word, definition, "is used before it is defined");
         }

@@ -54,7 +54,7 @@ impl Drawing {
         let noted = diagnostic.notes.iter().filter_map(|note| facts.block_of(note.instruction.index));
         let involved: BTreeSet<_> = noted.chain([faulty]).collect();
         let chosen = neighborhood(facts, faulty, &involved);
-        let name = |block: u32| disassembler.id(facts.blocks()[block as usize].label);
+        let name = |block: u32| disassembler.id(module, facts.blocks()[block as usize].label);
         let (mut edges, mut sentences) = (Vec::new(), Vec::new());
         for (row, &block) in chosen.iter().enumerate() {
             for (target, class) in exits(facts, block) {

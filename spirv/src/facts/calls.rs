@@ -1,5 +1,7 @@
 //! The call graph, and which entry points reach what through it.
 
+use std::cell::Cell;
+
 use super::{Facts, IdKind};
 use crate::Graph;
 use crate::grammar::tables::NONE;
@@ -63,11 +65,15 @@ impl Facts<'_> {
         })
     }
 
+    #[inline]
+    fn is_global(&self, id: u32) -> bool {
+        self.id(id).is_some_and(|id| id.kind == IdKind::Variable && id.function == NONE)
+    }
+
     /// The place of a global variable in [`Facts::global_variables`].
     #[inline]
     pub fn global_index(&self, id: u32) -> Option<u32> {
-        let index = self.module.definition_index(id)?;
-        self.rows.get(index).filter(|row| row.kind == IdKind::Variable && row.function == NONE)?;
+        let index = self.module.definition_index(id).filter(|_| self.is_global(id))?;
         let found =
             self.global_variables.binary_search_by_key(&Some(index), |&id| self.module.definition_index(id));
         found.ok().map(|at| at as u32)
@@ -76,18 +82,23 @@ impl Facts<'_> {
     /// The ids of the global variables that a function's own instructions refer to, each once.
     pub fn globals_used_by(&self, function: u32) -> &[u32] {
         let graph = self.globals_used.get_or_init(|| {
-            let mut edges = Vec::with_capacity(self.global_variables.len());
-            let mut last_user = vec![NONE; self.rows.len()];
+            let (mut edges, variables) =
+                (Vec::with_capacity(self.global_variables.len()), &self.global_variables);
+            let ids = *variables.iter().min().unwrap_or(&1)..=*variables.iter().max().unwrap_or(&0);
+            // By instruction: for a variable, the first function that is not yet seen to use it.
+            let last = variables.iter().filter_map(|&id| self.module.definition_index(id)).max();
+            let unseen_from = vec![Cell::new(NONE); last.map_or(0, |last| last + 1)];
+            let slot = |id| unseen_from.get(self.module.index_or_beyond(id));
+            variables
+                .iter()
+                .filter(|&&id| self.is_global(id))
+                .filter_map(|&id| slot(id))
+                .for_each(|it| it.set(0));
             for (user, function) in (0..).zip(&self.functions) {
-                for id in
-                    self.module.instructions_in(function.instructions.clone()).flat_map(|it| it.used_ids())
-                {
-                    let Some(index) = self.module.definition_index(id) else { continue };
-                    let is_global =
-                        self.rows[index].kind == IdKind::Variable && self.rows[index].function == NONE;
-                    if is_global && std::mem::replace(&mut last_user[index], user) != user {
-                        edges.push((user, id));
-                    }
+                let is_new = |word| ids.contains(&word) && slot(word).is_some_and(|from| from.get() <= user);
+                for (_, id) in self.module.uses_of(function.instructions.clone(), is_new) {
+                    slot(id).inspect(|from| from.set(user + 1));
+                    edges.push((user, id));
                 }
             }
             Graph::new(self.functions.len(), &edges)

@@ -35,21 +35,26 @@ impl Facts<'_> {
 
     /// [`Facts::constant_value`], with the top bit of its width read as a sign.
     pub fn signed_constant_value(&self, id: u32) -> Option<i64> {
-        let unused = 64 - self.ty(id).width().unwrap_or(64).clamp(1, 64);
-        Some((self.constant_value(id)? << unused) as i64 >> unused)
+        let (value, unused) = (self.constant_value(id)?, 64 - self.ty(id).width().unwrap_or(64).clamp(1, 64));
+        Some((value << unused) as i64 >> unused)
     }
 
     /// [`Facts::constant_value`], or the default of a specialization constant that states one.
     pub fn default_value(&self, id: u32) -> Option<u64> {
-        let (constant, ty) = (self.definition(id)?, self.ty(id));
+        let index = self.module.definition_index(id)?;
+        let (constant, ty) = (self.module.instruction(index), self.type_of_result(index));
         if !ty.is(TypeFlags::SCALAR) {
             return None;
         }
         match constant.opcode() {
-            op::Constant | op::SpecConstant if ty.is(TypeFlags::INT) => {
-                let bits = u64::from(constant.word(4)) << 32 | u64::from(constant.word(3));
-                Some(bits & u64::MAX >> (64 - ty.width()?.clamp(1, 64)))
-            }
+            op::Constant | op::SpecConstant if ty.is(TypeFlags::INT) => match (ty.width()?, constant.word(3))
+            {
+                (32, word) => Some(word.into()),
+                (width, low) => Some(
+                    (u64::from(constant.word(4)) << 32 | u64::from(low))
+                        & u64::MAX >> (64 - width.clamp(1, 64)),
+                ),
+            },
             op::ConstantNull if ty.is(TypeFlags::INT | TypeFlags::BOOL) => Some(0),
             op::ConstantTrue | op::SpecConstantTrue if ty.is(TypeFlags::BOOL) => Some(1),
             op::ConstantFalse | op::SpecConstantFalse if ty.is(TypeFlags::BOOL) => Some(0),

@@ -1,6 +1,7 @@
 //! Decorations by target, with decoration groups applied.
 
 use super::{Facts, run_of};
+use crate::grammar::tables::NONE;
 use crate::{Instruction, Module, op};
 
 /// Groups may stand for this many decorations, and one more for each word of the module.
@@ -9,6 +10,8 @@ const EXPANSION_ALLOWANCE: usize = 1 << 19;
 /// One decoration on one target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Decoration {
+    /// The index of the target's definition.
+    place: u32,
     target: u32,
     member: Option<u32>,
     decoration: u32,
@@ -67,6 +70,8 @@ impl Decoration {
 #[derive(Default)]
 pub(super) struct Decorations {
     records: Vec<Decoration>,
+    /// For each instruction up to the last that is decorated, where its records start; then where they all end.
+    starts: Vec<u32>,
     /// Each `OpGroupDecorate` and `OpGroupMemberDecorate`.
     applications: Vec<u32>,
     overflow: Option<usize>,
@@ -80,6 +85,7 @@ impl Decorations {
             self.records.reserve(32);
         }
         self.records.push(Decoration {
+            place: 0,
             target: instruction.word(1),
             member: is_member.then(|| instruction.word(2)),
             decoration: instruction.word(at.into()),
@@ -130,12 +136,17 @@ impl Facts<'_> {
         if !of_groups.is_empty() {
             decorations.apply_groups(self.module, of_groups);
         }
-        decorations.records.sort_unstable();
-        for record in &decorations.records {
-            if let Some(index) = self.module.definition_index(record.target) {
-                self.rows[index].is_decorated = true;
-            }
+        let Decorations { records, starts, .. } = &mut decorations;
+        records
+            .iter_mut()
+            .for_each(|record| record.place = self.module.index_or_beyond(record.target) as u32);
+        records.sort_unstable();
+        let defined = &records[..records.partition_point(|record| record.place != NONE)];
+        starts.reserve(defined.last().map_or(0, |last| last.place as usize) + 2);
+        for (record, at) in defined.iter().zip(0..) {
+            starts.resize(record.place as usize + 1, at);
         }
+        starts.push(defined.len() as u32);
         self.decorations = decorations;
     }
 
@@ -149,8 +160,8 @@ impl Facts<'_> {
     /// The decorations of a defined id, and then those of its members.
     #[inline]
     pub fn all_decorations_of(&self, target: u32) -> &[Decoration] {
-        match self.id(target) {
-            Some(id) if id.is_decorated => run_of(self.decorations(), target, |record| record.target),
+        match self.decorations.starts.get(self.module.index_or_beyond(target)..) {
+            Some(&[start, end, ..]) => &self.decorations()[start as usize..end as usize],
             _ => &[],
         }
     }
@@ -164,7 +175,9 @@ impl Facts<'_> {
     /// The first decoration of this kind on an id or a member.
     #[inline]
     pub fn decoration(&self, target: u32, member: Option<u32>, decoration: u32) -> Option<&Decoration> {
-        run_of(self.all_decorations_of(target), (member, decoration), |it| (it.member, it.decoration)).first()
+        let (records, key) = (self.all_decorations_of(target), |it: &Decoration| (it.member, it.decoration));
+        let wanted = (member, decoration);
+        records.get(records.partition_point(|it| key(it) < wanted)).filter(|it| key(it) == wanted)
     }
 
     #[inline]

@@ -80,7 +80,8 @@ impl<'m> Facts<'m> {
     /// The entry point that the instruction with this index declares.
     #[inline]
     pub fn entry_point(&self, instruction: u32) -> Option<&EntryPoint> {
-        run_of(self.entry_points(), instruction, |entry| entry.instruction).first()
+        let entries = self.entry_points();
+        entries.get(entries.binary_search_by_key(&instruction, |entry| entry.instruction).ok()?)
     }
 
     /// The `OpExecutionMode` and `OpExecutionModeId` instructions on the function with this id, by mode.

@@ -11,6 +11,7 @@ mod decorations;
 mod entry_points;
 mod functions;
 mod types;
+mod users;
 
 use std::cell::OnceCell;
 
@@ -46,7 +47,7 @@ pub enum IdKind {
 pub struct IdFacts {
     opcode: u16,
     kind: IdKind,
-    is_decorated: bool,
+    is_non_semantic: bool,
     type_row: u32,
     function: u32,
     block: u32,
@@ -76,6 +77,17 @@ impl IdFacts {
     pub fn is_in_scope_at(&self, place: &Self) -> bool {
         self.function == NONE
             || self.function == place.function && (self.block == place.block || self.block == NONE)
+    }
+
+    #[inline]
+    pub fn is_non_semantic(&self) -> bool {
+        self.is_non_semantic
+    }
+
+    /// Whether it is outside all functions.
+    #[inline]
+    pub fn is_global(&self) -> bool {
+        self.function == NONE
     }
 
     #[inline]
@@ -112,7 +124,7 @@ pub struct Facts<'m> {
     reaching: OnceCell<Graph>,
     using: OnceCell<Graph>,
     accessing: OnceCell<Graph>,
-    users: OnceCell<Graph>,
+    users: users::Users,
     built_ins: OnceCell<Vec<BuiltInUse>>,
     debug: OnceCell<debug::DebugIndex>,
 }
@@ -136,7 +148,7 @@ impl<'m> Facts<'m> {
             reaching: OnceCell::new(),
             using: OnceCell::new(),
             accessing: OnceCell::new(),
-            users: OnceCell::new(),
+            users: Default::default(),
             built_ins: OnceCell::new(),
             debug: OnceCell::new(),
         };
@@ -184,7 +196,14 @@ impl<'m> Facts<'m> {
             _ => {}
         }
         let (function, block) = (here.function, here.block);
-        self.rows.push(IdFacts { opcode, kind, is_decorated: false, type_row, function, block });
+        self.rows.push(IdFacts {
+            opcode,
+            kind,
+            is_non_semantic: instruction.is_non_semantic(),
+            type_row,
+            function,
+            block,
+        });
     }
 
     /// Notes an instruction that has no result.
@@ -246,24 +265,6 @@ impl<'m> Facts<'m> {
     /// The ids of the variables outside functions, in module order.
     pub fn global_variables(&self) -> &[u32] {
         &self.global_variables
-    }
-
-    /// The instructions that refer to a defined id, in module order, each once.
-    pub fn users(&self, id: u32) -> &[u32] {
-        let users = self.users.get_or_init(|| {
-            let mut edges = Vec::with_capacity(self.module.words().len() / 2);
-            let mut last_user = vec![NONE; self.rows.len()];
-            for instruction in self.module.instructions() {
-                let user = instruction.index() as u32;
-                for used in instruction.used_ids().filter_map(|id| self.module.definition_index(id)) {
-                    if std::mem::replace(&mut last_user[used], user) != user {
-                        edges.push((used as u32, user));
-                    }
-                }
-            }
-            Graph::new(self.rows.len(), &edges)
-        });
-        self.module.definition_index(id).map_or(&[], |index| users.edges(index as u32))
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use zerocopy::IntoBytes;
 
-use super::forms::{Deciders, Forms};
+use super::forms::{Deciders, Forms, string_words};
 use super::instruction::string;
 use super::{
     DecodeError, DecodeErrorKind as Fault, Definitions, HEADER_WORDS, InstructionRow, MAGIC, Module,
@@ -58,6 +58,7 @@ pub(super) fn decode(grammar: &Grammar, mut words: Vec<u32>) -> Result<Module, D
         cells: Vec::with_capacity(512),
         first_of_forms: Vec::with_capacity(128),
         deciders: None,
+        string: 0,
         definitions: Definitions::new(words[3], words.len()),
         words: &[],
         at: 0,
@@ -94,6 +95,8 @@ struct Reader<'a> {
     definitions: Definitions,
     /// `None` once the instruction being read has a form that cannot be remembered.
     deciders: Option<Deciders>,
+    /// Where its last operand starts, if that is a string; else 0.
+    string: u8,
     /// The instruction being read, the next word of it, and its extended set.
     words: &'a [u32],
     at: usize,
@@ -126,7 +129,7 @@ impl<'a> Reader<'a> {
                 format!("the module is cut short: {name} has {left} of its {count} words"),
             );
         };
-        (self.words, self.at, self.set, self.deciders) = (words, 1, 0, Some([0; 2]));
+        (self.words, self.at, self.set, self.deciders, self.string) = (words, 1, 0, Some([0; 2]), 0);
         let first_operand = self.cells.len();
         self.list(spec.row.operands.range(), 0, 1, 0)?;
         if self.at < count {
@@ -154,7 +157,7 @@ impl<'a> Reader<'a> {
             set: self.set,
         };
         if let Some(deciders) = self.deciders {
-            forms.insert(words, deciders, row);
+            forms.insert(words, deciders, self.string, row);
         }
         self.first_of_forms.push(self.rows.len() as u32);
         Ok(row)
@@ -230,15 +233,19 @@ impl<'a> Reader<'a> {
         }
         match category {
             Category::String => {
-                let has_nul = |word: &u32| word.wrapping_sub(0x0101_0101) & !word & 0x8080_8080 != 0;
-                let Some(last) = self.words[self.at..].iter().position(has_nul) else {
+                let Some(length) = string_words(&self.words[self.at..]) else {
                     return fault(
                         Fault::UnterminatedString,
                         format!("a string of {} has no nul at its end", self.name()),
                     );
                 };
-                self.deciders = None;
-                self.push(spec, row, slot, last + 1);
+                // What these two name is part of their form.
+                let is_text = !matches!(self.opcode(), op::Extension | op::ExtInstImport);
+                match u8::try_from(self.at) {
+                    Ok(at) if is_text && self.at + length == self.words.len() => self.string = at,
+                    _ => self.deciders = None,
+                }
+                self.push(spec, row, slot, length);
                 Ok(())
             }
             Category::TypedNumber => {

@@ -13,6 +13,8 @@ struct Form {
     /// The first word and the deciding words. No instruction starts with 0.
     key: [u32; 3],
     deciders: Deciders,
+    /// Where a string starts that takes up the rest of the words, or 0.
+    string: u8,
     row: InstructionRow,
 }
 
@@ -34,6 +36,13 @@ fn key(words: &[u32], [a, b]: Deciders) -> Option<([u32; 3], usize)> {
     Some((key, slot(key[0] ^ key[1].rotate_left(9) ^ key[2].rotate_left(21))))
 }
 
+/// How many words the string takes that starts here.
+#[inline]
+pub(super) fn string_words(words: &[u32]) -> Option<usize> {
+    let has_nul = |word: &u32| word.wrapping_sub(0x0101_0101) & !word & 0x8080_8080 != 0;
+    Some(words.iter().position(has_nul)? + 1)
+}
+
 impl Forms {
     pub(super) fn new() -> Self {
         Self { hints: [[0; 2]; SLOTS], forms: [Form::default(); SLOTS] }
@@ -45,13 +54,16 @@ impl Forms {
         let deciders = self.hints[slot(*words.first()?)];
         let (key, slot) = key(words, deciders)?;
         let form = &self.forms[slot];
-        (form.key == key && form.deciders == deciders).then_some(&form.row)
+        let string_fits =
+            || words.get(form.string.into()..).is_some_and(|rest| string_words(rest) == Some(rest.len()));
+        (form.key == key && form.deciders == deciders && (form.string == 0 || string_fits()))
+            .then_some(&form.row)
     }
 
-    pub(super) fn insert(&mut self, words: &[u32], deciders: Deciders, row: InstructionRow) {
+    pub(super) fn insert(&mut self, words: &[u32], deciders: Deciders, string: u8, row: InstructionRow) {
         if let Some((key, at)) = key(words, deciders) {
             self.hints[slot(key[0])] = deciders;
-            self.forms[at] = Form { key, deciders, row };
+            self.forms[at] = Form { key, deciders, string, row };
         }
     }
 }

@@ -7,6 +7,7 @@ mod forms;
 mod instruction;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 pub use error::{DecodeError, DecodeErrorKind};
 pub use instruction::{Instruction, Operand};
@@ -171,7 +172,7 @@ impl Module {
     #[inline]
     pub fn instructions_in(
         &self,
-        range: std::ops::Range<usize>,
+        range: Range<usize>,
     ) -> impl ExactSizeIterator<Item = Instruction<'_>> + DoubleEndedIterator + Clone {
         let rows = self.rows.get(range.start..range.end.min(self.rows.len())).unwrap_or_default();
         rows.iter().map(|row| Instruction::new(self, row))
@@ -181,6 +182,29 @@ impl Module {
     /// of one of these.
     pub fn representatives(&self) -> impl Iterator<Item = Instruction<'_>> {
         self.first_of_forms.iter().map(|&index| self.instruction(index as usize))
+    }
+
+    /// The uses, by these instructions, of the ids that `is_wanted` picks. It is quick where few words are picked, since
+    /// it looks for the instruction only then.
+    pub(crate) fn uses_of(
+        &self,
+        instructions: Range<usize>,
+        is_wanted: impl Fn(u32) -> bool,
+    ) -> impl Iterator<Item = (usize, u32)> {
+        let offset =
+            |index| self.rows.get(index).map_or(self.words.len(), |row: &InstructionRow| row.offset as usize);
+        let (mut next, end) = (offset(instructions.start), offset(instructions.end));
+        std::iter::from_fn(move || {
+            loop {
+                let at = next + self.words[next..end].iter().position(|&word| is_wanted(word))?;
+                let before = self.rows[instructions.clone()].partition_point(|row| row.offset as usize <= at);
+                let user = self.instruction(instructions.start + before - 1);
+                next = at + 1;
+                if user.operand_at_word(at - user.offset()).is_some_and(|it| it.category().uses_id()) {
+                    return Some((user.index(), self.words[at]));
+                }
+            }
+        })
     }
 
     /// The first instruction whose result is `id`.

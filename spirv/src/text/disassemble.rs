@@ -23,7 +23,7 @@ pub struct InstructionText {
     pub opcode: Range<usize>,
 }
 
-/// Prints a module's instructions. Making one takes a pass over the module.
+/// Prints a module's instructions. Making one takes a pass over its declarations.
 pub struct Disassembler {
     names: Names,
 }
@@ -36,23 +36,19 @@ impl Disassembler {
 
     /// Ids are shown by their `OpName`s. Built-ins, types and constants without one are named for what they are.
     pub fn new(module: &Module) -> Self {
-        let mut names = Names::default();
-        names.add_stated(module);
-        names.add_derived(module);
-        Self { names }
+        Self { names: Names::new(module, true) }
     }
 
     /// Ids are shown as the text of an [`crate::Assembly`] had them, and numeric ones by their `OpName`s.
     pub fn with_names(module: &Module, assembly_names: &[(u32, String)]) -> Self {
-        let mut names = Names::default();
-        assembly_names.iter().for_each(|(id, name)| names.suggest(*id, name));
-        names.add_stated(module);
+        let names = Names::new(module, false);
+        assembly_names.iter().for_each(|(id, name)| drop(names.choose(*id, name, false)));
         Self { names }
     }
 
     /// Such as `%float` or `%12`.
-    pub fn id(&self, id: u32) -> String {
-        format!("%{}", self.names.get(id))
+    pub fn id(&self, module: &Module, id: u32) -> String {
+        ["%", &self.names.get(module, id)].concat()
     }
 
     pub fn instruction(&self, instruction: Instruction<'_>) -> InstructionText {
@@ -81,7 +77,10 @@ impl Disassembler {
         instruction: Instruction<'_>,
         string: fn(Operand<'_>) -> Option<String>,
     ) -> InstructionText {
-        let mut text = instruction.result().map(|id| self.id(id) + " = ").unwrap_or_default();
+        let (module, mut text) = (instruction.module(), String::with_capacity(96));
+        if let Some(id) = instruction.result() {
+            text.extend([&self.id(module, id), " = "]);
+        }
         let opcode = text.len()..text.len() + instruction.name().len();
         text += instruction.name();
         // An assembler takes no names after a raw word.
@@ -89,7 +88,7 @@ impl Disassembler {
         let operands = instruction.operands().map(|operand| {
             let shown = match operand.category() {
                 Category::Result => return 0..opcode.start.saturating_sub(" = ".len()),
-                Category::ResultType | Category::Id => Some(self.id(operand.word())),
+                Category::ResultType | Category::Id => Some(self.id(module, operand.word())),
                 _ if is_raw => None,
                 Category::String => string(operand),
                 _ => self.literal(instruction, operand),

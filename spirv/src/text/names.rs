@@ -1,61 +1,105 @@
 //! Chooses a readable name for each id that can have one.
 
-use std::collections::{BTreeMap, HashSet};
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
 
 use super::number::Format;
 use crate::{Instruction, Module, decoration, op};
 
 /// Longer names are cut. Without a limit, those of nested types would grow with their depth.
 const LONGEST: usize = 64;
+/// A type's name spells out no more levels than this that have no name yet.
+const DEEPEST: usize = 8;
 
+/// A name is chosen when it is first asked for, since a diagnostic shows few of a module's ids.
 #[derive(Default)]
 pub(super) struct Names {
-    by_id: BTreeMap<u32, String>,
-    taken: HashSet<String>,
+    /// Sorted by id.
+    stated: Vec<Stated>,
+    /// Whether built-ins, types and constants are named after what they are.
+    derives: bool,
+    by_id: RefCell<HashMap<u32, String>>,
+    taken: RefCell<HashSet<String>>,
+}
+
+/// An `OpName`, or a `BuiltIn` decoration.
+struct Stated {
+    id: u32,
+    instruction: usize,
+    hash: u64,
+    /// Whether an earlier one gives the same name.
+    repeats: bool,
 }
 
 impl Names {
-    pub(super) fn get(&self, id: u32) -> String {
-        self.by_id.get(&id).cloned().unwrap_or_else(|| id.to_string())
+    pub(super) fn new(module: &Module, derives: bool) -> Self {
+        let states = |it: &Instruction| match it.opcode() {
+            op::Name => it.word(2) != 0,
+            op::Decorate => derives && it.word(2) == decoration::BuiltIn,
+            _ => false,
+        };
+        let mix =
+            |hash: u64, &word| (hash.rotate_left(23) ^ u64::from(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let stated =
+            module.instructions().take_while(|it| it.opcode() != op::Function).filter(states).map(|it| {
+                let hash = it.words_from(2).iter().fold(0, mix);
+                Stated { id: it.word(1), instruction: it.index(), hash, repeats: false }
+            });
+        let mut stated: Vec<_> = stated.collect();
+        stated.sort_unstable_by_key(|it| (it.hash, it.instruction));
+        for alike in stated.chunk_by_mut(|a, b| a.hash == b.hash) {
+            alike[1..].iter_mut().for_each(|it| it.repeats = true);
+        }
+        stated.sort_unstable_by_key(|it| (it.id, it.instruction));
+        Self { stated, derives, ..Self::default() }
+    }
+
+    pub(super) fn get(&self, module: &Module, id: u32) -> String {
+        self.get_within(module, id, DEEPEST)
+    }
+
+    fn get_within(&self, module: &Module, id: u32, depth: usize) -> String {
+        if let Some(name) = self.by_id.borrow().get(&id) {
+            return name.clone();
+        }
+        let stated = self.stated.get(self.stated.partition_point(|it| it.id < id)).filter(|it| it.id == id);
+        let name = match stated {
+            Some(stated) => self.derive(module.instruction(stated.instruction), depth),
+            None if self.derives && depth > 0 => {
+                module.definition(id).and_then(|it| self.derive(it, depth - 1))
+            }
+            None => None,
+        };
+        let repeats = stated.is_some_and(|it| it.repeats);
+        name.map_or_else(|| id.to_string(), |name| self.choose(id, &name, repeats))
     }
 
     /// An id keeps its first name. Only letters, digits and `_` get through.
-    pub(super) fn suggest(&mut self, id: u32, name: &str) {
-        if name.is_empty() || self.by_id.contains_key(&id) {
-            return;
-        }
-        let mut name: String =
-            name.chars().take(LONGEST).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
-        if name.parse::<u32>().is_ok_and(|number| number != 0) {
-            name.insert(0, '_');
-        }
-        while !self.taken.insert(name.clone()) {
-            name = format!("{name}_{id}");
-        }
-        self.by_id.insert(id, name);
-    }
-
-    pub(super) fn add_stated(&mut self, module: &Module) {
-        for name in module.instructions().filter(|instruction| instruction.opcode() == op::Name) {
-            self.suggest(name.word(1), &name.string(2));
-        }
-    }
-
-    /// Names built-ins, types and constants after what they are.
-    pub(super) fn add_derived(&mut self, module: &Module) {
-        for instruction in module.instructions() {
-            if let Some(name) = self.derive(instruction) {
-                self.suggest(instruction.result().unwrap_or(instruction.word(1)), &name);
+    pub(super) fn choose(&self, id: u32, name: &str, repeats: bool) -> String {
+        let fresh = || {
+            let mut name: String =
+                name.chars().take(LONGEST).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+            if name.is_empty() || name.parse::<u32>().is_ok_and(|number| number != 0) {
+                name.insert(0, '_');
             }
-        }
+            if repeats {
+                name = format!("{name}_{id}");
+            }
+            while !self.taken.borrow_mut().insert(name.clone()) {
+                name = format!("{name}_{id}");
+            }
+            name
+        };
+        self.by_id.borrow_mut().entry(id).or_insert_with(fresh).clone()
     }
 
-    fn derive(&self, instruction: Instruction<'_>) -> Option<String> {
+    fn derive(&self, instruction: Instruction<'_>, depth: usize) -> Option<String> {
         let word = |at| instruction.word(at);
-        let name = |at| self.get(word(at));
+        let name = |at| self.get_within(instruction.module(), word(at), depth);
         let enumerant = |at| Some(instruction.operand_at_word(at)?.kind().enumerant(word(at))?.name());
         Some(match instruction.opcode() {
-            op::Decorate if word(2) == decoration::BuiltIn => enumerant(3)?.to_owned(),
+            op::Name => instruction.string(2).into_owned(),
+            op::Decorate => enumerant(3)?.to_owned(),
             op::TypeVoid => "void".to_owned(),
             op::TypeBool => "bool".to_owned(),
             op::TypeInt => {

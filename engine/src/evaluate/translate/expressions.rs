@@ -1,54 +1,33 @@
-//! Translates a rulebook's checks to the Rust text of a sieve: a function for each bucket and each node.
-//!
-//! A clause counts only when it is false and its guards are true, so a condition becomes a plain `bool` for each of
-//! those two questions. In the text, `f` is the frame, `v` the variables and `s` the selected editions.
+//! The Rust text of conditions and values: a small function for each node, which the Rust compiler inlines.
 
 use std::collections::HashMap;
 
-use super::code::{Argument, Node, operation, tag};
-use crate::Rulebook;
+use crate::evaluate::code::{Argument, Node, operation, tag};
 use crate::language::site::RESERVED_VARIABLES;
 use crate::language::syntax::{Operator, Quantifier};
 use crate::primitives::{self, Body};
-use crate::rulebook::tables::{CheckRow, GUARD, Span, Tables};
-
-/// What must all hold for a check to fail, and that check's bit.
-type Path = (Vec<String>, u64);
-
-const LONGEST_INLINE: usize = 120;
+use crate::rulebook::tables::{Span, Tables};
 
 const VALUE: &str = "(f: &Frame, v: &Variables) -> Value";
 const TRUTH: &str = "(f: &Frame, v: &Variables) -> bool";
 const LIST: &str = "<'a>(f: &Frame<'a>, v: &Variables) -> List<'a>";
 
-impl Rulebook {
-    /// Rust text that defines `sieve`, for [`Rulebook::from_packed`].
-    pub fn to_sieve(&self) -> String {
-        let tables = self.tables();
-        let mut translator = Translator { tables, functions: HashMap::new(), text: String::new() };
-        let mut arms = String::new();
-        for bucket in tables.buckets.iter() {
-            let checks = tables.checks[bucket.checks.range()].iter();
-            let paths: Vec<_> = checks.flat_map(|check| translator.paths(check)).collect();
-            let tests = translator.nested(paths.iter().collect(), 0);
-            arms += &format!("{} => {},\n", bucket.key, translator.suspects("#[inline(never)] ", &tests));
-        }
-        translator.text
-            + "pub(crate) fn sieve(key: u32, f: &Frame, s: &[u64]) -> u64 {\n"
-            + "let (Ok(s), v) = (s.try_into(), &[0; _]) else { return u64::MAX };\n"
-            + &format!("match key {{\n{arms}_ => 0 }} }}\n")
-    }
-}
-
-struct Translator<'t> {
+pub(super) struct Expressions<'t> {
     tables: &'t Tables,
     /// The number of each function, by its text.
     functions: HashMap<String, usize>,
-    text: String,
+    values: HashMap<Argument, String>,
+    /// The functions so far.
+    pub text: String,
 }
 
-impl Translator<'_> {
-    fn function(&mut self, attribute: &str, signature: &str, body: String) -> String {
+impl<'t> Expressions<'t> {
+    pub fn new(tables: &'t Tables) -> Self {
+        Self { tables, functions: HashMap::new(), values: HashMap::new(), text: String::new() }
+    }
+
+    /// Defines a function, unless there is one like it, and gives its name.
+    pub fn function(&mut self, attribute: &str, signature: &str, body: String) -> String {
         let next = self.functions.len();
         let number = *self.functions.entry(format!("{signature} {{ {body} }}")).or_insert_with_key(|text| {
             self.text += &format!("{attribute}fn n{next}{text}\n");
@@ -61,66 +40,9 @@ impl Translator<'_> {
         self.function("", signature, body) + "(f, v)"
     }
 
-    fn suspects(&mut self, attribute: &str, tests: &str) -> String {
-        let signature = format!("(f: &Frame, v: &Variables, s: &[u64; {}]) -> u64", self.tables.documents.len());
-        self.function(attribute, &signature, format!("let mut m = 0; {tests} m")) + "(f, v, s)"
-    }
-
-    /// Paths that start alike are tested together.
-    fn nested(&mut self, mut paths: Vec<&Path>, depth: usize) -> String {
-        let mut text = String::new();
-        while let Some(first) = paths.first().map(|path| path.0.get(depth)) {
-            let alike: Vec<_> = paths.extract_if(.., |path| path.0.get(depth) == first).collect();
-            let bits = alike.iter().fold(0, |bits, path| bits | path.1);
-            text += &match first.map(|test| (test, self.nested(alike, depth + 1))) {
-                None => format!("m |= {bits:#x};"),
-                // Many buckets have the same long runs of tests.
-                Some((test, rest)) if rest.len() > LONGEST_INLINE => {
-                    format!("if {test} {{ m |= {}; }} ", self.suspects("", &rest))
-                }
-                Some((test, rest)) => format!("if {test} {{ {rest} }} "),
-            };
-        }
-        text
-    }
-
-    fn paths(&mut self, check: &CheckRow) -> Vec<Path> {
-        let (bit, mut paths) = (check.bit(), Vec::new());
-        let mut guards = vec![format!("s[{}] & {:#x} != 0", check.document, check.editions.set().0)];
-        let steps = &self.tables.steps[check.steps.range()];
-        // Reading a profile notes what it does not state, so that is left to the interpreter.
-        if steps.iter().any(|step| step.reads_profile != 0) {
-            paths.push((vec!["has_profile(f)".into()], bit));
-        }
-        for step in steps.iter().filter(|step| step.reads_profile == 0) {
-            let tests = self.conjuncts(step.condition, step.grade == GUARD);
-            if step.grade == GUARD {
-                guards.extend(tests);
-            } else {
-                paths.push(([guards.clone(), tests].concat(), bit));
-            }
-        }
-        paths
-    }
-
-    fn node(&self, argument: Argument) -> Option<Node> {
-        (argument.tag() == tag::NODE).then(|| self.tables.nodes[argument.number() as usize])
-    }
-
-    /// Tests that all hold just if the condition has this truth.
-    fn conjuncts(&mut self, condition: Argument, truth: bool) -> Vec<String> {
-        match self.node(condition).map(|node| (node.operation, node.a, node.b)) {
-            Some((operation::NOT, a, _)) => self.conjuncts(a, !truth),
-            Some((both @ (operation::AND | operation::OR), a, b)) if (both == operation::AND) == truth => {
-                [self.conjuncts(a, truth), self.conjuncts(b, truth)].concat()
-            }
-            _ => vec![self.test(condition, truth)],
-        }
-    }
-
     /// Whether the condition has this truth.
-    fn test(&mut self, condition: Argument, truth: bool) -> String {
-        let Some(Node { operation, variant, a, b, c }) = self.node(condition).filter(is_logic) else {
+    pub fn test(&mut self, condition: Argument, truth: bool) -> String {
+        let Some(Node { operation, variant, a, b, c }) = self.tables.node(condition).filter(is_logic) else {
             return format!("is({}, {})", self.value(condition), u8::from(truth));
         };
         let body = match operation {
@@ -142,9 +64,12 @@ impl Translator<'_> {
     fn value(&mut self, argument: Argument) -> String {
         let number = argument.number();
         match argument.tag() {
+            tag::NODE if let Some(call) = self.values.get(&argument) => call.clone(),
             tag::NODE => {
                 let body = self.value_of_node(argument, self.tables.nodes[number as usize]);
-                self.called(VALUE, body)
+                let call = self.called(VALUE, body);
+                self.values.insert(argument, call.clone());
+                call
             }
             tag::CONSTANT => format!("Some({number})"),
             tag::WORD => format!("f.word({number})"),
@@ -210,7 +135,7 @@ impl Translator<'_> {
     }
 
     fn list(&mut self, argument: Argument) -> String {
-        let body = match self.node(argument) {
+        let body = match self.tables.node(argument) {
             None if argument.tag() == tag::WORD => return format!("f.words_from({})", argument.number()),
             None => return "List::None".into(),
             Some(Node { operation, variant, a, b, c }) => match operation {
