@@ -36,7 +36,6 @@ pub struct Context<'a> {
     disassembler: OnceCell<Disassembler>,
     folded: OnceCell<Folded>,
     footprints: OnceCell<Vec<Option<Footprint>>>,
-    pub(crate) line_lengths: OnceCell<Vec<(u32, Vec<u32>)>>,
     pub(crate) last_walk: LastWalk,
     pub(crate) not_checked: RefCell<BTreeSet<String>>,
 }
@@ -78,7 +77,6 @@ impl<'a> Context<'a> {
             disassembler: OnceCell::new(),
             folded: OnceCell::new(),
             footprints: OnceCell::new(),
-            line_lengths: OnceCell::new(),
             last_walk: LastWalk::default(),
             not_checked: RefCell::default(),
         }

@@ -7,7 +7,6 @@ use super::tables::{DocumentRow, EditionRow, GUARD, RuleRow, Span, UnitRow, Word
 use crate::language::block::{Body, Statement, parse_body, words};
 use crate::language::english;
 use crate::language::site::Site;
-use crate::selection::closest;
 use crate::{Grade, Origin, Status};
 
 macro_rules! views {
@@ -66,11 +65,6 @@ impl Rulebook {
     /// Finds a rule by its id or an earlier one.
     pub fn rule(&self, id: &str) -> Option<Rule<'_>> {
         Some(Rule::at(self, self.tables().rule_named(id)?))
-    }
-
-    /// The ids that are most like a mistyped one.
-    pub fn similar_ids(&self, id: &str) -> Vec<&str> {
-        closest(id, self.rules().map(Rule::id))
     }
 
     /// Each compiled clause: its check, the name of the instruction or enumerant that it runs on, and its grade

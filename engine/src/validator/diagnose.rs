@@ -9,7 +9,7 @@ use crate::evaluate::frame::Frame;
 use crate::language::english::{self, capitalized};
 use crate::{Check, Citation, Context, Diagnostic, Note, Place, Rule, Severity, Source};
 
-/// How much of an instruction a report shows. `OpSource` can hold a whole file.
+/// How much of an instruction, a file name or a source line a report shows.
 const LONGEST_TEXT: usize = 2000;
 
 impl Book {
@@ -62,10 +62,10 @@ impl Book {
                 .map(|instruction| place(context, instruction, marked.map(|operand| operand.index()))),
             notes: notes.into_iter().map(note).collect(),
             source: source.map(|at| Source {
-                file: at.file.into_owned(),
+                file: shortened(&at.file),
                 line: at.line,
                 column: at.column,
-                text: None,
+                text: at.text.map(|text| shortened(text.trim_end())),
             }),
             citation: self.citation(rule, check),
         }
@@ -142,17 +142,25 @@ impl Book {
 }
 
 fn place(context: &Context, instruction: Instruction, operand: Option<usize>) -> Place {
-    let InstructionText { mut text, operands: spans, .. } = context.disassembler().instruction(instruction);
+    let InstructionText { text, operands: spans, .. } = context.disassembler().instruction(instruction);
     let span = operand
         .and_then(|operand| spans.get(operand))
         .filter(|span| span.end <= LONGEST_TEXT)
         .map(|span| (span.start, span.end));
-    if text.len() > LONGEST_TEXT {
-        text.replace_range(text.floor_char_boundary(LONGEST_TEXT).., " …");
-    }
     let line = context
         .assembly
         .and_then(|assembly| assembly.lines.get(instruction.index()))
         .map(|&line| line as usize);
-    Place { index: instruction.index(), opcode: instruction.name().into(), text, span, line }
+    Place {
+        index: instruction.index(),
+        opcode: instruction.name().into(),
+        text: shortened(&text),
+        span,
+        line,
+    }
+}
+
+fn shortened(text: &str) -> String {
+    let cut = if text.len() > LONGEST_TEXT { " …" } else { "" };
+    [&text[..text.floor_char_boundary(LONGEST_TEXT)], cut].concat()
 }

@@ -7,6 +7,7 @@ mod entry_points;
 mod functions;
 mod grammar;
 mod graphs;
+mod header;
 mod ids;
 mod interfaces;
 mod layout;
@@ -33,6 +34,7 @@ pub(crate) static PASSES: &[Pass] = &[
     uses::check,
     uses::check_spec_constant_operands,
     variable_pointers::check,
+    header::check,
     sections::check,
     ids::check,
     declarations::check,

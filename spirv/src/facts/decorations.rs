@@ -166,12 +166,6 @@ impl Facts<'_> {
         }
     }
 
-    /// The decorations of a defined id itself, or of one member.
-    #[inline]
-    pub fn decorations_of(&self, target: u32, member: Option<u32>) -> &[Decoration] {
-        run_of(self.all_decorations_of(target), member, |record| record.member)
-    }
-
     /// The first decoration of this kind on an id or a member.
     #[inline]
     pub fn decoration(&self, target: u32, member: Option<u32>, decoration: u32) -> Option<&Decoration> {

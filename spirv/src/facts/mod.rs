@@ -5,21 +5,23 @@
 mod built_ins;
 mod calls;
 mod constants;
-mod debug;
 mod declarations;
 mod decorations;
 mod entry_points;
 mod functions;
+mod lines;
+mod sources;
 mod types;
 mod users;
 
 use std::cell::OnceCell;
 
 pub use built_ins::BuiltInUse;
-pub use debug::SourceLine;
 pub use decorations::Decoration;
 pub use entry_points::EntryPoint;
 pub use functions::{Block, ControlFlow, Function, is_terminator};
+pub use lines::SourceLine;
+pub use sources::SourceText;
 pub use types::{Type, TypeFlags};
 
 use crate::grammar::tables::NONE;
@@ -126,7 +128,9 @@ pub struct Facts<'m> {
     accessing: OnceCell<Graph>,
     users: users::Users,
     built_ins: OnceCell<Vec<BuiltInUse>>,
-    debug: OnceCell<debug::DebugIndex>,
+    /// The instructions that start or end a source line.
+    line_markers: OnceCell<Vec<u32>>,
+    sources: OnceCell<Vec<SourceText>>,
 }
 
 impl<'m> Facts<'m> {
@@ -150,7 +154,8 @@ impl<'m> Facts<'m> {
             accessing: OnceCell::new(),
             users: Default::default(),
             built_ins: OnceCell::new(),
-            debug: OnceCell::new(),
+            line_markers: OnceCell::new(),
+            sources: OnceCell::new(),
         };
         facts.types.push(Type::UNKNOWN);
         let mut place = functions::Place::OUTSIDE;

@@ -37,6 +37,20 @@ fn blocks_calls_and_entry_points() {
 }
 
 #[test]
+fn a_source_line_has_its_text_where_the_module_embeds_that() {
+    let text_of_line_2 = |source: &str| {
+        let module = module(&format!("%1 = OpString \"a.comp\" {source} OpLine %1 2 0 %2 = OpTypeVoid"));
+        Facts::new(&module).source_line(module.instruction_count() - 1).unwrap().text.map(str::to_owned)
+    };
+    let embedded =
+        |text| text_of_line_2(&format!("OpSource GLSL 450 %1 \"{text}\" OpSourceContinued \"o\nthree\""));
+    assert_eq!(embedded("one\ntw").as_deref(), Some("two"));
+    assert_eq!(embedded("// options\n#line 1\none\ntw").as_deref(), Some("two"));
+    assert_eq!(embedded("#line 40\none\ntw"), None);
+    assert_eq!(text_of_line_2("OpSource GLSL 450 %1"), None);
+}
+
+#[test]
 fn types_that_hold_themselves_end() {
     let module = module("%1 = OpTypeArray %2 %9 %2 = OpTypeArray %1 %9 %3 = OpTypeVector %3 2");
     let facts = Facts::new(&module);

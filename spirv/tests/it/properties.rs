@@ -14,7 +14,7 @@ fn read_all_facts(module: &Module) {
         let _ = (facts.source_line(instruction.index()), disassembler.instruction(instruction));
         for id in instruction.used_ids() {
             let _ = (facts.users(id), facts.entry_points_using(id), facts.signed_constant_value(id));
-            let _ = (facts.name(id, None), facts.members(id), facts.data_type(id));
+            let _ = (facts.source_text(id), facts.members(id), facts.data_type(id));
         }
     }
 }

@@ -1,65 +1,12 @@
 //! The logical layout: which instruction may stand where.
 
+mod home;
+
 use spirule_engine::{Context, Findings};
 use spirule_spirv::facts::is_terminator;
-use spirule_spirv::{IdKind, Instruction, Version, capability, op};
+use spirule_spirv::{IdKind, Instruction, capability, op};
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Section {
-    Capabilities,
-    Extensions,
-    Imports,
-    MemoryModel,
-    SamplerAddressing,
-    EntryPoints,
-    Modes,
-    Sources,
-    Names,
-    Processes,
-    Annotations,
-    Globals,
-    Declarations,
-    Definitions,
-    Graphs,
-}
-
-impl Section {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Capabilities => "the capabilities",
-            Self::Extensions => "the extensions",
-            Self::Imports => "the imports",
-            Self::MemoryModel => "the memory model",
-            Self::SamplerAddressing => "the sampler addressing mode",
-            Self::EntryPoints => "the entry points",
-            Self::Modes => "the execution modes",
-            Self::Sources => "the strings and sources",
-            Self::Names => "the names",
-            Self::Processes => "the OpModuleProcessed instructions",
-            Self::Annotations => "the annotations",
-            Self::Globals => "the types, constants and global variables",
-            Self::Declarations | Self::Definitions => "the functions",
-            Self::Graphs => "the graphs",
-        }
-    }
-}
-
-/// Where an instruction may stand.
-#[derive(Clone, Copy, PartialEq)]
-enum Home {
-    Only(Section),
-    GlobalsOrBlock,
-    /// From the globals on: between functions, and in blocks.
-    NonSemantic,
-    /// From the globals on, even between blocks.
-    Line,
-    /// Anywhere before the functions.
-    Preamble,
-    /// Debug information that describes the module, or one place in a function.
-    GlobalDebug,
-    LocalDebug,
-    Block,
-}
+use self::home::{Home, Section, home};
 
 /// How far a function or a graph has come.
 #[derive(Clone, Copy, PartialEq)]
@@ -87,7 +34,6 @@ struct Walk<'a, 'f> {
 }
 
 pub(super) fn check(context: &Context, findings: &mut Findings) {
-    check_header(context, findings);
     let (section, stage) = (Section::Capabilities, Stage::Outside);
     let mut walk = Walk {
         context,
@@ -106,26 +52,6 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     walk.finish();
 }
 
-fn check_header(context: &Context, findings: &mut Findings) {
-    let (module, newest) = (context.module, Version::from_word(context.target.spirv_version()));
-    let word = module.words()[1];
-    if word & 0xff00_00ff != 0 || module.version() < Version::new(1, 0) {
-        findings.report("header_version", None, || {
-            format!("the header's version word, {word:#010x}, is not a version")
-        });
-    } else if module.version() > newest {
-        let (version, target) = (module.version(), context.target);
-        findings.report("target_version", None, || {
-            format!("the module is SPIR-V {version}, but {target} takes at most {newest}")
-        });
-    }
-    if module.schema() != 0 {
-        findings.report("header_schema", None, || {
-            format!("the header's reserved word is {}, not 0", module.schema())
-        });
-    }
-}
-
 /// Whether it changes nothing in the middle of a block, as most instructions do.
 #[inline]
 fn is_ordinary(context: &Context, instruction: Instruction) -> bool {
@@ -138,62 +64,6 @@ fn is_ordinary(context: &Context, instruction: Instruction) -> bool {
         | op::GraphConstantARM..=op::GraphEndARM
         | op::AsmINTEL => false,
         _ => context.facts.result_of(instruction.index()).kind() == IdKind::Value,
-    }
-}
-
-#[inline]
-fn home(context: &Context, instruction: Instruction) -> Home {
-    Home::Only(match instruction.opcode() {
-        op::Capability | op::ConditionalCapabilityINTEL => Section::Capabilities,
-        op::Extension | op::ConditionalExtensionINTEL => Section::Extensions,
-        op::ExtInstImport => Section::Imports,
-        op::MemoryModel => Section::MemoryModel,
-        op::SamplerImageAddressingModeNV => Section::SamplerAddressing,
-        op::EntryPoint | op::ConditionalEntryPointINTEL => Section::EntryPoints,
-        op::ExecutionMode | op::ExecutionModeId => Section::Modes,
-        op::String | op::SourceContinued..=op::SourceExtension => Section::Sources,
-        op::Name | op::MemberName => Section::Names,
-        op::ModuleProcessed => Section::Processes,
-        op::Decorate..=op::GroupMemberDecorate
-        | op::DecorateId
-        | op::DecorateString
-        | op::MemberDecorateString
-        | op::MemberDecorateIdEXT => Section::Annotations,
-        op::TypeForwardPointer
-        | op::TypeStructContinuedINTEL..=op::SpecConstantCompositeContinuedINTEL
-        | op::ConstantStringAMDX
-        | op::SpecConstantStringAMDX
-        | op::AsmTargetINTEL
-        | op::AsmINTEL
-        | op::GraphConstantARM => Section::Globals,
-        op::GraphEntryPointARM => Section::Graphs,
-        op::AliasDomainDeclINTEL..=op::AliasScopeListDeclINTEL => return Home::Preamble,
-        op::Variable | op::UntypedVariableKHR | op::Undef | op::PoisonKHR | op::ConstantPipeStorage => {
-            return Home::GlobalsOrBlock;
-        }
-        op::Line | op::NoLine => return Home::Line,
-        op::ExtInst | op::ExtInstWithForwardRefsKHR => return home_of_extended(instruction),
-        _ => match context.facts.result_of(instruction.index()).kind() {
-            IdKind::Type | IdKind::Constant | IdKind::SpecConstant => Section::Globals,
-            _ => return Home::Block,
-        },
-    })
-}
-
-fn home_of_extended(instruction: Instruction) -> Home {
-    match super::debug_info(instruction).map(|spec| spec.name()) {
-        Some(
-            "DebugScope"
-            | "DebugNoScope"
-            | "DebugDeclare"
-            | "DebugValue"
-            | "DebugLine"
-            | "DebugNoLine"
-            | "DebugFunctionDefinition",
-        ) => Home::LocalDebug,
-        Some(_) => Home::GlobalDebug,
-        None if instruction.is_non_semantic() => Home::NonSemantic,
-        None => Home::Block,
     }
 }
 

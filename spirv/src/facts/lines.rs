@@ -1,0 +1,49 @@
+//! Source lines. Only diagnostics need them, so they are indexed on first use.
+
+use std::borrow::Cow;
+
+use super::Facts;
+use crate::{Instruction, op};
+
+/// The place in a source file that an instruction came from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SourceLine<'m> {
+    pub file: Cow<'m, str>,
+    pub line: u32,
+    /// 0 when the module does not say.
+    pub column: u32,
+    /// The line itself, where the module embeds its source.
+    pub text: Option<&'m str>,
+}
+
+fn is_line_marker(instruction: Instruction<'_>) -> bool {
+    matches!(instruction.opcode(), op::Line | op::NoLine)
+        || instruction.extended_spec().is_some_and(|spec| matches!(spec.name(), "DebugLine" | "DebugNoLine"))
+}
+
+impl Facts<'_> {
+    /// What the `OpLine` or `DebugLine` in force at an instruction says.
+    pub fn source_line(&self, instruction: usize) -> Option<SourceLine<'_>> {
+        let markers =
+            || self.module.instructions().filter(|&it| is_line_marker(it)).map(|it| it.index() as u32);
+        let lines = self.line_markers.get_or_init(|| markers().collect());
+        let marker = *lines[..lines.partition_point(|&line| line as usize <= instruction)].last()? as usize;
+        // A line ends with its block. One outside any block carries on into the next, but no further.
+        let next_block = self.blocks.partition_point(|block| block.instructions.end <= marker);
+        if self.blocks.get(next_block).is_some_and(|block| block.instructions.end <= instruction) {
+            return None;
+        }
+        let marker = self.module.instruction(marker);
+        let number = |at| Some(self.constant_value(marker.word(at))? as u32);
+        let (source, file, line, column) = match marker.opcode() {
+            op::Line => (marker.word(1), marker.word(1), marker.word(2), marker.word(3)),
+            _ => {
+                (marker.word(5), self.definition(marker.word(5))?.word(5), number(6)?, number(8).unwrap_or(0))
+            }
+        };
+        let file = self.definition(file).filter(|file| file.opcode() == op::String)?;
+        let text = self.source_text(source).and_then(|text| text.numbered(line));
+        Some(SourceLine { file: file.string(2), line, column, text })
+    }
+}

@@ -1,0 +1,78 @@
+//! The source files that a module embeds.
+
+use super::Facts;
+use crate::{Module, op};
+
+/// The text of an `OpSource` or a `DebugSource`, with its continuations.
+#[derive(Debug, Default)]
+pub struct SourceText {
+    /// The `DebugSource`, or the File of the `OpSource`.
+    id: u32,
+    text: String,
+    /// Where each line starts, and one past where the last ends.
+    starts: Vec<usize>,
+    /// How many lines come before the one that the compiler calls the first. `None` where `#line` makes that unclear.
+    preamble: Option<usize>,
+}
+
+impl SourceText {
+    pub fn line_count(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// Counted from 1, without its line feed.
+    pub fn line(&self, number: usize) -> Option<&str> {
+        Some(&self.text[*self.starts.get(number.checked_sub(1)?)?..self.starts.get(number)? - 1])
+    }
+
+    /// The line that the compiler gives this number.
+    pub(super) fn numbered(&self, number: u32) -> Option<&str> {
+        self.line(self.preamble.filter(|_| number > 0)? + number as usize)
+    }
+
+    fn index(&mut self) {
+        let ends = self.text.match_indices('\n').map(|(at, _)| at).chain([self.text.len()]);
+        self.starts = [0].into_iter().chain(ends.map(|end| end + 1)).collect();
+        // glslang puts its options in comments at the top, and then starts the count again.
+        let mut directives = self.text.lines().zip(1..).filter(|(line, _)| line.starts_with("#line"));
+        self.preamble = match (directives.next(), directives.next()) {
+            (None, _) => Some(0),
+            (Some(("#line 1", number)), None) => Some(number),
+            _ => None,
+        };
+    }
+}
+
+impl Facts<'_> {
+    /// The text of this `DebugSource`, or of the `OpSource` with this File, unless it is empty.
+    pub fn source_text(&self, id: u32) -> Option<&SourceText> {
+        let sources = self.sources.get_or_init(|| sources(self.module));
+        sources.get(sources.partition_point(|source| source.id < id)).filter(|source| source.id == id)
+    }
+}
+
+fn sources(module: &Module) -> Vec<SourceText> {
+    let (mut sources, mut bytes) = (Vec::<SourceText>::new(), 0);
+    let string = |id| module.definition(id).filter(|it| it.opcode() == op::String).map(|it| it.string(2));
+    for it in module.instructions().take_while(|it| it.opcode() != op::Function) {
+        let (id, text) = match (it.opcode(), it.extended_spec().map(|spec| spec.name())) {
+            (op::Source, _) => (Some(it.word(3)), Some(it.string(4))),
+            (op::SourceContinued, _) => (None, Some(it.string(1))),
+            (_, Some("DebugSource")) => (Some(it.word(2)), string(it.word(6))),
+            (_, Some("DebugSourceContinued")) => (None, string(it.word(5))),
+            _ => continue,
+        };
+        sources.extend(id.map(|id| SourceText { id, ..SourceText::default() }));
+        let Some((source, text)) = sources.last_mut().zip(text) else { continue };
+        // Any number of instructions can name one long string.
+        bytes += text.len();
+        if bytes > 2 * size_of_val(module.words()) {
+            return Vec::new();
+        }
+        source.text += &text;
+    }
+    sources.retain(|source| !source.text.is_empty());
+    sources.iter_mut().for_each(SourceText::index);
+    sources.sort_by_key(|source| source.id);
+    sources
+}
