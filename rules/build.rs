@@ -15,7 +15,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         (PathBuf::from(std::env::var("CARGO_MANIFEST_DIR")?), PathBuf::from(std::env::var("OUT_DIR")?));
     println!("cargo::rerun-if-changed=catalog");
     println!("cargo::rerun-if-changed=checks");
-    let catalog = Catalog::read_dir(&root.join("catalog"))?;
+    let catalog = Catalog::read_dir(root.join("catalog"))?;
     let checks = files::read(&root.join("checks"), "rules")?;
     let (rulebook, errors) = Rulebook::compile(&catalog, None, &checks, &[])?;
     for error in errors.iter().take(10) {

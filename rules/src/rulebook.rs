@@ -57,7 +57,7 @@ impl Rulebook {
         folder: &Path,
     ) -> Result<(Self, Vec<RuleError>), Box<dyn std::error::Error + Send + Sync>> {
         let (catalog, checks) =
-            (Catalog::read_dir(&folder.join("catalog"))?, files::read(&folder.join("checks"), "rules")?);
+            (Catalog::read_dir(folder.join("catalog"))?, files::read(&folder.join("checks"), "rules")?);
         let (rulebook, errors) = spirule_engine::Rulebook::compile(&catalog, None, &checks, PASSES)?;
         Ok((Self(rulebook), errors))
     }

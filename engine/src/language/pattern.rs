@@ -123,7 +123,7 @@ impl Typer<'_> {
             } else {
                 ("pointee", "to")
             };
-            let (test, inner) = self.id_pattern(&term::call(step, id, Type::DataType), inner)?;
+            let (test, inner) = self.id_pattern(&term::call(step, id, Type::Declared), inner)?;
             tests.push(test);
             english = format!("{english} {link} {inner}");
         }

@@ -13,7 +13,7 @@ use super::vocabulary::Vocabulary;
 
 /// The variables that the evaluator sets for decorations and built-ins, by slot.
 const SUBJECT: [(&str, Type); 4] =
-    [("Target", Type::Id), ("Member", Type::Integer), ("Variable", Type::Id), ("DataType", Type::DataType)];
+    [("Target", Type::Id), ("Member", Type::Integer), ("Variable", Type::Id), ("DataType", Type::Declared)];
 pub(crate) const RESERVED_VARIABLES: usize = SUBJECT.len();
 
 /// The operands of `OpExtInst` itself, which come before an extended instruction's own.
@@ -325,7 +325,7 @@ fn accesses(spec: InstructionSpec<'_>) -> impl Iterator<Item = (OperandSpec<'_>,
 
 fn operand_term(spec: OperandSpec, access: Access) -> Term {
     let of = match spec.category() {
-        Category::ResultType => Type::DataType,
+        Category::ResultType => Type::Declared,
         Category::Id | Category::Result => Type::Id,
         Category::Value | Category::Mask => Type::Enumerant(spec.kind().id()),
         Category::Opcode => Type::Opcode,

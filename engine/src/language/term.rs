@@ -15,7 +15,7 @@ pub(crate) enum Type {
     Version,
     Id,
     /// An id that is known to name a type.
-    DataType,
+    Declared,
     Instruction,
     Opcode,
     Enumerant(KindId),
@@ -26,7 +26,7 @@ pub(crate) enum Type {
 
 impl Type {
     pub fn is_id(self) -> bool {
-        matches!(self, Self::Id | Self::DataType)
+        matches!(self, Self::Id | Self::Declared)
     }
 
     fn is_number(self) -> bool {
@@ -47,7 +47,7 @@ impl Type {
             Self::Truth => "a condition",
             Self::Integer | Self::Version => "an integer",
             Self::Id => "an id",
-            Self::DataType => "a type",
+            Self::Declared => "a type",
             Self::Instruction => "an instruction",
             Self::Opcode => "an opcode",
             Self::Enumerant(_) => "an enumerant",
@@ -202,7 +202,7 @@ pub(crate) fn described(english: String, subject: &Term, value: Term) -> Term {
 }
 
 pub(crate) fn type_of(id: &Term) -> Term {
-    if id.of == Type::Id { call("type", id, Type::DataType) } else { id.clone() }
+    if id.of == Type::Id { call("type", id, Type::Declared) } else { id.clone() }
 }
 
 pub(crate) fn instruction(of: &Term) -> Term {

@@ -160,7 +160,7 @@ impl<'a> Typer<'a> {
     fn pair(&mut self, a: &Expr, b: &Expr) -> Result<(Term, Term), String> {
         let a = self.term(a).and_then(|a| self.fitted(a, Type::Absent))?;
         let b = self.expecting(b, a.of)?;
-        let mixed = a.of == Type::DataType || b.of == Type::DataType;
+        let mixed = a.of == Type::Declared || b.of == Type::Declared;
         Ok(if mixed { (term::type_of(&a), term::type_of(&b)) } else { (a, b) })
     }
 
@@ -247,7 +247,7 @@ impl<'a> Typer<'a> {
     fn type_named(&self, name: &str) -> Result<Type, String> {
         Ok(match name {
             "id" => Type::Id,
-            "type" => Type::DataType,
+            "type" => Type::Declared,
             "int" => Type::Integer,
             "version" => Type::Version,
             "truth" => Type::Truth,

@@ -199,7 +199,7 @@ impl Explainer<'_> {
     fn shown(&self, term: &Term) -> String {
         let (context, value) = (self.context, self.value(term));
         match (term.of, word(value), value) {
-            (Type::Id | Type::DataType, Some(id), _) => context.name(id),
+            (Type::Id | Type::Declared, Some(id), _) => context.name(id),
             (Type::Instruction, Some(index), _) => {
                 match (context.facts.entry_point(index), context.instruction(index)) {
                     (Some(entry), _) => format!(
@@ -236,7 +236,7 @@ impl Explainer<'_> {
     fn piece(&self, piece: &Piece) -> String {
         match piece {
             Piece::Text(text) => text.clone(),
-            Piece::Value(term) if term.of == Type::DataType => self.found(term, false),
+            Piece::Value(term) if term.of == Type::Declared => self.found(term, false),
             Piece::Value(term) => self.shown(term),
         }
     }

@@ -117,7 +117,8 @@ impl Capture<'_, '_> {
     }
 
     fn check_agreement(&mut self, outputs: &mut [Output], [strides, streams]: [&str; 2]) {
-        let fields: [(_, _, fn(&Output) -> Option<u32>); 2] =
+        type Field = fn(&Output) -> Option<u32>;
+        let fields: [(_, _, Field); 2] =
             [(strides, "XfbStride", |it| it.stride), (streams, "Stream", |it| it.stream)];
         for (name, what, field) in fields {
             // The members of one block may go to several streams, of which only one is captured.

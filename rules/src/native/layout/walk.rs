@@ -235,7 +235,7 @@ impl<'a> Walk<'a> {
                 1
             })
         });
-        if offset % alignment != 0 {
+        if !offset.is_multiple_of(alignment) {
             let name = match facts.ty(member.ty).opcode() {
                 op::TypeSampler => "sampler_aligned",
                 op::TypeImage => "image_aligned",

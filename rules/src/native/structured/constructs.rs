@@ -200,8 +200,8 @@ impl Tree<'_> {
                 "back_edge_post_dominates",
                 format!("leaves {} before the back-edge block", self.describe(around)),
             )
-        } else if left.kind == Kind::Continue && structure.roles(left.header).back_edge_block == from
-            || left.kind == Kind::Continue && !self.contains(left, to)
+        } else if left.kind == Kind::Continue
+            && (structure.roles(left.header).back_edge_block == from || !self.contains(left, to))
         {
             (
                 "continue_exits",

@@ -54,10 +54,8 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
             search.run(&structure, function.blocks.clone());
             structure.check_selections(findings, &search.postorder, &mut is_announced)
                 & structure.check_back_edges(findings, &search.back_edges)
-                & function
-                    .blocks
-                    .clone()
-                    .fold(true, |is_sound, block| structure.check_header(findings, block) && is_sound)
+                & (function.blocks.clone().filter(|&block| !structure.check_header(findings, block)).count()
+                    == 0)
         })
         .collect();
     constructs::check(&structure, findings, &is_sound);
