@@ -6,6 +6,7 @@ mod check;
 mod checkout;
 mod corpus;
 mod examples;
+mod generate;
 mod list;
 mod mutate;
 mod mutation;
@@ -29,6 +30,8 @@ enum Task {
     Check(check::Args),
     /// List the examples on which `--compat` and the spirv-val on PATH disagree
     Examples(examples::Args),
+    /// Regenerate the files that describe the rules: their coverage, their English, and docs/beyond-spirv-val.md
+    Generate(generate::Args),
     /// List each wording of the rules with its status and check
     List(list::Args),
     /// Compare `--compat` with the spirv-val on PATH on mutants of valid modules
@@ -53,6 +56,7 @@ fn main() -> anyhow::Result<()> {
         Task::Bless(args) => bless::run(&args),
         Task::Check(args) => check::run(&args),
         Task::Examples(args) => examples::run(&args),
+        Task::Generate(args) => generate::run(&args),
         Task::Mutate(args) => mutate::run(&args),
         Task::List(args) => list::run(&args),
         Task::Score(args) => score::run(&args),

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use spirule_rules::{Rulebook, Validator, examples};
+use spirule_rules::Validator;
 use spirule_spirv::{Category, Module};
+
+use crate::for_each_example;
 
 const BOUND: usize = 3;
 
@@ -15,21 +17,6 @@ impl Random {
         self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (self.0 >> 33) as usize % bound
     }
-}
-
-fn for_each_example(mut test: impl FnMut(&str, &Validator, &Module)) {
-    let (rulebook, mut seen) = (Rulebook::embedded(), BTreeSet::new());
-    for check in rulebook.rules().flat_map(|rule| rule.checks()) {
-        for text in check.examples().into_iter().filter(|text| seen.insert(text.clone())) {
-            let example = examples::expand(&rulebook, check, &text).unwrap();
-            let validator =
-                Validator::new(&rulebook, &examples::selection(check, &example).unwrap()).unwrap();
-            if let Some(module) = validator.load(example.text.as_bytes()) {
-                test(check.rule().id(), &validator, &module);
-            }
-        }
-    }
-    assert!(seen.len() > 500, "only {} examples were found", seen.len());
 }
 
 /// Each rule that is broken, and where.

@@ -1,0 +1,25 @@
+//! Tests of the rules and of their language.
+
+mod examples;
+mod language;
+mod properties;
+
+use std::collections::BTreeSet;
+
+use spirule_rules::{Rulebook, Validator};
+use spirule_spirv::Module;
+
+fn for_each_example(mut test: impl FnMut(&str, &Validator, &Module)) {
+    let (rulebook, mut seen) = (Rulebook::embedded(), BTreeSet::new());
+    for check in rulebook.rules().flat_map(|rule| rule.checks()) {
+        for text in check.examples().into_iter().filter(|text| seen.insert(text.clone())) {
+            let example = spirule_rules::examples::expand(&rulebook, check, &text).unwrap();
+            let validator =
+                Validator::new(&rulebook, &spirule_rules::examples::selection(check, &example).unwrap()).unwrap();
+            if let Some(module) = validator.load(example.text.as_bytes()) {
+                test(check.rule().id(), &validator, &module);
+            }
+        }
+    }
+    assert!(seen.len() > 500, "only {} examples were found", seen.len());
+}

@@ -1,0 +1,116 @@
+//! Writes the committed files that describe the rules, so that a change to them shows in review.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+
+use anyhow::{Result, ensure};
+use spirule_engine::{Check, Grade, Origin, Rule, Status, Wording};
+use spirule_rules::Rulebook;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Write nothing, and fail if a file is out of date
+    #[arg(long)]
+    check: bool,
+}
+
+const BEYOND: &str = "# Rules that spirv-val does not enforce
+
+<!-- `cargo xtask generate` writes this page. -->
+
+Each rule below has a clause that spirv-val 2026.4 misses, always or in some cases. `--compat` silences that clause, and
+`--strict` makes it an error. *Default* is its severity with neither flag. A rule marked *in part* also has a clause that
+spirv-val enforces. Rules that have the same check share a row, under the first one's id.
+
+The page covers each document's newest edition, and leaves out the rules that need [a device profile](profiles.md).
+`spirule rule ID` shows a rule in full.
+";
+
+pub fn run(args: &Args) -> Result<()> {
+    let rulebook = crate::checkout::rulebook()?;
+    for (name, text) in [
+        ("rules/snapshots/coverage.tsv", coverage(&rulebook)),
+        ("rules/snapshots/english.txt", english(&rulebook)),
+        ("docs/beyond-spirv-val.md", beyond(&rulebook)),
+    ] {
+        let path = crate::checkout::root().join(name);
+        if args.check {
+            ensure!(fs::read_to_string(path)? == text, "{name} is out of date; run `cargo xtask generate`");
+        } else {
+            fs::write(path, text)?;
+        }
+    }
+    Ok(())
+}
+
+fn newest(rule: Rule) -> Option<Wording> {
+    rule.wording(rule.document().default_edition())
+}
+
+fn is_newest(check: &Check) -> bool {
+    check.editions().contains(check.rule().document().default_edition())
+}
+
+/// How many rules of each document have each status.
+fn coverage(rulebook: &Rulebook) -> String {
+    let mut documents = BTreeMap::<_, Vec<_>>::new();
+    for rule in rulebook.rules() {
+        documents.entry(rule.document().name()).or_default().extend(newest(rule).map(Wording::status));
+    }
+    let names: Vec<_> = Status::ALL.iter().map(|status| status.name()).collect();
+    let rows = documents.iter().map(|(document, statuses)| {
+        let count = |status| statuses.iter().filter(|&its| its == status).count().to_string();
+        format!("{document}\t{}\n", Status::ALL.iter().map(count).collect::<Vec<_>>().join("\t"))
+    });
+    format!("document\t{}\n{}", names.join("\t"), rows.collect::<String>())
+}
+
+/// Each distinct row once, in the order of its first rule, with the number of other rules that share it.
+fn shared<Row: Ord>(rows: impl Iterator<Item = (String, Row)>) -> Vec<(String, String, Row)> {
+    let mut ids = BTreeMap::<Row, BTreeSet<String>>::new();
+    rows.for_each(|(id, row)| _ = ids.entry(row).or_default().insert(id));
+    let named = |(row, mut ids): (Row, BTreeSet<String>)| {
+        let first = ids.pop_first()?;
+        Some((first, if ids.is_empty() { String::new() } else { format!(" and {} more", ids.len()) }, row))
+    };
+    let mut rows: Vec<_> = ids.into_iter().filter_map(named).collect();
+    rows.sort();
+    rows
+}
+
+fn english(rulebook: &Rulebook) -> String {
+    let checks = rulebook.rules().flat_map(Rule::checks).filter(is_newest);
+    let rows = shared(checks.map(|check| (check.rule().id().into(), check.english())));
+    rows.iter().map(|(id, others, english)| format!("{id}{others}: {english}\n")).collect()
+}
+
+fn beyond(rulebook: &Rulebook) -> String {
+    let mut grades = BTreeMap::<_, BTreeSet<Grade>>::new();
+    for (check, _, grade) in rulebook.clauses().filter(|(check, ..)| is_newest(check)) {
+        grades.entry(check.rule().id()).or_default().insert(grade);
+    }
+    let mut page = String::from(BEYOND);
+    for (title, origin) in [
+        ("The core specification", Origin::Core),
+        ("Vulkan", Origin::Vulkan),
+        ("OpenCL", Origin::OpenCl),
+        ("Extended instruction sets", Origin::InstructionSet),
+        ("Extensions", Origin::Extension),
+    ] {
+        let rules = rulebook.rules().filter(|rule| rule.document().origin() == origin);
+        let rules = rules.filter(|&rule| newest(rule).is_some_and(|it| it.status() != Status::Device));
+        let rows = rules.filter_map(|rule| {
+            let grades = grades.get(rule.id())?;
+            let loudest = grades.iter().find(|&&grade| grade != Grade::Require)?;
+            let severity = if *loudest == Grade::Insist { "error" } else { "warning" };
+            let extent = if grades.contains(&Grade::Require) { ", in part" } else { "" };
+            let checks = rule.checks().filter(|check| is_newest(check) && check.amends().next().is_none());
+            let english = checks.map(Check::english).collect::<Vec<_>>().join(" ");
+            let cell = english.replace('|', "\\|").replace('*', "\\*").replace('<', "\\<");
+            Some((rule.id().into(), format!("{severity}{extent} | {cell}")))
+        });
+        page += &format!("\n## {title}\n\n| Rule | Default | Check |\n|---|---|---|\n");
+        page.extend(shared(rows).iter().map(|(id, others, cells)| format!("| `{id}`{others} | {cells} |\n")));
+    }
+    page
+}

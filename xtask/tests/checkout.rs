@@ -1,0 +1,37 @@
+//! The checkout's rules, against the files made from them and against spirv-val's recorded verdicts.
+
+use std::process::Command;
+
+fn xtask(args: &str) -> String {
+    let output = Command::new(env!("CARGO_BIN_EXE_xtask")).args(args.split(' ')).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// The numbers of a score's last line: the percentage that agree, and then the families in all, refused, missed, with
+/// another VUID and with no sentence.
+fn figures(score: &str) -> [f64; 6] {
+    let words = score.lines().last().unwrap().split([' ', '%']);
+    words.filter_map(|word| word.parse().ok()).collect::<Vec<_>>().try_into().unwrap()
+}
+
+#[test]
+fn the_generated_files_are_fresh() {
+    xtask("generate --check");
+}
+
+#[test]
+#[ignore = "needs ../shared/corpus"]
+fn verdicts_and_citations_agree_with_the_peer_corpus() {
+    let score = xtask("score peer --citations");
+    let [agreeing, _, refused, _, other_vuid, uncited] = figures(&score);
+    assert!(agreeing >= 99.5 && refused == 0.0 && other_vuid <= 10.0 && uncited <= 45.0, "{score}");
+}
+
+#[test]
+#[ignore = "needs ../shared/corpus"]
+fn no_valid_module_of_a_real_compiler_draws_an_error() {
+    let score = xtask("score real --warnings --show 1000");
+    let [agreeing, ..] = figures(&score);
+    assert!(agreeing == 100.0 && !score.contains("draws Error"), "{score}");
+}
