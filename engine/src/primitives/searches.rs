@@ -111,7 +111,8 @@ fn matching(frame: &Frame, a: u32, b: u32, with_offsets: bool) -> Value {
             }
             pairs.extend(these.iter().copied().zip(those.iter().copied()));
         } else if first.is(Flags::ARRAY)
-            && (first.count().is_some() || facts.definition(a)?.word(3) == facts.definition(b)?.word(3))
+            && (with_offsets && first.count().is_some()
+                || facts.definition(a)?.word(3) == facts.definition(b)?.word(3))
         {
             pairs.push((first.element()?, second.element()?));
         } else {

@@ -45,7 +45,8 @@ fn check_application(context: &Context, findings: &mut Findings, application: In
 fn check_repeated(context: &Context, findings: &mut Findings, run: &[Decoration]) {
     let (module, kind) = (context.module, run[0].decoration());
     let is_direct = |record: &&Decoration| {
-        matches!(module.instruction(record.applied_by()).opcode(), op::Decorate | op::MemberDecorate)
+        let opcode = module.instruction(record.applied_by()).opcode();
+        matches!(opcode, op::Decorate | op::MemberDecorate | op::MemberDecorateIdEXT)
     };
     let (name, [first, again]) = match kind {
         decoration::FuncParamAttr

@@ -66,15 +66,19 @@ fn check_reflection<'m>(
 ) {
     let facts = context.facts;
     let kernels = facts.entry_points().iter().filter(|entry| entry.model == execution_model::GLCompute);
-    let functions: HashSet<_> = kernels.clone().map(|entry| entry.function).collect();
+    let mut functions: HashSet<_> = kernels.clone().map(|entry| entry.function).collect();
+    for entry in facts.entry_points().iter().filter(|entry| entry.model != execution_model::GLCompute) {
+        functions.remove(&entry.function);
+    }
     let names: HashSet<_> =
         kernels.map(|entry| (entry.function, entry.name(context.module).into_owned())).collect();
     let mut printf_ids = HashSet::new();
     for (instruction, name) in all {
         let first = instruction.word(5);
         if name == "Kernel" && !functions.contains(&first) {
-            let message =
-                || format!("Kernel {} is not the function of a GLCompute entry point", context.name(first));
+            let message = || {
+                format!("Kernel {} is not the function of GLCompute entry points alone", context.name(first))
+            };
             findings.report("clspv_kernel", instruction, message).word(5);
         } else if name == "Kernel" {
             let text =

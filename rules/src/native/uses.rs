@@ -13,7 +13,8 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     for user in context.module.instructions().filter(|user| facts.block_of(user.index()).is_some()) {
         for used in user.used_ids().filter_map(|id| context.module.definition_index(id)) {
             let (value, ty) = (facts.result_of(used), facts.type_of_result(used));
-            if !value.is_object() || !ty.contains(watched) && value.opcode() != op::ImageTexelPointer {
+            let is_texel = matches!(value.opcode(), op::ImageTexelPointer | op::UntypedImageTexelPointerEXT);
+            if !value.is_object() || !ty.contains(watched) && !is_texel {
                 continue;
             }
             let definition = context.module.instruction(used);
@@ -70,7 +71,9 @@ fn check_image_use(context: &Context, findings: &mut Findings, value: Instructio
         op::Load if elsewhere && facts.ty(id).is(Flags::OPAQUE) => {
             ("loaded_image_block", "is an image or a sampler that another block loads")
         }
-        op::ImageTexelPointer if !user.name().starts_with("OpAtomic") && user.opcode() != op::CopyObject => {
+        op::ImageTexelPointer | op::UntypedImageTexelPointerEXT
+            if !user.name().starts_with("OpAtomic") && user.opcode() != op::CopyObject =>
+        {
             ("texel_pointer_use", "points to a texel, and this is not an atomic instruction")
         }
         _ => return,

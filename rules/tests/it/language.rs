@@ -15,7 +15,8 @@ fn compile(text: &str, strictness: Strictness) -> Result<Validator, SelectionErr
 
 /// What the house rule says of a short example.
 fn drawn(text: &str, example: &str, strictness: Strictness) -> Vec<Diagnostic> {
-    let module = scaffold::expand(Rulebook::embedded().grammar(), example, "spv1.6".parse().unwrap()).unwrap();
+    let module =
+        scaffold::expand(Rulebook::embedded().grammar(), example, "spv1.6".parse().unwrap()).unwrap();
     let report = compile(text, strictness).unwrap().validate("example", module.text.as_bytes());
     report.diagnostics.into_iter().filter(|it| it.rule == "ACME-Test").collect()
 }
@@ -43,14 +44,19 @@ fn a_fault_names_its_file_its_line_and_its_cause() {
     ] {
         let error = compile(&format!("{HEAD}{statements}\n"), Strictness::Default).err();
         let error = error.unwrap_or_else(|| panic!("this compiles: {statements}")).to_string();
-        assert!(error.contains(&format!("house.rules:{line}: ")) && error.contains(cause), "{statements}\n{error}");
+        assert!(
+            error.contains(&format!("house.rules:{line}: ")) && error.contains(cause),
+            "{statements}\n{error}"
+        );
     }
 }
 
 #[test]
 fn a_failure_says_what_was_found_and_what_is_expected() {
     let rule = format!("{HEAD}  on OpTypeFloat\n  require Width <= 32\n");
-    for text in [rule.clone(), rule.replace('\n', "\r\n"), rule.replace("  ", "\t"), format!("\u{feff}{rule}")] {
+    for text in
+        [rule.clone(), rule.replace('\n', "\r\n"), rule.replace("  ", "\t"), format!("\u{feff}{rule}")]
+    {
         let [diagnostic] = &drawn(&text, "%t = OpTypeFloat 64", Strictness::Default)[..] else {
             panic!("expected one diagnostic from {text:?}")
         };

@@ -15,7 +15,8 @@ fn for_each_example(mut test: impl FnMut(&str, &Validator, &Module)) {
         for text in check.examples().into_iter().filter(|text| seen.insert(text.clone())) {
             let example = spirule_rules::examples::expand(&rulebook, check, &text).unwrap();
             let validator =
-                Validator::new(&rulebook, &spirule_rules::examples::selection(check, &example).unwrap()).unwrap();
+                Validator::new(&rulebook, &spirule_rules::examples::selection(check, &example).unwrap())
+                    .unwrap();
             if let Some(module) = validator.load(example.text.as_bytes()) {
                 test(check.rule().id(), &validator, &module);
             }

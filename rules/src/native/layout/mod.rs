@@ -21,8 +21,12 @@ enum Rules {
 struct Root<'a> {
     user: Instruction<'a>,
     ty: u32,
+    /// [`MESSAGE`] for the message of an abort.
     class: u32,
 }
+
+/// Stands for the storage class of a type that is laid out in none.
+const MESSAGE: u32 = u32::MAX;
 
 impl Root<'_> {
     /// spirv-val does not look at shader records. They come last, and all their faults have one name.
@@ -48,7 +52,9 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     });
     variables.clone().filter(|root| !root.is_shader_record()).for_each(&mut check);
     // Other memory is reached only through pointers that are not tied to a variable's type.
-    if facts.types().iter().any(|ty| ty.is(TypeFlags::BUFFER_POINTER | TypeFlags::UNTYPED_POINTER)) {
+    if facts.types().iter().any(|ty| ty.is(TypeFlags::BUFFER_POINTER | TypeFlags::UNTYPED_POINTER))
+        || facts.has_capability(capability::AbortKHR)
+    {
         context.module.instructions().filter_map(|user| accessed_by(context, user)).for_each(&mut check);
     }
     variables.filter(Root::is_shader_record).for_each(check);
@@ -72,6 +78,7 @@ fn accessed_by<'a>(context: &Context, user: Instruction<'a>) -> Option<Root<'a>>
         op::CopyMemory => through(user.word(1), facts.ty(user.word(2)).pointee())
             .or_else(|| through(user.word(2), facts.ty(user.word(1)).pointee())),
         op::BufferPointerEXT => own(),
+        op::AbortKHR => Some(Root { user, ty: user.word(1), class: MESSAGE }),
         _ if result.is(TypeFlags::BUFFER_POINTER) && user.result_type().is_some() => own(),
         op::Load => through(user.word(3), result.id()),
         _ => None,
@@ -84,6 +91,7 @@ fn rules_for(context: &Context, root: Root) -> Option<Rules> {
     let bottom = facts.ty(facts.ty(root.ty).innermost()?);
     let is_variable = matches!(root.user.opcode(), op::Variable | op::UntypedVariableKHR);
     let scalar_option = match root.class {
+        MESSAGE => return Some(Rules::Scalar),
         storage_class::Uniform
         | storage_class::StorageBuffer
         | storage_class::PhysicalStorageBuffer

@@ -33,7 +33,11 @@ impl Site<'_, '_> {
     /// Blames the decoration, or the type if it has none.
     #[cold]
     fn report(&mut self, name: &str, (ty, member): (u32, Option<u32>), kind: u32, says: std::fmt::Arguments) {
-        let (context, class) = (self.context, enumerant(self.context, "StorageClass", self.root.class));
+        let context = self.context;
+        let used = match self.root.class {
+            super::MESSAGE => "used as a message here".to_string(),
+            class => format!("used in the {} storage class here", enumerant(context, "StorageClass", class)),
+        };
         let record = context
             .facts
             .decoration(ty, member, kind)
@@ -42,7 +46,7 @@ impl Site<'_, '_> {
         let message = || format!("{} {says}", part_name(context, ty, member));
         self.findings
             .report(name, record.or(context.facts.definition(ty)), message)
-            .note(self.root.user, &format!("used in the {class} storage class here"));
+            .note(self.root.user, &used);
     }
 
     #[cold]
