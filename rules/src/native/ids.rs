@@ -47,7 +47,14 @@ fn is_at_hand(user: Instruction, here: &IdFacts, word: usize, used: &IdFacts) ->
             used.is_in_scope_at(here) && here.opcode() != op::Phi
         }
         IdKind::Type if here.kind() == IdKind::Type => used.is_global(),
-        IdKind::Other if matches!((here.opcode(), word), (op::ExtInst, 3) | (op::Line, 1)) => true,
+        IdKind::Other
+            if matches!(
+                (here.opcode(), word),
+                (op::ExtInst | op::ExtInstWithForwardRefsKHR, 3) | (op::Line, 1)
+            ) =>
+        {
+            true
+        }
         _ => user.is_non_semantic() && used.is_global(),
     }
 }
