@@ -19,7 +19,7 @@ pub(crate) fn write(out: &mut impl Write, reports: &Reports) -> io::Result<()> {
             writeln!(out, ",title={}::{}", property(&diagnostic.rule), lines.join("%0A"))?;
         }
     }
-    Ok(())
+    crate::text::write_summary(out, reports)
 }
 
 fn data(text: &str) -> String {

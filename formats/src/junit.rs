@@ -12,8 +12,11 @@ pub(crate) fn write(out: &mut impl Write, reports: &Reports) -> io::Result<()> {
         format!(r#"name="spirule" tests="{}" failures="{failures}" errors="0""#, reports.modules.len());
     writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
     writeln!(out, "<testsuites {counts}>\n  <testsuite {counts}>")?;
-    let catalog = attribute(&reports.catalog);
-    writeln!(out, r#"    <properties><property name="catalog" value="{catalog}"/></properties>"#)?;
+    writeln!(out, "    <properties>")?;
+    for (name, value) in [("catalog", reports.catalog.as_str())].into_iter().chain(reports.editions()) {
+        writeln!(out, r#"      <property name="{}" value="{}"/>"#, attribute(name), attribute(value))?;
+    }
+    writeln!(out, "    </properties>")?;
     for report in &reports.modules {
         let mut text = Vec::new();
         for diagnostic in &report.diagnostics {

@@ -11,6 +11,7 @@ mod junit;
 mod sarif;
 mod text;
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::str::FromStr;
 
@@ -36,6 +37,15 @@ pub struct Reports {
 impl Reports {
     pub fn all_valid(&self) -> bool {
         self.modules.iter().all(|report| report.valid)
+    }
+
+    /// The edition of each document that binds some module.
+    fn editions(&self) -> BTreeMap<&str, &str> {
+        let all = self.modules.iter().flat_map(|report| &report.editions);
+        // One at a time, since collecting would first copy every module's.
+        let mut editions = BTreeMap::new();
+        editions.extend(all.map(|(document, edition)| (document.as_str(), edition.as_str())));
+        editions
     }
 }
 

@@ -31,14 +31,13 @@ pub(crate) fn log(reports: &Reports) -> Value {
             }));
         }
     }
-    let editions: BTreeMap<_, _> = reports.modules.iter().flat_map(|report| &report.editions).collect();
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
             "tool": {"driver": {"name": "spirule", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
             "results": results,
-            "properties": {"catalog": reports.catalog, "targetEnv": reports.target_env, "editions": editions},
+            "properties": {"catalog": reports.catalog, "targetEnv": reports.target_env, "editions": reports.editions()},
         }],
     })
 }

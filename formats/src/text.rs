@@ -7,11 +7,21 @@ use spirule_engine::{Diagnostic, Place, Severity};
 
 use crate::{Reports, inert, level, wording};
 
+/// How many documents' editions the summary names; JSON has all.
+const SHOWN_EDITIONS: usize = 4;
+
 pub(crate) fn write(out: &mut impl Write, reports: &Reports, color: bool) -> io::Result<()> {
     for report in &reports.modules {
         for diagnostic in &report.diagnostics {
             write_diagnostic(out, &report.name, diagnostic, color)?;
         }
+    }
+    write_summary(out, reports)
+}
+
+/// What the diagnostics leave unsaid, what they were made with, and the counts.
+pub(crate) fn write_summary(out: &mut impl Write, reports: &Reports) -> io::Result<()> {
+    for report in &reports.modules {
         let name = inert(&report.name);
         if report.omitted > 0 {
             writeln!(out, "note: {name} has {} more, not shown", count(report.omitted, "diagnostic"))?;
@@ -32,12 +42,25 @@ pub(crate) fn write(out: &mut impl Write, reports: &Reports, color: bool) -> io:
     if reports.target_env.is_none() {
         writeln!(out, "note: no client API's rules were checked; choose one with --target-env")?;
     }
+    writeln!(out, "note: {}", inert(&provenance(reports)))?;
     let all = || reports.modules.iter().flat_map(|report| &report.diagnostics);
     let errors = all().filter(|diagnostic| diagnostic.severity == Severity::Error).count();
     let valid = reports.modules.iter().filter(|report| report.valid).count();
     let (modules, warnings) =
         (count(reports.modules.len(), "module"), count(all().count() - errors, "warning"));
     writeln!(out, "{valid} of {modules} valid: {}, {warnings}", count(errors, "error"))
+}
+
+fn provenance(reports: &Reports) -> String {
+    let mut editions = Vec::from_iter(reports.editions());
+    editions.sort_by_key(|(document, _)| (*document != "SPIRV", document.starts_with("SPV_")));
+    let shown =
+        editions.iter().take(SHOWN_EDITIONS).map(|(document, edition)| format!(", {document} {edition}"));
+    let rest = match editions.len().saturating_sub(SHOWN_EDITIONS) {
+        0 => String::new(),
+        more => format!(" and {more} more"),
+    };
+    format!("catalog {}{}{rest}", reports.catalog, shown.collect::<String>())
 }
 
 fn count(number: usize, noun: &str) -> String {

@@ -14,8 +14,9 @@ fn reports(name: &str, instructions: &[&str]) -> Reports {
                          "text": null, "check": "It is right."},
         })
     };
-    let module = json!({"name": name, "valid": false, "diagnostics": instructions.iter().map(diagnostic).collect::<Value>()});
-    serde_json::from_value(json!({"catalog": "c", "awaiting_review": 0, "modules": [module]})).unwrap()
+    let module = json!({"name": name, "valid": false, "editions": {"DOC": "r1"},
+                        "diagnostics": instructions.iter().map(diagnostic).collect::<Value>()});
+    serde_json::from_value(json!({"catalog": "c0ffee", "awaiting_review": 0, "modules": [module]})).unwrap()
 }
 
 fn render(format: Format, reports: &Reports) -> String {
@@ -40,6 +41,7 @@ error[DOC-OpX-01]: m is wrong
    = from: DOC, r1, OpX, https://example.org/#OpX
 
 note: no client API's rules were checked; choose one with --target-env
+note: catalog c0ffee, DOC r1
 0 of 1 module valid: 1 error, 0 warnings
 ";
     assert_eq!(render(Format::Text, &reports("m", &["%r = OpX %d"])), expected);
@@ -61,14 +63,25 @@ fn hostile_names_stay_inert_in_every_format() {
     let junit = roxmltree::Document::parse(&junit).unwrap();
     let tags: Vec<_> =
         junit.descendants().map(|node| node.tag_name().name()).filter(|tag| !tag.is_empty()).collect();
-    assert_eq!(tags, ["testsuites", "testsuite", "properties", "property", "testcase", "failure"]);
+    assert_eq!(
+        tags,
+        ["testsuites", "testsuite", "properties", "property", "property", "testcase", "failure"]
+    );
+}
+
+#[test]
+fn every_format_names_the_catalog_and_the_editions() {
+    for name in Format::NAMES {
+        let out = render(name.parse().unwrap(), &reports("m", &[]));
+        assert!(["c0ffee", "DOC", "r1"].iter().all(|part| out.contains(part)), "{name}: {out}");
+    }
 }
 
 #[test]
 fn github_escapes_its_separators() {
     assert_eq!(
-        render(Format::Github, &reports("a:b,c", &["%d"])),
-        "::error file=a%3Ab%2Cc,line=3,col=9,title=DOC-OpX-01::a:b,c is wrong%0A%25d%0AIt is right.%0Ahttps://example.org/#OpX\n"
+        render(Format::Github, &reports("a:b,c", &["%d"])).lines().next().unwrap(),
+        "::error file=a%3Ab%2Cc,line=3,col=9,title=DOC-OpX-01::a:b,c is wrong%0A%25d%0AIt is right.%0Ahttps://example.org/#OpX"
     );
 }
 
