@@ -20,7 +20,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use changes::{Change, Changes, Effect, Kind, Mark, Piece, Side, Subject};
 pub use coverage::{Coverage, DocumentCoverage, SectionCoverage, Tally};
-pub use explain::{EXPLAINED_BYTES, Explanation, Explanations};
+pub use explain::{Explanation, Explanations};
 pub use impact::{Impact, ModuleImpact};
 pub use rule::{CheckText, Example, Neighbor, Revision, RuleDetails, RuleSummary};
 pub use search::{Query, Results};
@@ -41,6 +41,8 @@ pub struct Lookup {
     /// By rule id.
     clauses: OnceLock<HashMap<String, Vec<Clauses>>>,
     index: OnceLock<explain::Index>,
+    /// By document and edition, how that differs from the edition before.
+    changes: HashMap<String, Vec<OnceLock<Changes>>>,
 }
 
 /// What one check of a rule compiled to.
@@ -83,7 +85,10 @@ impl Lookup {
         library.catalog()?;
         let rulebook = library.rulebook()?.cloned().unwrap_or_else(Rulebook::embedded);
         let (embedded_catalog, clauses, index) = Default::default();
-        Ok(Self { library, rulebook, embedded_catalog, clauses, index })
+        let unknown =
+            |document: Document| (document.name().into(), vec![OnceLock::new(); document.editions().len()]);
+        let changes = rulebook.documents().map(unknown).collect();
+        Ok(Self { library, rulebook, embedded_catalog, clauses, index, changes })
     }
 
     /// Whether answers hold the exact sentences.

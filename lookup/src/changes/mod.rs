@@ -16,7 +16,7 @@ use utoipa::ToSchema;
 
 use crate::{CORE, Issue, Lookup, refuse};
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Clone, Serialize, ToSchema)]
 #[non_exhaustive]
 pub struct Changes {
     pub document: String,
@@ -34,7 +34,7 @@ pub struct Changes {
 }
 
 /// One edit, with every place where it was made. The wordings shown are those of the first.
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Clone, Serialize, ToSchema)]
 #[non_exhaustive]
 pub struct Change {
     pub kind: Kind,
@@ -80,7 +80,7 @@ pub enum Effect {
 }
 
 /// A rule as it stands in one edition.
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Clone, Serialize, ToSchema)]
 #[non_exhaustive]
 pub struct Side {
     pub section: String,
@@ -90,7 +90,7 @@ pub struct Side {
 }
 
 /// A place where an edit was made.
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Clone, Serialize, ToSchema)]
 #[non_exhaustive]
 pub struct Subject {
     /// Null for an entry of a table.
@@ -168,7 +168,15 @@ impl Lookup {
         Ok([from, to])
     }
 
+    /// Keeps what one edition changed, which feed readers ask for again and again.
     fn between(&self, issues @ [from, to]: [Issue; 2]) -> Changes {
+        if from.position + 1 != to.position {
+            return self.compare(issues);
+        }
+        self.changes[to.document.name()][to.position].get_or_init(|| self.compare(issues)).clone()
+    }
+
+    fn compare(&self, issues @ [from, to]: [Issue; 2]) -> Changes {
         let siblings = self.rules_of(from.document);
         let rules = self.rulebook.rules().filter(|rule| rule.document().name() == from.document.name());
         let mut all: Vec<_> =

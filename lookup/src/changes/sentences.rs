@@ -68,7 +68,7 @@ impl Lookup {
             erratum: new.filter(|new| new.is_erratum()).and_then(Wording::remark).map(Into::into),
         };
         let section = siblings.get(wording.section()).map_or(&[][..], Vec::as_slice);
-        let effect = match (kind, effect(rule, editions, section)) {
+        let effect = match (kind, self.effect(rule, editions, section)) {
             (Kind::Moved, _) => Effect::Editorial,
             (Kind::Reworded, Effect::Editorial | Effect::Unreviewed)
                 if has_texts && diff::is_markup(old_words, new_words) =>
@@ -95,24 +95,74 @@ impl Lookup {
         })
     }
 
+    /// Compares each side's checks with the other side's whole section, so that a sentence which was only split,
+    /// merged or repeated is editorial.
+    fn effect(&self, rule: Rule, editions: [usize; 2], section: &[Rule]) -> Effect {
+        let own @ [old, new] = &editions.map(|at| checks(rule, at).collect::<Vec<_>>());
+        if editions.iter().zip(own).any(|(&at, checks)| rule.wording(at).is_some() && checks.is_empty()) {
+            return Effect::Unreviewed;
+        }
+        if old.iter().map(|check| check.source()).eq(new.iter().map(|check| check.source())) {
+            return Effect::Editorial;
+        }
+        if own.iter().flatten().any(amends) {
+            let only_amends = own.iter().flatten().all(amends);
+            return if only_amends {
+                Effect::of(!old.is_empty(), !new.is_empty())
+            } else {
+                Effect::Unreviewed
+            };
+        }
+        let related = self.bearing_on(rule, editions, section.iter());
+        let [earlier, later] = editions.map(|at| {
+            related
+                .iter()
+                .flat_map(|&sibling| checks(sibling, at))
+                .filter(|check| !amends(check))
+                .collect::<Vec<_>>()
+        });
+        let tightens = !new.iter().all(|check| check.follows_from(&earlier));
+        let relaxes = !old.iter().all(|check| check.follows_from(&later));
+        // A sentence without a check, which only the other edition has, may be this one in other words.
+        let has_unread = |[here, there]: [usize; 2]| {
+            section.iter().any(|sibling| {
+                sibling.wording(there).is_none()
+                    && sibling.wording(here).is_some_and(|it| it.status() == Status::Unchecked)
+            })
+        };
+        let [from, to] = editions;
+        if old.is_empty() && tightens && has_unread([from, to])
+            || new.is_empty() && relaxes && has_unread([to, from])
+        {
+            return Effect::Unreviewed;
+        }
+        Effect::of(tightens, relaxes)
+    }
+
+    /// Those of `others` whose checks may run where the rule's do. Comparing with the rest would only take time.
+    fn bearing_on<'r>(
+        &self,
+        rule: Rule,
+        editions: [usize; 2],
+        others: impl Iterator<Item = &'r Rule<'r>>,
+    ) -> Vec<Rule<'r>> {
+        let own: HashSet<_> = editions.iter().flat_map(|&at| self.sites(rule, at)).collect();
+        let bears = |other: &Rule| {
+            let mut its = editions.iter().flat_map(|&at| self.sites(*other, at)).peekable();
+            // Native checks, and those on every operand of a kind, name no sites.
+            own.is_empty() || its.peek().is_none() || its.any(|site| own.contains(site))
+        };
+        others.copied().filter(bears).collect()
+    }
+
     /// Whether a rule that only `here` has follows from those that only `there` has, in whatever section.
     fn stands_elsewhere(&self, rule: Rule, [here, there]: [usize; 2], siblings: &Siblings) -> bool {
-        let own: HashSet<_> = self.sites(rule, here).collect();
-        // Native checks have no sites.
-        let overlaps = |other: &&Rule| {
-            let mut its = self.sites(**other, there).peekable();
-            if own.is_empty() { its.peek().is_none() } else { its.any(|site| own.contains(site)) }
-        };
-        let mut others: Vec<_> = siblings
-            .values()
-            .flatten()
-            .filter(|other| other.wording(here).is_none())
-            .filter(overlaps)
-            .collect();
+        let only_there = siblings.values().flatten().filter(|other| other.wording(here).is_none());
+        let mut others = self.bearing_on(rule, [here, there], only_there);
         others.sort_by_key(|other| other.id());
         let others: Vec<_> = others
             .into_iter()
-            .flat_map(|&other| checks(other, there))
+            .flat_map(|other| checks(other, there))
             .filter(|check| !amends(check))
             .collect();
         checks(rule, here).all(|check| check.follows_from(&others))
@@ -125,43 +175,4 @@ fn amends(check: &Check) -> bool {
 
 fn identity(wording: Wording<'_>) -> (&str, bool) {
     (wording.fingerprint(), wording.is_erratum())
-}
-
-/// Compares each side's checks with the other side's whole section, so that a sentence which was only split,
-/// merged or repeated is editorial.
-fn effect(rule: Rule, editions: [usize; 2], section: &[Rule]) -> Effect {
-    let own @ [old, new] = &editions.map(|at| checks(rule, at).collect::<Vec<_>>());
-    if editions.iter().zip(own).any(|(&at, checks)| rule.wording(at).is_some() && checks.is_empty()) {
-        return Effect::Unreviewed;
-    }
-    if old.iter().map(|check| check.source()).eq(new.iter().map(|check| check.source())) {
-        return Effect::Editorial;
-    }
-    if own.iter().flatten().any(amends) {
-        let only_amends = own.iter().flatten().all(amends);
-        return if only_amends { Effect::of(!old.is_empty(), !new.is_empty()) } else { Effect::Unreviewed };
-    }
-    let [earlier, later] = editions.map(|at| {
-        section
-            .iter()
-            .flat_map(|&sibling| checks(sibling, at))
-            .filter(|check| !amends(check))
-            .collect::<Vec<_>>()
-    });
-    let tightens = !new.iter().all(|check| check.follows_from(&earlier));
-    let relaxes = !old.iter().all(|check| check.follows_from(&later));
-    // A sentence without a check, which only the other edition has, may be this one in other words.
-    let has_unread = |[here, there]: [usize; 2]| {
-        section.iter().any(|sibling| {
-            sibling.wording(there).is_none()
-                && sibling.wording(here).is_some_and(|it| it.status() == Status::Unchecked)
-        })
-    };
-    let [from, to] = editions;
-    if old.is_empty() && tightens && has_unread([from, to])
-        || new.is_empty() && relaxes && has_unread([to, from])
-    {
-        return Effect::Unreviewed;
-    }
-    Effect::of(tightens, relaxes)
 }

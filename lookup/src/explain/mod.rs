@@ -14,7 +14,7 @@ use self::message::Message;
 use crate::{Lookup, RuleSummary, current_edition, refuse};
 
 /// The longest log that is read.
-pub const EXPLAINED_BYTES: usize = 16 << 20;
+const EXPLAINED_BYTES: usize = 16 << 20;
 const MESSAGES: usize = 200;
 const RULES_PER_MESSAGE: usize = 3;
 
