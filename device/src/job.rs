@@ -100,6 +100,7 @@ impl Job {
         if let Some(twice) = job.spec_constants.iter().find(|constant| !ids.insert(constant.id)) {
             return Err(JobError(format!("specialization constant {} is given twice", twice.id)));
         }
+        job.spec_constants.iter().try_for_each(|constant| constant.bytes().map(drop))?;
         let mut places = BTreeSet::new();
         for buffer in job.buffers.iter().flatten() {
             let problem = if !places.insert((buffer.set, buffer.binding)) {
@@ -223,6 +224,13 @@ mod tests {
             let error = buffer(fields).unwrap_err().to_string();
             assert!(error.contains(message), "{error}");
         }
+    }
+
+    #[test]
+    fn a_bad_specialization_constant_is_the_job_s_fault() {
+        let error =
+            Job::parse(br#"{"spec_constants": [{"id": 4, "type": "f32", "value": "n/a"}]}"#).unwrap_err();
+        assert!(error.to_string().contains("constant 4 holds \"n/a\""), "{error}");
     }
 
     #[test]

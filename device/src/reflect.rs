@@ -134,7 +134,9 @@ fn choose_entry_point(facts: &Facts, wanted: Option<&str>) -> Result<EntryPoint,
     let name = wanted.or(names.first().filter(|_| names.len() == 1).map(|name| &**name));
     let named = facts.entry_points().iter().filter(|entry| Some(&*entry.name(facts.module())) == name);
     let chosen = named.min_by_key(|entry| entry.model != execution_model::GLCompute);
-    chosen.copied().ok_or_else(|| JobError(format!("the job's entry_point must be one of {names:?}")))
+    let given =
+        wanted.map_or("the job names no entry_point".into(), |name| format!("no entry point is {name:?}"));
+    chosen.copied().ok_or_else(|| JobError(format!("{given}; the module has {:?}", Vec::from_iter(&names))))
 }
 
 fn descriptor_type(facts: &Facts, class: Option<u32>, of: u32) -> DescriptorType {

@@ -12,7 +12,6 @@ use tokio::task::JoinSet;
 
 pub(crate) use self::local::Local;
 use self::process::Process;
-use crate::JobError;
 use crate::nats::{self, NatsOptions, Remote, Remotes};
 use crate::task::{Description, Reply, Task};
 
@@ -66,8 +65,6 @@ pub enum PoolError {
     Unavailable { device: String, reason: String },
     #[error("NATS: {0}")]
     Nats(String),
-    #[error(transparent)]
-    Job(#[from] JobError),
 }
 
 /// A device's identity, health and load.
