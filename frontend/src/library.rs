@@ -37,6 +37,10 @@ fn failure(error: impl std::fmt::Display) -> Error {
     Error::Database(error.to_string())
 }
 
+fn unusable(error: impl std::fmt::Display) -> Error {
+    failure(format!("the database's catalog cannot be used ({error}); run `spirule ingest` again"))
+}
+
 impl Library {
     /// Touches nothing yet. A path with no file is a library with no database.
     pub fn new(path: Option<PathBuf>) -> Self {
@@ -84,7 +88,7 @@ impl Library {
                     == document.editions.len()
             };
             let adds = !catalog.documents.iter().all(is_known) || self.newer_grammar()?.is_some();
-            adds.then(|| Rulebook::from_catalog(catalog)).transpose().map_err(failure)
+            adds.then(|| Rulebook::from_catalog(catalog)).transpose().map_err(unusable)
         })
     }
 
@@ -102,7 +106,7 @@ impl Library {
             let Some(text) = self.store()?.map(Store::grammar).transpose().map_err(failure)? else {
                 return Ok(None);
             };
-            let grammar = Grammar::parse(&text).map_err(failure)?;
+            let grammar = Grammar::parse(&text).map_err(unusable)?;
             Ok((grammar.to_packed() != Rulebook::embedded().grammar().to_packed()).then_some(grammar))
         })
     }

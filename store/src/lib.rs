@@ -126,7 +126,8 @@ impl Store {
         // SQLite gives `:memory:`, `file:…` and the empty name meanings of their own.
         let file = std::path::absolute(path).map_err(|cause| ErrorKind::Other(cause.to_string()).at(path))?;
         // A replacement deletes every row of every table, which foreign keys would make quadratic.
-        let options = options.filename(file).busy_timeout(BUSY_TIMEOUT).foreign_keys(false);
+        let options =
+            options.filename(file).busy_timeout(BUSY_TIMEOUT).foreign_keys(false).disable_statement_logging();
         let connection = block_on(options.connect()).map_err(|error| Failure::from(error).0.at(path))?;
         Ok(Self { path: path.into(), connection: Mutex::new(Some(connection)) })
     }

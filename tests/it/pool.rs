@@ -60,7 +60,7 @@ fn spinning(parents: &[&Process]) -> (usize, u32) {
             .enumerate()
             .flat_map(|(at, parent)| parent.children().into_iter().map(move |pid| (at, pid)))
     };
-    eventually(|| children().find(|&(_, pid)| ticks(pid) > Some(70)))
+    eventually(|| children().find(|&(_, pid)| ticks(pid) > Some(100)))
 }
 
 #[test]
@@ -179,7 +179,7 @@ fn remote_workers_share_jobs_and_one_may_die() {
 
     std::thread::scope(|scope| {
         let interrupted =
-            scope.spawn(|| execute(&service, "swiftshader", &endless(), &with("/timeout_ms", 8000)));
+            scope.spawn(|| execute(&service, "swiftshader", &endless(), &with("/timeout_ms", 15_000)));
         let (busy, orphan) = spinning(&workers.each_ref());
         signal("KILL", workers[busy].0.id());
         // The other worker runs it again, to its deadline.

@@ -16,7 +16,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let catalog = Catalog::read_dir(&crate::checkout::rules().join("catalog"))?;
+    let catalog = Catalog::read_dir(crate::checkout::rules().join("catalog"))?;
     let sentences: BTreeMap<_, _> =
         catalog.documents.iter().flat_map(|it| &it.sentences).map(|it| (it.id.as_str(), it)).collect();
     let header =

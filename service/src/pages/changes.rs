@@ -7,7 +7,7 @@ use axum::extract::State;
 use serde::Deserialize;
 use spirule_lookup::{Changes, Effect, Mark, Spec};
 
-use super::{Page, address, render};
+use super::{Page, address, is_same, render};
 use crate::app::App;
 use crate::problem::{Params, Problem};
 

@@ -7,7 +7,7 @@ use axum::extract::State;
 use serde::Deserialize;
 use spirule_device::{DeviceInfo, Job, Runs, Values};
 
-use super::{Page, fields, link, module, render};
+use super::{Page, fields, is_same, link, module, render};
 use crate::app::App;
 use crate::body::Upload;
 use crate::execute::{execute, prepare};

@@ -134,6 +134,11 @@ fn link(url: &Option<String>) -> Option<&str> {
     url.as_deref().filter(|url| url.starts_with("https://") || url.starts_with("http://"))
 }
 
+/// A template's macro takes texts behind any number of references.
+fn is_same(one: impl AsRef<str>, other: impl AsRef<str>) -> bool {
+    one.as_ref() == other.as_ref()
+}
+
 fn address(path: &str, pairs: &[(&str, &str)]) -> String {
     format!("{path}?{}", form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish())
 }

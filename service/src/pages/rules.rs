@@ -8,7 +8,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 use spirule_lookup::{Explanations, Kind, Lookup, Mark, Query, Results, RuleDetails, RuleSummary};
 use spirule_rules::SelectionError;
 
-use super::{Page, address, link, render};
+use super::{Page, address, is_same, link, render};
 use crate::app::App;
 use crate::problem::{Params, Problem, Segment};
 use crate::routes::InEdition;

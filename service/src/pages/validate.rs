@@ -10,7 +10,7 @@ use spirule_frontend::Choices;
 use spirule_rules::{Profile, Report, Severity, Target};
 
 use super::listing::Listing;
-use super::{Page, fields, file, link, module, render};
+use super::{Page, fields, file, is_same, link, module, render};
 use crate::app::App;
 use crate::batch::Batch;
 use crate::body::Upload;

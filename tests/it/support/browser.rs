@@ -24,6 +24,8 @@ impl Browser {
             "--disable-gpu",
             "--disable-background-networking",
             "--disable-component-update",
+            "--disable-sync",
+            "--no-first-run",
             "--disable-dev-shm-usage",
         ];
         // Chromium's sandbox does not start as root.
@@ -34,6 +36,8 @@ impl Browser {
         let session = browser
             .post("", json!({"capabilities": {"alwaysMatch": {"goog:chromeOptions": {"args": arguments}}}}));
         browser.session += &format!("/{}", session["sessionId"].as_str().unwrap());
+        // Patience for a loaded machine.
+        browser.post("/timeouts", json!({"script": 300_000}));
         browser
     }
 
