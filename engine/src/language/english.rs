@@ -61,13 +61,12 @@ impl<'a> Wording<'a> {
                     continue;
                 }
                 Step::Clause { condition, .. } => self.claim(condition, Mood::MUST),
-                Step::Native { english, .. } => english.trim_end_matches('.').into(),
+                Step::Native { english, .. } => continued(english.trim_end_matches('.')),
                 Step::Allow(condition) => {
                     format!("it is also valid if {}", self.claim(condition, Mood::FACT))
                 }
             };
-            let parts: Vec<&str> = conditions.iter().chain([&demand]).map(String::as_str).collect();
-            sentences.push(capitalized(&parts.join(", ")) + ".");
+            sentences.push(capitalized(&conditioned(&conditions, &demand)) + ".");
         }
         sentences.join(" ")
     }
@@ -87,7 +86,8 @@ impl<'a> Wording<'a> {
                     Form::Logic(inner, ..) if inner != connective => format!("({})", self.claim(side, mood)),
                     _ => self.claim(side, mood),
                 };
-                format!("{} {word} {}", side(a), side(b))
+                let (a, b) = (side(a), side(b));
+                format!("{a} {word} {}", if mood.negated { &b } else { without_repeat(&a, &b) })
             }
             Form::If([condition, a, b]) => {
                 format!("if {}, {}; otherwise {}", fact(condition), self.claim(a, mood), self.claim(b, mood))
@@ -100,7 +100,12 @@ impl<'a> Wording<'a> {
                 format!("for {which} {name} in {}, {}", self.phrase(list), self.claim(body, mood))
             }
             Form::Call(primitive, arguments) => self.filled(&conjugated(primitive.english, mood), arguments),
-            Form::Described { english, arguments, .. } => self.filled(&conjugated(english, mood), arguments),
+            Form::Described { english, arguments, .. } => match arguments.first().map(|first| &first.form) {
+                Some(Form::Variable { name, .. }) if name == "Member" && english == "{0} is present" => {
+                    conjugated("the decoration is on a member of a structure", mood)
+                }
+                _ => self.filled(&conjugated(english, mood), arguments),
+            },
             Form::Constant(value) => match (mood.must, (*value != 0) != mood.negated) {
                 (true, false) => "the instruction must not be used".into(),
                 (_, holds) => holds.to_string(),
@@ -120,12 +125,24 @@ impl<'a> Wording<'a> {
             Form::Operand { name, .. } | Form::Variable { name, .. } => name.clone(),
             _ if term.of == Type::Truth => format!("whether {}", self.claim(term, Mood::FACT)),
             Form::Field { name, instruction, .. } => format!("the {name} of {}", self.owner(instruction)),
-            Form::Call(primitive, arguments) => self.filled(primitive.english, arguments),
+            Form::Call(primitive, arguments) => match arguments.first().map(|argument| &argument.form) {
+                // Such an operand is a type already.
+                Some(Form::Field { name, .. } | Form::Operand { name, .. })
+                    if primitive.name == "type" && name.ends_with("Type") =>
+                {
+                    self.phrase(&arguments[0])
+                }
+                _ => self.filled(primitive.english, arguments),
+            },
             Form::Described { english, arguments, .. } => self.filled(english, arguments),
             Form::Binary(operator, a, b) => {
                 let word = ["plus", "minus", "times", "divided by", "modulo", "masked with"]
                     [*operator as usize - Operator::Add as usize];
-                format!("{} {word} {}", self.phrase(a), self.phrase(b))
+                let side = |side: &Term| match side.form {
+                    Form::Binary(inner, ..) if inner != *operator => format!("({})", self.phrase(side)),
+                    _ => self.phrase(side),
+                };
+                format!("{} {word} {}", side(a), side(b))
             }
             Form::If([condition, a, b]) => {
                 format!(
@@ -135,8 +152,20 @@ impl<'a> Wording<'a> {
                     self.phrase(b)
                 )
             }
+            Form::Length(list) if matches!(list.form, Form::Operand { .. }) => {
+                format!("the number of {} operands", self.phrase(list))
+            }
             Form::Length(list) => format!("the number of {}", self.phrase(list).trim_start_matches("the ")),
-            Form::Index(list, index) => format!("item {} of {}", self.phrase(index), self.phrase(list)),
+            Form::Index(list, index) => {
+                let (list, index) = (self.phrase(list), self.phrase(index));
+                let (noun, owner) =
+                    list.strip_prefix("the members of ").map_or(("item", &*list), |it| ("member", it));
+                match index.as_str() {
+                    "Member" => format!("the decorated {noun} of {owner}"),
+                    _ if index.contains(' ') => format!("the {noun} of {owner} at {index}"),
+                    _ => format!("{noun} {index} of {owner}"),
+                }
+            }
             Form::Quantified { quantifier: Quantifier::Sum, name, list, body, .. } => {
                 format!("the sum over each {name} in {} of {}", self.phrase(list), self.phrase(body))
             }
@@ -211,6 +240,39 @@ pub(crate) fn relation(operator: Operator, mood: Mood) -> String {
         _ => (mood, ""),
     };
     format!("{}{words}", mood.verb("is"))
+}
+
+/// "with X, when A and B, DEMAND".
+pub(crate) fn conditioned(conditions: &[String], demand: &str) -> String {
+    let (mut text, mut follows_when) = (String::new(), false);
+    for condition in conditions {
+        match condition.strip_prefix("when ") {
+            Some(fact) if follows_when => text.extend([" and ", fact]),
+            _ if text.is_empty() => text.push_str(condition),
+            _ => text.extend([", ", condition]),
+        }
+        follows_when = condition.starts_with("when ");
+    }
+    if text.is_empty() { demand.into() } else { format!("{text}, {demand}") }
+}
+
+/// The second of two claims, less the subject and verb that it shares with the first.
+fn without_repeat<'t>(first: &str, second: &'t str) -> &'t str {
+    let shared = [" must be ", " must have "].into_iter().find_map(|verb| {
+        let end = second.find(verb)? + verb.len();
+        (first.starts_with(&second[..end]) && first.matches(" must ").count() == 1).then_some(end)
+    });
+    &second[shared.unwrap_or(0)..]
+}
+
+/// A sentence as the end of another. Names keep their capitals.
+fn continued(sentence: &str) -> String {
+    match sentence.split_once(' ') {
+        Some((word @ ("A" | "An" | "The" | "Each" | "No" | "Only" | "All"), rest)) => {
+            format!("{} {rest}", word.to_lowercase())
+        }
+        _ => sentence.into(),
+    }
 }
 
 /// Puts the template's first `is` or `has` in the mood.

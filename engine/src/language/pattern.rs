@@ -67,19 +67,21 @@ impl Typer<'_> {
                     ));
                 };
                 values.extend(self.values(subject.of, word)?);
-                english.push(self.spelled_out(word));
+                english.extend(self.spelled_out(word));
             }
             (one_of(subject.clone(), values), english)
         };
         Ok(term::described(format!("{{0}} is {}", either(&english)), subject, value))
     }
 
-    /// A short group reads as its members.
-    fn spelled_out(&self, word: &str) -> String {
-        self.vocabulary
-            .group(word)
-            .filter(|members| members.len() <= 6)
-            .map_or(word.into(), |members| either(members))
+    /// A group reads as its members, since its name means nothing outside the rule files.
+    fn spelled_out(&self, word: &str) -> Vec<String> {
+        const MOST: usize = 12;
+        match self.vocabulary.group(word) {
+            Some(members) if members.len() <= MOST => members.clone(),
+            Some(members) => members[..4].iter().cloned().chain(["the like".into()]).collect(),
+            None => vec![word.into()],
+        }
     }
 
     fn values(&self, of: Type, word: &str) -> Result<Vec<u32>, String> {
@@ -103,9 +105,11 @@ impl Typer<'_> {
             self.word(id, word, &mut demands)?;
         }
         let Demands { mut bits, mut tests, mut english } = demands;
+        // A sign or a width alone is a quality: "unsigned" does not say that a vector would do.
+        let is_quality = matches!(&english[..], [word] if word.ends_with("signed") || word.ends_with("-bit"));
         if bits != 0 && bits & shape::SHAPES == 0 {
             bits |= shape::SCALAR_OR_VECTOR;
-            english.push("scalar or vector".into());
+            english.extend((!is_quality).then(|| "scalar or vector".into()));
         }
         if bits != 0 && id.of == Type::Instruction {
             return Err(format!("{} is an instruction, which has no shape", self.english(id)));
@@ -114,7 +118,9 @@ impl Typer<'_> {
             tests.insert(0, Form::Shape(id.clone(), bits).typed(Type::Truth));
         }
         let mut english = english.join(" ");
-        if id.of != Type::Instruction {
+        // A definition's English is complete.
+        let is_defined = matches!(&pattern.words[..], [word] if self.vocabulary.definition(word).is_some());
+        if id.of != Type::Instruction && !is_quality && !is_defined {
             english = with_article(&english);
         }
         if let Some(inner) = &pattern.inner {
@@ -164,7 +170,7 @@ impl Typer<'_> {
             english
         } else {
             demands.tests.push(self.defined_by(id, word)?);
-            self.spelled_out(word)
+            either(&self.spelled_out(word))
         };
         demands.english.push(english);
         Ok(())

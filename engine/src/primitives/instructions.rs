@@ -7,7 +7,7 @@ use super::{known, maybe, primitives};
 use crate::evaluate::frame::{Frame, Value};
 
 primitives! {
-    this() -> instruction, "the instruction", Value(|f, _| maybe(f.instruction.map(Instruction::index)));
+    this() -> instruction, "this instruction", Value(|f, _| maybe(f.instruction.map(Instruction::index)));
     definition(id) -> instruction, "{0}", Value(|f, [x, ..]| maybe(f.context.module.definition_index(x)));
     opcode(instruction) -> opcode, "the instruction of {0}", Value(|f, [i, ..]| known(facts(f, i)?.opcode()));
     result(instruction) -> id, "the result of {0}", Value(|f, [i, ..]| maybe(f.context.instruction(i)?.result()));

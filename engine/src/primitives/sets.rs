@@ -6,7 +6,7 @@ use crate::evaluate::frame::{Frame, Value};
 primitives! {
     set_version(instruction) -> int, "the version of the imported set", Value(set_version);
     source_lines(id) -> int, "the number of lines in the text of {0}", Value(|f, [source, ..]| maybe(Some(f.context.facts.source_text(source)?.line_count())));
-    source_columns(id, int) -> int, "the last column of line {1} in the text of {0}", Value(|f, [source, line, _]| {
+    source_columns(id, int) -> int, "the last column of that line in the text of {0}", Value(|f, [source, line, _]| {
         maybe(Some(f.context.facts.source_text(source)?.line(line as usize)?.len() + 1))
     });
 }

@@ -11,7 +11,7 @@ use crate::Context;
 use crate::evaluate::frame::{self, Frame, word};
 use crate::evaluate::naive;
 use crate::language::check::{Piece, Step};
-use crate::language::english::{Mood, Wording, capitalized, relation};
+use crate::language::english::{Mood, Wording, capitalized, conditioned, relation};
 use crate::language::site::Bucket;
 use crate::language::syntax::{Connective, Quantifier};
 use crate::language::term::{Form, Term, Type};
@@ -33,8 +33,9 @@ pub(super) fn explain(mut frame: Frame, check: &TypedCheck, step: usize) -> Opti
         Some(pieces) => pieces.iter().map(|piece| explainer.piece(piece)).collect(),
         None => {
             reasons.dedup();
-            reasons.push(explainer.failure(failing, wanted));
-            reasons.join(", ")
+            let failure = explainer.failure(failing, wanted);
+            reasons.retain(|reason| !goes_without_saying(reason, &failure));
+            conditioned(&reasons, &failure)
         }
     };
     let word = explainer.blamed_word(failing).or_else(|| explainer.blamed_word(condition));
@@ -125,6 +126,9 @@ impl Explainer<'_> {
                     expected = format!("{expected}, which is {}", self.found(b, false));
                 }
                 let found = if by_name { self.shown(a) } else { self.found(a, false) };
+                if phrase(a).ends_with(&found) && (by_name || phrase(a) == found) {
+                    return format!("{} {} {expected}", phrase(a), relation(*operator, mood));
+                }
                 format!("{} is {found}, but {} {expected}", phrase(a), relation(*operator, mood))
             }
             Form::Described { english, arguments, .. }
@@ -141,7 +145,10 @@ impl Explainer<'_> {
             }
             _ => {
                 let mut evidence = Vec::new();
-                self.gather(term, &mut evidence);
+                // Of one thing that must not be so, the demand says all.
+                if wanted || matches!(term.form, Form::Logic(..)) {
+                    self.gather(term, &mut evidence);
+                }
                 let demand = self.worded(|wording| wording.claim(term, mood));
                 if evidence.is_empty() { demand } else { format!("{demand}, but {}", evidence.join(" and ")) }
             }
@@ -187,8 +194,8 @@ impl Explainer<'_> {
             Some(name) if context.facts.ty(id).opcode() == op::TypeVoid && kind != Some(IdKind::Type) => {
                 format!("the result of {name}")
             }
-            Some(_) if by_definition && kind == Some(IdKind::Type) => format!("the type of {description}"),
-            Some(name) if by_definition && kind != Some(IdKind::Other) => {
+            Some(_) if by_definition && kind == Some(IdKind::Type) => format!("a type ({description})"),
+            Some(name) if by_definition && !matches!(kind, Some(IdKind::Other | IdKind::Label)) => {
                 format!("{description} from {name}")
             }
             _ => description,
@@ -258,6 +265,18 @@ impl Explainer<'_> {
             form => form.children().into_iter().find_map(|part| self.blamed_word(part)),
         }
     }
+}
+
+/// Whether a reason is only that things are as they usually are, counts positions, or is said again by the failure.
+fn goes_without_saying(reason: &str, failure: &str) -> bool {
+    let Some((subject, state)) = reason.strip_prefix("when ").and_then(|claim| claim.split_once(" is "))
+    else {
+        return false;
+    };
+    matches!(state, "not present" | "not given" | "not on a member of a structure")
+        || subject.starts_with(|first: char| first.is_ascii_digit())
+        || state == "present" && failure.contains(subject)
+        || failure.strip_prefix(subject).is_some_and(|rest| rest.starts_with(" is "))
 }
 
 /// Whether what was found says more than that the predicate is false.

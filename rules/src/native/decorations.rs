@@ -23,7 +23,9 @@ fn check_application(context: &Context, findings: &mut Findings, application: In
     if application.opcode() == op::GroupDecorate {
         if let Some((id, _)) = repeats(&mut targets.to_vec(), |&id| id).next() {
             findings
-                .report("decorated_once", application, || format!("{} is a target twice", context.name(id)))
+                .report("decorated_once", application, || {
+                    format!("{} is listed twice as a target", context.name(id))
+                })
                 .operand(id);
         }
         return;
