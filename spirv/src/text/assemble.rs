@@ -150,6 +150,13 @@ impl<'a> Assembler<'a> {
             if let Some(format) = Format::of_type(words).or_else(of_value) {
                 self.formats.insert(result, format);
             }
+            // From the words, since the name may have been written as raw ones.
+            if words[0] as u16 == op::ExtInstImport {
+                let name =
+                    words.iter().skip(2).flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0);
+                let set = self.grammar.set_named(&String::from_utf8_lossy(&Vec::from_iter(name)));
+                self.sets.extend(set.map(|set| (result, set)));
+            }
         }
         Ok(())
     }
@@ -212,7 +219,7 @@ impl<'a> Assembler<'a> {
 
     fn raw(&mut self, token: Token<'a>) -> Step {
         let word = match token.text.as_bytes()[0] {
-            b'"' => return self.string(token).map(drop),
+            b'"' => return self.string(token),
             b'%' => Some(self.id(token)?),
             b'!' => number::word(&token.text[1..]),
             _ => number::word(token.text).or_else(|| Some(Format::FLOAT32.parse(token.text)? as u32)),
@@ -225,7 +232,7 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
-    fn string(&mut self, token: Token<'_>) -> Step<Vec<u8>> {
+    fn string(&mut self, token: Token<'_>) -> Step {
         let Some(bytes) = unquote(token.text) else { return expected(token, "a string between two quotes") };
         if bytes.contains(&0) {
             return expected(token, "a string without a NUL, which would end it early");
@@ -233,20 +240,13 @@ impl<'a> Assembler<'a> {
         let (whole, rest) = bytes.as_chunks();
         self.words.extend(whole.iter().map(|&word| u32::from_le_bytes(word)));
         self.words.push(rest.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte)));
-        Ok(bytes)
+        Ok(())
     }
 
     fn operand(&mut self, spec: OperandSpec<'a>, token: Token<'a>, start: usize) -> Step {
         let opcode = self.words[start] as u16;
         match spec.category() {
-            Category::String => {
-                let bytes = self.string(token)?;
-                if opcode == op::ExtInstImport {
-                    let set = self.grammar.set_named(&String::from_utf8_lossy(&bytes));
-                    self.sets.extend(set.map(|set| (self.words[start + 1], set)));
-                }
-                Ok(())
-            }
+            Category::String => self.string(token),
             Category::TypedNumber => self.typed_number(token, self.words[start + 1]),
             Category::Integer if opcode == op::Switch => self.typed_number(token, self.words[start + 1]),
             Category::Integer => self.push(number::word(token.text), token, "a 32-bit integer"),

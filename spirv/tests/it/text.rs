@@ -24,6 +24,13 @@ fn llc_output_assembles() {
 }
 
 #[test]
+fn a_set_whose_name_needs_raw_words_keeps_its_instructions() {
+    let text =
+        "%1 = OpExtInstImport \"NonSemantic.Shader.DebugInfo.\u{1e}\" %3 = OpExtInst %2 %1 DebugInfoNone";
+    assert_eq!(words(&Disassembler::numeric().module(&module(text))), words(text));
+}
+
+#[test]
 fn names_and_lines_are_kept() {
     let assembly =
         assemble(&GRAMMAR, "%a = OpTypeVoid\n\n%1 = OpTypeFunction\n %a", Version::new(1, 0)).unwrap();
