@@ -214,8 +214,11 @@ impl<'a> Structure<'a> {
         let &Roles { merge, continue_target: target, back_edge_block: last, .. } = self.roles(header);
         let (dominates, name) =
             (|above, below| self.dominators.dominates(above, below), |block| self.name(block));
-        if merge == NONE || !self.dominators.is_reachable(header) {
+        if !self.dominators.is_reachable(header) {
             true
+        } else if merge == NONE {
+            // Cases have no end without a merge block. Another rule says why there is none.
+            self.context.facts.terminator(header).opcode() != op::Switch
         } else if merge == target || self.roles(merge).merge_of != header {
             // Rules that need no structure report these.
             false
