@@ -12,20 +12,23 @@ pub struct Graph {
 impl Graph {
     /// Each node's edges keep the order that they have in `edges`.
     pub fn new(node_count: usize, edges: &[(u32, u32)]) -> Self {
+        Self::from_edges(node_count, edges.iter().copied())
+    }
+
+    /// [`Graph::new`] with no list of the edges in memory. It goes through them twice.
+    pub fn from_edges(node_count: usize, edges: impl Iterator<Item = (u32, u32)> + Clone) -> Self {
+        // Until the end, a node's cursor stands where the next node's start will.
         let mut starts = vec![0; node_count + 1];
-        for &(from, _) in edges {
-            starts[from as usize] += 1;
-        }
+        edges.clone().for_each(|(from, _)| starts[from as usize + 1] += 1);
         let mut total = 0;
         for start in &mut starts {
-            total += *start;
-            *start = total;
+            total += std::mem::replace(start, total);
         }
-        let mut targets = vec![0; edges.len()];
-        for &(from, to) in edges.iter().rev() {
-            starts[from as usize] -= 1;
-            targets[starts[from as usize] as usize] = to;
-        }
+        let mut targets = vec![0; total as usize];
+        edges.for_each(|(from, to)| {
+            targets[starts[from as usize + 1] as usize] = to;
+            starts[from as usize + 1] += 1;
+        });
         Self { starts, targets }
     }
 
@@ -76,11 +79,9 @@ impl Graph {
     }
 
     pub fn reversed(&self) -> Self {
-        let mut edges = Vec::with_capacity(self.targets.len());
-        for from in 0..self.node_count() as u32 {
-            edges.extend(self.edges(from).iter().map(|&to| (to, from)));
-        }
-        Self::new(self.node_count(), &edges)
+        let edges =
+            (0..self.node_count() as u32).flat_map(|from| self.edges(from).iter().map(move |&to| (to, from)));
+        Self::from_edges(self.node_count(), edges)
     }
 }
 
@@ -140,6 +141,7 @@ impl Dominators {
                 stack.extend(successors.edges(node).iter().rev().map(|&next| (next, number)));
             }
         }
+        drop(stack);
         find_dominators(&mut visits, &nodes, predecessors);
 
         for at in (1..visits.len()).rev() {

@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
 use crate::corpus::Choice;
 
 const COLD_BYTES: usize = 2048;
+/// A command is not run again once its runs have taken this long.
+const PATIENCE: Duration = Duration::from_secs(3);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,7 +24,7 @@ pub struct Args {
     #[arg(long)]
     also: Vec<PathBuf>,
     /// Each time is the least of so many runs
-    #[arg(long, default_value_t = 5)]
+    #[arg(long, default_value_t = 15)]
     runs: usize,
 }
 
@@ -45,16 +47,24 @@ pub fn run(args: &Args) -> Result<()> {
             small.push((bytes.len().abs_diff(COLD_BYTES), (entry.args, path)));
         }
     }
-    singles.extend(args.also.iter().map(|path| (path.display().to_string(), (Vec::new(), path.clone()))));
     println!("{:48} {:>10} {:>10} {:>7} {:>9} {:>9}", "", "spirv-val", "spirule", "ratio", "peak", "allowed");
     let folders: Vec<Job> = folders.into_iter().collect();
-    args.compare(
-        &format!("{} small modules in {} folders", small.len(), folders.len()),
-        &folders,
-        args.runs,
-    )?;
+    let name = format!("{} small modules in {} folders", small.len(), folders.len());
+    let mut total = args.compare(&name, &folders, args.runs)?;
+    if let Some(folder) = folders.iter().max_by_key(|job| small.iter().filter(|it| it.1.0 == job.0).count()) {
+        args.compare(
+            &format!("of those, the fullest folder ({})", folder.0[1]),
+            std::slice::from_ref(folder),
+            args.runs,
+        )?;
+    }
     for (name, job) in singles {
-        args.compare(&name, &[job], args.runs)?;
+        let times = args.compare(&name, &[job], args.runs)?;
+        total = [total[0] + times[0], total[1] + times[1]];
+    }
+    println!("{}", row("the whole corpus", total));
+    for path in &args.also {
+        args.compare(&path.display().to_string(), &[(Vec::new(), path.clone())], args.runs)?;
     }
     if let Some((_, job)) = small.iter().min() {
         args.compare("one 2 KB module", std::slice::from_ref(job), 40 * args.runs)?;
@@ -69,13 +79,13 @@ impl Args {
         command
     }
 
-    fn compare(&self, name: &str, jobs: &[Job], runs: usize) -> Result<()> {
+    fn compare(&self, name: &str, jobs: &[Job], runs: usize) -> Result<[f64; 2]> {
         let (mut theirs, mut ours) = (0.0, 0.0);
         for job in jobs {
             theirs += seconds(Command::new("spirv-val").args(&job.0).arg(&job.1), runs)?;
             ours += seconds(&mut self.spirule(job, 1), runs)?;
         }
-        print!("{name:48} {:7.2} ms {:7.2} ms {:6.1}×", theirs * 1e3, ours * 1e3, theirs / ours);
+        print!("{}", row(name, [theirs, ours]));
         if let [job] = jobs
             && job.1.is_file()
         {
@@ -83,7 +93,7 @@ impl Args {
             print!(" {:5.1} MiB {allowed:5.1} MiB", peak_mebibytes(&self.spirule(job, 1))?);
         }
         println!();
-        Ok(())
+        Ok([theirs, ours])
     }
 
     /// Copies fill the folder until start-up no longer counts.
@@ -106,13 +116,18 @@ impl Args {
     }
 }
 
+fn row(name: &str, [theirs, ours]: [f64; 2]) -> String {
+    format!("{name:48} {:8.2} ms {:6.2} ms {:6.1}×", theirs * 1e3, ours * 1e3, theirs / ours)
+}
+
 pub fn allowed_mebibytes(module_bytes: u64) -> f64 {
     8.0 * module_bytes as f64 / f64::from(1 << 20) + 16.0
 }
 
 pub fn seconds(command: &mut Command, runs: usize) -> Result<f64> {
     command.stdout(Stdio::null()).stderr(Stdio::null());
-    (0..runs).try_fold(f64::MAX, |least, _| {
+    let first = Instant::now();
+    (0..runs).take_while(|_| first.elapsed() < PATIENCE).try_fold(f64::MAX, |least, _| {
         let start = Instant::now();
         let status = command.status().with_context(|| format!("cannot run {:?}", command.get_program()))?;
         ensure!(matches!(status.code(), Some(0 | 1)), "{command:?} ended with {status}");

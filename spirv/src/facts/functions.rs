@@ -159,6 +159,7 @@ impl<'m> Facts<'m> {
                 }
             }
             let successors = Graph::new(self.blocks.len(), &edges);
+            drop((edges, last_source));
             let predecessors = successors.reversed();
             let entries = self.functions.iter().filter_map(|function| function.blocks.clone().next());
             let dominators = Dominators::new(&successors, &predecessors, entries);

@@ -28,6 +28,17 @@ struct Roles {
     case_of: u32,
 }
 
+impl Roles {
+    const PLAIN: Self = Self {
+        merge: NONE,
+        continue_target: NONE,
+        back_edge_block: NONE,
+        merge_of: NONE,
+        continues: NONE,
+        case_of: NONE,
+    };
+}
+
 struct Structure<'a> {
     context: &'a Context<'a>,
     branches: &'a Graph,
@@ -58,58 +69,45 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
                     == 0)
         })
         .collect();
+    drop((search, is_announced));
     constructs::check(&structure, findings, &is_sound);
+}
+
+/// A header's merge block and its continue target, each if it is a block of the same function.
+#[inline]
+fn declared_targets(context: &Context, header: u32) -> [u32; 2] {
+    let (facts, blocks) = (context.facts, context.facts.blocks());
+    let is_local = |&block: &u32| blocks[block as usize].function == blocks[header as usize].function;
+    let local = |id| facts.block_with_label(id).filter(is_local).unwrap_or(NONE);
+    match merge_instruction(context, header).map(|it| (local(it.word(1)), it)) {
+        None | Some((NONE, _)) => [NONE; 2],
+        Some((merge, it)) => [merge, if it.opcode() == op::LoopMerge { local(it.word(2)) } else { NONE }],
+    }
 }
 
 impl<'a> Structure<'a> {
     fn new(context: &'a Context<'a>) -> Self {
         let (facts, branches) = (context.facts, &context.facts.control_flow().successors);
-        let plain = Roles {
-            merge: NONE,
-            continue_target: NONE,
-            back_edge_block: NONE,
-            merge_of: NONE,
-            continues: NONE,
-            case_of: NONE,
-        };
-        let mut roles = vec![plain; facts.blocks().len()];
-        let mut edges = Vec::with_capacity(roles.len() * 2);
-        for (from, block) in (0..).zip(facts.blocks()) {
-            let local = |id| {
-                facts
-                    .block_with_label(id)
-                    .filter(|&to| facts.blocks()[to as usize].function == block.function)
-            };
-            let declaration = merge_instruction(context, from);
-            if let Some(merge) = declaration.and_then(|it| local(it.word(1))) {
-                (roles[from as usize].merge, roles[merge as usize].merge_of) = (merge, from);
-                edges.push((from, merge));
-                if let Some(target) =
-                    declaration.filter(|it| it.opcode() == op::LoopMerge).and_then(|it| local(it.word(2)))
-                {
-                    (roles[from as usize].continue_target, roles[target as usize].continues) = (target, from);
-                    edges.push((from, target));
-                }
-            }
-            edges.extend(branches.edges(from).iter().map(|&to| (from, to)));
-            if facts.terminator(from).opcode() == op::Switch {
-                let merge = roles[from as usize].merge;
-                branches
-                    .edges(from)
-                    .iter()
-                    .filter(|&&to| to != merge)
-                    .for_each(|&to| roles[to as usize].case_of = from);
-            }
-        }
-        let edges = Graph::new(roles.len(), &edges);
+        let blocks = 0..facts.blocks().len() as u32;
+        let edges = blocks.clone().flat_map(|from| {
+            let declared = declared_targets(context, from).into_iter().filter(|&to| to != NONE);
+            declared.chain(branches.edges(from).iter().copied()).map(move |to| (from, to))
+        });
+        let edges = Graph::from_edges(blocks.len(), edges);
         let entries = facts.functions().iter().filter_map(|function| function.blocks.clone().next());
-        Self {
-            context,
-            branches,
-            dominators: Dominators::new(&edges, &edges.reversed(), entries),
-            edges,
-            roles,
+        let dominators = Dominators::new(&edges, &edges.reversed(), entries);
+        let mut roles = vec![Roles::PLAIN; blocks.len()];
+        for from in blocks {
+            let [merge, target] = declared_targets(context, from);
+            (roles[from as usize].merge, roles[from as usize].continue_target) = (merge, target);
+            roles.get_mut(merge as usize).into_iter().for_each(|merge| merge.merge_of = from);
+            roles.get_mut(target as usize).into_iter().for_each(|target| target.continues = from);
+            if facts.terminator(from).opcode() == op::Switch {
+                let cases = branches.edges(from).iter().filter(|&&to| to != merge);
+                cases.for_each(|&to| roles[to as usize].case_of = from);
+            }
         }
+        Self { context, branches, edges, dominators, roles }
     }
 
     fn roles(&self, block: u32) -> &Roles {
@@ -293,7 +291,7 @@ enum State {
 struct Search {
     states: Vec<State>,
     /// The open blocks, and how many edges of each were followed.
-    stack: Vec<(u32, usize)>,
+    stack: Vec<(u32, u32)>,
     postorder: Vec<u32>,
     back_edges: Vec<[u32; 2]>,
 }
@@ -309,8 +307,8 @@ impl Search {
             self.open(root);
             while let Some((from, followed)) = self.stack.last_mut() {
                 let (from, edges) = (*from, structure.edges.edges(*from));
-                let is_branch = *followed >= edges.len() - structure.branches.edges(from).len();
-                let next = edges.get(*followed);
+                let is_branch = *followed as usize >= edges.len() - structure.branches.edges(from).len();
+                let next = edges.get(*followed as usize);
                 *followed += 1;
                 match next {
                     Some(&to) if is_branch && self.states[to as usize] == State::Open => {
