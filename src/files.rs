@@ -29,8 +29,15 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     read().with_context(|| format!("cannot read {path:?}"))
 }
 
+/// [`read`] for what goes to no validator, which would refuse a file that was cut off.
+pub(crate) fn read_whole(path: &Path) -> Result<Vec<u8>> {
+    let bytes = read(path)?;
+    ensure!(bytes.len() <= MODULE_BYTES, "{path:?} is larger than {} MiB", MODULE_BYTES >> 20);
+    Ok(bytes)
+}
+
 pub(crate) fn read_text(path: &Path) -> Result<String> {
-    let text = String::from_utf8(read(path)?).with_context(|| format!("{path:?} is not UTF-8"))?;
+    let text = String::from_utf8(read_whole(path)?).with_context(|| format!("{path:?} is not UTF-8"))?;
     Ok(text.trim_start_matches('\u{feff}').into())
 }
 

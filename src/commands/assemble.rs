@@ -29,7 +29,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
-    let input = files::read(&args.path)?;
+    let input = files::read_whole(&args.path)?;
     let version = Version::from_word(args.target_env.spirv_version());
     let words = |grammar: &Grammar| {
         let text = assembly_text(&input).ok_or_else(|| anyhow!("it is not SPIR-V assembly"))?;

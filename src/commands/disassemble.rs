@@ -25,7 +25,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
-    let input = files::read(&args.path)?;
+    let input = files::read_whole(&args.path)?;
     match args.database.library()?.with_grammar(|grammar| Module::decode(grammar, &input))? {
         Ok(module) => {
             let disassembler = if args.raw_id { Disassembler::numeric() } else { Disassembler::new(&module) };
