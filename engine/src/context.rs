@@ -28,6 +28,8 @@ pub struct Context<'a> {
     /// By the type's place in the facts.
     shapes: Vec<u32>,
     work_left: Cell<u64>,
+    /// Set while house rules run, since nothing else bounds what they do on each instruction.
+    pub(crate) meters_terms: Cell<bool>,
     entry_points: OnceCell<Vec<u32>>,
     /// The index of each `OpGraphARM`.
     graphs: OnceCell<Vec<usize>>,
@@ -71,6 +73,7 @@ impl<'a> Context<'a> {
             assembly,
             shapes: facts.types().iter().map(shape::of).collect(),
             work_left: Cell::new(limits::work(module.words().len())),
+            meters_terms: Cell::new(false),
             entry_points: OnceCell::new(),
             graphs: OnceCell::new(),
             operations: OnceCell::new(),
@@ -198,6 +201,11 @@ impl<'a> Context<'a> {
         let left = self.work_left.get().saturating_sub(steps as u64);
         self.work_left.set(left);
         (left > 0).then_some(())
+    }
+
+    /// Spends work on the terms of a house rule.
+    pub(crate) fn meter(&self, terms: usize) -> Option<()> {
+        if self.meters_terms.get() { self.spend(terms) } else { Some(()) }
     }
 
     /// Whether the work was spent. Wording the failures then gets a fresh allowance.

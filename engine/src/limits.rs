@@ -27,7 +27,7 @@ pub(crate) const DEFINITION_DEPTH: usize = 10;
 /// Quantifier variables alive at once.
 pub(crate) const VARIABLES: usize = 8;
 
-/// Steps that all quantifiers together may take on a module of so many words.
+/// Steps that all quantifiers together, and the terms of house rules, may take on a module of so many words.
 pub(crate) fn work(words: usize) -> u64 {
     10_000_000 + 1000 * words as u64
 }

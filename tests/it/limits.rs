@@ -41,6 +41,23 @@ fn sizes_are_bounded_on_the_wire_and_inflated() {
 }
 
 #[test]
+fn house_rules_get_bounded_work() {
+    let clauses: String =
+        (0..500).map(|at| format!("  require opcode(this) is not OpStore or {at} < 0\n")).collect();
+    let rules: String =
+        (0..4).map(|at| format!("rule ACME-{at}\n  about \"x\"\n  on OpNoLine\n{clauses}")).collect();
+    let service = Service::start("");
+    let report = |count| {
+        let module = read(VALID).replace("OpReturn", &("OpNoLine\n".repeat(count) + "OpReturn"));
+        service
+            .post_parts("/v1/validate?format=text", &[("module", "m", &module), ("rules", "r", &rules)])
+            .text
+    };
+    assert_has(&report(100), "1 of 1 module valid");
+    assert_has(&report(10_000), "more work");
+}
+
+#[test]
 fn slow_headers_and_bodies_are_cut_off() {
     let service = Service::start("--header-timeout 1 --body-timeout 1");
     let head = stall(&service, "POST /v1/validate HTTP/1.1\r\n");

@@ -24,6 +24,7 @@ impl Interpreter<'_> {
     }
 
     fn node(self, frame: &mut Frame, node: Node) -> Value {
+        frame.context.meter(1)?;
         let Node { operation, variant, a, b, c } = node;
         match operation {
             operation::WIDE_CONSTANT => Some(node.wide()),

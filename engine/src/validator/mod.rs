@@ -155,6 +155,7 @@ impl Validator {
         for book in [&self.book].into_iter().chain(&self.house_rules) {
             let mut findings = Findings::new(&context, book);
             book.rulebook.passes().iter().for_each(|pass| pass(&context, &mut findings));
+            context.meters_terms.set(!std::ptr::eq(book, &self.book));
             findings.run_checks();
             if context.renew_work() {
                 report.valid = false;

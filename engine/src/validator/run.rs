@@ -30,6 +30,7 @@ impl<'a> Findings<'a> {
         for check in
             tables.checks_in(bucket.key()).filter(|&check| tables.checks[check].bit() & suspects != 0)
         {
+            let Some(()) = self.context.meter(tables.checks[check].steps.range().len()) else { return };
             self.run_check(check, frame, &mut blamed);
         }
     }
