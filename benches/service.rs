@@ -29,7 +29,7 @@ fn main() {
 
 /// A valid binary of 2 KB, and a script with which wrk posts it.
 fn posting_script(folder: &Folder) -> String {
-    let sums: String = (0..56).map(|at| format!("%sum{at} = OpFAdd %float %value %result\n")).collect();
+    let sums: String = (0..65).map(|at| format!("%sum{at} = OpFAdd %float %value %result\n")).collect();
     let module =
         assembled(&folder.write("module.spvasm", read(VALID).replace("OpReturn", &(sums + "OpReturn"))));
     println!("the module has {} bytes", module.len());

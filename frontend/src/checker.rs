@@ -22,6 +22,7 @@ pub struct Checker {
 
 struct Compiled {
     digest: String,
+    awaiting_review: usize,
     validators: Vec<Validator>,
 }
 
@@ -35,7 +36,12 @@ pub struct Checked {
 impl Compiled {
     fn new(rulebook: &Rulebook, selections: &[Selection]) -> Result<Self, SelectionError> {
         let validators = selections.iter().map(|selection| Validator::new(rulebook, selection));
-        Ok(Self { digest: rulebook.digest().into(), validators: validators.collect::<Result<_, _>>()? })
+        let validators = validators.collect::<Result<Vec<_>, _>>()?;
+        Ok(Self {
+            digest: rulebook.digest().into(),
+            awaiting_review: validators[0].awaiting_review(),
+            validators,
+        })
     }
 }
 
@@ -134,7 +140,7 @@ impl Checker {
         let mut reports = Reports::default();
         reports.catalog.clone_from(&compiled.digest);
         reports.target_env = compiled.validators[0].target().map(|target| target.name().into());
-        reports.awaiting_review = compiled.validators[0].awaiting_review();
+        reports.awaiting_review = compiled.awaiting_review;
         reports.modules = checked.into_iter().map(|checked| checked.report).collect();
         self.library.quote(reports.modules.iter_mut().flat_map(|report| &mut report.diagnostics))?;
         Ok(reports)
