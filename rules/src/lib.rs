@@ -17,7 +17,7 @@
 //! # Ok::<(), spirule_rules::SelectionError>(())
 //! ```
 //!
-//! A [`Validator`] compiles its checks as modules need them, so keep one for each [`Selection`]; threads may share it.
+//! Keep one [`Validator`] for each [`Selection`]; threads may share it. An optimised build validates far faster.
 //! Nothing here does I/O, starts a thread or needs a runtime.
 //!
 //! The items that these pages show are stable. Hidden ones, and the other `spirule-*` crates, are internal.

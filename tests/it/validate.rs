@@ -18,6 +18,17 @@ fn text_shows_the_operand_its_definition_and_the_rule() {
 }
 
 #[test]
+fn a_file_past_the_size_limit_is_refused_and_never_read_in_part() {
+    let folder = Folder::new();
+    let path = folder.write("huge.spvasm", read(VALID) + "\n;");
+    std::fs::File::options().append(true).open(&path).unwrap().set_len((128 << 20) + 1).unwrap();
+    let (validated, assembled) = (spirule(&format!("validate {path}")), spirule(&format!("as {path} -o -")));
+    assert_eq!((validated.code, assembled.code), (1, 2));
+    assert_has(&validated.stdout, "larger than 128 MiB");
+    assert_has(&assembled.stderr, "larger than 128 MiB");
+}
+
+#[test]
 fn the_exit_status_tells_valid_from_invalid_from_trouble() {
     let code = |arguments: &str| spirule(&format!("validate {arguments}")).code;
     assert_eq!(

@@ -33,6 +33,7 @@ primitives! {
     });
     has_float_mode(instruction, ExecutionMode, int) -> truth, "{0} has {1} for {2}-bit floats", Value(|f, [e, mode, width]| {
         let mut modes = f.context.facts.execution_modes(f.context.facts.entry_point(e)?.function);
+        f.context.spend(modes.len())?;
         known(modes.any(|it| it.words_from(2) == [mode, width]))
     });
     float_operands(instruction, int) -> int, "the number of {1}-bit floating-point operands of {0}", Value(|f, [i, width, _]| {

@@ -37,7 +37,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
 
 fn check_modes(context: &Context, findings: &mut Findings, function: u32) {
     let modes = context.facts.execution_modes(function);
-    if modes.clone().nth(1).is_none() {
+    if modes.len() < 2 {
         return;
     }
     // The modes that control floats are given once for each width or type, and some exclude each other there.

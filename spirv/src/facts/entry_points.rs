@@ -85,7 +85,7 @@ impl<'m> Facts<'m> {
     }
 
     /// The `OpExecutionMode` and `OpExecutionModeId` instructions on the function with this id, by mode.
-    pub fn execution_modes(&self, function: u32) -> impl Iterator<Item = Instruction<'m>> + Clone {
+    pub fn execution_modes(&self, function: u32) -> impl ExactSizeIterator<Item = Instruction<'m>> + Clone {
         let modes = run_of(&self.entry_points.modes, function, |&(function, ..)| function);
         modes.iter().map(|&(.., index)| self.module.instruction(index as usize))
     }

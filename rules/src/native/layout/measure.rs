@@ -2,7 +2,7 @@
 
 use spirule_engine::{Client, Context};
 use spirule_spirv::facts::{Facts, Type};
-use spirule_spirv::{TypeFlags, decoration, op};
+use spirule_spirv::{TypeFlags, capability, decoration, op};
 
 use super::Rules;
 
@@ -72,11 +72,17 @@ pub(super) struct Measures<'a> {
     context: &'a Context<'a>,
     /// By the type's place in the facts. For an array of matrices, the size leaves out the last matrix.
     extents: Vec<Extent>,
+    /// The size of an image or a sampler, where the module makes them handles.
+    handle: Option<u32>,
 }
 
 impl<'a> Measures<'a> {
     pub fn new(context: &'a Context<'a>) -> Self {
-        let mut measures = Self { context, extents: Vec::with_capacity(context.facts.types().len()) };
+        let mode =
+            || context.module.instructions().find(|it| it.opcode() == op::SamplerImageAddressingModeNV);
+        let mode = context.facts.has_capability(capability::BindlessTextureNV).then(mode).flatten();
+        let extents = Vec::with_capacity(context.facts.types().len());
+        let mut measures = Self { context, extents, handle: mode.map(|it| it.word(1) / 8) };
         for ty in context.facts.types() {
             let extent = measures.measure(ty);
             measures.extents.push(extent);
@@ -139,17 +145,8 @@ impl<'a> Measures<'a> {
             op::TypeTensorARM => "tensor-descriptor-layout",
             _ => return None,
         };
-        let handle = || {
-            self.context.facts.has_capability(spirule_spirv::capability::BindlessTextureNV).then_some(())?;
-            let mode = self
-                .context
-                .module
-                .instructions()
-                .find(|it| it.opcode() == op::SamplerImageAddressingModeNV)?;
-            Some((mode.word(1) / 8, mode.word(1) / 8))
-                .filter(|_| matches!(opcode, op::TypeImage..=op::TypeSampledImage))
-        };
-        handle().or_else(|| self.context.options.descriptor_layout(option))
+        let handle = self.handle.filter(|_| matches!(opcode, op::TypeImage..=op::TypeSampledImage));
+        handle.map(|bytes| (bytes, bytes)).or_else(|| self.context.options.descriptor_layout(option))
     }
 
     pub fn extent(&self, ty: u32, matrices: Matrices) -> Extent {
