@@ -55,6 +55,9 @@ impl Context<'_> {
                 format!("pointer into {} to {}", storage().unwrap_or_default(), below(ty.pointee()))
             }
             op::TypeUntypedPointerKHR => format!("untyped pointer into {}", storage().unwrap_or_default()),
+            op::TypeTensorARM if self.module.definition(id).is_some_and(|it| it.word(4) == 0) => {
+                format!("tensor {} that has no Shape", self.name(id))
+            }
             op::TypeVoid => "OpTypeVoid".into(),
             _ => {
                 format!("the {} {}", self.module.definition(id).map_or("type", |it| it.name()), self.name(id))

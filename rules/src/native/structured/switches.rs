@@ -45,14 +45,16 @@ pub(super) fn check(structure: &Structure, findings: &mut Findings, header: u32,
         facts.block_with_label(switch.word(2)).filter(|default| !targets.contains(default));
     let next_case = |case| leaving(case).next().map(|it| it[1]);
     for (at, &case) in targets.iter().enumerate().filter(|&(_, &case)| case != merge) {
-        let (clause, next) = match next_case(case) {
-            next if next == unlisted_default => ("case_order_through_default", next.and_then(next_case)),
-            next => ("case_order", next),
+        let (clause, way, next) = match next_case(case) {
+            next if next == unlisted_default => {
+                ("case_order_through_default", " the default", next.and_then(next_case))
+            }
+            next => ("case_order", "", next),
         };
         if let Some(next) = next.filter(|next| targets.get(at + 1) != Some(next)) {
             findings.report(clause, switch, || {
                 format!(
-                    "the case {} falls through to {}, which is not the next target in the list",
+                    "the case {} falls through{way} to {}, which is not the next target in the list",
                     name(case),
                     name(next)
                 )
