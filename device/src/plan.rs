@@ -32,7 +32,7 @@ pub(crate) struct Slot {
 
 pub(crate) struct Work {
     task: Arc<Task>,
-    pub module: Module,
+    pub module: Module<'static>,
     /// In the order of the task's buffers, each with its expected values.
     pub buffers: Vec<(Buffer, Vec<Option<u64>>)>,
     pub instrumented: Option<Instrumented>,
@@ -136,7 +136,7 @@ impl Pool {
 }
 
 impl Work {
-    fn new(module: Module, mut job: Job) -> Result<Self, Refusal> {
+    fn new(module: Module<'static>, mut job: Job) -> Result<Self, Refusal> {
         let facts = Facts::new(&module);
         let reflection = Reflection::new(&facts, job.entry_point.as_deref())?;
         let stage = reflection.stage();

@@ -16,7 +16,7 @@ use crate::{Options, Profile, Selection, Target, limits, shape};
 
 /// A module under validation. Checks only read it, so their order does not matter.
 pub struct Context<'a> {
-    pub module: &'a Module,
+    pub module: &'a Module<'a>,
     pub facts: &'a Facts<'a>,
     pub grammar: &'a Grammar,
     pub target: Target,

@@ -6,7 +6,10 @@ use spirule_spirv::facts::{Facts, TypeFlags as Flags};
 use spirule_spirv::{Instruction, Module, decoration, literal_words, op};
 
 /// The module with these defaults, by `SpecId`. As in a pipeline, an id that the module lacks is ignored.
-pub(crate) fn with_defaults(module: &Module, values: &BTreeMap<u32, String>) -> Result<Module, String> {
+pub(crate) fn with_defaults(
+    module: &Module,
+    values: &BTreeMap<u32, String>,
+) -> Result<Module<'static>, String> {
     let (facts, mut words) = (Facts::new(module), module.words().to_vec());
     for applied in facts.decorations().iter().filter(|it| it.decoration() == decoration::SpecId) {
         let given = applied.value(module).and_then(|id| values.get_key_value(&id));

@@ -12,8 +12,10 @@ fn acts(c: char) -> bool {
 
 /// The text on one line, with whatever could act spelled out as an escape.
 pub fn inert(text: &str) -> Cow<'_, str> {
+    // Nearly all text is printable ASCII, which a loop with no early exit tells quickest.
+    let is_printable = text.bytes().filter(|byte| !matches!(byte, b' '..=b'~')).count() == 0;
     // CI runners obey `##[…]` anywhere in a line.
-    if !text.contains(acts) && !text.contains("##[") {
+    if (is_printable || !text.contains(acts)) && !text.contains("##[") {
         return text.into();
     }
     let spell = |c: char| if acts(c) { c.escape_default().to_string() } else { c.to_string() };

@@ -108,16 +108,15 @@ struct Visit {
     ancestor: u32,
     best: u32,
     semi: u32,
+    /// Until that is known, the next visit in the bucket that this one waits in.
     dominator: u32,
     bucket: u32,
-    next_in_bucket: u32,
-    size: u32,
 }
 
 impl Visit {
     fn new(node: u32, number: u32, parent: u32) -> Self {
         let (ancestor, best, semi) = (parent, number, number);
-        Self { node, parent, ancestor, best, semi, dominator: 0, bucket: NONE, next_in_bucket: NONE, size: 1 }
+        Self { node, parent, ancestor, best, semi, dominator: 0, bucket: NONE }
     }
 }
 
@@ -144,15 +143,16 @@ impl Dominators {
         drop(stack);
         find_dominators(&mut visits, &nodes, predecessors);
 
+        // From here `semi` is how many nodes a node dominates, and `best` the next entry number that it has free.
+        visits.iter_mut().for_each(|visit| visit.semi = 1);
         for at in (1..visits.len()).rev() {
-            let Visit { dominator, size, .. } = visits[at];
-            visits[dominator as usize].size += size;
+            let Visit { dominator, semi: size, .. } = visits[at];
+            visits[dominator as usize].semi += size;
         }
-        // From here `best` is the next entry number that a node has free for a child.
         visits[0].best = 0;
         let mut order = vec![0; visits.len() - 1];
         for at in 1..visits.len() {
-            let Visit { node, dominator, size, .. } = visits[at];
+            let Visit { node, dominator, semi: size, .. } = visits[at];
             let above = &mut visits[dominator as usize];
             let entry = above.best;
             above.best += size;
@@ -200,13 +200,13 @@ fn find_dominators(visits: &mut [Visit], nodes: &[TreeNode], predecessors: &Grap
             }
         }
         visits[at].semi = semi;
-        visits[at].next_in_bucket = std::mem::replace(&mut visits[semi as usize].bucket, at as u32);
+        visits[at].dominator = std::mem::replace(&mut visits[semi as usize].bucket, at as u32);
         let mut waiting = std::mem::replace(&mut visits[parent as usize].bucket, NONE);
         while waiting != NONE {
             let best = least_above(visits, waiting, at as u32, &mut path);
             let is_lower = visits[best as usize].semi < visits[waiting as usize].semi;
-            visits[waiting as usize].dominator = if is_lower { best } else { parent };
-            waiting = visits[waiting as usize].next_in_bucket;
+            let dominator = if is_lower { best } else { parent };
+            waiting = std::mem::replace(&mut visits[waiting as usize].dominator, dominator);
         }
     }
     for at in 1..visits.len() {

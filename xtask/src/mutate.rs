@@ -44,7 +44,7 @@ pub fn run(args: &Args) -> Result<()> {
         entry.args[1] = args.target.clone().unwrap_or(entry.args[1].clone());
         if let Some(module) = Some(entry.bytes()?)
             .filter(|it| it.len() <= LARGEST_BYTES)
-            .and_then(|it| Module::decode(rulebook.grammar(), &it).ok())
+            .and_then(|it| Module::decode(rulebook.grammar(), &it).ok().map(Module::into_owned))
         {
             families.entry(entry.family.clone()).or_default().push((entry, module));
         }

@@ -58,7 +58,7 @@ pub(super) struct Told {
 /// Adds to what was just reported.
 pub struct Reported<'f> {
     found: &'f mut [Finding],
-    module: &'f Module,
+    module: &'f Module<'f>,
 }
 
 impl<'a> Findings<'a> {

@@ -75,8 +75,8 @@ impl Validator {
 
     /// The module in a binary or in assembly text, valid or not.
     #[doc(hidden)]
-    pub fn load(&self, input: &[u8]) -> Option<Module> {
-        self.read(input).ok().map(|(module, _)| module)
+    pub fn load(&self, input: &[u8]) -> Option<Module<'static>> {
+        self.read(input).ok().map(|(module, _)| module.into_owned())
     }
 
     /// Validates a module that is already decoded with the rulebook's grammar.
@@ -117,7 +117,7 @@ impl Validator {
         selected.map(|edition| edition.awaiting_review()).sum()
     }
 
-    fn read(&self, input: &[u8]) -> Result<(Module, Option<Assembly>), Option<Box<Diagnostic>>> {
+    fn read<'w>(&self, input: &'w [u8]) -> Result<(Module<'w>, Option<Assembly>), Option<Box<Diagnostic>>> {
         let grammar = self.book.rulebook.grammar();
         let fatal = |name, message: &str| self.book.fatal(name, message, None).map(Box::new);
         let undecodable = |error| self.book.undecodable(&error).map(Box::new);

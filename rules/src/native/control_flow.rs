@@ -43,7 +43,7 @@ fn check_order(context: &Context, findings: &mut Findings, block: u32, first: u3
 /// `marks` holds, for each block, the index of the last `OpPhi` that awaits a value from it.
 fn check_phis(context: &Context, findings: &mut Findings, block: u32, marks: &mut [u32]) {
     let (facts, predecessors) = (context.facts, context.facts.control_flow().predecessors.edges(block));
-    let start = context.module.instructions_in(facts.blocks()[block as usize].instructions.clone()).skip(1);
+    let start = context.module.instructions_in(facts.blocks()[block as usize].instructions()).skip(1);
     let start = start.take_while(|it| matches!(it.opcode(), op::Phi | op::Line | op::NoLine | op::ExtInst));
     for phi in start.filter(|it| it.opcode() == op::Phi) {
         let (pairs, awaited) = (phi.words_from(3).as_chunks::<2>().0, phi.index() as u32);

@@ -55,8 +55,7 @@ fn check_order(
         .blocks
         .clone()
         .filter(|&block| flow.dominators.is_reachable(block));
-    let body =
-        |block: u32| context.module.instructions_in(facts.blocks()[block as usize].instructions.clone());
+    let body = |block: u32| context.module.instructions_in(facts.blocks()[block as usize].instructions());
     let mut stack: Vec<_> =
         blocks.clone().filter(|&block| body(block).any(|it| may_set(facts, sets, it))).collect();
     while let Some(block) = stack.pop() {

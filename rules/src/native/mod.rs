@@ -68,7 +68,7 @@ fn debug_info(instruction: Instruction<'_>) -> Option<InstructionSpec<'_>> {
 }
 
 fn label<'a>(context: &Context<'a>, block: u32) -> Instruction<'a> {
-    context.module.instruction(context.facts.blocks()[block as usize].instructions.start)
+    context.module.instruction(context.facts.blocks()[block as usize].instructions().start)
 }
 
 fn block_name(context: &Context, block: u32) -> String {
@@ -77,7 +77,7 @@ fn block_name(context: &Context, block: u32) -> String {
 
 #[inline]
 fn merge_instruction<'a>(context: &Context<'a>, block: u32) -> Option<Instruction<'a>> {
-    let index = context.facts.blocks()[block as usize].instructions.clone().nth_back(1)?;
+    let index = context.facts.blocks()[block as usize].instructions().nth_back(1)?;
     Some(context.module.instruction(index))
         .filter(|it| matches!(it.opcode(), op::LoopMerge | op::SelectionMerge))
 }

@@ -48,7 +48,7 @@ pub(super) struct Finding {
 }
 
 /// A module, and a disassembler that names its ids as the diagnostics do.
-fn load(grammar: &Grammar, bytes: &[u8]) -> Option<(Disassembler, Module)> {
+fn load<'w>(grammar: &Grammar, bytes: &'w [u8]) -> Option<(Disassembler, Module<'w>)> {
     let Some(text) = assembly_text(bytes) else {
         return Module::decode(grammar, bytes).ok().map(|module| (Disassembler::new(&module), module));
     };

@@ -32,12 +32,18 @@ pub struct Function {
 }
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Block {
     pub label: u32,
     pub function: u32,
+    instructions: Range<u32>,
+}
+
+impl Block {
     /// From `OpLabel` through the terminator. If that is missing, up to the next label.
-    pub instructions: Range<usize>,
+    #[inline]
+    pub fn instructions(&self) -> Range<usize> {
+        self.instructions.start as usize..self.instructions.end as usize
+    }
 }
 
 /// The branches of all functions, over block numbers. A branch to anything but a block of the same function
@@ -84,8 +90,8 @@ impl<'m> Facts<'m> {
     }
 
     pub(super) fn open_block(&mut self, place: &mut Place, label: Instruction<'_>) -> Place {
-        let (start, function) = (label.index(), place.function);
-        self.close_block(place, start);
+        let (start, function) = (label.index() as u32, place.function);
+        self.close_block(place, label.index());
         if function != NONE {
             place.block = self.blocks.len() as u32;
             self.blocks.push(Block { label: label.word(1), function, instructions: start..start });
@@ -95,7 +101,7 @@ impl<'m> Facts<'m> {
 
     pub(super) fn close_block(&mut self, place: &mut Place, end: usize) {
         if let Some(block) = self.blocks.get_mut(place.block as usize) {
-            block.instructions.end = end;
+            block.instructions.end = end as u32;
         }
         place.block = NONE;
     }
@@ -137,7 +143,7 @@ impl<'m> Facts<'m> {
     /// The last instruction of a block, which in an invalid module may be no terminator.
     #[inline]
     pub fn terminator(&self, block: u32) -> Instruction<'m> {
-        self.module.instruction(self.blocks[block as usize].instructions.end - 1)
+        self.module.instruction(self.blocks[block as usize].instructions().end - 1)
     }
 
     pub fn control_flow(&self) -> &ControlFlow {

@@ -19,7 +19,10 @@ pub struct SourceLine<'m> {
 
 fn is_line_marker(instruction: Instruction<'_>) -> bool {
     matches!(instruction.opcode(), op::Line | op::NoLine)
-        || instruction.extended_spec().is_some_and(|spec| matches!(spec.name(), "DebugLine" | "DebugNoLine"))
+        || instruction.is_non_semantic()
+            && instruction
+                .extended_spec()
+                .is_some_and(|spec| matches!(spec.name(), "DebugLine" | "DebugNoLine"))
 }
 
 impl Facts<'_> {
@@ -30,8 +33,8 @@ impl Facts<'_> {
         let lines = self.line_markers.get_or_init(|| markers().collect());
         let marker = *lines[..lines.partition_point(|&line| line as usize <= instruction)].last()? as usize;
         // A line ends with its block. One outside any block carries on into the next, but no further.
-        let next_block = self.blocks.partition_point(|block| block.instructions.end <= marker);
-        if self.blocks.get(next_block).is_some_and(|block| block.instructions.end <= instruction) {
+        let next_block = self.blocks.partition_point(|block| block.instructions().end <= marker);
+        if self.blocks.get(next_block).is_some_and(|block| block.instructions().end <= instruction) {
             return None;
         }
         let marker = self.module.instruction(marker);

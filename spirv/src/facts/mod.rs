@@ -107,7 +107,7 @@ impl IdFacts {
 /// Everything known about a module. Instructions are named by their indexes, and functions and blocks by
 /// their places in [`Facts::functions`] and [`Facts::blocks`].
 pub struct Facts<'m> {
-    module: &'m Module,
+    module: &'m Module<'m>,
     /// By instruction, so that sparse ids cost nothing.
     rows: Vec<IdFacts>,
     /// Row 0 is the unknown type.
@@ -234,7 +234,7 @@ impl<'m> Facts<'m> {
     }
 
     #[inline]
-    pub fn module(&self) -> &'m Module {
+    pub fn module(&self) -> &'m Module<'m> {
         self.module
     }
 

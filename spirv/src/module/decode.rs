@@ -1,5 +1,6 @@
 //! Splits words into instructions and operands, by the grammar.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use zerocopy::IntoBytes;
@@ -41,11 +42,11 @@ pub(super) fn check_size(bytes: usize) -> Result<(), DecodeError> {
     Err(DecodeError::new(kind, format!("the module has {bytes} bytes, and {problem}")))
 }
 
-pub(super) fn decode(grammar: &Grammar, mut words: Vec<u32>) -> Result<Module, DecodeError> {
+pub(super) fn decode<'w>(grammar: &Grammar, mut words: Cow<'w, [u32]>) -> Result<Module<'w>, DecodeError> {
     match words.first() {
         Some(&MAGIC) => {}
         Some(first) if first.swap_bytes() == MAGIC => {
-            words.iter_mut().for_each(|word| *word = word.swap_bytes())
+            words.to_mut().iter_mut().for_each(|word| *word = word.swap_bytes())
         }
         _ => return Err(DecodeError::foreign(words.as_bytes())),
     }

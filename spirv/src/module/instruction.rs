@@ -11,7 +11,7 @@ use crate::{Category, SetId, op};
 /// One instruction of a module.
 #[derive(Clone, Copy)]
 pub struct Instruction<'m> {
-    module: &'m Module,
+    module: &'m Module<'m>,
     row: &'m InstructionRow,
 }
 
@@ -28,7 +28,7 @@ impl<'m> Instruction<'m> {
     }
 
     #[inline]
-    pub fn module(self) -> &'m Module {
+    pub fn module(self) -> &'m Module<'m> {
         self.module
     }
 

@@ -6,11 +6,13 @@ mod foreign;
 mod forms;
 mod instruction;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 pub use error::{DecodeError, DecodeErrorKind};
 pub use instruction::{Instruction, Operand};
+use zerocopy::FromBytes;
 
 use crate::grammar::tables::NONE;
 use crate::{Category, Grammar, Version};
@@ -25,9 +27,9 @@ pub fn is_binary(bytes: &[u8]) -> bool {
 
 /// A module whose instructions all have the operands that the grammar lists. It may be invalid in any
 /// other way: ids may be undefined, defined twice, zero, or past the bound.
-pub struct Module {
+pub struct Module<'w> {
     grammar: Grammar,
-    words: Vec<u32>,
+    words: Cow<'w, [u32]>,
     rows: Vec<InstructionRow>,
     /// Instructions of one form share their cells.
     operands: Vec<OperandCell>,
@@ -101,22 +103,28 @@ impl Definitions {
     }
 }
 
-impl Module {
+impl<'w> Module<'w> {
     /// The largest module that is read, in bytes.
     pub const MAX_BYTES: usize = 1 << 30;
 
-    /// Decodes a binary of either byte order.
-    pub fn decode(grammar: &Grammar, bytes: &[u8]) -> Result<Self, DecodeError> {
+    /// Decodes a binary of either byte order. Bytes that are aligned and in this machine's order are not copied.
+    pub fn decode(grammar: &Grammar, bytes: &'w [u8]) -> Result<Self, DecodeError> {
         if !is_binary(bytes) {
             return Err(DecodeError::foreign(bytes));
         }
         decode::check_size(bytes.len())?;
-        Self::from_words(grammar, bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect())
+        let copy = |_| bytes.as_chunks().0.iter().copied().map(u32::from_ne_bytes).collect();
+        decode::decode(grammar, <[u32]>::ref_from_bytes(bytes).map_or_else(copy, Cow::Borrowed))
     }
 
     /// Decodes words of either byte order.
     pub fn from_words(grammar: &Grammar, words: Vec<u32>) -> Result<Self, DecodeError> {
-        decode::decode(grammar, words)
+        decode::decode(grammar, words.into())
+    }
+
+    pub fn into_owned(self) -> Module<'static> {
+        let Self { grammar, words, rows, operands, first_of_forms, definitions } = self;
+        Module { grammar, words: words.into_owned().into(), rows, operands, first_of_forms, definitions }
     }
 
     #[inline]
@@ -226,7 +234,7 @@ impl Module {
     }
 }
 
-impl std::fmt::Debug for Module {
+impl std::fmt::Debug for Module<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "Module({}, {} instructions)", self.version(), self.instruction_count())
     }

@@ -5,7 +5,7 @@ use spirule_spirv::{Disassembler, Module};
 
 use crate::{GRAMMAR, words};
 
-fn spirv_as(text: &str) -> Module {
+fn spirv_as(text: &str) -> Module<'static> {
     let mut child = Command::new("spirv-as")
         .args(["--preserve-numeric-ids", "-o", "-", "-"])
         .stdin(Stdio::piped())
@@ -13,7 +13,7 @@ fn spirv_as(text: &str) -> Module {
         .spawn()
         .unwrap();
     child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
-    Module::decode(&GRAMMAR, &child.wait_with_output().unwrap().stdout).unwrap()
+    Module::decode(&GRAMMAR, &child.wait_with_output().unwrap().stdout).unwrap().into_owned()
 }
 
 #[test]
@@ -30,7 +30,8 @@ fn real_modules_round_trip_here_and_through_spirv_as() {
     );
     let mut count = 0;
     for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-        let Ok(module) = Module::decode(&GRAMMAR, &std::fs::read(&path).unwrap()) else { continue };
+        let bytes = std::fs::read(&path).unwrap();
+        let Ok(module) = Module::decode(&GRAMMAR, &bytes) else { continue };
         let text = Disassembler::numeric().module(&module);
         assert!(words(&text)[5..] == module.words()[5..], "{path:?}");
         assert!(spirv_as(&text).words()[5..] == module.words()[5..], "{path:?}");

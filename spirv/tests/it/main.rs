@@ -21,6 +21,6 @@ fn words(text: &str) -> Vec<u32> {
     assemble(&GRAMMAR, text, Version::new(1, 6)).unwrap().words
 }
 
-fn module(text: &str) -> Module {
+fn module(text: &str) -> Module<'static> {
     Module::from_words(&GRAMMAR, words(text)).unwrap()
 }
