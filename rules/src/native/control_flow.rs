@@ -1,7 +1,7 @@
 //! Blocks and branches, as far as they need no structure: order, `OpPhi`, merge blocks, maximal reconvergence.
 
 use spirule_engine::{Context, Findings};
-use spirule_spirv::{Instruction, execution_mode, op};
+use spirule_spirv::{IdKind, Instruction, execution_mode, op};
 
 use super::{NONE, block_name, label, merge_instruction};
 
@@ -60,8 +60,13 @@ fn check_phis(context: &Context, findings: &mut Findings, block: u32, marks: &mu
             continue;
         }
         predecessors.iter().for_each(|&from| marks[from as usize] = awaited);
+        // A Result Type that is no type has its own diagnostic.
+        let typed = facts.id(phi.word(1)).is_some_and(|id| id.kind() == IdKind::Type);
         for (word, &[value, parent]) in (3..).step_by(2).zip(pairs) {
-            if facts.id(value).is_some_and(|id| !id.is_object() || facts.type_of(value) != Some(phi.word(1)))
+            if typed
+                && facts
+                    .id(value)
+                    .is_some_and(|id| !id.is_object() || facts.type_of(value) != Some(phi.word(1)))
             {
                 findings
                     .report("phi_value_type", phi, || {
