@@ -34,6 +34,9 @@ impl Context<'_> {
             op::TypeVector | op::TypeVectorIdEXT if ty.element() == ty.component() => {
                 format!("{}vector of {}", count("component"), components())
             }
+            op::TypeVector | op::TypeVectorIdEXT => {
+                format!("{}vector whose components are each {}", count("component"), below(ty.element()))
+            }
             op::TypeMatrix => {
                 let rows = ty.element().and_then(|column| self.facts.ty(column).count()).unwrap_or_default();
                 format!("{}matrix with {rows} rows of {}", count("column"), components())
@@ -60,7 +63,7 @@ impl Context<'_> {
             }
             op::TypeVoid => "OpTypeVoid".into(),
             _ => {
-                format!("the {} {}", self.module.definition(id).map_or("type", |it| it.name()), self.name(id))
+                format!("{} ({})", self.module.definition(id).map_or("type", |it| it.name()), self.name(id))
             }
         })
     }

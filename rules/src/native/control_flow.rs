@@ -50,10 +50,10 @@ fn check_phis(context: &Context, findings: &mut Findings, block: u32, marks: &mu
         if pairs.len() != predecessors.len() {
             let message = || {
                 format!(
-                    "OpPhi has {} parents, but {} blocks branch to {}",
+                    "the number of Parents is {}, but must be the number of blocks that branch to {}, which is {}",
                     pairs.len(),
-                    predecessors.len(),
-                    block_name(context, block)
+                    block_name(context, block),
+                    predecessors.len()
                 )
             };
             findings.report("phi_parent_count", phi, message);

@@ -112,12 +112,12 @@ impl<'a> Walk<'a, '_> {
             Home::Preamble => {}
             Home::GlobalsOrBlock if is_outside => self.enter(Section::Globals, instruction),
             Home::GlobalDebug if self.section > Section::Globals => self.fault(
-                "global_debug_place",
+                debug_clauses(instruction).global,
                 instruction,
                 "describes the module, and so belongs before the functions",
             ),
             Home::LocalDebug if is_outside => {
-                self.fault("local_debug_place", instruction, "is outside any function")
+                self.fault(debug_clauses(instruction).local, instruction, "is outside any function")
             }
             Home::GlobalDebug | Home::NonSemantic if self.section < Section::Globals => {
                 self.fault("section_order", instruction, "comes before the first type")
@@ -287,5 +287,21 @@ impl<'a> Walk<'a, '_> {
                 "the module has no OpSamplerImageAddressingModeNV".into()
             });
         }
+    }
+}
+
+/// The clauses on where a debug instruction stands. Each set says so in its own sentences.
+struct DebugClauses {
+    local: &'static str,
+    global: &'static str,
+}
+
+fn debug_clauses(instruction: Instruction) -> DebugClauses {
+    match instruction.extended_spec().map(|spec| spec.set().name()) {
+        Some("DebugInfo") => DebugClauses { local: "local_debug_place", global: "global_debug_place" },
+        Some("OpenCL.DebugInfo.100") => {
+            DebugClauses { local: "local_opencl_debug_place", global: "global_opencl_debug_place" }
+        }
+        _ => DebugClauses { local: "local_shader_debug_place", global: "global_shader_debug_place" },
     }
 }
