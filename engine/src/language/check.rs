@@ -64,7 +64,10 @@ fn step(typer: &mut Typer, statement: &Statement) -> Result<Option<Step>, String
         Statement::Clause { grade, condition, message } => Step::Clause {
             grade: *grade,
             condition: typer.condition(condition)?,
-            message: message.as_deref().map(|message| pieces(typer, message)).transpose()?,
+            message: message
+                .as_deref()
+                .map(|text| typer.after(condition, |typer| pieces(typer, text)))
+                .transpose()?,
         },
         Statement::Native { grade, name, english, grammar } => {
             Step::Native { grade: *grade, name: name.clone(), english: english.clone(), grammar: *grammar }

@@ -225,23 +225,49 @@ impl<'a> Typer<'a> {
         list: &Expr,
         body: &Expr,
     ) -> Typing {
+        let list = self.list(list)?;
+        let slot = site::RESERVED_VARIABLES + self.variables;
+        let wanted = if quantifier == Quantifier::Sum { Type::Integer } else { Type::Truth };
+        let body = self.with_item(item, position, list.of, |typer| typer.expecting(body, wanted))?;
+        let of =
+            if matches!(quantifier, Quantifier::All | Quantifier::Any) { Type::Truth } else { Type::Integer };
+        Ok(Form::Quantified { quantifier, name: item.into(), slot, list, body }.typed(of))
+    }
+
+    /// Types a clause's message, which after `all x in …` may name the item that fails.
+    pub fn after<T>(
+        &mut self,
+        condition: &Expr,
+        message: impl FnOnce(&mut Self) -> Result<T, String>,
+    ) -> Result<T, String> {
+        let Expr::Quantified { quantifier: Quantifier::All, item, position, list, .. } = condition else {
+            return message(self);
+        };
+        let of = self.list(list)?.of;
+        self.with_item(item, position.as_deref(), of, message)
+    }
+
+    /// Runs `inside` with a quantifier's names bound.
+    fn with_item<T>(
+        &mut self,
+        item: &str,
+        position: Option<&str>,
+        of: Type,
+        inside: impl FnOnce(&mut Self) -> Result<T, String>,
+    ) -> Result<T, String> {
         if self.variables + 2 > limits::VARIABLES {
             return Err(format!("at most {} quantifiers may nest", limits::VARIABLES / 2));
         }
-        let list = self.list(list)?;
         let (slot, outer) = (site::RESERVED_VARIABLES + self.variables, self.names.len());
-        self.bind(item, Form::Variable { name: item.into(), slot }.typed(list.of));
+        self.bind(item, Form::Variable { name: item.into(), slot }.typed(of));
         if let Some(name) = position {
             self.bind(name, Form::Variable { name: name.into(), slot: slot + 1 }.typed(Type::Integer));
         }
         self.variables += 2;
-        let body =
-            self.expecting(body, if quantifier == Quantifier::Sum { Type::Integer } else { Type::Truth })?;
+        let typed = inside(self);
         self.variables -= 2;
         self.names.truncate(outer);
-        let of =
-            if matches!(quantifier, Quantifier::All | Quantifier::Any) { Type::Truth } else { Type::Integer };
-        Ok(Form::Quantified { quantifier, name: item.into(), slot, list, body }.typed(of))
+        typed
     }
 
     fn type_named(&self, name: &str) -> Result<Type, String> {

@@ -89,3 +89,13 @@ fn an_expectation_fails_only_a_strict_run() {
     assert_eq!(severity(Strictness::Default), Severity::Warning);
     assert_eq!(severity(Strictness::Strict), Severity::Error);
 }
+
+#[test]
+fn a_message_names_the_first_item_that_fails() {
+    let rule = format!(
+        "{HEAD}  on OpCompositeConstruct\n  require all part, i in Constituents: value(part) < 2 \
+         else \"part {{i}} is {{value(part)}}\"\n"
+    );
+    let example = "%r = OpCompositeConstruct %v4u32 %u32_0 %u32_1 %u32_3 %u32_4";
+    assert_eq!(drawn(&rule, example, Strictness::Default)[0].message, "Part 2 is 3");
+}
