@@ -92,6 +92,12 @@ impl Explainer<'_> {
         }
     }
 
+    /// The branch that an `if` takes in this module; any other term as it is.
+    fn taken<'t>(&self, term: &'t Term) -> &'t Term {
+        let Form::If([condition, a, b]) = &term.form else { return term };
+        self.value(condition).map_or(term, |holds| self.taken(if holds != 0 { a } else { b }))
+    }
+
     /// Sets a quantifier's variables to the first item for which its body has this truth.
     fn find_item(&self, term: &Term, truth: bool) {
         let Form::Quantified { slot, list, body, .. } = &term.form else { return };
@@ -120,6 +126,7 @@ impl Explainer<'_> {
         let by_definition = term.summary.reads_definition;
         match &term.form {
             Form::Binary(operator, a, b) if !matches!(a.form, Form::Constant(_)) => {
+                let b = self.taken(b);
                 let mut expected = self.worded(|wording| wording.compared(b, a.of));
                 let by_name = a.of == Type::Id && b.of == Type::Id;
                 if !matches!(b.form, Form::Constant(_)) && !by_name {
@@ -228,6 +235,9 @@ impl Explainer<'_> {
     fn name(&self, term: &Term) -> Option<String> {
         match &term.form {
             _ if term.is_list => None,
+            Form::If([condition, ..]) if self.value(condition).is_some() => {
+                Some(self.worded(|wording| wording.phrase(self.taken(term))))
+            }
             Form::Operand { name, .. } if term.of.is_id() => {
                 self.value(term).map(|_| format!("{name} {}", self.shown(term)))
             }
