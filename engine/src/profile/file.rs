@@ -35,7 +35,11 @@ impl Profile {
         }
         if let Some(shapes) = block[SHAPES].as_array() {
             let shapes: Option<Vec<_>> = shapes.iter().map(Shape::parse).collect();
-            let shapes = shapes.ok_or_else(|| malformed(format!("an entry of `{SHAPES}` is incomplete")))?;
+            let shapes = shapes.ok_or_else(|| {
+                malformed(format!(
+                    "an entry of `{SHAPES}` needs a scope, and whole numbers for MSize, NSize and KSize"
+                ))
+            })?;
             self.shapes.get_or_insert_default().extend(shapes);
         }
         Ok(())

@@ -15,6 +15,7 @@ const SIGNATURES: &[(&[u8], &str)] = &[
 
 /// The first language with one of its phrases in the text is the answer.
 const PHRASES: &[(&[&str], &str)] = &[
+    (&["\x1b[0m"], "text with a terminal's colour codes; save it without them"),
     (&["OpCapability ", "OpMemoryModel "], "SPIR-V assembly text"),
     (&["#version ", "gl_Position", "layout(location", "layout(local_size"], "GLSL source"),
     (&["spirv.module", "spirv.func", "func.func", "gpu.module", "module {", "module attributes"], "MLIR"),

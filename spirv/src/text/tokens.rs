@@ -37,7 +37,7 @@ impl<'t> Tokens<'t> {
     /// What a `; Version: 1.3` comment before the first instruction says.
     pub(super) fn stated_version(&self) -> Option<Version> {
         let comments = &self.text[self.at..self.peek().map_or(self.text.len(), |first| first.offset)];
-        comments.lines().find_map(|line| {
+        comments.split(['\n', '\r']).find_map(|line| {
             Version::parse(line.trim_start().strip_prefix(';')?.trim_start().strip_prefix("Version:")?.trim())
         })
     }

@@ -40,11 +40,12 @@ fn each_malformed_instruction_has_its_kind() {
 
 #[test]
 fn a_foreign_file_is_named() {
-    let cases: [(&[u8], &str); 6] = [
+    let cases: [(&[u8], &str); 7] = [
         (b"", "empty"),
         (b"#version 450\nvoid main() {}", "GLSL"),
         (b"spirv.module Logical GLSL450 {}", "MLIR"),
         (b"; ModuleID = 'a.c'", "LLVM IR"),
+        (b"\x1b[32m; SPIR-V\x1b[0m\nOpCapability Shader", "colour codes"),
         (b"BC\xC0\xDE", "LLVM bitcode"),
         (b"\x03\x02\x23\x07\0\0\x01\0", "cut short"),
     ];

@@ -14,6 +14,7 @@ fn the_sample_prints_as_it_was_written() {
 fn a_file_reads_the_same_however_it_was_saved() {
     let saved = format!("\u{feff}\r\n{}", SAMPLE.replace('\n', "\r\n").replace(" %", "\t%"));
     assert_eq!(words(&saved), words(SAMPLE));
+    assert_eq!(words("; SPIR-V\r; Version: 1.3\rOpNop"), words("; SPIR-V\n; Version: 1.3\nOpNop"));
 }
 
 #[test]
