@@ -1,6 +1,7 @@
 //! Turns assembly text into words.
 
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 
 use super::number::{self, Format};
 use super::tokens::{Token, Tokens, is_opcode, unquote};
@@ -8,8 +9,8 @@ use crate::grammar::{InstructionSet, Kind, OperandSpec};
 use crate::module::MAGIC;
 use crate::{Category, Grammar, Quantifier, Version, op};
 
-/// A numeric id up to this keeps its number. A larger one is only a name, so that the bound stays legal.
-const LARGEST_KEPT_ID: u32 = 0x3F_FFFE;
+/// The numeric ids that keep their numbers. Any other is only a name, so that the bound stays legal.
+pub(super) const KEPT_IDS: RangeInclusive<u32> = 1..=0x3F_FFFE;
 
 /// An assembled module, with what a diagnostic needs to speak of its text.
 #[derive(Clone, Debug)]
@@ -69,7 +70,7 @@ pub fn assemble(grammar: &Grammar, text: &str, version: Version) -> Result<Assem
 
 fn kept_id(word: &str) -> Option<u32> {
     let digits = word.strip_prefix('%').filter(|digits| !digits.starts_with(['0', '+']))?;
-    digits.parse().ok().filter(|&id| id <= LARGEST_KEPT_ID)
+    digits.parse().ok().filter(|id| KEPT_IDS.contains(id))
 }
 
 fn expected<T>(token: Token<'_>, what: &str) -> Step<T> {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::assemble::KEPT_IDS;
 use super::names::Names;
 use super::number::Format;
 use crate::{Category, Instruction, Module, Operand, op};
@@ -21,6 +22,13 @@ pub struct InstructionText {
     pub operands: Vec<Range<usize>>,
     /// The bytes that show the opcode.
     pub opcode: Range<usize>,
+}
+
+/// What a text is for: one that is only shown may be shortened, and needs no raw words.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    Show,
+    Assemble,
 }
 
 /// Prints a module's instructions. Making one takes a pass over its declarations.
@@ -52,7 +60,7 @@ impl Disassembler {
     }
 
     pub fn instruction(&self, instruction: Instruction<'_>) -> InstructionText {
-        self.print(instruction, shown_string)
+        self.print(instruction, Purpose::Show)
     }
 
     /// The whole module, as text that assembles to the same instructions.
@@ -65,18 +73,14 @@ impl Disassembler {
             "; SPIR-V\n; Version: {version}\n; Generator: {tool}; {tool_version}\n; Bound: {bound}\n; Schema: {schema}\n"
         );
         for instruction in module.instructions() {
-            let line = self.print(instruction, exact_string);
+            let line = self.print(instruction, Purpose::Assemble);
             listing.extend(std::iter::repeat_n(' ', OPCODE_COLUMN.saturating_sub(line.opcode.start)));
             listing.extend([&line.text, "\n"]);
         }
         listing
     }
 
-    fn print(
-        &self,
-        instruction: Instruction<'_>,
-        string: fn(Operand<'_>) -> Option<String>,
-    ) -> InstructionText {
+    fn print(&self, instruction: Instruction<'_>, purpose: Purpose) -> InstructionText {
         let (module, mut text) = (instruction.module(), String::with_capacity(96));
         if let Some(id) = instruction.result() {
             text.extend([&self.id(module, id), " = "]);
@@ -88,9 +92,15 @@ impl Disassembler {
         let operands = instruction.operands().map(|operand| {
             let shown = match operand.category() {
                 Category::Result => return 0..opcode.start.saturating_sub(" = ".len()),
-                Category::ResultType | Category::Id => Some(self.id(module, operand.word())),
+                Category::ResultType | Category::Id => {
+                    // An assembler takes such a number for a name, and would renumber it.
+                    let id = operand.word();
+                    let is_lost = !KEPT_IDS.contains(&id) && module.definition(id).is_none();
+                    (purpose == Purpose::Show || !is_lost).then(|| self.id(module, id))
+                }
                 _ if is_raw => None,
-                Category::String => string(operand),
+                Category::String if purpose == Purpose::Show => shown_string(operand),
+                Category::String => exact_string(operand),
                 _ => self.literal(instruction, operand),
             };
             is_raw |= shown.is_none();

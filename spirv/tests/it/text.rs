@@ -32,6 +32,13 @@ fn a_set_whose_name_needs_raw_words_keeps_its_instructions() {
 }
 
 #[test]
+fn a_use_of_an_impossible_id_survives_disassembly() {
+    for text in ["OpName !0 \"zero\"", "OpBranch !0x7fffffff", "%1 = OpCopyObject !0x400000 %2"] {
+        assert_eq!(words(&Disassembler::numeric().module(&module(text))), words(text), "{text}");
+    }
+}
+
+#[test]
 fn names_and_lines_are_kept() {
     let assembly =
         assemble(&GRAMMAR, "%a = OpTypeVoid\n\n%1 = OpTypeFunction\n %a", Version::new(1, 0)).unwrap();
