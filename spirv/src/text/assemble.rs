@@ -1,6 +1,6 @@
 //! Turns assembly text into words.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 
 use super::number::{self, Format};
@@ -48,6 +48,7 @@ pub fn assemble(grammar: &Grammar, text: &str, version: Version) -> Result<Assem
         kept,
         ids: HashMap::new(),
         names: Vec::new(),
+        defined: HashSet::new(),
         formats: HashMap::new(),
         sets: HashMap::new(),
         expected: Vec::new(),
@@ -86,6 +87,7 @@ struct Assembler<'a> {
     kept: Vec<u32>,
     ids: HashMap<&'a str, u32>,
     names: Vec<(u32, String)>,
+    defined: HashSet<u32>,
     /// For each numeric type, and each value of one.
     formats: HashMap<u32, Format>,
     sets: HashMap<u32, InstructionSet<'a>>,
@@ -145,7 +147,8 @@ impl<'a> Assembler<'a> {
             return Err((name.offset, format!("{} has more than 65,535 words", name.text)));
         };
         self.words[start] |= u32::from(count) << 16;
-        if let Some(result) = result {
+        // Of an id's several definitions, the reader goes by the first.
+        if let Some(result) = result.filter(|&id| self.defined.insert(id)) {
             let words = &self.words[start..];
             let of_value = || self.formats.get(words.get(1)?).copied();
             if let Some(format) = Format::of_type(words).or_else(of_value) {

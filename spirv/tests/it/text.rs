@@ -39,6 +39,13 @@ fn a_use_of_an_impossible_id_survives_disassembly() {
 }
 
 #[test]
+fn a_literal_takes_the_first_definition_of_its_type() {
+    let text = "%1 = OpTypeInt 32 1 %1 = OpTypeFloat 32 %2 = OpConstant %1 7";
+    assert_eq!(words(text).last(), Some(&7));
+    assert_eq!(words(&Disassembler::numeric().module(&module(text))), words(text));
+}
+
+#[test]
 fn names_and_lines_are_kept() {
     let assembly =
         assemble(&GRAMMAR, "%a = OpTypeVoid\n\n%1 = OpTypeFunction\n %a", Version::new(1, 0)).unwrap();
