@@ -51,10 +51,8 @@ proptest! {
         prop_assert_eq!(decoded.as_ref().map(Module::words), unswapped.as_ref().map(Module::words));
         if let Ok(module) = decoded {
             read_all_facts(&module);
-            let ids = module.instructions().flat_map(|it| it.used_ids().chain(it.result())).collect::<Vec<_>>();
-            let results = module.instructions().filter(|it| it.result().is_some_and(|id| module.definition(id) != Some(*it)));
-            // Other ids are renumbered, and a type defined twice gives literals two meanings.
-            if ids.iter().all(|id| (1..0x3F_FFFF).contains(id)) && results.count() == 0 {
+            // A result outside this range is renumbered.
+            if module.instructions().filter_map(|it| it.result()).all(|id| (1..0x3F_FFFF).contains(&id)) {
                 prop_assert_eq!(&words(&Disassembler::numeric().module(&module))[5..], &corrupt[5..]);
             }
         }
