@@ -3,8 +3,9 @@
 //! Under load a thread goes from one job to the next without sleeping, which tokio's blocking pool behind a
 //! semaphore cannot do. For a small module, the waking costs as much as the validation.
 
+use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::{Semaphore, oneshot};
 
@@ -15,24 +16,75 @@ const STACK_BYTES: usize = 8 << 20;
 
 type Job = Box<dyn FnOnce() + Send>;
 
+#[derive(Default)]
+struct Queue {
+    state: Mutex<State>,
+    has_job: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    jobs: VecDeque<Job>,
+    sleepers: usize,
+    /// A thread was woken and has not yet run. It will wake the next, if jobs are left by then.
+    is_waking: bool,
+    is_closed: bool,
+}
+
+impl Queue {
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn wake_if_needed(&self, mut state: MutexGuard<State>) {
+        if !state.jobs.is_empty() && state.sleepers > 0 && !std::mem::replace(&mut state.is_waking, true) {
+            drop(state);
+            self.has_job.notify_one();
+        }
+    }
+
+    fn push(&self, job: Job) {
+        let mut state = self.lock();
+        state.jobs.push_back(job);
+        self.wake_if_needed(state);
+    }
+
+    fn pop(&self) -> Option<Job> {
+        let mut state = self.lock();
+        while state.jobs.is_empty() && !state.is_closed {
+            state.sleepers += 1;
+            state = self.has_job.wait(state).unwrap_or_else(PoisonError::into_inner);
+            (state.sleepers, state.is_waking) = (state.sleepers - 1, false);
+        }
+        let job = state.jobs.pop_front();
+        self.wake_if_needed(state);
+        job
+    }
+}
+
 /// Dropping it ends the threads.
 pub(crate) struct Threads {
-    jobs: mpsc::Sender<Job>,
+    queue: Arc<Queue>,
     /// One permit for each job that may be running or waiting.
     places: Arc<Semaphore>,
 }
 
+impl Drop for Threads {
+    fn drop(&mut self) {
+        self.queue.lock().is_closed = true;
+        self.queue.has_job.notify_all();
+    }
+}
+
 impl Threads {
     pub fn start(count: usize, queue: usize) -> std::io::Result<Self> {
-        let (jobs, waiting) = mpsc::channel::<Job>();
-        let waiting = Arc::new(Mutex::new(waiting));
+        let threads = Self { queue: Arc::default(), places: Arc::new(Semaphore::new(count + queue)) };
         for _ in 0..count {
-            let waiting = waiting.clone();
-            let next = move || waiting.lock().unwrap_or_else(PoisonError::into_inner).recv().ok();
-            let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-            thread.spawn(|| std::iter::from_fn(next).for_each(|job| job()))?;
+            let queue = threads.queue.clone();
+            let thread = std::thread::Builder::new().name("validation".into()).stack_size(STACK_BYTES);
+            thread.spawn(move || std::iter::from_fn(|| queue.pop()).for_each(|job| job()))?;
         }
-        Ok(Self { jobs, places: Arc::new(Semaphore::new(count + queue)) })
+        Ok(threads)
     }
 
     pub fn has_room(&self) -> bool {
@@ -54,13 +106,15 @@ impl Threads {
                 let _ = reply.send(outcome.unwrap_or_else(|_| Err(Problem::internal("a panic"))));
             }
         };
-        self.jobs.send(Box::new(job)).map_err(Problem::internal)?;
+        self.queue.push(Box::new(job));
         answer.await.map_err(Problem::internal)?
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::sync::mpsc;
+
     use futures_util::FutureExt;
 
     use super::*;
