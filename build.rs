@@ -11,5 +11,7 @@ fn main() {
     let is_dynamic = has("TARGET", "linux-gnu") && !has("CARGO_CFG_TARGET_FEATURE", "crt-static");
     if is_dynamic && has("PROFILE", "release") && !has("SPIRULE_PIE", "1") {
         println!("cargo::rustc-link-arg-bins=-no-pie");
+        // The unwinder, so that there is one library less to load.
+        println!("cargo::rustc-link-lib=static:-bundle,+whole-archive=gcc_eh");
     }
 }

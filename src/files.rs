@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use spirule_rules::limits::MODULE_BYTES;
+use walkdir::{DirEntry, WalkDir};
 
 pub(crate) fn is_stdio(path: &Path) -> bool {
     path.as_os_str() == "-"
@@ -50,13 +51,15 @@ pub(crate) fn modules(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 
 /// The paths, with each folder replaced by the files below it that have one of `extensions`, sorted by name.
 pub(crate) fn expand(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<PathBuf>> {
+    // Siblings differ only in their names, and whole paths are quicker to compare.
+    let by_name = |a: &DirEntry, b: &DirEntry| a.path().as_os_str().cmp(b.path().as_os_str());
     let mut files = Vec::new();
     for path in paths {
         if is_stdio(path) || !path.is_dir() {
             files.push(path.clone());
             continue;
         }
-        for entry in walkdir::WalkDir::new(path).sort_by_file_name() {
+        for entry in WalkDir::new(path).sort_by(by_name) {
             let entry = entry?;
             if entry.path().extension().and_then(OsStr::to_str).is_some_and(|it| extensions.contains(&it))
                 && (entry.file_type().is_file() || entry.path().is_file())
@@ -70,7 +73,7 @@ pub(crate) fn expand(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<PathB
 
 /// Writes to standard output. A reader that has had enough, such as `head`, is no error.
 pub(crate) fn print(write: impl FnOnce(&mut BufWriter<io::StdoutLock>) -> io::Result<()>) -> Result<()> {
-    let mut out = BufWriter::new(io::stdout().lock());
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write to standard output"),

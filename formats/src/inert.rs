@@ -10,12 +10,16 @@ fn acts(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
+/// Nearly all text is printable ASCII with no `[`, which a loop with no early exit tells quickest.
+#[inline]
+fn is_plain(text: &str) -> bool {
+    text.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~') & (byte != b'['))
+}
+
 /// The text on one line, with whatever could act spelled out as an escape.
 pub fn inert(text: &str) -> Cow<'_, str> {
-    // Nearly all text is printable ASCII, which a loop with no early exit tells quickest.
-    let is_printable = text.bytes().filter(|byte| !matches!(byte, b' '..=b'~')).count() == 0;
     // CI runners obey `##[…]` anywhere in a line.
-    if (is_printable || !text.contains(acts)) && !text.contains("##[") {
+    if is_plain(text) || !text.contains(acts) && !text.contains("##[") {
         return text.into();
     }
     let spell = |c: char| if acts(c) { c.escape_default().to_string() } else { c.to_string() };
@@ -37,6 +41,9 @@ struct Printable;
 
 impl serde_json::ser::Formatter for Printable {
     fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, fragment: &str) -> io::Result<()> {
+        if is_plain(fragment) {
+            return out.write_all(fragment.as_bytes());
+        }
         let mut written = 0;
         for (at, c) in fragment.char_indices() {
             if acts(c) || c == '[' && fragment[..at].ends_with("##") {

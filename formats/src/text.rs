@@ -74,38 +74,49 @@ pub fn write_diagnostic(
     diagnostic: &Diagnostic,
     color: bool,
 ) -> io::Result<()> {
-    let bold = |hue: Option<AnsiColor>| {
-        if color { Style::new().bold().fg_color(hue.map(Into::into)) } else { Style::new() }
+    let bold = |hue: Option<AnsiColor>| match Style::new().bold().fg_color(hue.map(Into::into)) {
+        style if color => [style.to_string(), format!("{style:#}")],
+        _ => Default::default(),
     };
     let loud =
         bold(Some(if diagnostic.severity == Severity::Error { AnsiColor::Red } else { AnsiColor::Yellow }));
     let (strong, frame) = (bold(None), bold(Some(AnsiColor::BrightBlue)));
     let places = diagnostic.instruction.iter().chain(diagnostic.notes.iter().map(|note| &note.instruction));
-    let width = places.map(|place| number(place).len()).max().unwrap_or(1);
-    let gutter = |label: &str, bar: &str| format!("{frame}{label:>width$}{bar}{frame:#}");
+    let margin = " ".repeat(places.map(number).max().unwrap_or(0).max(1).ilog10() as usize + 1);
+    let gutter = |label: &str, bar: &str| [&frame[0], &margin[label.len()..], label, bar, &frame[1]].concat();
+    // A module may draw a thousand diagnostics, and `writeln!` would take as long as finding them.
+    let mut line =
+        |parts: &[&str]| parts.iter().chain(&["\n"]).try_for_each(|part| out.write_all(part.as_bytes()));
 
     let (rule, message) = (inert(&diagnostic.rule), inert(&diagnostic.message));
-    writeln!(out, "{loud}{}[{rule}]{loud:#}{strong}: {message}{strong:#}", level(diagnostic))?;
-    write!(out, "{} {}", gutter("", "-->"), inert(name))?;
-    match &diagnostic.instruction {
-        Some(Place { line: Some(line), .. }) => writeln!(out, ":{line}")?,
-        Some(place) => writeln!(out, ", instruction {}", place.index)?,
-        None => writeln!(out)?,
-    }
-    let offender = diagnostic.instruction.iter().map(|place| (place, loud, "^", ""));
-    let notes = diagnostic.notes.iter().map(|note| (&note.instruction, frame, "-", note.message.as_str()));
-    for (place, style, mark, label) in offender.chain(notes) {
-        let (before, marked) = marked(place);
-        let underline = format!("{}{}", " ".repeat(before), mark.repeat(marked.max(1)));
-        writeln!(out, "{}", gutter("", " |"))?;
-        writeln!(out, "{} {}", gutter(&number(place), " |"), inert(&place.text))?;
-        let label = format!("{underline} {}", inert(label));
-        writeln!(out, "{} {style}{}{style:#}", gutter("", " |"), label.trim_end())?;
+    line(&[&loud[0], level(diagnostic), "[", &rule, "]", &loud[1], &strong[0], ": ", &message, &strong[1]])?;
+    let (joint, at) = match &diagnostic.instruction {
+        Some(place) => (if place.line.is_some() { ":" } else { ", instruction " }, number(place).to_string()),
+        None => Default::default(),
+    };
+    line(&[&gutter("", "-->"), " ", &inert(name), joint, &at])?;
+    let offender = diagnostic.instruction.iter().map(|place| (place, &loud, "^", ""));
+    let notes = diagnostic.notes.iter().map(|note| (&note.instruction, &frame, "-", note.message.as_str()));
+    let (bar, equals) = (gutter("", " |"), gutter("", " ="));
+    for (place, [style, reset], mark, label) in offender.chain(notes) {
+        let ((before, marked), label) = (marked(place), inert(label));
+        let (indent, underline, label) = (" ".repeat(before), mark.repeat(marked.max(1)), label.trim_end());
+        line(&[&bar])?;
+        line(&[&gutter(&number(place).to_string(), " |"), " ", &inert(&place.text)])?;
+        line(&[
+            &bar,
+            " ",
+            style,
+            &indent,
+            &underline,
+            if label.is_empty() { "" } else { " " },
+            label,
+            reset,
+        ])?;
     }
 
-    let mut footer = |key: &str, text: &str| {
-        writeln!(out, "{} {strong}{key}{strong:#}: {}", gutter("", " ="), inert(text))
-    };
+    let mut footer =
+        |key: &str, text: &str| line(&[&equals, " ", &strong[0], key, &strong[1], ": ", &inert(text)]);
     if let Some(source) = &diagnostic.source {
         let line = source.text.as_ref().map_or(String::new(), |text| format!(": {}", text.trim()));
         footer("source", &format!("{}:{}:{}{line}", source.file, source.line, source.column))?;
@@ -117,12 +128,12 @@ pub fn write_diagnostic(
         origin.into_iter().chain(&citation.url).map(String::as_str).filter(|part| !part.is_empty()).collect();
     footer("from", &origin.join(", "))?;
     citation.page.iter().try_for_each(|page| footer("see", page))?;
-    writeln!(out)
+    line(&[])
 }
 
 /// The line of assembly, or in a binary, the instruction's index.
-fn number(place: &Place) -> String {
-    place.line.unwrap_or(place.index).to_string()
+fn number(place: &Place) -> usize {
+    place.line.unwrap_or(place.index)
 }
 
 /// How many printed characters precede the offending operand, and how many it takes.

@@ -1,6 +1,7 @@
 //! `spirule validate`.
 
 use std::io::IsTerminal;
+use std::mem::ManuallyDrop;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -88,6 +89,8 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     if !reports.modules.is_empty() || args.format != Format::Text {
         files::print(|out| args.format.write(out, &reports, files::takes_color(std::io::stdout())))?;
     }
+    // The process ends now, which frees them at once.
+    let reports = ManuallyDrop::new(reports);
     Ok(if all_read { verdict(reports.all_valid()) } else { TROUBLE.into() })
 }
 
