@@ -25,8 +25,8 @@ pub struct Context<'a> {
     pub(crate) selection: &'a Selection,
     pub(crate) book: &'a Book,
     pub(crate) assembly: Option<&'a Assembly>,
-    /// By the type's place in the facts.
-    shapes: Vec<u32>,
+    /// By the type's row in the facts.
+    pub(crate) shapes: Vec<u32>,
     work_left: Cell<u64>,
     /// Set while house rules run, since nothing else bounds what they do on each instruction.
     pub(crate) meters_terms: Cell<bool>,
@@ -71,7 +71,7 @@ impl<'a> Context<'a> {
             selection,
             book,
             assembly,
-            shapes: facts.types().iter().map(shape::of).collect(),
+            shapes: [0].into_iter().chain(facts.types().iter().map(shape::of)).collect(),
             work_left: Cell::new(limits::work(module.words().len())),
             meters_terms: Cell::new(false),
             entry_points: OnceCell::new(),
@@ -97,12 +97,14 @@ impl<'a> Context<'a> {
         })
     }
 
+    #[inline(always)]
     pub fn cells_of_instruction<'s>(&'s self, spec: InstructionSpec<'s>) -> Cells<'s> {
         let grammar =
             Cells { capabilities: spec.capabilities(), since: spec.version(), until: spec.last_version() };
         self.printed_cells(INSTRUCTION_CELLS, spec.number()).unwrap_or(grammar)
     }
 
+    #[inline(always)]
     pub fn cells_of_enumerant<'s>(&'s self, enumerant: Enumerant<'s>) -> Cells<'s> {
         let (capabilities, since, until) =
             (enumerant.capabilities(), enumerant.version(), enumerant.last_version());
@@ -113,7 +115,7 @@ impl<'a> Context<'a> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn printed_cells(&self, kind: u32, value: u32) -> Option<Cells<'a>> {
         let cell = self.book.cells.find(kind, value)?;
         let version = |word| (word != 0).then(|| Version::from_word(word));
@@ -160,11 +162,6 @@ impl<'a> Context<'a> {
         ((index as usize) < self.module.instruction_count()).then(|| self.module.instruction(index as usize))
     }
 
-    #[inline]
-    pub(crate) fn shape(&self, id: u32) -> Option<u32> {
-        self.shapes.get(self.facts.type_index(id)?).copied()
-    }
-
     /// The words that an `OpSpecConstantOp`'s operation would have as an instruction of its own.
     pub(crate) fn operation(&self, instruction: Instruction) -> Option<&[u32]> {
         let operations = self.operations.get_or_init(|| {
@@ -187,12 +184,6 @@ impl<'a> Context<'a> {
             all.map(Instruction::index).collect()
         });
         self.module.instruction(*graphs[..graphs.partition_point(|&at| at < instruction)].last()?).result()
-    }
-
-    #[inline]
-    pub(crate) fn contents(&self, id: u32) -> Option<i64> {
-        let ty = self.facts.ty(id);
-        ty.id().map(|_| ty.contents().0 as i64)
     }
 
     /// Takes steps from the work that checks may do; `None` once that is spent.

@@ -1,6 +1,7 @@
 //! What a check sees while it runs on one instruction, and the steps that the evaluators share.
 
-use spirule_spirv::Instruction;
+use spirule_spirv::facts::{Facts, Ids};
+use spirule_spirv::{Instruction, Module};
 
 use crate::language::site::{ANY_SLOT, Access, Bucket, Path, RESERVED_VARIABLES};
 use crate::language::syntax::Quantifier;
@@ -15,6 +16,11 @@ pub(crate) type Subject = [Option<u32>; RESERVED_VARIABLES];
 #[derive(Clone)]
 pub struct Frame<'a> {
     pub(crate) context: &'a Context<'a>,
+    // Copies of what the context leads to. The compiler may assume that nothing changes these during a check.
+    pub(crate) module: &'a Module<'a>,
+    pub(crate) facts: &'a Facts<'a>,
+    pub(crate) ids: Ids<'a>,
+    shapes: &'a [u32],
     /// `None` for a check of the whole module.
     pub(crate) instruction: Option<Instruction<'a>>,
     pub(crate) words: &'a [u32],
@@ -28,7 +34,17 @@ impl<'a> Frame<'a> {
         subject: Subject,
     ) -> Self {
         let words = instruction.map_or(&[][..], Instruction::words);
-        let mut frame = Self { context, instruction, words, variables: Default::default() };
+        let (facts, ids, shapes) = (context.facts, context.facts.ids(), &context.shapes[..]);
+        let mut frame = Self {
+            context,
+            module: context.module,
+            facts,
+            ids,
+            shapes,
+            instruction,
+            words,
+            variables: Default::default(),
+        };
         frame.set_subject(subject);
         frame
     }
@@ -57,7 +73,7 @@ impl<'a> Frame<'a> {
 
     #[inline]
     pub fn type_of_word(&self, at: usize) -> Value {
-        self.context.facts.type_of(*self.words.get(at)?).map(i64::from)
+        self.ids.ty(*self.words.get(at)?).id().map(i64::from)
     }
 
     #[inline]
@@ -67,12 +83,14 @@ impl<'a> Frame<'a> {
 
     #[inline]
     pub fn shape(&self, id: i64) -> Value {
-        self.context.shape(id.try_into().ok()?).map(i64::from)
+        let row = self.ids.type_row(id.try_into().ok()?);
+        (row != 0).then_some(i64::from(*self.shapes.get(row).unwrap_or(&0)))
     }
 
     #[inline]
     pub fn contents(&self, id: i64) -> Value {
-        self.context.contents(id.try_into().ok()?)
+        let ty = self.ids.ty(id.try_into().ok()?);
+        ty.id().map(|_| ty.contents().0 as i64)
     }
 
     #[inline]

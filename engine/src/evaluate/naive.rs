@@ -31,7 +31,7 @@ pub(crate) fn value(frame: &mut Frame, term: &Term) -> Value {
                 }
                 (Body::Contains(flags), _) => {
                     let id = argument(frame, arguments, 0)?;
-                    let contents = frame.context.contents(id)? as u64;
+                    let contents = frame.contents(id.into())? as u64;
                     Some(flags.iter().any(|flag| contents & flag.0 != 0).into())
                 }
                 (Body::Named(_) | Body::List(_), _) => None,
@@ -54,7 +54,7 @@ pub(crate) fn value(frame: &mut Frame, term: &Term) -> Value {
         }
         Form::Shape(id, bits) => {
             let id = word(value(frame, id))?;
-            Some((frame.context.shape(id)? & bits == *bits).into())
+            Some((frame.shape(id.into())? as u32 & bits == *bits).into())
         }
         Form::Known(inner) => Some(value(frame, inner).is_some().into()),
         Form::Length(items) => Some(list(frame, items)?.len() as i64),

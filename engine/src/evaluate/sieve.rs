@@ -61,6 +61,12 @@ pub fn is(value: Value, truth: i64) -> bool {
     matches!(value, Some(value) if value == truth)
 }
 
+/// The sieve leaves a module with sparse ids to the interpreter, and so has no code to look those up.
+#[inline(always)]
+pub fn is_dense(frame: &Frame) -> bool {
+    frame.ids.are_dense()
+}
+
 #[inline]
 pub fn has_profile(frame: &Frame) -> bool {
     frame.context.profile.is_some()

@@ -7,26 +7,26 @@ use crate::evaluate::frame::Frame;
 
 primitives! {
     decorated(id, Decoration) -> truth, "{0} is decorated with {1}", Value(|f, [x, decoration, _]| {
-        f.context.facts.id(x).and(known(f.context.facts.is_decorated(x, decoration)))
+        f.ids.get(x).and(known(f.facts.is_decorated(x, decoration)))
     });
-    decoration(id, Decoration) -> int, "the {1} of {0}", Value(|f, [x, decoration, _]| maybe(f.context.facts.decoration_value(x, None, decoration)));
+    decoration(id, Decoration) -> int, "the {1} of {0}", Value(|f, [x, decoration, _]| maybe(f.facts.decoration_value(x, None, decoration)));
     member_decorated(id, int, Decoration) -> truth, "member {1} of {0} is decorated with {2}", Value(|f, [x, member, decoration]| {
-        known(f.context.facts.decoration(f.context.facts.type_of(x)?, Some(member), decoration).is_some())
+        known(f.facts.decoration(f.ids.ty(x).id()?, Some(member), decoration).is_some())
     });
     member_decoration(id, int, Decoration) -> int, "the {2} of member {1} of {0}", Value(|f, [x, member, decoration]| {
-        maybe(f.context.facts.decoration_value(f.context.facts.type_of(x)?, Some(member), decoration))
+        maybe(f.facts.decoration_value(f.ids.ty(x).id()?, Some(member), decoration))
     });
     has_member_with(id, Decoration) -> truth, "{0} has a member decorated with {1}", Value(|f, [x, decoration, _]| {
-        f.context.facts.type_of(x).and(known(f.context.facts.ty(x).has_member_with(decoration)?))
+        f.ids.ty(x).id().and(known(f.ids.ty(x).has_member_with(decoration)?))
     });
     contains_decoration(id, Decoration) -> truth, "{0} has {1} on it or on a part of it", Value(|f, [x, decoration, _]| {
-        f.context.facts.type_of(x).and(known(f.context.facts.ty(x).contains_decoration(decoration)?))
+        f.ids.ty(x).id().and(known(f.ids.ty(x).contains_decoration(decoration)?))
     });
     linkage(id) -> LinkageType, "the linkage type of {0}", Value(|f, [x, ..]| {
-        maybe(f.context.facts.decoration(x, None, decoration::LinkageAttributes)?.parameters(f.context.module).last().copied())
+        maybe(f.facts.decoration(x, None, decoration::LinkageAttributes)?.parameters(f.module).last().copied())
     });
     through_group() -> truth, "a group applies the decoration", Value(|f, _| {
-        known(f.context.facts.opcode(f.instruction?.word(1)) == Some(op::DecorationGroup) && f.subject()[0].is_some())
+        known(f.facts.opcode(f.instruction?.word(1)) == Some(op::DecorationGroup) && f.subject()[0].is_some())
     });
     has_string(instruction) -> truth, "{0} has a string operand", Value(|f, [i, ..]| {
         known(f.context.instruction(i)?.operands().any(|operand| operand.category() == Category::String))

@@ -8,7 +8,7 @@ use crate::evaluate::frame::{Frame, Value};
 
 primitives! {
     this() -> instruction, "this instruction", Value(|f, _| maybe(f.instruction.map(Instruction::index)));
-    definition(id) -> instruction, "{0}", Value(|f, [x, ..]| maybe(f.context.module.definition_index(x)));
+    definition(id) -> instruction, "{0}", Value(|f, [x, ..]| maybe(f.ids.definition_index(x)));
     opcode(instruction) -> opcode, "the instruction of {0}", Value(|f, [i, ..]| known(facts(f, i)?.opcode()));
     result(instruction) -> id, "the result of {0}", Value(|f, [i, ..]| maybe(f.context.instruction(i)?.result()));
     word_count(instruction) -> int, "the word count of {0}", Value(|f, [i, ..]| maybe(Some(f.context.instruction(i)?.words().len())));
@@ -19,7 +19,7 @@ primitives! {
     declares_constant(instruction) -> truth, "{0} is a constant", Value(|f, [i, ..]| known(facts(f, i)?.is_constant()));
     declares_spec_constant(instruction) -> truth, "{0} is a specialization constant", Value(|f, [i, ..]| known(facts(f, i)?.kind() == IdKind::SpecConstant));
 
-    users(id) -> instruction, "the uses of {0}", List(|f, x| Some(f.context.facts.users(x)));
+    users(id) -> instruction, "the uses of {0}", List(|f, x| Some(f.facts.users(x)));
     next(instruction) -> instruction, "the instruction after {0}", Value(|f, [i, ..]| f.context.instruction(i.checked_add(1)?).and(known(i + 1)));
     previous(instruction) -> instruction, "the instruction before {0}", Value(|_, [i, ..]| maybe(i.checked_sub(1)));
     position(instruction) -> int, "the position of {0}", Value(|_, [i, ..]| known(i));
@@ -27,7 +27,7 @@ primitives! {
     function_of(instruction) -> id, "the function of {0}", Value(|f, [i, ..]| function_of(f, i));
     block(instruction) -> id, "the block of {0}", Value(block);
     first_block(id) -> id, "the first block of {0}", Value(|f, [x, ..]| {
-        let facts = f.context.facts;
+        let facts = f.facts;
         known(facts.blocks()[facts.functions()[facts.function_with_id(x)? as usize].blocks.clone().next()? as usize].label)
     });
     graph() -> id, "the enclosing graph", Value(|f, _| maybe(f.context.graph_of(f.instruction?.index())));
@@ -36,12 +36,12 @@ primitives! {
     entries() -> instruction, "the entry points that use it", List(|f, _| entries(f));
     entry_points() -> instruction, "the module's entry points", List(|f, _| Some(f.context.entry_points()));
     entries_of(id) -> instruction, "the entry points that use {0}", List(entries_of);
-    accessors(id) -> instruction, "the entry points that statically use {0}", List(|f, x| Some(f.context.facts.entry_points_accessing(x)));
-    entry_point(id) -> truth, "{0} is an entry point", Value(|f, [x, ..]| f.context.facts.id(x).and(known(f.context.facts.is_entry_point(x))));
-    entry_point_count() -> int, "the number of entry points", Value(|f, _| maybe(Some(f.context.facts.entry_points().len())));
-    model(instruction) -> ExecutionModel, "the execution model of {0}", Value(|f, [e, ..]| known(f.context.facts.entry_point(e)?.model));
+    accessors(id) -> instruction, "the entry points that statically use {0}", List(|f, x| Some(f.facts.entry_points_accessing(x)));
+    entry_point(id) -> truth, "{0} is an entry point", Value(|f, [x, ..]| f.ids.get(x).and(known(f.facts.is_entry_point(x))));
+    entry_point_count() -> int, "the number of entry points", Value(|f, _| maybe(Some(f.facts.entry_points().len())));
+    model(instruction) -> ExecutionModel, "the execution model of {0}", Value(|f, [e, ..]| known(f.facts.entry_point(e)?.model));
     has_mode(instruction, ExecutionMode) -> truth, "{0} has the execution mode {1}", Value(|f, [e, mode, _]| {
-        let facts = f.context.facts;
+        let facts = f.facts;
         known(facts.execution_mode(facts.entry_point(e)?.function, mode).is_some())
     });
     mode_id(instruction, ExecutionMode, int) -> id, "operand {2} of the {1} of {0}", Value(mode_operand);
@@ -50,10 +50,11 @@ primitives! {
 
 #[inline]
 fn facts<'a>(frame: &Frame<'a>, instruction: u32) -> Option<&'a IdFacts> {
-    Some(frame.context.facts.result_of(frame.context.instruction(instruction)?.index()))
+    frame.ids.of_instruction(instruction as usize)
 }
 
 /// An instruction of another set, or of none, has a number that matches nothing.
+#[inline]
 fn extended_number(frame: &Frame, [instruction, ..]: [u32; 3]) -> Value {
     let own = frame.instruction?.extended()?.0;
     let other = frame.context.instruction(instruction)?.extended();
@@ -61,7 +62,7 @@ fn extended_number(frame: &Frame, [instruction, ..]: [u32; 3]) -> Value {
 }
 
 fn mode_operand(frame: &Frame, [entry, mode, at]: [u32; 3]) -> Value {
-    let facts = frame.context.facts;
+    let facts = frame.facts;
     maybe(
         facts
             .execution_mode(facts.entry_point(entry)?.function, mode)?
@@ -72,12 +73,12 @@ fn mode_operand(frame: &Frame, [entry, mode, at]: [u32; 3]) -> Value {
 }
 
 fn function_of(frame: &Frame, instruction: u32) -> Value {
-    let facts = frame.context.facts;
+    let facts = frame.facts;
     known(facts.functions()[facts.function_of(frame.context.instruction(instruction)?.index())? as usize].id)
 }
 
 fn block(frame: &Frame, [instruction, ..]: [u32; 3]) -> Value {
-    let facts = frame.context.facts;
+    let facts = frame.facts;
     known(facts.blocks()[facts.block_of(frame.context.instruction(instruction)?.index())? as usize].label)
 }
 
@@ -86,7 +87,7 @@ fn base_pointer(frame: &Frame, [mut pointer, ..]: [u32; 3]) -> Value {
     /// Real chains are a few long. Following longer ones at each use would be quadratic.
     const LONGEST_CHAIN: usize = 64;
     for _ in 0..LONGEST_CHAIN {
-        let definition = frame.context.module.definition(pointer)?;
+        let definition = frame.module.definition(pointer)?;
         pointer = match definition.opcode() {
             op::AccessChain
             | op::InBoundsAccessChain
@@ -105,7 +106,7 @@ fn base_pointer(frame: &Frame, [mut pointer, ..]: [u32; 3]) -> Value {
 }
 
 fn entries<'a>(frame: &Frame<'a>) -> Option<&'a [u32]> {
-    let (facts, instruction) = (frame.context.facts, frame.instruction?);
+    let (facts, instruction) = (frame.facts, frame.instruction?);
     if let [Some(target), _, variable, _] = frame.subject() {
         return entries_of(frame, variable.unwrap_or(target));
     }
@@ -122,8 +123,8 @@ fn entries<'a>(frame: &Frame<'a>) -> Option<&'a [u32]> {
 }
 
 fn entries_of<'a>(frame: &Frame<'a>, id: u32) -> Option<&'a [u32]> {
-    let facts = frame.context.facts;
-    let function = facts.function_of(frame.context.module.definition_index(id)?);
+    let facts = frame.facts;
+    let function = facts.function_of(frame.ids.definition_index(id)?);
     Some(
         function
             .map_or_else(|| facts.entry_points_using(id), |function| facts.entry_points_reaching(function)),

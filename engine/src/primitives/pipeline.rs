@@ -18,7 +18,7 @@ primitives! {
     packed_size(id) -> int, "the size of {0} in bytes", Value(|f, [x, ..]| number(f.context.footprint(x)?.packed_bytes));
     workgroup_size(instruction, int) -> int, "the workgroup size in dimension {1}", Value(|f, [e, axis, _]| workgroup_size(f, e, axis, |id| number(f.context.specialized(id)?)));
     fixed_workgroup_size(instruction, int) -> int, "the workgroup size in dimension {1}, unless it is specialized", Value(|f, [e, axis, _]| {
-        workgroup_size(f, e, axis, |id| maybe(f.context.facts.constant_value(id)))
+        workgroup_size(f, e, axis, |id| maybe(f.facts.constant_value(id)))
     });
     memory_size(instruction, StorageClass) -> int, "the size of the {1} variables in bytes", Value(memory_size);
     locations(instruction, StorageClass) -> int, "the number of {1} locations", Value(locations);
@@ -26,18 +26,18 @@ primitives! {
     stream_count(instruction) -> int, "the number of vertex streams emitted to", Value(stream_count);
     written_resources(instruction) -> int, "the number of writable storage resources", Value(written_resources);
     built_in_count(instruction, BuiltIn) -> int, "the number of {1} built-ins in the interface of {0}", Value(|f, [e, name, _]| {
-        let (interface, all) = (f.context.facts.entry_point(e)?.interface(f.context.module), f.context.facts.built_ins());
+        let (interface, all) = (f.facts.entry_point(e)?.interface(f.module), f.facts.built_ins());
         f.context.spend(all.len())?;
         let named = all.iter().filter(|used| used.built_in == name).filter_map(|used| used.variable);
         maybe(Some(named.filter(|id| f.context.spend(interface.len()).is_some() && interface.contains(id)).count()))
     });
     has_float_mode(instruction, ExecutionMode, int) -> truth, "{0} has {1} for {2}-bit floats", Value(|f, [e, mode, width]| {
-        let mut modes = f.context.facts.execution_modes(f.context.facts.entry_point(e)?.function);
+        let mut modes = f.facts.execution_modes(f.facts.entry_point(e)?.function);
         f.context.spend(modes.len())?;
         known(modes.any(|it| it.words_from(2) == [mode, width]))
     });
     float_operands(instruction, int) -> int, "the number of {1}-bit floating-point operands of {0}", Value(|f, [i, width, _]| {
-        let is_that_wide = |id: &u32| f.context.facts.ty(*id).is(Flags::FLOAT) && f.context.facts.ty(*id).width() == Some(width);
+        let is_that_wide = |id: &u32| f.ids.ty(*id).is(Flags::FLOAT) && f.ids.ty(*id).width() == Some(width);
         maybe(Some(f.context.instruction(i)?.used_ids().filter(is_that_wide).count()))
     });
 }
@@ -48,7 +48,7 @@ fn number(value: u64) -> Value {
 
 /// The scalars of a constant that is a scalar, a vector, or an array of vectors.
 fn components(frame: &Frame, id: u32) -> Option<Vec<i64>> {
-    let parts = |id| constituents(frame.context.facts, id).map_or_else(|| vec![id], <[u32]>::to_vec);
+    let parts = |id| constituents(frame.facts, id).map_or_else(|| vec![id], <[u32]>::to_vec);
     let mut scalars = Vec::new();
     for vector in parts(id) {
         let ids = parts(vector);
@@ -60,7 +60,7 @@ fn components(frame: &Frame, id: u32) -> Option<Vec<i64>> {
 
 /// The `WorkgroupSize` built-in overrides both execution modes.
 fn workgroup_size(frame: &Frame, entry: u32, axis: u32, value: impl Fn(u32) -> Value) -> Value {
-    let (facts, axis) = (frame.context.facts, axis as usize);
+    let (facts, axis) = (frame.facts, axis as usize);
     let function = facts.entry_point(entry)?.function;
     frame.context.spend(facts.built_ins().len())?;
     let mut sizes = facts.built_ins().iter().filter(|used| used.built_in == built_in::WorkgroupSize);
@@ -72,7 +72,7 @@ fn workgroup_size(frame: &Frame, entry: u32, axis: u32, value: impl Fn(u32) -> V
 }
 
 fn call_tree(frame: &Frame, entry: &EntryPoint) -> Option<HashSet<u32>> {
-    let facts = frame.context.facts;
+    let facts = frame.facts;
     let (mut seen, mut open) = (HashSet::new(), vec![facts.function_with_id(entry.function)?]);
     while let Some(function) = open.pop() {
         frame.context.spend(1)?;
@@ -85,10 +85,10 @@ fn call_tree(frame: &Frame, entry: &EntryPoint) -> Option<HashSet<u32>> {
 
 /// The global variables that an entry point lists or uses, in the order of their ids.
 fn variables(frame: &Frame, entry: u32, wanted: impl Fn(u32) -> bool) -> Option<Vec<u32>> {
-    let (facts, entry) = (frame.context.facts, frame.context.facts.entry_point(entry)?);
+    let (facts, entry) = (frame.facts, frame.facts.entry_point(entry)?);
     let used = call_tree(frame, entry)?.into_iter().map(|function| facts.globals_used_by(function));
     let mut ids = BTreeSet::new();
-    for list in used.chain([entry.interface(frame.context.module)]) {
+    for list in used.chain([entry.interface(frame.module)]) {
         frame.context.spend(list.len())?;
         ids.extend(list.iter().filter(|&&id| facts.ty(id).storage_class().is_some_and(&wanted)));
     }
@@ -97,7 +97,7 @@ fn variables(frame: &Frame, entry: u32, wanted: impl Fn(u32) -> bool) -> Option<
 
 /// Blocks alias each other, and other variables follow one another. One of unknown size counts for nothing.
 fn memory_size(frame: &Frame, [entry, class, _]: [u32; 3]) -> Value {
-    let (facts, mut end) = (frame.context.facts, 0u64);
+    let (facts, mut end) = (frame.facts, 0u64);
     for ty in variables(frame, entry, |its| its == class)?.into_iter().filter_map(|id| facts.data_type(id)) {
         let Some(footprint) = frame.context.footprint(ty) else { continue };
         let start = if facts.ty(ty).is(Flags::BLOCK) {
@@ -112,7 +112,7 @@ fn memory_size(frame: &Frame, [entry, class, _]: [u32; 3]) -> Value {
 
 /// One more than the last location of the stage's inputs or outputs.
 fn locations(frame: &Frame, [entry, class, _]: [u32; 3]) -> Value {
-    let (facts, is_input) = (frame.context.facts, class == storage_class::Input);
+    let (facts, is_input) = (frame.facts, class == storage_class::Input);
     let stage = facts.entry_point(entry)?.model;
     let mut end = 0u64;
     for variable in variables(frame, entry, |its| its == class)? {
@@ -143,7 +143,7 @@ fn locations(frame: &Frame, [entry, class, _]: [u32; 3]) -> Value {
 
 /// Each stream captures, for each of its buffers, up to the end of the last output in it.
 fn stream_size(frame: &Frame, [entry, ..]: [u32; 3]) -> Value {
-    let facts = frame.context.facts;
+    let facts = frame.facts;
     let mut ends = std::collections::BTreeMap::<(u32, u32), u64>::new();
     for variable in variables(frame, entry, |class| class == storage_class::Output)? {
         let value = |decoration| facts.decoration_value(variable, None, decoration);
@@ -158,11 +158,11 @@ fn stream_size(frame: &Frame, [entry, ..]: [u32; 3]) -> Value {
 }
 
 fn stream_count(frame: &Frame, [entry, ..]: [u32; 3]) -> Value {
-    let (facts, mut streams) = (frame.context.facts, HashSet::new());
+    let (facts, mut streams) = (frame.facts, HashSet::new());
     for function in call_tree(frame, facts.entry_point(entry)?)? {
         let body = facts.functions()[function as usize].instructions.clone();
         frame.context.spend(body.len())?;
-        streams.extend(frame.context.module.instructions_in(body).filter_map(|it| match it.opcode() {
+        streams.extend(frame.module.instructions_in(body).filter_map(|it| match it.opcode() {
             op::EmitVertex => Some(0),
             op::EmitStreamVertex => frame.context.specialized(it.word(1)),
             _ => None,
@@ -174,7 +174,7 @@ fn stream_count(frame: &Frame, [entry, ..]: [u32; 3]) -> Value {
 /// Storage buffers, images and tensors that no `NonWritable` covers. An array counts once.
 fn written_resources(frame: &Frame, [entry, ..]: [u32; 3]) -> Value {
     use storage_class::{StorageBuffer, Uniform, UniformConstant};
-    let (facts, mut count) = (frame.context.facts, 0);
+    let (facts, mut count) = (frame.facts, 0);
     for variable in
         variables(frame, entry, |class| [StorageBuffer, Uniform, UniformConstant].contains(&class))?
     {

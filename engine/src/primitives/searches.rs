@@ -20,11 +20,11 @@ primitives! {
     same_layout(id, id) -> truth, "{0} is laid out as {1} is", Value(|f, [a, b, _]| matching(f, a, b, true));
 
     uses_storage_class(StorageClass) -> truth, "the module has a pointer type into {0}", Value(|f, [class, ..]| {
-        f.context.spend(f.context.facts.types().len())?;
-        known(f.context.facts.types().iter().any(|ty| ty.storage_class() == Some(class)))
+        f.context.spend(f.facts.types().len())?;
+        known(f.facts.types().iter().any(|ty| ty.storage_class() == Some(class)))
     });
     has_extension_for(Capability) -> truth, "the module has an extension that adds {0}", Value(|f, [capability, ..]| {
-        known(f.context.grammar.enumerant("Capability", capability)?.extensions().any(|name| f.context.facts.has_extension(name)))
+        known(f.context.grammar.enumerant("Capability", capability)?.extensions().any(|name| f.facts.has_extension(name)))
     });
     declares_built_in(BuiltIn) -> truth, "the module has the built-in {0}", Value(declares_built_in);
 }
@@ -58,7 +58,7 @@ fn walk(frame: &Frame, from: u32, indexes: &[u32], given_as: Indexes) -> Result<
     if let Some((_, end)) = last.get().filter(|(its, _)| *its == start) {
         return end;
     }
-    let end = walk_anew(frame.context.facts, from, indexes, given_as);
+    let end = walk_anew(frame.facts, from, indexes, given_as);
     last.set(Some((start, end)));
     end
 }
@@ -92,7 +92,7 @@ fn avoids(walked: Result<u32, Stop>, stop: Stop) -> Value {
 
 /// Whether two types are the same, or aggregates whose parts match in turn.
 fn matching(frame: &Frame, a: u32, b: u32, with_offsets: bool) -> Value {
-    let facts = frame.context.facts;
+    let facts = frame.facts;
     let mut pairs = vec![(facts.type_of(a)?, facts.type_of(b)?)];
     // Types share their parts, so a pair can be met exponentially often.
     let mut seen = std::collections::HashSet::new();
@@ -129,7 +129,7 @@ fn offsets_conflict(facts: &Facts, a: u32, b: u32, member: u32) -> bool {
 }
 
 fn declares_built_in(frame: &Frame, [built_in, ..]: [u32; 3]) -> Value {
-    let uses = frame.context.facts.built_ins();
+    let uses = frame.facts.built_ins();
     frame.context.spend(uses.len())?;
     known(uses.iter().any(|used| used.built_in == built_in))
 }

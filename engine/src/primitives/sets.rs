@@ -5,14 +5,14 @@ use crate::evaluate::frame::{Frame, Value};
 
 primitives! {
     set_version(instruction) -> int, "the version of the imported set", Value(set_version);
-    source_lines(id) -> int, "the number of lines in the text of {0}", Value(|f, [source, ..]| maybe(Some(f.context.facts.source_text(source)?.line_count())));
+    source_lines(id) -> int, "the number of lines in the text of {0}", Value(|f, [source, ..]| maybe(Some(f.facts.source_text(source)?.line_count())));
     source_columns(id, int) -> int, "the last column of that line in the text of {0}", Value(|f, [source, line, _]| {
-        maybe(Some(f.context.facts.source_text(source)?.line(line as usize)?.len() + 1))
+        maybe(Some(f.facts.source_text(source)?.line(line as usize)?.len() + 1))
     });
 }
 
 fn set_version(frame: &Frame, [instruction, ..]: [u32; 3]) -> Value {
-    let import = frame.context.module.definition(frame.context.instruction(instruction)?.word(3))?;
+    let import = frame.module.definition(frame.context.instruction(instruction)?.word(3))?;
     frame.context.spend(import.words().len())?;
     import.string(2).rsplit('.').next()?.parse().ok()
 }

@@ -5,28 +5,28 @@ use spirule_spirv::facts::TypeFlags as Flags;
 use super::{known, maybe, primitives};
 
 primitives! {
-    type(id) -> type, "the type of {0}", Value(|f, [x, ..]| maybe(f.context.facts.type_of(x)));
-    component(id) -> type, "the component type of {0}", Value(|f, [x, ..]| maybe(f.context.facts.ty(x).component()));
-    element(id) -> type, "the element type of {0}", Value(|f, [x, ..]| maybe(f.context.facts.ty(x).element()));
-    innermost(id) -> type, "the type under the arrays of {0}", Value(|f, [x, ..]| maybe(f.context.facts.ty(x).innermost()));
-    pointee(id) -> type, "the type that {0} points to", Value(|f, [x, ..]| maybe(f.context.facts.ty(x).pointee()));
-    data_type(id) -> type, "the type that {0} holds", Value(|f, [x, ..]| maybe(f.context.facts.data_type(x)));
-    width(id) -> int, "the component width of {0}", Value(|f, [x, ..]| maybe(f.context.facts.ty(x).width()));
-    count(id) -> int, "the number of components in {0}", Value(|f, [x, ..]| maybe(f.context.facts.ty(x).count()));
-    storage(id) -> StorageClass, "the storage class of {0}", Value(|f, [x, ..]| maybe(f.context.facts.ty(x).storage_class()));
-    members(id) -> type, "the members of {0}", List(|f, x| f.context.facts.members(x));
+    type(id) -> type, "the type of {0}", Value(|f, [x, ..]| maybe(f.ids.ty(x).id()));
+    component(id) -> type, "the component type of {0}", Value(|f, [x, ..]| maybe(f.ids.ty(x).component()));
+    element(id) -> type, "the element type of {0}", Value(|f, [x, ..]| maybe(f.ids.ty(x).element()));
+    innermost(id) -> type, "the type under the arrays of {0}", Value(|f, [x, ..]| maybe(f.ids.ty(x).innermost()));
+    pointee(id) -> type, "the type that {0} points to", Value(|f, [x, ..]| maybe(f.ids.ty(x).pointee()));
+    data_type(id) -> type, "the type that {0} holds", Value(|f, [x, ..]| maybe(f.ids.data_type(x, f.module)));
+    width(id) -> int, "the component width of {0}", Value(|f, [x, ..]| maybe(f.ids.ty(x).width()));
+    count(id) -> int, "the number of components in {0}", Value(|f, [x, ..]| maybe(f.ids.ty(x).count()));
+    storage(id) -> StorageClass, "the storage class of {0}", Value(|f, [x, ..]| maybe(f.ids.ty(x).storage_class()));
+    members(id) -> type, "the members of {0}", List(|f, x| f.facts.members(x));
 
     value(id) -> int, "the value of {0}", Value(|f, [x, ..]| {
         let given = || f.context.is_specialized().then(|| f.context.specialized(x))?;
-        Some(f.context.facts.constant_value(x).or_else(given)?.min(i64::MAX as u64) as i64)
+        Some(f.facts.constant_value(x).or_else(given)?.min(i64::MAX as u64) as i64)
     });
     signed_value(id) -> int, "the value of {0}", Value(|f, [x, ..]| {
-        f.context.facts.signed_constant_value(x).or_else(|| f.context.is_specialized().then(|| f.context.signed_specialized(x))?)
+        f.facts.signed_constant_value(x).or_else(|| f.context.is_specialized().then(|| f.context.signed_specialized(x))?)
     });
-    default_value(id) -> int, "the default value of {0}", Value(|f, [x, ..]| maybe(f.context.facts.default_value(x)));
+    default_value(id) -> int, "the default value of {0}", Value(|f, [x, ..]| maybe(f.facts.default_value(x)));
     negative(id) -> truth, "{0} is negative", Value(|f, [x, ..]| {
-        let ty = f.context.facts.ty(x);
-        known(ty.is(Flags::SIGNED) && f.context.facts.default_value(x)?.checked_shr(ty.width()?.checked_sub(1)?)? & 1 == 1)
+        let ty = f.ids.ty(x);
+        known(ty.is(Flags::SIGNED) && f.facts.default_value(x)?.checked_shr(ty.width()?.checked_sub(1)?)? & 1 == 1)
     });
     power_of_two(int) -> int, "2 to the power of {0}", Value(|_, [x, ..]| 2_i64.checked_pow(x));
     bit_count(int) -> int, "the number of bits set in {0}", Value(|_, [x, ..]| known(x.count_ones()));

@@ -25,7 +25,7 @@ impl<'a> Context<'a> {
     /// The rows of the selected Vulkan edition for the capability or the extension with this name.
     pub fn enables(&self, name: &str) -> impl Iterator<Item = Enable<'a>> + use<'a> {
         let (book, tables) = (self.book, self.book.rulebook.tables());
-        let document = tables.document_named("Vulkan");
+        let document = book.vulkan;
         let rows = document.map_or(&[][..], |at| &tables.enables[tables.documents[at].enables.range()]);
         let rows = rows[tables.named(rows, name, |row| row.name)].iter();
         rows.filter(move |row| document.is_some_and(|at| book.holds(at as u32, row.editions))).map(|row| {

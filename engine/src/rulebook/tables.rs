@@ -274,7 +274,7 @@ impl Tables {
     }
 
     pub fn document_named(&self, name: &str) -> Option<usize> {
-        self.named(&self.documents, name, |row| row.name).next()
+        self.documents.binary_search_by(|row| self.pool[row.name.range()].cmp(name.as_bytes())).ok()
     }
 
     pub fn rule_named(&self, id: &str) -> Option<usize> {

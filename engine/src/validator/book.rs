@@ -1,9 +1,9 @@
 //! A rulebook under one selection: its editions and its severities.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use spirule_spirv::{Instruction, op};
+use spirule_spirv::{Instruction, KindId, op};
 
 use super::cells::PrintedCells;
 use crate::language::check::Step;
@@ -22,7 +22,10 @@ pub(crate) struct Book {
     pub cells: PrintedCells,
     /// [`Book::selected`] of a module that enables no extension.
     binding: Vec<u64>,
-    khronos: Vec<usize>,
+    /// The editions of the core spec and of the client's documents, which every report lists.
+    pub(super) always_listed: BTreeMap<String, String>,
+    pub vulkan: Option<usize>,
+    capability: Option<KindId>,
     strictness: Strictness,
     severities: HashMap<usize, Option<Severity>>,
     typed: Mutex<HashMap<usize, Arc<TypedCheck>>>,
@@ -62,13 +65,9 @@ impl Book {
                 .collect(),
             cells: PrintedCells::default(),
             binding: Vec::new(),
-            khronos: rulebook
-                .documents()
-                .filter(|it| {
-                    binds(it.origin(), client) && (it.origin() == Origin::Core || it.origin().is_client())
-                })
-                .map(|it| it.index)
-                .collect(),
+            always_listed: BTreeMap::new(),
+            vulkan: rulebook.document("Vulkan").map(|document| document.index),
+            capability: rulebook.grammar().kind_named("Capability").map(|kind| kind.id()),
             strictness: selection.strictness,
             severities: severities.collect(),
             typed: Mutex::default(),
@@ -79,6 +78,10 @@ impl Book {
             u64::from(binds(document.origin(), client) && document.origin() != Origin::Extension) << edition
         });
         book.binding = binding.collect();
+        let is_listed =
+            |origin: Origin| binds(origin, client) && (origin == Origin::Core || origin.is_client());
+        let listed = book.rulebook.documents().filter(|document| is_listed(document.origin()));
+        book.always_listed = listed.map(|document| book.listed(document)).collect();
         Ok(book)
     }
 
@@ -116,15 +119,15 @@ impl Book {
         Origin::ALL[self.rulebook.tables().documents[document as usize].origin as usize]
     }
 
-    /// The core spec and the client's documents.
-    pub(super) fn always_binding(&self) -> impl Iterator<Item = Document<'_>> {
-        self.khronos.iter().map(|&document| Document::at(&self.rulebook, document))
+    /// The names of a document and of its selected edition.
+    pub(super) fn listed(&self, document: Document) -> (String, String) {
+        (document.name().into(), document.edition(self.editions[document.index]).name().into())
     }
 
     /// For each document, the bit of its selected edition, or 0 if it does not bind this module.
     pub(super) fn selected(&self, context: &Context) -> Vec<u64> {
         let mut selected = self.binding.clone();
-        let capability = context.grammar.kind_named("Capability");
+        let capability = self.capability.map(|kind| context.grammar.kind(kind));
         let capabilities =
             context.facts.capabilities().iter().filter_map(|&value| capability?.enumerant(value));
         let needed = capabilities

@@ -20,9 +20,11 @@ impl PrintedCells {
     #[inline]
     pub fn find(&self, kind: u32, value: u32) -> Option<&CellRow> {
         let bit = hash(kind, value);
-        if self.filter[bit / 64] >> (bit % 64) & 1 == 0 {
-            return None;
-        }
+        if self.filter[bit / 64] >> (bit % 64) & 1 == 0 { None } else { self.search(kind, value) }
+    }
+
+    #[cold]
+    fn search(&self, kind: u32, value: u32) -> Option<&CellRow> {
         self.rows.get(self.rows.binary_search_by_key(&(kind, value), |row| (row.kind, row.value)).ok()?)
     }
 }

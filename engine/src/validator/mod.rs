@@ -217,12 +217,10 @@ impl Validator {
             .instructions()
             .take_while(|it| is_preamble(it.opcode()))
             .filter_map(|it| book.named_by(it));
-        for document in book.always_binding().map(Ok).chain(named) {
+        report.editions = book.always_listed.clone();
+        for document in named {
             match document {
-                Ok(document) => drop(report.editions.insert(
-                    document.name().into(),
-                    document.edition(book.editions[document.index]).name().into(),
-                )),
+                Ok(document) => report.editions.extend([book.listed(document)]),
                 Err(name) if report.unknown_documents.len() < limits::DIAGNOSTICS => {
                     report.unknown_documents.push(name)
                 }

@@ -12,17 +12,14 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     check_counts(context, findings);
     let first_function =
         context.facts.functions().first().map_or(usize::MAX, |function| function.instructions.start);
-    for constant in context
-        .module
-        .instructions_in(0..first_function)
-        .filter(|it| matches!(it.opcode(), op::Constant | op::SpecConstant))
-    {
-        check_literal(
-            findings,
-            constant,
-            context.facts.type_of_result(constant.index()),
-            constant.words().len() - 1,
-        );
+    // A constant's type is part of its form.
+    let is_narrow = |it: Instruction| {
+        matches!(it.opcode(), op::Constant | op::SpecConstant)
+            && context.facts.type_of_result(it.index()).width().is_some_and(|width| width % 32 != 0)
+    };
+    for constant in context.module.instructions_like(is_narrow).take_while(|it| it.index() < first_function) {
+        let ty = context.facts.type_of_result(constant.index());
+        check_literal(findings, constant, ty, constant.words().len() - 1);
     }
     for switch in (0..context.facts.blocks().len() as u32)
         .map(|block| context.facts.terminator(block))

@@ -9,7 +9,8 @@ type Report<'r> = &'r mut dyn FnMut(&str, Instruction, Option<usize>, String);
 
 pub(super) fn check(context: &Context, findings: &mut Findings) {
     let mut is_clear = true;
-    scan(context, context.module.representatives(), &mut |_, _, _, _| is_clear = false);
+    let doubtful = context.module.representatives().filter(|&it| !is_all_free(context, it));
+    scan(context, doubtful, &mut |_, _, _, _| is_clear = false);
     if !is_clear {
         scan(context, context.module.instructions(), &mut |clause, instruction, word, message| {
             let reported = findings.report(clause, instruction, || message);
@@ -47,11 +48,27 @@ fn scan<'m>(context: &Context, instructions: impl Iterator<Item = Instruction<'m
 type Lack = Option<(&'static str, String)>;
 
 /// Most of what a module uses is in its version, and needs no capability or one that it has.
-#[inline]
+#[inline(always)]
 fn is_free(context: &Context, cells: Cells) -> bool {
     cells.until.is_none()
         && cells.since.is_some_and(|since| since <= context.module.version())
         && cells.capabilities.first().is_none_or(|&capability| context.facts.has_capability(capability))
+}
+
+/// A quick first look, which leaves masks with bits, extensions and extended instructions to [`scan`].
+fn is_all_free(context: &Context, instruction: Instruction) -> bool {
+    let is_free_operand = |operand: Operand| match operand.category() {
+        Category::Value => operand
+            .kind()
+            .enumerant(operand.word())
+            .is_some_and(|it| is_free(context, context.cells_of_enumerant(it))),
+        Category::Mask => operand.word() == 0,
+        Category::ExtendedInstruction => false,
+        _ => true,
+    };
+    instruction.opcode() != op::Extension
+        && is_free(context, context.cells_of_instruction(instruction.spec()))
+        && instruction.operands().all(is_free_operand)
 }
 
 fn check_opcode(context: &Context, report: Report, instruction: Instruction) {

@@ -24,15 +24,18 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
             import.is_non_semantic().then(|| context.grammar.set_named(&name)).flatten().map(|set| set.id());
         let Some(set) = set.filter(|set| !checked.contains(set)) else { continue };
         checked.push(set);
-        let users =
-            || context.module.instructions().filter(|it| it.extended().is_some_and(|(its, _)| its == set));
-        let named = || users().filter_map(|it| Some((it, it.extended_spec()?.name())));
+        let named = |names: &'static [&str]| {
+            let is_named = move |it: Instruction| {
+                it.extended_spec().is_some_and(|spec| spec.set().id() == set && names.contains(&spec.name()))
+            };
+            context.module.instructions_like(is_named).filter_map(|it| Some((it, it.extended_spec()?.name())))
+        };
         if name.starts_with("NonSemantic.ClspvReflection") {
-            check_reflection(context, findings, named());
+            check_reflection(context, findings, named(&["Kernel", "PrintfInfo"]));
         } else if name.starts_with("NonSemantic.Shader.DebugInfo") {
-            check_debug_info(context, findings, named());
+            check_debug_info(context, findings, named(&["DebugFunctionDefinition", "DebugBuildIdentifier"]));
         } else if name.starts_with("NonSemantic.Graph.DebugInfo") {
-            check_graph_debug_info(context, findings, named());
+            check_graph_debug_info(context, findings, named(&["DebugOperation"]));
         }
     }
 }
@@ -141,7 +144,7 @@ fn check_graph_debug_info<'m>(
         let position = context.module.definition_index(id)?;
         bounds[..bounds.partition_point(|bound| bound.index() < position)].last()?.result()
     };
-    for (operation, _) in all.filter(|(_, name)| *name == "DebugOperation") {
+    for (operation, _) in all {
         let Some(described) = context.facts.definition(operation.word(5)).filter(|it| it.is_extended())
         else {
             continue;

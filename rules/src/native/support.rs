@@ -8,11 +8,10 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     if context.target.client() != Client::Vulkan {
         return;
     }
-    let Some(capabilities) = context.grammar.kind_named("Capability") else { return };
     let is_declaration = |it: &Instruction| matches!(it.opcode(), op::Capability | op::Extension);
     for declaration in context.module.instructions().take_while(is_declaration) {
         if declaration.opcode() == op::Capability {
-            if let Some(capability) = capabilities.enumerant(declaration.word(1)) {
+            if let Some(capability) = declaration.operand(0).and_then(|it| it.kind().enumerant(it.word())) {
                 check_capability(context, findings, declaration, capability);
             }
         } else if context.profile.is_some() {

@@ -10,19 +10,27 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     if !facts.types().iter().any(|ty| ty.is(watched)) {
         return;
     }
-    for user in context.module.instructions().filter(|user| facts.block_of(user.index()).is_some()) {
-        for used in user.used_ids().filter_map(|id| context.module.definition_index(id)) {
-            let (value, ty) = (facts.result_of(used), facts.type_of_result(used));
-            let is_texel = matches!(value.opcode(), op::ImageTexelPointer | op::UntypedImageTexelPointerEXT);
-            if !value.is_object() || !ty.contains(watched) && !is_texel {
-                continue;
-            }
-            let definition = context.module.instruction(used);
-            if ty.contains(storage_only) {
-                check_storage_only(context, findings, definition, user);
-            } else if !user.is_extended() {
-                check_image_use(context, findings, definition, user);
-            }
+    let (module, ids) = (context.module, facts.ids());
+    let mut is_watched = vec![false; ids.slot_count()];
+    for index in 0..module.instruction_count() {
+        let value = facts.result_of(index);
+        let is_texel = matches!(value.opcode(), op::ImageTexelPointer | op::UntypedImageTexelPointerEXT);
+        if (facts.type_of_result(index).contains(watched) || is_texel) && value.is_object() {
+            let id = module.instruction(index).word(2);
+            is_watched[ids.slot(id)] |= ids.definition_index(id) == Some(index);
+        }
+    }
+    let first = facts.blocks().first().map_or(module.instruction_count(), |first| first.instructions().start);
+    let is_watched = &is_watched[..];
+    let uses = module.uses_of(first..module.instruction_count(), move |word| {
+        is_watched.get(ids.slot(word)) == Some(&true)
+    });
+    for (user, id) in uses.filter(|&(user, _)| facts.block_of(user).is_some()) {
+        let (user, Some(definition)) = (module.instruction(user), module.definition(id)) else { continue };
+        if ids.ty(id).contains(storage_only) {
+            check_storage_only(context, findings, definition, user);
+        } else if !user.is_extended() {
+            check_image_use(context, findings, definition, user);
         }
     }
 }
@@ -98,8 +106,9 @@ fn takes_sampled_image(context: &Context, user: Instruction) -> bool {
 
 /// The operands of each `OpSpecConstantOp` stand before any function.
 pub(super) fn check_spec_constant_operands(context: &Context, findings: &mut Findings) {
-    let globals = context.module.instructions().take_while(|it| it.opcode() != op::Function);
-    for operation in globals.filter(|it| it.opcode() == op::SpecConstantOp) {
+    let end = context.facts.functions().first().map_or(usize::MAX, |first| first.instructions.start);
+    let operations = context.module.instructions_like(|it| it.opcode() == op::SpecConstantOp);
+    for operation in operations.take_while(|it| it.index() < end) {
         let is_chain = context
             .grammar
             .instruction(operation.word(3) as u16)

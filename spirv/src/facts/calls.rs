@@ -67,7 +67,7 @@ impl Facts<'_> {
 
     #[inline]
     fn is_global(&self, id: u32) -> bool {
-        self.id(id).is_some_and(|id| id.kind == IdKind::Variable && id.function == NONE)
+        self.id(id).is_some_and(|id| id.kind == IdKind::Variable && id.is_global())
     }
 
     /// The place of a global variable in [`Facts::global_variables`].
@@ -82,24 +82,21 @@ impl Facts<'_> {
     /// The ids of the global variables that a function's own instructions refer to, each once.
     pub fn globals_used_by(&self, function: u32) -> &[u32] {
         let graph = self.globals_used.get_or_init(|| {
-            let (mut edges, variables) =
-                (Vec::with_capacity(self.global_variables.len()), &self.global_variables);
-            let ids = *variables.iter().min().unwrap_or(&1)..=*variables.iter().max().unwrap_or(&0);
-            // By instruction: for a variable, the first function that is not yet seen to use it.
-            let last = variables.iter().filter_map(|&id| self.module.definition_index(id)).max();
-            let unseen_from = vec![Cell::new(NONE); last.map_or(0, |last| last + 1)];
-            let slot = |id| unseen_from.get(self.module.index_or_beyond(id));
-            variables
-                .iter()
-                .filter(|&&id| self.is_global(id))
-                .filter_map(|&id| slot(id))
-                .for_each(|it| it.set(0));
+            let (mut edges, ids) = (Vec::with_capacity(self.global_variables.len()), self.ids());
+            // For each variable, whether the function at hand is yet to be seen using it.
+            let slots =
+                self.global_variables.iter().filter(|&&id| self.is_global(id)).map(|&id| ids.slot(id));
+            let is_unseen = vec![Cell::new(false); slots.clone().max().map_or(0, |last| last + 1)];
+            slots.for_each(|slot| is_unseen[slot].set(true));
+            let is_unseen = &is_unseen[..];
             for (user, function) in (0..).zip(&self.functions) {
-                let is_new = |word| ids.contains(&word) && slot(word).is_some_and(|from| from.get() <= user);
+                let (is_new, start) =
+                    (move |word| is_unseen.get(ids.slot(word)).is_some_and(Cell::get), edges.len());
                 for (_, id) in self.module.uses_of(function.instructions.clone(), is_new) {
-                    slot(id).inspect(|from| from.set(user + 1));
+                    is_unseen[ids.slot(id)].set(false);
                     edges.push((user, id));
                 }
+                edges[start..].iter().for_each(|&(_, id)| is_unseen[ids.slot(id)].set(true));
             }
             Graph::new(self.functions.len(), &edges)
         });

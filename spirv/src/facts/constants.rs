@@ -29,8 +29,15 @@ impl Facts<'_> {
     /// none.
     #[inline]
     pub fn constant_value(&self, id: u32) -> Option<u64> {
-        self.id(id).filter(|id| id.kind == IdKind::Constant)?;
-        self.default_value(id)
+        let index = self.definitions.index(id);
+        let row = self.rows.get(index).filter(|row| row.kind == IdKind::Constant)?;
+        let flags = self.types[row.type_row as usize].flags();
+        match row.opcode {
+            op::Constant if flags.intersects(TypeFlags::INT32) && flags.intersects(TypeFlags::SCALAR) => {
+                Some(self.module.instruction(index).word(3).into())
+            }
+            _ => self.default_value(id),
+        }
     }
 
     /// [`Facts::constant_value`], with the top bit of its width read as a sign.

@@ -5,17 +5,24 @@ use std::borrow::Cow;
 use super::Facts;
 use crate::{Instruction, op};
 
-#[derive(Default)]
+/// The capabilities below this have a bit each. All that there are so far do.
+const BITS: usize = 8192;
+
 pub(super) struct Declarations<'m> {
     /// Declared and implied, each once.
     capabilities: Vec<u32>,
-    /// A bit for each capability below 65,536.
-    capability_bits: Vec<u64>,
+    capability_bits: [u64; BITS / 64],
     extensions: Vec<Cow<'m, str>>,
-    memory_model: Option<Instruction<'m>>,
+    /// The addressing model and the memory model.
+    models: Option<[u32; 2]>,
 }
 
 impl<'m> Declarations<'m> {
+    pub(super) fn new() -> Self {
+        let capabilities = Vec::with_capacity(8);
+        Self { capabilities, capability_bits: [0; _], extensions: Vec::new(), models: None }
+    }
+
     #[inline]
     pub(super) fn add(&mut self, instruction: Instruction<'m>) {
         match instruction.opcode() {
@@ -23,7 +30,7 @@ impl<'m> Declarations<'m> {
             op::ConditionalCapabilityINTEL => self.add_capability(instruction, 1),
             op::Extension => self.extensions.push(instruction.string(1)),
             op::ConditionalExtensionINTEL => self.extensions.push(instruction.string(2)),
-            op::MemoryModel => self.memory_model = self.memory_model.or(Some(instruction)),
+            op::MemoryModel => self.models = self.models.or(Some([instruction.word(1), instruction.word(2)])),
             _ => {}
         }
     }
@@ -46,9 +53,8 @@ impl<'m> Declarations<'m> {
             return;
         }
         self.capabilities.push(capability);
-        if let Ok(bit) = u16::try_from(capability).map(usize::from) {
-            self.capability_bits.resize(self.capability_bits.len().max(bit / 64 + 1), 0);
-            self.capability_bits[bit / 64] |= 1 << (bit % 64);
+        if let Some(bits) = self.capability_bits.get_mut(capability as usize / 64) {
+            *bits |= 1 << (capability % 64);
         }
     }
 
@@ -56,7 +62,7 @@ impl<'m> Declarations<'m> {
     fn has(&self, capability: u32) -> bool {
         match self.capability_bits.get(capability as usize / 64) {
             Some(bits) => bits >> (capability % 64) & 1 != 0,
-            None => capability > u16::MAX.into() && self.capabilities.contains(&capability),
+            None => self.capabilities.contains(&capability),
         }
     }
 
@@ -89,11 +95,11 @@ impl Facts<'_> {
 
     #[inline]
     pub fn addressing_model(&self) -> Option<u32> {
-        Some(self.declarations.memory_model?.word(1))
+        Some(self.declarations.models?[0])
     }
 
     #[inline]
     pub fn memory_model(&self) -> Option<u32> {
-        Some(self.declarations.memory_model?.word(2))
+        Some(self.declarations.models?[1])
     }
 }

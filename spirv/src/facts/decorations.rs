@@ -7,6 +7,9 @@ use crate::{Instruction, Module, op};
 /// Groups may stand for this many decorations, and one more for each word of the module.
 const EXPANSION_ALLOWANCE: usize = 1 << 19;
 
+/// So few decorations are quicker to scan than to bisect.
+const SCANNED: usize = 4;
+
 /// One decoration on one target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Decoration {
@@ -137,9 +140,7 @@ impl Facts<'_> {
             decorations.apply_groups(self.module, of_groups);
         }
         let Decorations { records, starts, .. } = &mut decorations;
-        records
-            .iter_mut()
-            .for_each(|record| record.place = self.module.index_or_beyond(record.target) as u32);
+        records.iter_mut().for_each(|record| record.place = self.definitions.index(record.target) as u32);
         records.sort_unstable();
         let defined = &records[..records.partition_point(|record| record.place != NONE)];
         starts.reserve(defined.last().map_or(0, |last| last.place as usize) + 2);
@@ -160,7 +161,7 @@ impl Facts<'_> {
     /// The decorations of a defined id, and then those of its members.
     #[inline]
     pub fn all_decorations_of(&self, target: u32) -> &[Decoration] {
-        match self.decorations.starts.get(self.module.index_or_beyond(target)..) {
+        match self.decorations.starts.get(self.definitions.index(target)..) {
             Some(&[start, end, ..]) => &self.decorations()[start as usize..end as usize],
             _ => &[],
         }
@@ -169,9 +170,13 @@ impl Facts<'_> {
     /// The first decoration of this kind on an id or a member.
     #[inline]
     pub fn decoration(&self, target: u32, member: Option<u32>, decoration: u32) -> Option<&Decoration> {
-        let (records, key) = (self.all_decorations_of(target), |it: &Decoration| (it.member, it.decoration));
+        let (mut records, key) =
+            (self.all_decorations_of(target), |it: &Decoration| (it.member, it.decoration));
         let wanted = (member, decoration);
-        records.get(records.partition_point(|it| key(it) < wanted)).filter(|it| key(it) == wanted)
+        if records.len() > SCANNED {
+            records = &records[records.partition_point(|it| key(it) < wanted)..];
+        }
+        records.iter().take(SCANNED).find(|it| it.decoration == decoration && it.member == member)
     }
 
     #[inline]

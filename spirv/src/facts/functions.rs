@@ -57,53 +57,62 @@ pub struct ControlFlow {
     pub dominators: Dominators,
 }
 
-/// The function and the block that are open.
-#[derive(Clone, Copy)]
-pub(super) struct Place {
-    pub(super) function: u32,
-    pub(super) block: u32,
-}
+/// Where an instruction is: in a block, in a function but no block, or outside both. One word, as each has one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Place(u32);
 
 impl Place {
-    pub(super) const OUTSIDE: Self = Self { function: NONE, block: NONE };
+    pub(super) const OUTSIDE: Self = Self(NONE);
+    /// Marks a function's number. A module has too few words to count blocks up to here.
+    const FUNCTION: u32 = 1 << 31;
+
+    #[inline]
+    fn block(self) -> Option<u32> {
+        (self.0 < Self::FUNCTION).then_some(self.0)
+    }
 }
 
 impl<'m> Facts<'m> {
-    pub(super) fn open_function(&mut self, place: &mut Place, function: Instruction<'_>) -> Place {
+    #[inline]
+    fn function_at(&self, place: Place) -> Option<u32> {
+        match place.block() {
+            Some(block) => Some(self.blocks.get(block as usize)?.function),
+            None => (place != Place::OUTSIDE).then_some(place.0 & !Place::FUNCTION),
+        }
+    }
+
+    pub(super) fn open_function(&mut self, place: &mut Place, function: Instruction<'_>) {
         let (start, block) = (function.index(), self.blocks.len() as u32);
         self.close_function(place, start);
-        place.function = self.functions.len() as u32;
+        *place = Place(self.functions.len() as u32 | Place::FUNCTION);
         self.functions.push(Function {
             id: function.word(2),
             instructions: start..start,
             blocks: block..block,
         });
-        *place
     }
 
     pub(super) fn close_function(&mut self, place: &mut Place, end: usize) {
         self.close_block(place, end);
-        if let Some(function) = self.functions.get_mut(place.function as usize) {
+        if let Some(function) = self.function_at(*place).map(|at| &mut self.functions[at as usize]) {
             (function.instructions.end, function.blocks.end) = (end, self.blocks.len() as u32);
         }
         *place = Place::OUTSIDE;
     }
 
-    pub(super) fn open_block(&mut self, place: &mut Place, label: Instruction<'_>) -> Place {
-        let (start, function) = (label.index() as u32, place.function);
+    pub(super) fn open_block(&mut self, place: &mut Place, label: Instruction<'_>) {
+        let start = label.index() as u32;
         self.close_block(place, label.index());
-        if function != NONE {
-            place.block = self.blocks.len() as u32;
+        if let Some(function) = self.function_at(*place) {
+            *place = Place(self.blocks.len() as u32);
             self.blocks.push(Block { label: label.word(1), function, instructions: start..start });
         }
-        *place
     }
 
     pub(super) fn close_block(&mut self, place: &mut Place, end: usize) {
-        if let Some(block) = self.blocks.get_mut(place.block as usize) {
-            block.instructions.end = end as u32;
+        if let Some(block) = place.block().map(|at| &mut self.blocks[at as usize]) {
+            (block.instructions.end, *place) = (end as u32, Place(block.function | Place::FUNCTION));
         }
-        place.block = NONE;
     }
 
     #[inline]
@@ -120,24 +129,24 @@ impl<'m> Facts<'m> {
     /// The function that holds an instruction. `OpFunction` and `OpFunctionEnd` are in their function.
     #[inline]
     pub fn function_of(&self, instruction: usize) -> Option<u32> {
-        Some(self.rows.get(instruction)?.function).filter(|&function| function != NONE)
+        self.function_at(self.rows.get(instruction)?.place)
     }
 
     #[inline]
     pub fn block_of(&self, instruction: usize) -> Option<u32> {
-        Some(self.rows.get(instruction)?.block).filter(|&block| block != NONE)
+        self.rows.get(instruction)?.place.block()
     }
 
     /// The function whose result is `id`.
     #[inline]
     pub fn function_with_id(&self, id: u32) -> Option<u32> {
-        Some(self.id(id).filter(|id| id.kind == IdKind::Function)?.function)
+        self.function_at(self.id(id).filter(|id| id.kind == IdKind::Function)?.place)
     }
 
     /// The block whose label is `id`.
     #[inline]
     pub fn block_with_label(&self, id: u32) -> Option<u32> {
-        Some(self.id(id).filter(|id| id.kind == IdKind::Label && id.block != NONE)?.block)
+        self.id(id).filter(|id| id.kind == IdKind::Label)?.place.block()
     }
 
     /// The last instruction of a block, which in an invalid module may be no terminator.

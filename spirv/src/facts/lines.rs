@@ -28,8 +28,7 @@ fn is_line_marker(instruction: Instruction<'_>) -> bool {
 impl Facts<'_> {
     /// What the `OpLine` or `DebugLine` in force at an instruction says.
     pub fn source_line(&self, instruction: usize) -> Option<SourceLine<'_>> {
-        let markers =
-            || self.module.instructions().filter(|&it| is_line_marker(it)).map(|it| it.index() as u32);
+        let markers = || self.module.instructions_like(is_line_marker).map(|it| it.index() as u32);
         let lines = self.line_markers.get_or_init(|| markers().collect());
         let marker = *lines[..lines.partition_point(|&line| line as usize <= instruction)].last()? as usize;
         // A line ends with its block. One outside any block carries on into the next, but no further.

@@ -9,6 +9,7 @@ mod declarations;
 mod decorations;
 mod entry_points;
 mod functions;
+mod ids;
 mod lines;
 mod sources;
 mod types;
@@ -20,94 +21,20 @@ pub use built_ins::BuiltInUse;
 pub use decorations::Decoration;
 pub use entry_points::EntryPoint;
 pub use functions::{Block, ControlFlow, Function, is_terminator};
+pub use ids::{IdFacts, IdKind, Ids};
 pub use lines::SourceLine;
 pub use sources::SourceText;
 pub use types::{Type, TypeFlags};
 
-use crate::grammar::tables::NONE;
+use self::functions::Place;
+use crate::module::Definitions;
 use crate::{Category, Graph, Instruction, Module, op};
-
-/// What sort of thing an id names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum IdKind {
-    Type,
-    Constant,
-    SpecConstant,
-    /// `OpVariable` or `OpUntypedVariableKHR`.
-    Variable,
-    Function,
-    /// Any other result that has a type.
-    Value,
-    Label,
-    /// A result with no type, such as a string, an import or a decoration group.
-    Other,
-}
-
-/// The facts of one id.
-#[derive(Clone, Copy, Debug)]
-pub struct IdFacts {
-    opcode: u16,
-    kind: IdKind,
-    is_non_semantic: bool,
-    type_row: u32,
-    function: u32,
-    block: u32,
-}
-
-impl IdFacts {
-    /// The opcode that defines it.
-    #[inline]
-    pub fn opcode(&self) -> u16 {
-        self.opcode
-    }
-
-    #[inline]
-    pub fn kind(&self) -> IdKind {
-        self.kind
-    }
-
-    /// Whether it is a constant, a variable or another value, and so not a type, a label or a function.
-    #[inline]
-    pub fn is_object(&self) -> bool {
-        matches!(self.kind, IdKind::Constant | IdKind::SpecConstant | IdKind::Variable | IdKind::Value)
-    }
-
-    /// Whether an instruction with the facts `place` needs no control flow to see it: it is global, a parameter
-    /// of the same function, or in the same block.
-    #[inline]
-    pub fn is_in_scope_at(&self, place: &Self) -> bool {
-        self.function == NONE
-            || self.function == place.function && (self.block == place.block || self.block == NONE)
-    }
-
-    #[inline]
-    pub fn is_non_semantic(&self) -> bool {
-        self.is_non_semantic
-    }
-
-    /// Whether it is outside all functions.
-    #[inline]
-    pub fn is_global(&self) -> bool {
-        self.function == NONE
-    }
-
-    #[inline]
-    pub fn is_in_function_of(&self, place: &Self) -> bool {
-        self.function == place.function
-    }
-
-    /// Specialization constants count.
-    #[inline]
-    pub fn is_constant(&self) -> bool {
-        matches!(self.kind, IdKind::Constant | IdKind::SpecConstant)
-    }
-}
 
 /// Everything known about a module. Instructions are named by their indexes, and functions and blocks by
 /// their places in [`Facts::functions`] and [`Facts::blocks`].
 pub struct Facts<'m> {
     module: &'m Module<'m>,
+    definitions: Definitions<'m>,
     /// By instruction, so that sparse ids cost nothing.
     rows: Vec<IdFacts>,
     /// Row 0 is the unknown type.
@@ -137,9 +64,10 @@ impl<'m> Facts<'m> {
     pub fn new(module: &'m Module) -> Self {
         let mut facts = Self {
             module,
+            definitions: module.definitions(),
             rows: Vec::with_capacity(module.instruction_count()),
             types: Vec::with_capacity(48),
-            declarations: Default::default(),
+            declarations: declarations::Declarations::new(),
             decorations: Default::default(),
             functions: Vec::new(),
             blocks: Vec::with_capacity(16),
@@ -158,7 +86,7 @@ impl<'m> Facts<'m> {
             sources: OnceCell::new(),
         };
         facts.types.push(Type::UNKNOWN);
-        let mut place = functions::Place::OUTSIDE;
+        let mut place = Place::OUTSIDE;
         for instruction in module.instructions() {
             facts.add(instruction, &mut place);
         }
@@ -171,44 +99,65 @@ impl<'m> Facts<'m> {
     }
 
     #[inline]
-    fn add(&mut self, instruction: Instruction<'m>, place: &mut functions::Place) {
-        let (opcode, index) = (instruction.opcode(), instruction.index() as u32);
-        let mut type_row = instruction.result_type().map_or(0, |id| self.row_of_type(id));
-        let mut kind = if instruction.result_type().is_some() { IdKind::Value } else { IdKind::Other };
-        let mut here = *place;
-        match opcode {
-            op::Function => (kind, here) = (IdKind::Function, self.open_function(place, instruction)),
-            op::Label => (kind, here) = (IdKind::Label, self.open_block(place, instruction)),
-            op::FunctionEnd => {
-                self.close_block(place, instruction.index());
-                here = *place;
-                self.close_function(place, instruction.index() + 1);
+    fn add(&mut self, instruction: Instruction<'m>, place: &mut Place) {
+        let (opcode, is_non_semantic) = (instruction.opcode(), instruction.is_non_semantic());
+        let mut row = IdFacts { opcode, kind: IdKind::Other, is_non_semantic, type_row: 0, place: *place };
+        match instruction.result_type() {
+            Some(ty) => {
+                (row.kind, row.type_row) = (IdKind::Value, self.row_of_type(ty));
+                // Most instructions are in this range, and all of it gives plain values.
+                if !(op::ImageTexelPointer..op::ConstantPipeStorage).contains(&opcode) {
+                    self.add_value(instruction, place, &mut row);
+                }
             }
-            op::FunctionCall => self.calls.push(index),
+            None if matches!(opcode, op::Store | op::Name | op::MemberName | op::Line) => {}
+            None => self.add_untyped(instruction, place, &mut row),
+        }
+        self.rows.push(row);
+    }
+
+    #[inline]
+    fn add_value(&mut self, instruction: Instruction<'m>, place: &mut Place, row: &mut IdFacts) {
+        row.kind = constants::kind_of_value(row.opcode);
+        match row.opcode {
+            op::Function => {
+                self.open_function(place, instruction);
+                (row.kind, row.place) = (IdKind::Function, *place);
+            }
+            op::FunctionCall => self.calls.push(instruction.index() as u32),
             op::Variable | op::UntypedVariableKHR => {
-                kind = IdKind::Variable;
-                if place.function == NONE {
+                row.kind = IdKind::Variable;
+                if row.is_global() {
                     self.global_variables.push(instruction.word(2));
                 }
             }
-            _ if is_terminator(opcode) => self.close_block(place, instruction.index() + 1),
-            _ if kind == IdKind::Value => kind = constants::kind_of_value(opcode),
+            _ => {}
+        }
+    }
+
+    #[inline]
+    fn add_untyped(&mut self, instruction: Instruction<'m>, place: &mut Place, row: &mut IdFacts) {
+        match row.opcode {
+            op::Label => {
+                self.open_block(place, instruction);
+                (row.kind, row.place) = (IdKind::Label, *place);
+            }
+            op::FunctionEnd => {
+                self.close_block(place, instruction.index());
+                row.place = *place;
+                self.close_function(place, instruction.index() + 1);
+            }
+            opcode if is_terminator(opcode) => self.close_block(place, instruction.index() + 1),
             _ if instruction.result().is_none() => self.declare(instruction),
-            _ if instruction.name().starts_with("OpType") => {
-                (kind, type_row) = (IdKind::Type, self.types.len() as u32);
+            opcode
+                if (op::TypeVoid..=op::TypePipe).contains(&opcode)
+                    || instruction.name().starts_with("OpType") =>
+            {
+                (row.kind, row.type_row) = (IdKind::Type, self.types.len() as u32);
                 self.types.push(Type::declared_by(instruction));
             }
             _ => {}
         }
-        let (function, block) = (here.function, here.block);
-        self.rows.push(IdFacts {
-            opcode,
-            kind,
-            is_non_semantic: instruction.is_non_semantic(),
-            type_row,
-            function,
-            block,
-        });
     }
 
     /// Notes an instruction that has no result.
@@ -238,16 +187,15 @@ impl<'m> Facts<'m> {
         self.module
     }
 
+    #[inline]
+    pub fn ids(&self) -> Ids<'_> {
+        Ids { definitions: self.definitions, rows: &self.rows, types: &self.types }
+    }
+
     /// `None` if nothing defines it.
     #[inline]
     pub fn id(&self, id: u32) -> Option<&IdFacts> {
-        self.rows.get(self.module.index_or_beyond(id))
-    }
-
-    /// [`Facts::id`], if it is defined before the instruction with this index.
-    #[inline]
-    pub fn earlier(&self, id: u32, instruction: usize) -> Option<&IdFacts> {
-        self.rows[..instruction].get(self.module.index_or_beyond(id))
+        self.ids().get(id)
     }
 
     /// The facts of an instruction's result. Without a result, its kind is [`IdKind::Other`].

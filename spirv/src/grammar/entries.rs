@@ -19,6 +19,7 @@ macro_rules! entry {
                 Self { tables, row }
             }
 
+            #[inline]
             pub fn name(self) -> &'g str {
                 self.tables.text(self.row.name)
             }
@@ -28,6 +29,7 @@ macro_rules! entry {
             }
 
             /// Any one of these capabilities enables it. For a capability, these are the ones that it implies.
+            #[inline]
             pub fn capabilities(self) -> &'g [u32] {
                 &self.tables.capabilities[self.row.capabilities.range()]
             }
@@ -38,10 +40,12 @@ macro_rules! entry {
             }
 
             /// The first core version that has it; `None` if none does.
+            #[inline]
             pub fn version(self) -> Option<Version> {
                 version(self.row.version)
             }
 
+            #[inline]
             pub fn last_version(self) -> Option<Version> {
                 version(self.row.last_version)
             }
@@ -64,6 +68,7 @@ fn texts(tables: &Tables, span: Span) -> impl ExactSizeIterator<Item = &str> {
     tables.texts[span.range()].iter().map(|&text| tables.text(text))
 }
 
+#[inline]
 fn version(word: u32) -> Option<Version> {
     (word != NONE).then(|| Version::from_word(word))
 }
@@ -75,15 +80,18 @@ entry! {
 
 impl<'g> InstructionSpec<'g> {
     /// The opcode, or the number within an extended set.
+    #[inline]
     pub fn number(self) -> u32 {
         self.row.number
     }
 
     /// The opcode of a core instruction.
+    #[inline]
     pub fn opcode(self) -> u16 {
         self.row.number as u16
     }
 
+    #[inline]
     pub fn set(self) -> InstructionSet<'g> {
         InstructionSet::new(self.tables, SetId(self.row.owner as u16))
     }
@@ -105,10 +113,12 @@ entry! {
 }
 
 impl<'g> Enumerant<'g> {
+    #[inline]
     pub fn value(self) -> u32 {
         self.row.number
     }
 
+    #[inline]
     pub fn kind(self) -> Kind<'g> {
         Kind::new(self.tables, KindId(self.row.owner as u16))
     }
@@ -133,6 +143,7 @@ impl<'g> OperandSpec<'g> {
     }
 
     /// An identifier that is unique in its list, such as `ResultType`.
+    #[inline]
     pub fn name(self) -> &'g str {
         self.tables.text(self.row.name)
     }
@@ -198,15 +209,18 @@ impl<'g> Kind<'g> {
         self.id
     }
 
+    #[inline]
     pub fn name(self) -> &'g str {
         self.tables.text(self.row().name)
     }
 
+    #[inline]
     pub fn category(self) -> Category {
         Category::from_byte(self.row().category as u8)
     }
 
     /// The set that declares it.
+    #[inline]
     pub fn set(self) -> SetId {
         SetId(self.row().set as u16)
     }
@@ -248,11 +262,13 @@ impl<'g> InstructionSet<'g> {
         &self.tables.sets[usize::from(self.id.0)]
     }
 
+    #[inline]
     pub fn id(self) -> SetId {
         self.id
     }
 
     /// The import name, without the version of a versioned set.
+    #[inline]
     pub fn name(self) -> &'g str {
         self.tables.text(self.row().name)
     }

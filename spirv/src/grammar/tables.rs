@@ -174,11 +174,14 @@ impl Tables {
     }
 }
 
-/// Finds a number among rows sorted by it. Most lists start 0, 1, 2, so the first guess usually holds.
+/// Finds a number among rows sorted by it. Most lists go 0, 1, 2 with few gaps, so it is at its own place or just before.
 #[inline]
 pub(crate) fn by_number(rows: &[EntryRow], number: u32) -> Option<&EntryRow> {
-    match rows.get(number as usize) {
-        Some(row) if row.number == number => Some(row),
-        _ => rows.binary_search_by_key(&number, |row| row.number).ok().map(|at| &rows[at]),
-    }
+    let near =
+        rows[..rows.len().min(number as usize + 1)].iter().rev().take(8).find(|row| row.number <= number);
+    near.filter(|row| row.number == number).or_else(|| bisect(rows, number))
+}
+
+fn bisect(rows: &[EntryRow], number: u32) -> Option<&EntryRow> {
+    rows.get(rows.binary_search_by_key(&number, |row| row.number).ok()?)
 }

@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use zerocopy::IntoBytes;
 
-use super::forms::{Deciders, Forms, string_words};
+use super::forms::{Forms, string_words};
 use super::instruction::string;
 use super::{
-    DecodeError, DecodeErrorKind as Fault, Definitions, HEADER_WORDS, InstructionRow, MAGIC, Module,
-    NON_SEMANTIC, OperandCell,
+    DecodeError, DecodeErrorKind as Fault, DefinitionTable, FormRow, HEADER_WORDS, InstructionRow, MAGIC,
+    Module, NON_SEMANTIC, OperandCell,
 };
 use crate::grammar::OperandSpec;
 use crate::grammar::tables::{OperandRow, Tables};
@@ -57,33 +57,50 @@ pub(super) fn decode<'w>(grammar: &Grammar, mut words: Cow<'w, [u32]>) -> Result
         module: &words,
         rows: Vec::with_capacity(words.len() / 3),
         cells: Vec::with_capacity(512),
-        first_of_forms: Vec::with_capacity(128),
-        deciders: None,
+        forms: Vec::with_capacity(128),
+        deciders: Vec::with_capacity(4),
+        is_memorable: true,
         string: 0,
-        definitions: Definitions::new(words[3], words.len()),
+        definitions: DefinitionTable::new(words[3], words.len()),
         words: &[],
         at: 0,
         set: 0,
+        uses: 0,
     };
-    let (mut offset, mut forms) = (HEADER_WORDS, Forms::new());
+    let (mut offset, forms) = (HEADER_WORDS, &mut Forms::new());
     while let Some(&first) = words.get(offset) {
-        let end = offset + (first >> 16) as usize;
-        let row = match words.get(offset..end).and_then(|words| forms.find(words)) {
-            Some(row) => InstructionRow { offset: offset as u32, ..*row },
-            None => reader.instruction(offset, first, &mut forms).map_err(|error| DecodeError {
-                instruction: Some(reader.rows.len()),
-                opcode: Some(first as u16),
-                ..*error
-            })?,
-        };
-        if row.result_word != 0 {
-            reader.definitions.insert(words[offset + usize::from(row.result_word)], reader.rows.len() as u32);
-        }
-        reader.rows.push(row);
-        offset = end;
+        let row = reader.instruction(offset, first, forms).map_err(|error| DecodeError {
+            instruction: Some(reader.rows.len()),
+            opcode: Some(first as u16),
+            ..*error
+        })?;
+        offset = add_run(&words, row, forms, &mut reader.rows, &mut reader.definitions);
     }
-    let Reader { rows, cells: operands, definitions, first_of_forms, .. } = reader;
-    Ok(Module { grammar: grammar.clone(), words, rows, operands, first_of_forms, definitions })
+    let Reader { rows, forms, cells: operands, definitions, .. } = reader;
+    Ok(Module { grammar: grammar.clone(), words, rows, forms, operands, definitions })
+}
+
+/// Adds an instruction, and those after it whose forms are known. Gives the offset of the next.
+#[inline(never)]
+fn add_run(
+    module: &[u32],
+    first: InstructionRow,
+    forms: &Forms,
+    rows: &mut Vec<InstructionRow>,
+    definitions: &mut DefinitionTable,
+) -> usize {
+    let (mut offset, mut like) = (first.offset as usize, &first);
+    loop {
+        if like.result_word != 0 {
+            definitions.insert(module[offset + usize::from(like.result_word)], rows.len() as u32);
+        }
+        rows.push_mut(*like).offset = offset as u32;
+        // The module's own count is at hand sooner than the row's.
+        offset += (module[offset] >> 16) as usize;
+        let words = module.get(offset).and_then(|first| module.get(offset..offset + (first >> 16) as usize));
+        let Some(next) = words.and_then(|words| forms.find(words)) else { return offset };
+        like = next;
+    }
 }
 
 struct Reader<'a> {
@@ -92,16 +109,18 @@ struct Reader<'a> {
     module: &'a [u32],
     rows: Vec<InstructionRow>,
     cells: Vec<OperandCell>,
-    first_of_forms: Vec<u32>,
-    definitions: Definitions,
-    /// `None` once the instruction being read has a form that cannot be remembered.
-    deciders: Option<Deciders>,
+    forms: Vec<FormRow>,
+    definitions: DefinitionTable,
+    /// The places of the words that decide the form of the instruction being read, if nothing else does.
+    deciders: Vec<u16>,
+    is_memorable: bool,
     /// Where its last operand starts, if that is a string; else 0.
-    string: u8,
-    /// The instruction being read, the next word of it, and its extended set.
+    string: u16,
+    /// The instruction being read, the next word of it, and what its row will say.
     words: &'a [u32],
     at: usize,
     set: u8,
+    uses: u16,
 }
 
 impl<'a> Reader<'a> {
@@ -130,7 +149,9 @@ impl<'a> Reader<'a> {
                 format!("the module is cut short: {name} has {left} of its {count} words"),
             );
         };
-        (self.words, self.at, self.set, self.deciders, self.string) = (words, 1, 0, Some([0; 2]), 0);
+        (self.words, self.at, self.set, self.is_memorable, self.string) = (words, 1, 0, true, 0);
+        self.uses = 0;
+        self.deciders.clear();
         let first_operand = self.cells.len();
         self.list(spec.row.operands.range(), 0, 1, 0)?;
         if self.at < count {
@@ -150,27 +171,24 @@ impl<'a> Reader<'a> {
         }
         let row = InstructionRow {
             offset: offset as u32,
-            first_operand: first_operand as u32,
+            form: self.forms.len() as u32,
             opcode,
             word_count: count as u16,
-            operand_count: (self.cells.len() - first_operand) as u16,
+            uses: self.uses,
             result_word,
             set: self.set,
         };
-        if let Some(deciders) = self.deciders {
-            forms.insert(words, deciders, self.string, row);
+        if self.is_memorable {
+            forms.insert(words, &self.deciders, self.string, row);
         }
-        self.first_of_forms.push(self.rows.len() as u32);
+        let operands = first_operand as u32..self.cells.len() as u32;
+        self.forms.push(FormRow { first_instruction: self.rows.len() as u32, operands });
         Ok(row)
     }
 
     /// Notes that the split depends on the word at this place.
     fn depend_on(&mut self, place: usize) {
-        self.deciders = match (self.deciders, u8::try_from(place)) {
-            (Some([0, 0]), Ok(place)) => Some([place, 0]),
-            (Some([first, 0]), Ok(place)) => Some([first, place]),
-            _ => None,
-        };
+        self.deciders.push(place as u16);
     }
 
     /// Reads the operands that these rows of the grammar describe. Slots go up by `step`.
@@ -210,6 +228,7 @@ impl<'a> Reader<'a> {
     fn push(&mut self, spec: usize, row: &OperandRow, slot: u8, word_count: usize) {
         let category = Category::from_byte(row.category);
         self.cells.push(OperandCell { offset: self.at as u16, spec: spec as u16, slot, category });
+        self.uses |= u16::from(category.uses_id()).unbounded_shl(self.at as u32);
         self.at += word_count;
     }
 
@@ -242,10 +261,8 @@ impl<'a> Reader<'a> {
                 };
                 // What these two name is part of their form.
                 let is_text = !matches!(self.opcode(), op::Extension | op::ExtInstImport);
-                match u8::try_from(self.at) {
-                    Ok(at) if is_text && self.at + length == self.words.len() => self.string = at,
-                    _ => self.deciders = None,
-                }
+                self.is_memorable &= is_text && self.at + length == self.words.len();
+                self.string = self.at as u16;
                 self.push(spec, row, slot, length);
                 Ok(())
             }
@@ -260,7 +277,7 @@ impl<'a> Reader<'a> {
                     return fault(Fault::LiteralWidth, message);
                 }
                 // A type that is still undefined may get a width later.
-                self.deciders = self.deciders.filter(|_| self.definition(self.words[1]).is_some());
+                self.is_memorable &= self.definition(self.words[1]).is_some();
                 self.push(spec, row, slot, found);
                 Ok(())
             }
@@ -311,7 +328,7 @@ impl<'a> Reader<'a> {
 
     /// The row and the words of an earlier instruction.
     fn definition(&self, id: u32) -> Option<(InstructionRow, &'a [u32])> {
-        let row = *self.rows.get(self.definitions.get(id)?)?;
+        let row = *self.rows.get(self.definitions.view().get(id)?)?;
         let words = &self.module[row.offset as usize..];
         Some((row, &words[..(words[0] >> 16) as usize]))
     }
@@ -323,7 +340,7 @@ impl<'a> Reader<'a> {
     }
 
     fn case(&mut self, pair: &OperandRow, slot: u8) -> Step {
-        self.deciders = None;
+        self.is_memorable = false;
         let selector = self.definition(self.words[1]).filter(|(row, _)| row.result_word == 2);
         let width = selector.and_then(|(_, words)| self.width_of_type(words[1])).unwrap_or(32);
         if self.words.len() - self.at <= words_for(width) {

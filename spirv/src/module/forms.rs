@@ -1,39 +1,39 @@
 //! Remembers how instructions were split into operands. A module repeats a few forms many times.
+//!
+//! A split depends on the first word, and on deciding words: an enumerant, an extended set and number, a constant's
+//! type. Which word decides next follows from those before it, so the forms make a tree.
 
 use super::InstructionRow;
 
-const SLOTS: usize = 256;
+const SLOTS: usize = 1024;
+/// Past this, all is forgotten.
+const MOST_NODES: usize = 4096;
+/// Longer paths are rare, and not remembered.
+const MOST_DECIDERS: usize = 8;
 
-/// The places of the words, beside the first, on which an instruction's split depends: an enumerant, an extended set
-/// and number, a constant's type. Place 0 stands for none.
-pub(super) type Deciders = [u8; 2];
+const ROOT: u16 = 0;
 
-#[derive(Clone, Copy, Default)]
-struct Form {
-    /// The first word and the deciding words. No instruction starts with 0.
-    key: [u32; 3],
-    deciders: Deciders,
-    /// Where a string starts that takes up the rest of the words, or 0.
-    string: u8,
+#[derive(Clone, Copy)]
+struct Node {
+    parent: u16,
+    word: u32,
+    /// The place of the next deciding word, or 0 in a leaf.
+    next: u16,
+    /// In a leaf: where a string starts that takes up the rest of the words, or 0.
+    string: u16,
     row: InstructionRow,
 }
 
-/// A cache: a form may be pushed out by another, and is then worked out again.
+/// A cache: a node may be pushed out by another, and is then worked out again.
 pub(super) struct Forms {
-    /// By the first word, where the last such instruction had its deciding words.
-    hints: [Deciders; SLOTS],
-    forms: [Form; SLOTS],
+    /// By the hash of a parent and a word. An empty one leads to the root, which is nobody's child.
+    slots: [u16; SLOTS],
+    nodes: Vec<Node>,
 }
 
 #[inline]
-fn slot(hash: u32) -> usize {
-    (hash.wrapping_mul(0x9e37_79b1) >> 24) as usize
-}
-
-#[inline]
-fn key(words: &[u32], [a, b]: Deciders) -> Option<([u32; 3], usize)> {
-    let key = [*words.first()?, *words.get(usize::from(a))?, *words.get(usize::from(b))?];
-    Some((key, slot(key[0] ^ key[1].rotate_left(9) ^ key[2].rotate_left(21))))
+fn slot(parent: u16, word: u32) -> usize {
+    ((word ^ u32::from(parent) << 20).wrapping_mul(0x9e37_79b1) >> (32 - SLOTS.ilog2())) as usize
 }
 
 /// How many words the string takes that starts here.
@@ -44,26 +44,51 @@ pub(super) fn string_words(words: &[u32]) -> Option<usize> {
 }
 
 impl Forms {
+    #[inline]
     pub(super) fn new() -> Self {
-        Self { hints: [[0; 2]; SLOTS], forms: [Form::default(); SLOTS] }
+        let mut nodes = Vec::with_capacity(128);
+        nodes.push(Node { parent: u16::MAX, word: 0, next: 0, string: 0, row: InstructionRow::default() });
+        Self { slots: [ROOT; SLOTS], nodes }
+    }
+
+    #[inline]
+    fn child(&self, parent: u16, word: u32) -> Option<(u16, &Node)> {
+        let at = self.slots[slot(parent, word)];
+        Some((at, self.nodes.get(usize::from(at)).filter(|it| it.parent == parent && it.word == word)?))
     }
 
     /// The row of an earlier instruction that is split as this one is.
     #[inline]
     pub(super) fn find(&self, words: &[u32]) -> Option<&InstructionRow> {
-        let deciders = self.hints[slot(*words.first()?)];
-        let (key, slot) = key(words, deciders)?;
-        let form = &self.forms[slot];
+        let (mut at, mut node) = self.child(ROOT, *words.first()?)?;
+        while node.next != 0 {
+            (at, node) = self.child(at, *words.get(usize::from(node.next))?)?;
+        }
         let string_fits =
-            || words.get(form.string.into()..).is_some_and(|rest| string_words(rest) == Some(rest.len()));
-        (form.key == key && form.deciders == deciders && (form.string == 0 || string_fits()))
-            .then_some(&form.row)
+            || words.get(node.string.into()..).is_some_and(|rest| string_words(rest) == Some(rest.len()));
+        (node.string == 0 || string_fits()).then_some(&node.row)
     }
 
-    pub(super) fn insert(&mut self, words: &[u32], deciders: Deciders, string: u8, row: InstructionRow) {
-        if let Some((key, at)) = key(words, deciders) {
-            self.hints[slot(key[0])] = deciders;
-            self.forms[at] = Form { key, deciders, string, row };
+    /// `deciders` has the places of the deciding words, in the order in which they were read.
+    #[inline]
+    pub(super) fn insert(&mut self, words: &[u32], deciders: &[u16], string: u16, row: InstructionRow) {
+        if deciders.len() > MOST_DECIDERS {
+            return;
+        }
+        if self.nodes.len() > MOST_NODES {
+            self.nodes.truncate(1);
+        }
+        let (mut parent, mut word) = (ROOT, words[0]);
+        for &next in deciders.iter().chain(&[0]) {
+            parent = match self.child(parent, word) {
+                Some((at, node)) if next != 0 && node.next == next => at,
+                _ => {
+                    self.slots[slot(parent, word)] = self.nodes.len() as u16;
+                    self.nodes.push(Node { parent, word, next, string, row });
+                    self.nodes.len() as u16 - 1
+                }
+            };
+            word = words[usize::from(next)];
         }
     }
 }

@@ -8,6 +8,9 @@ use super::{InstructionRow, Module, NON_SEMANTIC, OperandCell};
 use crate::grammar::{Enumerant, InstructionSpec, Kind, OperandSpec};
 use crate::{Category, SetId, op};
 
+/// The words that an instruction's row has a bit for.
+const EARLY_WORDS: usize = u16::BITS as usize;
+
 /// One instruction of a module.
 #[derive(Clone, Copy)]
 pub struct Instruction<'m> {
@@ -23,8 +26,14 @@ impl<'m> Instruction<'m> {
 
     #[inline]
     fn cells(self) -> &'m [OperandCell] {
-        let first = self.row.first_operand as usize;
-        &self.module.operands[first..first + usize::from(self.row.operand_count)]
+        let cells = &self.module.forms[self.form()].operands;
+        &self.module.operands[cells.start as usize..cells.end as usize]
+    }
+
+    /// The place in [`Module::representatives`] of an instruction that differs only in ids and literals.
+    #[inline]
+    pub fn form(self) -> usize {
+        self.row.form as usize
     }
 
     #[inline]
@@ -62,19 +71,32 @@ impl<'m> Instruction<'m> {
     /// Word 0 holds the opcode and the word count.
     #[inline]
     pub fn words(self) -> &'m [u32] {
-        &self.module.words[self.offset()..self.offset() + usize::from(self.row.word_count)]
+        // They are always there. Without a way to panic, the compiler can merge repeated reads.
+        self.module
+            .words
+            .get(self.offset()..self.offset() + usize::from(self.row.word_count))
+            .unwrap_or_default()
     }
 
     /// One of [`Instruction::words`], or 0, which is no id, past the end.
     #[inline]
     pub fn word(self, at: usize) -> u32 {
-        if at < self.row.word_count.into() { self.module.words[self.offset() + at] } else { 0 }
+        self.module
+            .words
+            .get(self.offset() + at)
+            .filter(|_| at < self.row.word_count.into())
+            .map_or(0, |&word| word)
     }
 
     /// The words from `at` on; none past the end.
     #[inline]
     pub fn words_from(self, at: usize) -> &'m [u32] {
         self.words().get(at..).unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn has_result_type(self) -> bool {
+        self.row.result_word == 2
     }
 
     #[inline]
@@ -85,8 +107,7 @@ impl<'m> Instruction<'m> {
 
     #[inline]
     pub fn result_type(self) -> Option<u32> {
-        let row = self.row;
-        (row.result_word == 2).then(|| self.module.words[row.offset as usize + 1])
+        self.has_result_type().then(|| self.module.words[self.offset() + 1])
     }
 
     /// The operands in order, with the result type and the result. An enumerant's parameters follow it, and
@@ -117,9 +138,43 @@ impl<'m> Instruction<'m> {
     /// [`Instruction::used_ids`], each after the place of its word in the instruction.
     #[inline]
     pub fn used_ids_with_offsets(self) -> impl Iterator<Item = (usize, u32)> + Clone {
-        let words = self.words();
-        let uses = self.cells().iter().filter(|cell| cell.category.uses_id());
-        uses.map(move |cell| (cell.offset.into(), words[usize::from(cell.offset)]))
+        let (words, mut early) = (self.words(), self.row.uses);
+        let mut late = if words.len() > EARLY_WORDS { self.late_cells() } else { &[] }.iter();
+        std::iter::from_fn(move || {
+            let offset = match early {
+                0 => late.find(|cell| cell.category.uses_id())?.offset.into(),
+                _ => early.trailing_zeros() as usize,
+            };
+            early &= early.wrapping_sub(1);
+            Some((offset, words[offset]))
+        })
+    }
+
+    #[cold]
+    fn late_cells(self) -> &'m [OperandCell] {
+        &self.cells()[self.cells().partition_point(|cell| usize::from(cell.offset) < EARLY_WORDS)..]
+    }
+
+    /// Whether `is_plain` holds for each of [`Instruction::used_ids_with_offsets`]. A long instruction is never plain.
+    #[inline(always)]
+    pub fn has_plain_uses(self, mut is_plain: impl FnMut(usize, u32) -> bool) -> bool {
+        let (words, mut left) = (&self.module.words[self.offset()..], self.row.uses);
+        while left != 0 {
+            let offset = left.trailing_zeros() as usize;
+            if !words.get(offset).is_some_and(|&id| is_plain(offset, id)) {
+                return false;
+            }
+            left &= left - 1;
+        }
+        usize::from(self.row.word_count) <= EARLY_WORDS
+    }
+
+    #[inline]
+    pub(super) fn uses_id_at(self, word: usize) -> bool {
+        match word {
+            ..EARLY_WORDS => self.row.uses >> word & 1 != 0,
+            _ => self.operand_at_word(word).is_some_and(|it| it.category().uses_id()),
+        }
     }
 
     /// Whether it is `OpExtInst` or `OpExtInstWithForwardRefsKHR`.

@@ -1,20 +1,21 @@
 //! A module, decoded once into flat arrays.
 
 mod decode;
+mod definitions;
 mod error;
 mod foreign;
 mod forms;
 mod instruction;
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 pub use error::{DecodeError, DecodeErrorKind};
 pub use instruction::{Instruction, Operand};
 use zerocopy::FromBytes;
 
-use crate::grammar::tables::NONE;
+use self::definitions::DefinitionTable;
+pub(crate) use self::definitions::Definitions;
 use crate::{Category, Grammar, Version};
 
 pub(crate) const MAGIC: u32 = 0x0723_0203;
@@ -31,19 +32,19 @@ pub struct Module<'w> {
     grammar: Grammar,
     words: Cow<'w, [u32]>,
     rows: Vec<InstructionRow>,
-    /// Instructions of one form share their cells.
+    forms: Vec<FormRow>,
     operands: Vec<OperandCell>,
-    first_of_forms: Vec<u32>,
-    definitions: Definitions,
+    definitions: DefinitionTable,
 }
 
 #[derive(Clone, Copy, Default)]
 struct InstructionRow {
     offset: u32,
-    first_operand: u32,
+    form: u32,
     opcode: u16,
     word_count: u16,
-    operand_count: u16,
+    /// A bit for each of the first 16 words that refers to an id.
+    uses: u16,
     /// The word that holds the result id: 1, 2 after a result type, or 0 for none.
     result_word: u8,
     /// For an extended instruction or an import, the set, or 0 if the grammar lacks it, and the bit `NON_SEMANTIC`.
@@ -52,6 +53,12 @@ struct InstructionRow {
 
 const NON_SEMANTIC: u8 = 0x80;
 
+/// What the instructions share that are split alike.
+struct FormRow {
+    first_instruction: u32,
+    operands: Range<u32>,
+}
+
 #[derive(Clone, Copy)]
 struct OperandCell {
     offset: u16,
@@ -59,48 +66,6 @@ struct OperandCell {
     spec: u16,
     slot: u8,
     category: Category,
-}
-
-/// The index of the instruction that defines each id.
-struct Definitions {
-    dense: Vec<u32>,
-    /// Ids far larger than the module, which must not size a table.
-    sparse: BTreeMap<u32, u32>,
-}
-
-impl Definitions {
-    fn new(bound: u32, word_count: usize) -> Self {
-        Self { dense: vec![NONE; (bound as usize).min(word_count + 8192)], sparse: BTreeMap::new() }
-    }
-
-    #[inline]
-    fn get(&self, id: u32) -> Option<usize> {
-        Some(self.index(id)).filter(|&index| index != NONE as usize)
-    }
-
-    /// Past the end of any table if nothing defines it, so that one comparison tells.
-    #[inline]
-    fn index(&self, id: u32) -> usize {
-        (match self.dense.get(id as usize) {
-            Some(&index) => index,
-            None => self.get_sparse(id),
-        }) as usize
-    }
-
-    #[cold]
-    fn get_sparse(&self, id: u32) -> u32 {
-        self.sparse.get(&id).copied().unwrap_or(NONE)
-    }
-
-    /// The first definition stands.
-    #[inline]
-    fn insert(&mut self, id: u32, index: u32) {
-        let entry = match self.dense.get_mut(id as usize) {
-            Some(entry) => entry,
-            None => self.sparse.entry(id).or_insert(NONE),
-        };
-        *entry = index.min(*entry);
-    }
 }
 
 impl<'w> Module<'w> {
@@ -123,8 +88,8 @@ impl<'w> Module<'w> {
     }
 
     pub fn into_owned(self) -> Module<'static> {
-        let Self { grammar, words, rows, operands, first_of_forms, definitions } = self;
-        Module { grammar, words: words.into_owned().into(), rows, operands, first_of_forms, definitions }
+        let Self { grammar, words, rows, forms, operands, definitions } = self;
+        Module { grammar, words: words.into_owned().into(), rows, forms, operands, definitions }
     }
 
     #[inline]
@@ -176,6 +141,13 @@ impl<'w> Module<'w> {
         self.instructions_in(0..self.instruction_count())
     }
 
+    /// A word of the instruction with this index.
+    #[inline]
+    pub(crate) fn word_of(&self, index: usize, at: usize) -> Option<u32> {
+        let row = self.rows.get(index).filter(|row| at < row.word_count.into())?;
+        self.words.get(row.offset as usize + at).copied()
+    }
+
     /// The instructions whose indexes are in `range`.
     #[inline]
     pub fn instructions_in(
@@ -186,15 +158,30 @@ impl<'w> Module<'w> {
         rows.iter().map(|row| Instruction::new(self, row))
     }
 
-    /// Some of the instructions, in order. Each of the others has the opcode, the enumerants and the extended instruction
-    /// of one of these.
-    pub fn representatives(&self) -> impl Iterator<Item = Instruction<'_>> {
-        self.first_of_forms.iter().map(|&index| self.instruction(index as usize))
+    /// The first instruction of each [`Instruction::form`]. The others have its opcode, its enumerants and its extended
+    /// instruction.
+    #[inline]
+    pub fn representatives(&self) -> impl ExactSizeIterator<Item = Instruction<'_>> + Clone {
+        self.forms.iter().map(|form| self.instruction(form.first_instruction as usize))
+    }
+
+    /// The instructions that `is_wanted` picks by their form. It is quick where it picks none, and where they are late.
+    #[inline]
+    pub fn instructions_like(
+        &self,
+        is_wanted: impl Fn(Instruction) -> bool,
+    ) -> impl Iterator<Item = Instruction<'_>> {
+        let first = self.representatives().position(&is_wanted);
+        let (start, wanted): (_, Vec<_>) = first.map_or((usize::MAX, Vec::new()), |form| {
+            (self.forms[form].first_instruction as usize, self.representatives().map(is_wanted).collect())
+        });
+        self.instructions_in(start..usize::MAX).filter(move |it| wanted[it.form()])
     }
 
     /// The uses, by these instructions, of the ids that `is_wanted` picks. It is quick where few words are picked, since
     /// it looks for the instruction only then.
-    pub(crate) fn uses_of(
+    #[inline]
+    pub fn uses_of(
         &self,
         instructions: Range<usize>,
         is_wanted: impl Fn(u32) -> bool,
@@ -204,11 +191,11 @@ impl<'w> Module<'w> {
         let (mut next, end) = (offset(instructions.start), offset(instructions.end));
         std::iter::from_fn(move || {
             loop {
-                let at = next + self.words[next..end].iter().position(|&word| is_wanted(word))?;
+                let at = next + first_wanted(&self.words[next..end], &is_wanted)?;
                 let before = self.rows[instructions.clone()].partition_point(|row| row.offset as usize <= at);
                 let user = self.instruction(instructions.start + before - 1);
                 next = at + 1;
-                if user.operand_at_word(at - user.offset()).is_some_and(|it| it.category().uses_id()) {
+                if user.uses_id_at(at - user.offset()) {
                     return Some((user.index(), self.words[at]));
                 }
             }
@@ -218,20 +205,25 @@ impl<'w> Module<'w> {
     /// The first instruction whose result is `id`.
     #[inline]
     pub fn definition(&self, id: u32) -> Option<Instruction<'_>> {
-        Some(Instruction::new(self, self.rows.get(self.definitions.index(id))?))
+        Some(Instruction::new(self, self.rows.get(self.definitions().index(id))?))
     }
 
     /// The index of [`Module::definition`].
     #[inline]
     pub fn definition_index(&self, id: u32) -> Option<usize> {
-        self.definitions.get(id)
+        self.definitions().get(id)
     }
 
-    /// [`Module::definition_index`], or an index past the end of any table.
     #[inline]
-    pub(crate) fn index_or_beyond(&self, id: u32) -> usize {
-        self.definitions.index(id)
+    pub(crate) fn definitions(&self) -> Definitions<'_> {
+        self.definitions.view()
     }
+}
+
+/// On its own, the loop keeps all that it needs in registers.
+#[inline(never)]
+fn first_wanted(words: &[u32], is_wanted: &impl Fn(u32) -> bool) -> Option<usize> {
+    words.iter().position(|&word| is_wanted(word))
 }
 
 impl std::fmt::Debug for Module<'_> {

@@ -1,7 +1,7 @@
 //! Chooses a readable name for each id that can have one.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use super::number::Format;
 use crate::{Instruction, Module, decoration, op};
@@ -18,7 +18,7 @@ pub(super) struct Names {
     stated: Vec<Stated>,
     /// Whether built-ins, types and constants are named after what they are.
     derives: bool,
-    by_id: RefCell<HashMap<u32, String>>,
+    by_id: RefCell<BTreeMap<u32, String>>,
     taken: RefCell<HashSet<String>>,
 }
 

@@ -29,7 +29,9 @@ impl<'t> Expressions<'t> {
     /// Defines a function, unless there is one like it, and gives its name.
     pub fn function(&mut self, attribute: &str, signature: &str, body: String) -> String {
         let next = self.functions.len();
-        let number = *self.functions.entry(format!("{signature} {{ {body} }}")).or_insert_with_key(|text| {
+        // No caller gets here with sparse ids, but only this tells the compiler.
+        let text = format!("{signature} {{ if !is_dense(f) {{ return Default::default() }} {body} }}");
+        let number = *self.functions.entry(text).or_insert_with_key(|text| {
             self.text += &format!("{attribute}fn n{next}{text}\n");
             next
         });

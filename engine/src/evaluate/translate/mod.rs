@@ -57,7 +57,7 @@ impl Rulebook {
         }
         translator.expressions.text
             + "pub(crate) fn sieve(key: u32, f: &Frame, s: &[u64]) -> u64 {\n"
-            + "let (Ok(s), v) = (s.try_into(), &[0; _]) else { return u64::MAX };\n"
+            + "let (Ok(s), v, true) = (s.try_into(), &[0; _], is_dense(f)) else { return u64::MAX };\n"
             + &format!("match key {{\n{arms}_ => 0 }} }}\n")
     }
 }

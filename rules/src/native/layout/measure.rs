@@ -90,17 +90,15 @@ impl<'a> Measures<'a> {
         measures
     }
 
+    #[inline]
     fn stored(&self, ty: u32) -> Extent {
         let facts = self.context.facts;
-        // Only a pointer may be declared after a type that holds it.
-        let later = || {
-            if facts.ty(ty).is(TypeFlags::POINTER) {
-                Extent::of_scalar(8, 8)
-            } else {
-                Extent::of_scalar(0, 1)
-            }
-        };
-        facts.type_index(ty).and_then(|at| self.extents.get(at).copied()).unwrap_or_else(later)
+        match facts.type_index(ty).and_then(|at| self.extents.get(at)) {
+            Some(&extent) => extent,
+            // Only a pointer may be declared after a type that holds it.
+            None if facts.ty(ty).is(TypeFlags::POINTER) => Extent::of_scalar(8, 8),
+            None => Extent::of_scalar(0, 1),
+        }
     }
 
     fn measure(&self, ty: &Type) -> Extent {
@@ -149,12 +147,17 @@ impl<'a> Measures<'a> {
         handle.map(|bytes| (bytes, bytes)).or_else(|| self.context.options.descriptor_layout(option))
     }
 
+    #[inline]
     pub fn extent(&self, ty: u32, matrices: Matrices) -> Extent {
+        match matrix_in(self.context.facts, ty) {
+            Some(matrix) => self.extent_of_matrices(ty, matrix, matrices),
+            None => self.stored(ty),
+        }
+    }
+
+    fn extent_of_matrices(&self, ty: u32, matrix: &Type, matrices: Matrices) -> Extent {
         let (facts, stored) = (self.context.facts, self.stored(ty));
-        let Some((count, vector)) = matrix_in(facts, ty).and_then(|matrix| self.vectors_of(matrix, matrices))
-        else {
-            return stored;
-        };
+        let Some((count, vector)) = self.vectors_of(matrix, matrices) else { return stored };
         let stride = matrices.stride.map_or(0, u64::from);
         // Vulkan gives the last column its whole stride.
         let is_padded = self.context.target.client() == Client::Vulkan && matrices.is_row_major != Some(true);
@@ -185,10 +188,13 @@ impl<'a> Measures<'a> {
 
     pub fn members(&self, structure: u32) -> impl Iterator<Item = Member> {
         let facts = self.context.facts;
-        let mut records = facts.all_decorations_of(structure).iter().peekable();
+        let mut records = facts.all_decorations_of(structure);
         (0..).zip(facts.members(structure).unwrap_or_default()).map(move |(index, &ty)| {
             let mut member = Member { index, ty, offset: Bytes::Missing, matrices: Matrices::default() };
-            while let Some(record) = records.next_if(|record| record.member() <= Some(index)) {
+            while let [record, rest @ ..] = records
+                && record.member() <= Some(index)
+            {
+                records = rest;
                 let value = || record.value(self.context.module).unwrap_or(0);
                 match record.decoration() {
                     _ if record.member().is_none() => {}
@@ -207,10 +213,8 @@ impl<'a> Measures<'a> {
 }
 
 /// The type, or what is under its arrays, if that is a matrix.
+#[inline]
 pub(super) fn matrix_in<'f>(facts: &'f Facts, ty: u32) -> Option<&'f Type> {
-    let ty = facts.ty(ty);
-    ty.innermost()
-        .filter(|_| ty.contains(TypeFlags::MATRIX))
-        .map(|bottom| facts.ty(bottom))
-        .filter(|bottom| bottom.is(TypeFlags::MATRIX))
+    let holder = Some(facts.ty(ty)).filter(|ty| ty.contains(TypeFlags::MATRIX))?;
+    Some(facts.ty(holder.innermost()?)).filter(|bottom| bottom.is(TypeFlags::MATRIX))
 }

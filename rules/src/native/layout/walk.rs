@@ -92,14 +92,9 @@ impl<'a> Walk<'a> {
             .ty(root.ty)
             .innermost()
             .filter(|&bottom| facts.ty(bottom).is(TypeFlags::BLOCK | TypeFlags::BUFFER_BLOCK));
-        self.pending.push((block.unwrap_or(root.ty), 0));
+        self.push(block.unwrap_or(root.ty), [0]);
         while let Some((ty, start)) = self.pending.pop() {
-            let Some(at) = facts
-                .type_index(ty)
-                .filter(|_| facts.ty(ty).is(TypeFlags::STRUCT | TypeFlags::ARRAY | TypeFlags::RUNTIME_ARRAY))
-            else {
-                continue;
-            };
+            let Some(at) = facts.type_index(ty) else { continue };
             let start = if self.relaxes_vectors && rules == Rules::Base { start % 16 } else { 0 };
             let seen = &mut self.seen[at][rules as usize];
             let (is_first, is_new) = (*seen == 0, *seen >> start & 1 == 0);
@@ -113,9 +108,17 @@ impl<'a> Walk<'a> {
                     }
                     let stride = self.measures.array_stride(ty).known().unwrap_or(0) % 16;
                     let count = if stride == 0 { 1 } else { facts.ty(ty).count().unwrap_or(16).clamp(1, 16) };
-                    self.pending.extend((0..count).map(|index| (element, start + index * stride)));
+                    self.push(element, (0..count).map(|index| start + index * stride));
                 }
             }
+        }
+    }
+
+    /// Only a structure or an array has a layout to check.
+    #[inline]
+    fn push(&mut self, ty: u32, starts: impl IntoIterator<Item = u64>) {
+        if self.context.facts.ty(ty).is(TypeFlags::STRUCT | TypeFlags::ARRAY | TypeFlags::RUNTIME_ARRAY) {
+            self.pending.extend(starts.into_iter().map(|start| (ty, start)));
         }
     }
 
@@ -186,7 +189,7 @@ impl<'a> Walk<'a> {
             }
             let offset = member.offset.known();
             if matrix_in(self.context.facts, member.ty).is_none() {
-                self.pending.push((member.ty, start + offset.unwrap_or(0)));
+                self.push(member.ty, [start + offset.unwrap_or(0)]);
             } else if is_first {
                 self.check_matrices(site, structure, member);
             }

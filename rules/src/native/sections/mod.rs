@@ -4,7 +4,7 @@ mod home;
 
 use spirule_engine::{Context, Findings};
 use spirule_spirv::facts::is_terminator;
-use spirule_spirv::{IdKind, Instruction, capability, op};
+use spirule_spirv::{Instruction, capability, op};
 
 use self::home::{Home, Section, home};
 
@@ -44,26 +44,42 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
         memory_model: None,
         sampler_addressing: None,
     };
-    for instruction in context.module.instructions() {
-        if walk.stage != Stage::Body || !is_ordinary(context, instruction) {
-            walk.step(instruction);
-        }
+    let homes: Vec<_> = context.module.representatives().map(|it| home(context, it)).collect();
+    // For each form: where it changes nothing, as most instructions do.
+    let quiet_in: Vec<_> = context.module.representatives().zip(&homes).map(quiet_in).collect();
+    let mut rest = context.module.instructions();
+    loop {
+        let here = match walk.stage {
+            Stage::Outside => Some(Quiet::Section(walk.section)),
+            Stage::Body => Some(Quiet::Body),
+            _ => None,
+        };
+        let next = match here {
+            Some(_) => rest.find(|it| quiet_in[it.form()] != here),
+            None => rest.next(),
+        };
+        let Some(instruction) = next else { break };
+        walk.step(instruction, homes[instruction.form()]);
     }
     walk.finish();
 }
 
-/// Whether it changes nothing in the middle of a block, as most instructions do.
-#[inline]
-fn is_ordinary(context: &Context, instruction: Instruction) -> bool {
-    match instruction.opcode() {
-        op::Load | op::Store | op::Line => true,
-        op::Phi
-        | op::FunctionParameter
-        | op::ExtInst
-        | op::ExtInstWithForwardRefsKHR
-        | op::GraphConstantARM..=op::GraphEndARM
-        | op::AsmINTEL => false,
-        _ => context.facts.result_of(instruction.index()).kind() == IdKind::Value,
+/// Among other instructions of a section, or in the middle of a block.
+#[derive(Clone, Copy, PartialEq)]
+enum Quiet {
+    Section(Section),
+    Body,
+}
+
+fn quiet_in((instruction, home): (Instruction, &Home)) -> Option<Quiet> {
+    match (instruction.opcode(), *home) {
+        (op::Function..=op::FunctionEnd | op::Label | op::Phi | op::GraphARM..=op::GraphEndARM, _) => None,
+        (opcode, _) if is_terminator(opcode) => None,
+        (_, Home::Only(Section::MemoryModel | Section::SamplerAddressing)) => None,
+        (_, Home::Only(section)) => Some(Quiet::Section(section)),
+        (_, Home::GlobalDebug) => Some(Quiet::Section(Section::Globals)),
+        (_, Home::Block | Home::Line | Home::LocalDebug | Home::NonSemantic) => Some(Quiet::Body),
+        (_, Home::GlobalsOrBlock | Home::Preamble) => None,
     }
 }
 
@@ -81,7 +97,7 @@ impl<'a> Walk<'a, '_> {
         matches!(self.stage, Stage::GraphInputs | Stage::GraphBody | Stage::GraphOutputs)
     }
 
-    fn step(&mut self, instruction: Instruction<'a>) {
+    fn step(&mut self, instruction: Instruction<'a>, home: Home) {
         match instruction.opcode() {
             op::Function => self.open_function(instruction),
             op::FunctionParameter if self.stage == Stage::Parameters => {}
@@ -95,7 +111,7 @@ impl<'a> Walk<'a, '_> {
             op::GraphARM..=op::GraphEndARM => self.step_graph(instruction),
             _ if self.in_graph() && instruction.is_non_semantic() => {}
             _ if self.in_graph() => self.step_graph(instruction),
-            _ => self.place(instruction, home(self.context, instruction)),
+            _ => self.place(instruction, home),
         }
     }
 

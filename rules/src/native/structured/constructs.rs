@@ -23,7 +23,6 @@ struct Construct {
     header: u32,
     /// The first block: the header, a case's target, or a continue target.
     start: u32,
-    parent: u32,
     /// The innermost loop or continue construct, and the innermost switch inside that. Either may be itself.
     in_loop: u32,
     in_switch: u32,
@@ -47,7 +46,6 @@ pub(super) fn check(structure: &Structure, findings: &mut Findings, is_sound: &[
         kind: Kind::Function,
         header: NONE,
         start: NONE,
-        parent: 0,
         in_loop: 0,
         in_switch: 0,
         in_continue: 0,
@@ -90,14 +88,8 @@ impl Tree<'_> {
 
     fn open(&mut self, kind: Kind, header: u32, start: u32, parent: u32) -> u32 {
         let (own, around) = (self.constructs.len() as u32, *self.get(parent));
-        let mut construct = Construct {
-            kind,
-            header,
-            start,
-            parent,
-            depth: around.depth + u32::from(kind != Kind::Case),
-            ..around
-        };
+        let mut construct =
+            Construct { kind, header, start, depth: around.depth + u32::from(kind != Kind::Case), ..around };
         match kind {
             Kind::Loop => (construct.in_loop, construct.in_switch) = (own, 0),
             Kind::Continue => (construct.in_loop, construct.in_switch, construct.in_continue) = (own, 0, own),
@@ -135,7 +127,7 @@ impl Tree<'_> {
     fn check_block(&mut self, findings: &mut Findings, block: u32) {
         let (structure, construct) = (self.structure, *self.get(self.inner[block as usize]));
         let targets = structure.branches.edges(block);
-        if construct.in_continue != 0 && structure.edges.edges(block).is_empty() {
+        if construct.in_continue != 0 && targets.is_empty() && structure.roles(block).merge == NONE {
             let (end, start) =
                 (structure.context.facts.terminator(block), self.get(construct.in_continue).start);
             let message = || {
@@ -220,7 +212,7 @@ impl Tree<'_> {
         } else if entered.kind == Kind::Case && entered.start == to {
             (
                 "construct_entries",
-                format!("enters {}, but not at its header", self.describe(self.get(entered.parent))),
+                format!("enters {}, but not at its header", self.describe(self.get(entered.in_switch))),
             )
         } else {
             ("construct_entries", format!("enters {}, but not at its header", self.describe(entered)))

@@ -6,6 +6,7 @@
 mod constructs;
 mod switches;
 
+use std::mem::take;
 use std::ops::Range;
 
 use spirule_engine::{Context, Findings};
@@ -21,31 +22,29 @@ struct Roles {
     /// For a loop header.
     continue_target: u32,
     back_edge_block: u32,
-    /// The header whose merge block or continue target this is.
-    merge_of: u32,
-    continues: u32,
     /// The `OpSwitch` block that has this as a target.
     case_of: u32,
 }
 
 impl Roles {
-    const PLAIN: Self = Self {
-        merge: NONE,
-        continue_target: NONE,
-        back_edge_block: NONE,
-        merge_of: NONE,
-        continues: NONE,
-        case_of: NONE,
-    };
+    const PLAIN: Self = Self { merge: NONE, continue_target: NONE, back_edge_block: NONE, case_of: NONE };
+}
+
+/// The headers whose merge block and whose continue target a block is, or `NONE`.
+#[derive(Clone, Copy)]
+struct Headers {
+    merge_of: u32,
+    continues: u32,
 }
 
 struct Structure<'a> {
     context: &'a Context<'a>,
     branches: &'a Graph,
-    /// The branches, and an edge from each header to its merge block and its continue target.
-    edges: Graph,
     dominators: Dominators,
     roles: Vec<Roles>,
+    /// The branches, and an edge from each header to its merge block and its continue target.
+    edges: Graph,
+    headers: Vec<Headers>,
 }
 
 pub(super) fn check(context: &Context, findings: &mut Findings) {
@@ -69,7 +68,8 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
                     == 0)
         })
         .collect();
-    drop((search, is_announced));
+    // The constructs take the most memory, and need none of these.
+    drop((search, is_announced, take(&mut structure.edges), take(&mut structure.headers)));
     constructs::check(&structure, findings, &is_sound);
 }
 
@@ -97,17 +97,18 @@ impl<'a> Structure<'a> {
         let entries = facts.functions().iter().filter_map(|function| function.blocks.clone().next());
         let dominators = Dominators::new(&edges, &edges.reversed(), entries);
         let mut roles = vec![Roles::PLAIN; blocks.len()];
+        let mut headers = vec![Headers { merge_of: NONE, continues: NONE }; blocks.len()];
         for from in blocks {
             let [merge, target] = declared_targets(context, from);
             (roles[from as usize].merge, roles[from as usize].continue_target) = (merge, target);
-            roles.get_mut(merge as usize).into_iter().for_each(|merge| merge.merge_of = from);
-            roles.get_mut(target as usize).into_iter().for_each(|target| target.continues = from);
+            headers.get_mut(merge as usize).into_iter().for_each(|merge| merge.merge_of = from);
+            headers.get_mut(target as usize).into_iter().for_each(|target| target.continues = from);
             if facts.terminator(from).opcode() == op::Switch {
                 let cases = branches.edges(from).iter().filter(|&&to| to != merge);
                 cases.for_each(|&to| roles[to as usize].case_of = from);
             }
         }
-        Self { context, branches, edges, dominators, roles }
+        Self { context, branches, dominators, roles, edges, headers }
     }
 
     fn roles(&self, block: u32) -> &Roles {
@@ -164,7 +165,9 @@ impl<'a> Structure<'a> {
                 continue;
             }
             let targets = self.branches.edges(block);
-            let is_declared = |&to: &u32| self.roles(to).merge_of != NONE || self.roles(to).continues != NONE;
+            let is_declared = |&to: &u32| {
+                self.headers[to as usize].merge_of != NONE || self.headers[to as usize].continues != NONE
+            };
             if merge_instruction(self.context, block).is_none_or(|merge| merge.opcode() != op::SelectionMerge)
             {
                 let message = || format!("{} has no OpSelectionMerge before it", branch.name());
@@ -217,7 +220,7 @@ impl<'a> Structure<'a> {
         } else if merge == NONE {
             // Cases have no end without a merge block. Another rule says why there is none.
             self.context.facts.terminator(header).opcode() != op::Switch
-        } else if merge == target || self.roles(merge).merge_of != header {
+        } else if merge == target || self.headers[merge as usize].merge_of != header {
             // Rules that need no structure report these.
             false
         } else if merge == header {
@@ -225,7 +228,7 @@ impl<'a> Structure<'a> {
                 format!("{} is its own merge block", name(header))
             })
         } else if !dominates(header, merge) {
-            let outer = self.roles(merge).continues;
+            let outer = self.headers[merge as usize].continues;
             if outer != NONE && dominates(outer, header) {
                 let message = || {
                     format!(

@@ -148,7 +148,7 @@ impl<'m> Facts<'m> {
     /// The type of an object, a function's return type, or a type itself.
     #[inline]
     pub fn ty(&self, id: u32) -> &Type {
-        &self.types[self.id(id).map_or(0, |id| id.type_row as usize)]
+        self.ids().ty(id)
     }
 
     /// [`Facts::ty`] of an instruction's result.
@@ -171,7 +171,7 @@ impl<'m> Facts<'m> {
     /// The place of [`Facts::ty`] in [`Facts::types`], for tables of one's own.
     #[inline]
     pub fn type_index(&self, id: u32) -> Option<usize> {
-        (self.id(id)?.type_row as usize).checked_sub(1)
+        self.ids().type_row(id).checked_sub(1)
     }
 
     /// The instruction that declares [`Facts::ty`].
@@ -189,9 +189,6 @@ impl<'m> Facts<'m> {
     /// The type of what a variable holds: its pointee, or an untyped variable's Data Type.
     #[inline]
     pub fn data_type(&self, variable: u32) -> Option<u32> {
-        match self.definition(variable)? {
-            untyped if untyped.opcode() == op::UntypedVariableKHR => untyped.words().get(4).copied(),
-            _ => self.ty(variable).pointee(),
-        }
+        self.ids().data_type(variable, self.module)
     }
 }

@@ -1,71 +1,33 @@
 //! Ids: each is defined once, before its uses, in a place that dominates them, and as the right sort of thing.
 
+mod scope;
+
 use spirule_engine::{Context, Findings};
-use spirule_spirv::facts::{Facts, IdFacts};
+use spirule_spirv::facts::Facts;
 use spirule_spirv::{Category, IdKind, Instruction, op};
 
+use self::scope::Scope;
 use super::debug_info;
 
 pub(super) fn check(context: &Context, findings: &mut Findings) {
     let (module, facts) = (context.module, context.facts);
-    let bound = module.bound();
-    let mut ids = Ids { context, facts, findings, forward_pointers: None };
-    for user in module.instructions() {
-        let index = user.index();
-        if let Some(id) =
-            user.result().filter(|&id| id == 0 || id >= bound || module.definition_index(id) != Some(index))
-        {
-            ids.report_result(user, id);
-        }
-        let (here, type_word) = (facts.result_of(index), usize::from(user.result_type().is_some()));
+    let (mut ids, mut scope) = (Ids { context, facts, findings, forward_pointers: None }, Scope::new(facts));
+    while let Some(user) = scope.next_doubtful() {
         for (word, id) in user.used_ids_with_offsets() {
-            let is_plain = match facts.earlier(id, index) {
-                Some(used) if word == type_word => used.kind() == IdKind::Type,
-                Some(used) if is_at_hand(user, here, word, used) => true,
-                _ => word != type_word && facts.id(id).is_some_and(|used| is_only_named(user, here, used)),
-            };
-            if !is_plain {
+            if !scope.is_plain_use(user, word, id) {
                 ids.check_use(user, word, id);
             }
         }
+        if let Some(id) = user.result().filter(|&id| !scope.define(user, id)) {
+            ids.report_result(user, id);
+        }
         if user.opcode() == op::ExtInstWithForwardRefsKHR
-            && user.used_ids().all(|id| module.definition_index(id).is_some_and(|at| at < index))
+            && user.used_ids().all(|id| module.definition_index(id).is_some_and(|at| at < user.index()))
         {
             ids.findings.report("has_forward_reference", user, || {
                 "no operand is a forward reference; OpExtInst would do".into()
             });
         }
-    }
-}
-
-/// Nearly every use is of an earlier id that needs no control flow to be seen, and is plainly of the right sort.
-#[inline(always)]
-fn is_at_hand(user: Instruction, here: &IdFacts, word: usize, used: &IdFacts) -> bool {
-    match used.kind() {
-        IdKind::Constant | IdKind::SpecConstant => true,
-        IdKind::Variable | IdKind::Value if !used.is_non_semantic() => {
-            used.is_in_scope_at(here) && here.opcode() != op::Phi
-        }
-        IdKind::Type if here.kind() == IdKind::Type => used.is_global(),
-        IdKind::Other
-            if matches!(
-                (here.opcode(), word),
-                (op::ExtInst | op::ExtInstWithForwardRefsKHR, 3) | (op::Line, 1)
-            ) =>
-        {
-            true
-        }
-        _ => user.is_non_semantic() && used.is_global(),
-    }
-}
-
-/// A branch's targets and an annotation's may be anywhere.
-#[inline(always)]
-fn is_only_named(user: Instruction, here: &IdFacts, used: &IdFacts) -> bool {
-    match user.opcode() {
-        op::Phi..=op::Switch => used.kind() == IdKind::Label && used.is_in_function_of(here),
-        op::Name | op::MemberName | op::Decorate | op::MemberDecorate | op::EntryPoint => true,
-        _ => false,
     }
 }
 

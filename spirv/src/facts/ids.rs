@@ -1,0 +1,131 @@
+//! The facts of each id, and the way from an id to them.
+
+use super::Type;
+use super::functions::Place;
+use crate::module::Definitions;
+use crate::{Module, op};
+
+/// What sort of thing an id names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum IdKind {
+    Type,
+    Constant,
+    SpecConstant,
+    /// `OpVariable` or `OpUntypedVariableKHR`.
+    Variable,
+    Function,
+    /// Any other result that has a type.
+    Value,
+    Label,
+    /// A result with no type, such as a string, an import or a decoration group.
+    Other,
+}
+
+/// The facts of one id.
+#[derive(Clone, Copy, Debug)]
+pub struct IdFacts {
+    pub(super) opcode: u16,
+    pub(super) kind: IdKind,
+    pub(super) is_non_semantic: bool,
+    pub(super) type_row: u32,
+    pub(super) place: Place,
+}
+
+impl IdFacts {
+    /// The opcode that defines it.
+    #[inline]
+    pub fn opcode(&self) -> u16 {
+        self.opcode
+    }
+
+    #[inline]
+    pub fn kind(&self) -> IdKind {
+        self.kind
+    }
+
+    /// Whether it is a constant, a variable or another value, and so not a type, a label or a function.
+    #[inline]
+    pub fn is_object(&self) -> bool {
+        matches!(self.kind, IdKind::Constant | IdKind::SpecConstant | IdKind::Variable | IdKind::Value)
+    }
+
+    #[inline]
+    pub fn is_non_semantic(&self) -> bool {
+        self.is_non_semantic
+    }
+
+    /// Whether it is outside all functions.
+    #[inline]
+    pub fn is_global(&self) -> bool {
+        self.place == Place::OUTSIDE
+    }
+
+    /// Specialization constants count.
+    #[inline]
+    pub fn is_constant(&self) -> bool {
+        matches!(self.kind, IdKind::Constant | IdKind::SpecConstant)
+    }
+}
+
+/// The tables behind [`Facts::id`](super::Facts::id) and [`Facts::ty`](super::Facts::ty), by value.
+///
+/// Where ids are dense, no look-up branches or calls, so the compiler merges those that checks repeat.
+#[derive(Clone, Copy)]
+pub struct Ids<'f> {
+    pub(super) definitions: Definitions<'f>,
+    pub(super) rows: &'f [IdFacts],
+    pub(super) types: &'f [Type],
+}
+
+impl<'f> Ids<'f> {
+    /// Whether no id is past the bound, or far larger than the module.
+    #[inline]
+    pub fn are_dense(&self) -> bool {
+        self.definitions.sparse.is_none()
+    }
+
+    /// An id's place in a table of one's own that has [`Ids::slot_count`] entries. An undefined id may have none.
+    #[inline]
+    pub fn slot(&self, id: u32) -> usize {
+        if self.are_dense() { id as usize } else { self.definitions.index(id) }
+    }
+
+    pub fn slot_count(&self) -> usize {
+        if self.are_dense() { self.definitions.dense.len() } else { self.rows.len() }
+    }
+
+    #[inline]
+    pub fn definition_index(&self, id: u32) -> Option<usize> {
+        self.definitions.get(id)
+    }
+
+    #[inline]
+    pub fn get(&self, id: u32) -> Option<&'f IdFacts> {
+        self.of_instruction(self.definitions.index(id))
+    }
+
+    #[inline]
+    pub fn of_instruction(&self, index: usize) -> Option<&'f IdFacts> {
+        self.rows.get(index)
+    }
+
+    /// 0 for the unknown type, and else one more than [`Facts::type_index`](super::Facts::type_index).
+    #[inline]
+    pub fn type_row(&self, id: u32) -> usize {
+        *self.get(id).map_or(&0, |id| &id.type_row) as usize
+    }
+
+    #[inline]
+    pub fn ty(&self, id: u32) -> &'f Type {
+        self.types.get(self.type_row(id)).unwrap_or(&Type::UNKNOWN)
+    }
+
+    #[inline]
+    pub fn data_type(&self, variable: u32, module: &Module) -> Option<u32> {
+        match self.get(variable)?.opcode {
+            op::UntypedVariableKHR => module.word_of(self.definitions.index(variable), 4),
+            _ => self.ty(variable).pointee(),
+        }
+    }
+}
