@@ -1,5 +1,6 @@
 //! A rulebook under one selection: its editions and its severities.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -125,8 +126,8 @@ impl Book {
     }
 
     /// For each document, the bit of its selected edition, or 0 if it does not bind this module.
-    pub(super) fn selected(&self, context: &Context) -> Vec<u64> {
-        let mut selected = self.binding.clone();
+    pub(super) fn selected(&self, context: &Context) -> Cow<'_, [u64]> {
+        let mut selected = Cow::from(&self.binding);
         let capability = self.capability.map(|kind| context.grammar.kind(kind));
         let capabilities =
             context.facts.capabilities().iter().filter_map(|&value| capability?.enumerant(value));
@@ -136,7 +137,7 @@ impl Book {
             if let Some(document) =
                 self.rulebook.document(name).filter(|document| document.origin() == Origin::Extension)
             {
-                selected[document.index] = 1 << self.editions[document.index];
+                selected.to_mut()[document.index] = 1 << self.editions[document.index];
             }
         }
         selected

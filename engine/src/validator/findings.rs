@@ -1,6 +1,7 @@
 //! What the checks have found so far, and the door by which native checks report.
 
-use std::collections::HashSet;
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use spirule_spirv::{Instruction, Module};
 
@@ -19,11 +20,11 @@ pub struct Findings<'a> {
     pub(super) context: &'a Context<'a>,
     pub(super) book: &'a Book,
     /// See [`Book::selected`].
-    pub(super) selected: Vec<u64>,
+    pub(super) selected: Cow<'a, [u64]>,
     pub(super) found: Vec<Finding>,
     /// How many warnings and errors there are, kept or not.
     pub(super) counts: [usize; 2],
-    pub(super) poisoned: HashSet<usize>,
+    pub(super) poisoned: BTreeSet<usize>,
 }
 
 pub(super) struct Finding {
@@ -69,7 +70,7 @@ impl<'a> Findings<'a> {
             selected: book.selected(context),
             found: Vec::new(),
             counts: [0; 2],
-            poisoned: HashSet::new(),
+            poisoned: BTreeSet::new(),
         }
     }
 

@@ -9,12 +9,11 @@ use crate::grammar::tables::NONE;
 /// Past this many classes of entry point, a function or a variable gains one only for a new execution model.
 const MAX_CLASSES: u32 = 32;
 
-/// What a walk from the entry points gathers: functions, or global variables.
-#[derive(Clone, Copy, PartialEq)]
-enum Wanted {
-    Functions,
-    Used,
-    ListedOrUsed,
+/// The entry points of each function, and of each global variable.
+pub(super) struct Reach {
+    reaching: Graph,
+    using: Graph,
+    accessing: Graph,
 }
 
 /// Gathers one entry point of each class for each node. The entry points of a class come together, and so
@@ -73,9 +72,8 @@ impl Facts<'_> {
     /// The place of a global variable in [`Facts::global_variables`].
     #[inline]
     pub fn global_index(&self, id: u32) -> Option<u32> {
-        let index = self.module.definition_index(id).filter(|_| self.is_global(id))?;
-        let found =
-            self.global_variables.binary_search_by_key(&Some(index), |&id| self.module.definition_index(id));
+        let index = self.definitions.get(id).filter(|_| self.is_global(id))?;
+        let found = self.global_variables.binary_search_by_key(&index, |&id| self.definitions.index(id));
         found.ok().map(|at| at as u32)
     }
 
@@ -107,49 +105,48 @@ impl Facts<'_> {
     /// the same set of modes, one stands for all, so that many entry points over one call graph stay cheap.
     #[inline]
     pub fn entry_points_reaching(&self, function: u32) -> &[u32] {
-        self.reaching.get_or_init(|| self.walk_from_entry_points(Wanted::Functions)).edges(function)
+        self.reach().reaching.edges(function)
     }
 
     /// The `OpEntryPoint` instructions that list the global variable with this id, or statically use it. One
     /// stands for many, as in [`Facts::entry_points_reaching`].
     pub fn entry_points_using(&self, variable: u32) -> &[u32] {
-        let Some(index) = self.global_index(variable) else { return &[] };
-        self.using.get_or_init(|| self.walk_from_entry_points(Wanted::ListedOrUsed)).edges(index)
+        self.global_index(variable).map_or(&[], |index| self.reach().using.edges(index))
     }
 
     /// [`Facts::entry_points_using`], without those that only list it.
     pub fn entry_points_accessing(&self, variable: u32) -> &[u32] {
-        let Some(index) = self.global_index(variable) else { return &[] };
-        self.accessing.get_or_init(|| self.walk_from_entry_points(Wanted::Used)).edges(index)
+        self.global_index(variable).map_or(&[], |index| self.reach().accessing.edges(index))
     }
 
-    fn walk_from_entry_points(&self, wanted: Wanted) -> Graph {
-        let wants_variables = wanted != Wanted::Functions;
+    #[inline]
+    fn reach(&self) -> &Reach {
+        self.reach.get_or_init(|| self.walk_from_entry_points())
+    }
+
+    fn walk_from_entry_points(&self) -> Reach {
         let mut entries: Vec<_> = self.entry_point_classes().into_iter().zip(self.entry_points()).collect();
         entries.sort_by_key(|&(class, _)| class);
-        let mut functions = Representatives::new(self.functions.len());
-        let mut variables =
-            Representatives::new(if wants_variables { self.global_variables.len() } else { 0 });
+        let mut reaching = Representatives::new(self.functions.len());
+        let [mut using, mut accessing] = [(); 2].map(|()| Representatives::new(self.global_variables.len()));
         let mut stack = Vec::new();
         for (class, entry) in entries {
-            let mut add_variables = |ids: &[u32]| {
-                for index in ids.iter().filter_map(|&id| self.global_index(id)) {
-                    variables.add(index, class, entry.model, entry.instruction);
-                }
-            };
-            if wanted == Wanted::ListedOrUsed {
-                add_variables(entry.interface(self.module));
+            let add = |all: &mut Representatives, node| all.add(node, class, entry.model, entry.instruction);
+            for index in entry.interface(self.module).iter().filter_map(|&id| self.global_index(id)) {
+                add(&mut using, index);
             }
             stack.extend(self.function_with_id(entry.function));
             while let Some(function) = stack.pop() {
-                if functions.add(function, class, entry.model, entry.instruction) {
+                if add(&mut reaching, function) {
                     stack.extend(self.call_graph().edges(function));
-                    if wants_variables {
-                        add_variables(self.globals_used_by(function));
+                    for index in self.globals_used_by(function).iter().filter_map(|&id| self.global_index(id))
+                    {
+                        add(&mut using, index);
+                        add(&mut accessing, index);
                     }
                 }
             }
         }
-        if wants_variables { variables.finish() } else { functions.finish() }
+        Reach { reaching: reaching.finish(), using: using.finish(), accessing: accessing.finish() }
     }
 }

@@ -121,11 +121,13 @@ impl<'f> Ids<'f> {
         self.types.get(self.type_row(id)).unwrap_or(&Type::UNKNOWN)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn data_type(&self, variable: u32, module: &Module) -> Option<u32> {
-        match self.get(variable)?.opcode {
-            op::UntypedVariableKHR => module.word_of(self.definitions.index(variable), 4),
-            _ => self.ty(variable).pointee(),
+        let index = self.definitions.index(variable);
+        let row = self.of_instruction(index)?;
+        match row.opcode {
+            op::UntypedVariableKHR => module.word_of(index, 4),
+            _ => self.types.get(row.type_row as usize)?.pointee(),
         }
     }
 }

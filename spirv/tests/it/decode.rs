@@ -63,3 +63,25 @@ fn huge_ids_are_found_without_a_huge_table() {
     let module = Module::from_words(&GRAMMAR, words).unwrap();
     assert_eq!(module.definition(0xffff_fff0).unwrap().name(), "OpTypeVoid");
 }
+
+#[test]
+fn ids_are_found_in_every_word_of_a_long_instruction() {
+    let ids: Vec<u32> = (1..=40).collect();
+    let members: String = ids.iter().map(|id| format!(" %{id}")).collect();
+    let module = module(&format!("%41 = OpTypeStruct{members} %42 = OpTypeStruct{members}"));
+    for instruction in module.instructions() {
+        assert_eq!(instruction.used_ids().collect::<Vec<_>>(), ids);
+    }
+    assert_eq!(module.uses_of(0..2, |id| id >= 40).collect::<Vec<_>>(), [(0, 40), (1, 40)]);
+}
+
+#[test]
+fn more_forms_than_are_remembered_are_still_split_by_their_own_words() {
+    // The same length, with ids in different places.
+    let pair = |n: u32| {
+        format!("OpStore %1 %2 Aligned {n} OpStore %1 %2 MakePointerAvailable %3 %t{n} = OpTypeInt 32 0 %c{n} = OpConstant %t{n} 7\n")
+    };
+    let module = module(&(1..=10_000).map(pair).collect::<String>());
+    let counts: Vec<_> = module.instructions().map(|it| it.used_ids().count()).collect();
+    assert_eq!(counts, [2, 3, 0, 1].repeat(10_000));
+}

@@ -3,7 +3,7 @@
 use spirule_engine::Findings;
 use spirule_spirv::op;
 
-use super::{NONE, Structure, label, switches};
+use super::{NONE, Roles, Structure, label, switches};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -51,12 +51,17 @@ pub(super) fn check(structure: &Structure, findings: &mut Findings, is_sound: &[
         in_continue: 0,
         depth: 0,
     };
+    let count =
+        |has_role: fn(&Roles) -> bool| structure.roles.iter().filter(|&roles| has_role(roles)).count();
+    let cases = count(|it| it.case_of != NONE);
     let mut tree = Tree {
         structure,
-        constructs: Vec::with_capacity(blocks.len() / 2 + 1),
+        constructs: Vec::with_capacity(
+            1 + cases + count(|it| it.merge != NONE) + count(|it| it.continue_target != NONE),
+        ),
         outer: vec![0; blocks.len()],
         inner: vec![0; blocks.len()],
-        fall_throughs: Vec::new(),
+        fall_throughs: Vec::with_capacity(cases),
     };
     tree.constructs.push(function);
     let order = structure
@@ -160,7 +165,7 @@ impl Tree<'_> {
         {
             return to == construct.header || to == roles.merge;
         }
-        let breaks_loop = |roles: &super::Roles| {
+        let breaks_loop = |roles: &Roles| {
             self.get(construct.in_loop).kind == Kind::Loop
                 && (to == roles.merge || to == roles.continue_target)
         };
