@@ -79,7 +79,9 @@ fn ids_are_found_in_every_word_of_a_long_instruction() {
 fn more_forms_than_are_remembered_are_still_split_by_their_own_words() {
     // The same length, with ids in different places.
     let pair = |n: u32| {
-        format!("OpStore %1 %2 Aligned {n} OpStore %1 %2 MakePointerAvailable %3 %t{n} = OpTypeInt 32 0 %c{n} = OpConstant %t{n} 7\n")
+        format!(
+            "OpStore %1 %2 Aligned {n} OpStore %1 %2 MakePointerAvailable %3 %t{n} = OpTypeInt 32 0 %c{n} = OpConstant %t{n} 7\n"
+        )
     };
     let module = module(&(1..=10_000).map(pair).collect::<String>());
     let counts: Vec<_> = module.instructions().map(|it| it.used_ids().count()).collect();
