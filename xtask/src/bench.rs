@@ -82,8 +82,10 @@ impl Args {
     fn compare(&self, name: &str, jobs: &[Job], runs: usize) -> Result<[f64; 2]> {
         let (mut theirs, mut ours) = (0.0, 0.0);
         for job in jobs {
-            theirs += seconds(Command::new("spirv-val").args(&job.0).arg(&job.1), runs)?;
-            ours += seconds(&mut self.spirule(job, 1), runs)?;
+            let mut spirv_val = Command::new("spirv-val");
+            spirv_val.args(&job.0).arg(&job.1);
+            let times = seconds([spirv_val, self.spirule(job, 1)], runs)?;
+            (theirs, ours) = (theirs + times[0], ours + times[1]);
         }
         print!("{}", row(name, [theirs, ours]));
         if let [job] = jobs
@@ -104,8 +106,7 @@ impl Args {
         for (at, module) in modules.flat_map(|module| [module; COPIES]).enumerate() {
             fs::copy(module, job.1.join(format!("{at}.spv")))?;
         }
-        let [one, two] = [1, 2].map(|cores| seconds(&mut self.spirule(&job, cores), self.runs));
-        let (one, two) = (one?, two?);
+        let [one, two] = seconds([1, 2].map(|cores| self.spirule(&job, cores)), self.runs)?;
         println!(
             "{COPIES} copies of the small modules: {:.1} ms on one core, {:.1} ms on two, {:.2}×",
             one * 1e3,
@@ -124,15 +125,19 @@ pub fn allowed_mebibytes(module_bytes: u64) -> f64 {
     8.0 * module_bytes as f64 / f64::from(1 << 20) + 16.0
 }
 
-pub fn seconds(command: &mut Command, runs: usize) -> Result<f64> {
-    command.stdout(Stdio::null()).stderr(Stdio::null());
-    let first = Instant::now();
-    (0..runs).take_while(|_| first.elapsed() < PATIENCE).try_fold(f64::MAX, |least, _| {
-        let start = Instant::now();
-        let status = command.status().with_context(|| format!("cannot run {:?}", command.get_program()))?;
-        ensure!(matches!(status.code(), Some(0 | 1)), "{command:?} ended with {status}");
-        Ok(least.min(start.elapsed().as_secs_f64()))
-    })
+/// The least time of each command. They take turns, so that a slow spell of the machine falls on all of them.
+pub fn seconds<const N: usize>(commands: [Command; N], runs: usize) -> Result<[f64; N]> {
+    let mut timed = commands.map(|command| (command, Vec::<Duration>::new()));
+    for _ in 0..runs {
+        for (command, times) in timed.iter_mut().filter(|it| it.1.iter().sum::<Duration>() < PATIENCE) {
+            let start = Instant::now();
+            let status = command.stdout(Stdio::null()).stderr(Stdio::null()).status();
+            times.push(start.elapsed());
+            let status = status.with_context(|| format!("cannot run {:?}", command.get_program()))?;
+            ensure!(matches!(status.code(), Some(0 | 1)), "{command:?} ended with {status}");
+        }
+    }
+    Ok(timed.map(|(_, times)| times.iter().min().map_or(f64::NAN, Duration::as_secs_f64)))
 }
 
 pub fn peak_mebibytes(command: &Command) -> Result<f64> {

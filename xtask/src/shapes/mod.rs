@@ -23,7 +23,7 @@ pub struct Args {
     #[arg(long, default_value = "target/release/spirule")]
     binary: PathBuf,
     /// Each time is the least of so many runs
-    #[arg(long, default_value_t = 7)]
+    #[arg(long, default_value_t = 15)]
     runs: usize,
     /// Write the modules to this folder, and time nothing
     #[arg(long)]
@@ -38,7 +38,7 @@ pub fn run(args: &Args) -> Result<()> {
             .flat_map(|shape| [1, 10].map(|times| write(folder, shape, shape.size * times)))
             .try_for_each(|it| it.map(drop));
     }
-    let start_up = seconds(&mut args.command(&write(scratch.path(), &SHAPES[0], 1)?), 10 * args.runs)?;
+    let [start_up] = seconds([args.command(&write(scratch.path(), &SHAPES[0], 1)?)], 10 * args.runs)?;
     println!("Times are without the {:.2} ms that a module of one instruction takes.", start_up * 1e3);
     println!(
         "{:24} {:>9} {:>9} {:>9} {:>6} {:>10} {:>10}",
@@ -52,9 +52,8 @@ pub fn run(args: &Args) -> Result<()> {
             "{} gets the wrong verdict",
             shape.name
         );
-        let time =
-            |path| Ok::<_, anyhow::Error>((seconds(&mut args.command(path), args.runs)? - start_up) * 1e3);
-        let (one, ten, bytes) = (time(&small)?, time(&large)?, large.metadata()?.len());
+        let times = seconds([&small, &large].map(|path| args.command(path)), args.runs)?;
+        let ([one, ten], bytes) = (times.map(|time| (time - start_up) * 1e3), large.metadata()?.len());
         let (peak, allowed) = (peak_mebibytes(&args.command(&large))?, allowed_mebibytes(bytes));
         let (name, megabytes, ratio) = (shape.name, bytes as f64 / 1e6, ten / one);
         println!(
