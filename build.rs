@@ -1,4 +1,4 @@
-//! Links the release binary at a fixed address on Linux.
+//! Links the release binary at a fixed address, and with its own unwinder, on Linux.
 //!
 //! Relocating it would take a third of the time of validating one small module. `SPIRULE_PIE=1` keeps the binary
 //! position-independent, so that its address is randomised as those of its libraries, heap and stack always are.

@@ -66,9 +66,8 @@ pub fn run(args: &Args) -> Result<()> {
     for path in &args.also {
         args.compare(&path.display().to_string(), &[(Vec::new(), path.clone())], args.runs)?;
     }
-    if let Some((_, job)) = small.iter().min() {
-        args.compare("one 2 KB module", std::slice::from_ref(job), 40 * args.runs)?;
-    }
+    let Some((_, job)) = small.iter().min() else { return Ok(()) };
+    args.compare("one 2 KB module", std::slice::from_ref(job), 40 * args.runs)?;
     args.compare_cores(scratch.path(), small.iter().map(|(_, job)| &job.1))
 }
 
