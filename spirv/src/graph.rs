@@ -5,8 +5,6 @@ use crate::grammar::tables::NONE;
 /// For each node, a list of numbers. They are usually other nodes.
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
-    node_count: usize,
-    /// Empty if there is no edge.
     starts: Vec<u32>,
     targets: Vec<u32>,
 }
@@ -14,9 +12,6 @@ pub struct Graph {
 impl Graph {
     /// Each node's edges keep the order that they have in `edges`.
     pub fn new(node_count: usize, edges: &[(u32, u32)]) -> Self {
-        if edges.is_empty() {
-            return Self { node_count, ..Self::default() };
-        }
         Self::from_edges(node_count, edges.iter().copied())
     }
 
@@ -34,11 +29,11 @@ impl Graph {
             targets[starts[from as usize + 1] as usize] = to;
             starts[from as usize + 1] += 1;
         });
-        Self { node_count, starts, targets }
+        Self { starts, targets }
     }
 
     pub fn node_count(&self) -> usize {
-        self.node_count
+        self.starts.len().saturating_sub(1)
     }
 
     /// Nothing for a number that is no node.

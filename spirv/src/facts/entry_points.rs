@@ -93,9 +93,9 @@ impl<'m> Facts<'m> {
     /// The first instruction that gives this mode to the function with this id.
     #[inline]
     pub fn execution_mode(&self, function: u32, mode: u32) -> Option<Instruction<'m>> {
-        let (modes, wanted) = (&self.entry_points.modes, (function, mode));
-        let first = modes.get(modes.partition_point(|it| (it.0, it.1) < wanted))?;
-        ((first.0, first.1) == wanted).then(|| self.module.instruction(first.2 as usize))
+        let found =
+            run_of(&self.entry_points.modes, (function, mode), |&(function, mode, _)| (function, mode));
+        Some(self.module.instruction(found.first()?.2 as usize))
     }
 
     /// For each entry point, a number that those with the same model and the same set of modes share.
