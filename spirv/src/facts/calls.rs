@@ -79,6 +79,9 @@ impl Facts<'_> {
 
     /// The ids of the global variables that a function's own instructions refer to, each once.
     pub fn globals_used_by(&self, function: u32) -> &[u32] {
+        if self.global_variables.is_empty() {
+            return &[];
+        }
         let graph = self.globals_used.get_or_init(|| {
             let (mut edges, ids) = (Vec::with_capacity(self.global_variables.len()), self.ids());
             // For each variable, whether the function at hand is yet to be seen using it.
