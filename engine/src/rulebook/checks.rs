@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::bind::{Amendment, By, Source, split_clause};
 use super::emit::Emitter;
 use super::tables::{
-    ALLOW, AmendmentRow, BucketRow, CheckRow, Editions, GUARD, NativeRow, Span, StepRow, append,
+    ALLOW, AmendmentRow, BucketRow, CheckRow, Editions, GUARD, NativeRow, Span, StepRow, Tables, append,
 };
 use crate::evaluate::code::Argument;
 use crate::language::block::{Check, Statement};
@@ -188,7 +188,19 @@ impl<'a> Checks<'a> {
                 }
             }
         }
-        Ok(())
+        // Last, so that the other ids are amended in a catalog that lacks the edition with this clause.
+        self.find_clauses(&emitter.tables, &amendment.ids).at(amendment.source.line)
+    }
+
+    fn find_clauses(&self, tables: &Tables, ids: &[String]) -> Result<(), String> {
+        let is_missing = |&(pattern, clause): &(&str, u32)| {
+            let id =
+                |pending: &Pending| tables.text(tables.rules[tables.units[pending.unit].rule as usize].id);
+            let mut named = self.pending.iter().filter(|pending| glob(pattern, id(pending)));
+            clause != 0 && !named.any(|pending| pending.steps.iter().any(|step| step.clause >= clause))
+        };
+        let missing = ids.iter().map(|id| split_clause(id)).find(is_missing);
+        missing.map_or(Ok(()), |(pattern, clause)| Err(format!("{pattern} has no clause {clause}")))
     }
 
     pub fn finish(mut self, emitter: &mut Emitter) {

@@ -40,6 +40,11 @@ fn a_fault_names_its_file_its_line_and_its_cause() {
         ("  on OpVariable\n  require StorageClass is Privat", 5, "did you mean `Private`?"),
         ("  on OpLoad\n  require Pointer is pionter", 5, "did you mean `pointer`?"),
         ("  on OpLoad\n  allow Pointer is pointer", 4, "`allow` stands only in an `amend` block"),
+        (
+            "  on OpLoad\n  require Pointer is pointer\ngrade ACME-Test:2 expect",
+            6,
+            "ACME-Test has no clause 2",
+        ),
         ("  on OpLoad\n  require Pointer is pointer\nrole ACME-Other", 6, "found \"role\""),
     ] {
         let error = compile(&format!("{HEAD}{statements}\n"), Strictness::Default).err();
