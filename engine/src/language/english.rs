@@ -215,8 +215,8 @@ impl<'a> Wording<'a> {
 
     pub fn filled(self, template: &str, arguments: &[Term]) -> String {
         // One pass, so that braces in a module's names stay text.
-        let mut parts = template.split('{');
-        let mut text = parts.next().unwrap_or_default().to_owned();
+        let (mut parts, mut text) = (template.split('{'), String::with_capacity(template.len() + 32));
+        text += parts.next().unwrap_or_default();
         for part in parts {
             match part
                 .split_once('}')
@@ -244,7 +244,8 @@ pub(crate) fn relation(operator: Operator, mood: Mood) -> String {
 
 /// "with X, when A and B, DEMAND".
 pub(crate) fn conditioned(conditions: &[String], demand: &str) -> String {
-    let (mut text, mut follows_when) = (String::new(), false);
+    let length = conditions.iter().map(|condition| condition.len() + 2).sum::<usize>() + demand.len();
+    let (mut text, mut follows_when) = (String::with_capacity(length), false);
     for condition in conditions {
         match condition.strip_prefix("when ") {
             Some(fact) if follows_when => text.extend([" and ", fact]),
@@ -253,7 +254,8 @@ pub(crate) fn conditioned(conditions: &[String], demand: &str) -> String {
         }
         follows_when = condition.starts_with("when ");
     }
-    if text.is_empty() { demand.into() } else { format!("{text}, {demand}") }
+    text.extend([if text.is_empty() { "" } else { ", " }, demand]);
+    text
 }
 
 /// The second of two claims, less the subject and verb that it shares with the first.
@@ -277,15 +279,19 @@ fn continued(sentence: &str) -> String {
 
 /// Puts the template's first `is` or `has` in the mood.
 fn conjugated(template: &str, mood: Mood) -> String {
-    let mut words: Vec<&str> = template.split(' ').collect();
-    match words.iter_mut().find(|word| matches!(**word, "is" | "has")) {
-        Some(verb) => *verb = mood.verb(verb),
-        None if mood.must || mood.negated => {
-            return format!("it {} the case that {template}", mood.verb("is"));
+    let mut start = 0;
+    for word in template.as_bytes().split(|&byte| byte == b' ') {
+        let end = start + word.len();
+        if matches!(word, b"is" | b"has") {
+            return [&template[..start], mood.verb(&template[start..end]), &template[end..]].concat();
         }
-        None => {}
+        start = end + 1;
     }
-    words.join(" ")
+    if mood.must || mood.negated {
+        format!("it {} the case that {template}", mood.verb("is"))
+    } else {
+        template.into()
+    }
 }
 
 /// `ResultType` as the spec prints it: `Result Type`.
@@ -318,5 +324,5 @@ pub(crate) fn with_article(noun: &str) -> String {
 
 pub(crate) fn capitalized(text: &str) -> String {
     let mut chars = text.chars();
-    chars.next().map(|first| first.to_uppercase().to_string() + chars.as_str()).unwrap_or_default()
+    chars.next().map(|first| [&first.to_uppercase().to_string(), chars.as_str()].concat()).unwrap_or_default()
 }

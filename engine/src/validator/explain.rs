@@ -11,7 +11,7 @@ use crate::Context;
 use crate::evaluate::frame::{self, Frame, word};
 use crate::evaluate::naive;
 use crate::language::check::{Piece, Step};
-use crate::language::english::{Mood, Wording, capitalized, conditioned, relation};
+use crate::language::english::{Mood, Wording, conditioned, relation};
 use crate::language::site::Bucket;
 use crate::language::syntax::{Connective, Quantifier};
 use crate::language::term::{Form, Term, Type};
@@ -43,7 +43,7 @@ pub(super) fn explain(mut frame: Frame, check: &TypedCheck, step: usize) -> Opti
     let target = explainer.frame.borrow().subject();
     let notes = target[2].or(target[0]).and_then(|id| explainer.context.module.definition_index(id));
     let notes = notes.map(|index| (index, "it applies to this".into())).into_iter().collect();
-    Some(Told { message: capitalized(&message), word, notes })
+    Some(Told { message, word, notes })
 }
 
 struct Explainer<'a> {

@@ -8,7 +8,8 @@ mod findings;
 mod oracle;
 mod run;
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 pub(crate) use book::Book;
 pub use findings::{Findings, Pass, Reported};
@@ -194,20 +195,21 @@ impl Validator {
                 diagnostic.citation.url.is_some(),
             )
         };
-        report.diagnostics.sort_by_key(|diagnostic| std::cmp::Reverse(rank(diagnostic)));
-        let mut said = HashMap::new();
-        report.diagnostics.retain(|diagnostic| {
-            let first = said.entry((place(diagnostic), diagnostic.message.clone())).or_default();
-            let first: &mut Vec<String> = first;
-            let repeats = first.contains(&diagnostic.rule)
-                || !first.is_empty() && !rank(diagnostic).1 && !self.selection.cascades;
-            first.push(diagnostic.rule.clone());
-            !repeats
+        report.diagnostics.sort_by_cached_key(|diagnostic| Reverse(rank(diagnostic)));
+        let mut said = BTreeMap::<_, Vec<_>>::new();
+        let repeats = report.diagnostics.iter().map(|diagnostic| {
+            let rules = said.entry((place(diagnostic), &diagnostic.message)).or_default();
+            let repeats = rules.contains(&&diagnostic.rule)
+                || !rules.is_empty() && !rank(diagnostic).1 && !self.selection.cascades;
+            rules.push(&diagnostic.rule);
+            repeats
         });
+        let mut repeats = repeats.collect::<Vec<_>>().into_iter();
+        report.diagnostics.retain(|_| repeats.next() == Some(false));
         let most = self.selection.max_diagnostics.unwrap_or(limits::DIAGNOSTICS);
         report.omitted += report.diagnostics.len().saturating_sub(most);
         report.diagnostics.truncate(most);
-        report.diagnostics.sort_by_key(place);
+        report.diagnostics.sort_by_cached_key(place);
     }
 
     fn list_documents(&self, module: &Module, report: &mut Report) {
