@@ -3,10 +3,16 @@
 use crate::grammar::tables::NONE;
 
 /// For each node, a list of numbers. They are usually other nodes.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Graph {
     starts: Vec<u32>,
     targets: Vec<u32>,
+}
+
+impl Default for Graph {
+    fn default() -> Self {
+        Self::with_capacity(0)
+    }
 }
 
 impl Graph {
@@ -16,7 +22,7 @@ impl Graph {
     }
 
     /// [`Graph::new`] with no list of the edges in memory. It goes through them twice.
-    pub fn from_edges(node_count: usize, edges: impl Iterator<Item = (u32, u32)> + Clone) -> Self {
+    fn from_edges(node_count: usize, edges: impl Iterator<Item = (u32, u32)> + Clone) -> Self {
         // Until the end, a node's cursor stands where the next node's start will.
         let mut starts = vec![0; node_count + 1];
         edges.clone().for_each(|(from, _)| starts[from as usize + 1] += 1);
@@ -32,8 +38,22 @@ impl Graph {
         Self { starts, targets }
     }
 
+    /// No nodes yet, and room for so many, with two edges each.
+    pub fn with_capacity(node_count: usize) -> Self {
+        let mut starts = Vec::with_capacity(node_count + 1);
+        starts.push(0);
+        Self { starts, targets: Vec::with_capacity(2 * node_count) }
+    }
+
+    /// Adds the next node.
+    #[inline]
+    pub fn push(&mut self, edges: impl Iterator<Item = u32>) {
+        edges.for_each(|to| self.targets.push(to));
+        self.starts.push(self.targets.len() as u32);
+    }
+
     pub fn node_count(&self) -> usize {
-        self.starts.len().saturating_sub(1)
+        self.starts.len() - 1
     }
 
     /// Nothing for a number that is no node.

@@ -1,7 +1,7 @@
 //! Values that only some instructions may consume: images, texel pointers, and types that may only be stored.
 
 use spirule_engine::{Context, Findings};
-use spirule_spirv::facts::{IdKind, TypeFlags as Flags};
+use spirule_spirv::facts::{IdKind, IdSet, TypeFlags as Flags};
 use spirule_spirv::{Instruction, capability, op};
 
 pub(super) fn check(context: &Context, findings: &mut Findings) {
@@ -10,21 +10,19 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     if !facts.types().iter().any(|ty| ty.is(watched)) {
         return;
     }
-    let (module, ids) = (context.module, facts.ids());
-    let mut is_watched = vec![false; ids.slot_count()];
+    let (module, ids, values) = (context.module, facts.ids(), IdSet::new(facts));
     for index in 0..module.instruction_count() {
         let value = facts.result_of(index);
         let is_texel = matches!(value.opcode(), op::ImageTexelPointer | op::UntypedImageTexelPointerEXT);
         if (facts.type_of_result(index).contains(watched) || is_texel) && value.is_object() {
             let id = module.instruction(index).word(2);
-            is_watched[ids.slot(id)] |= ids.definition_index(id) == Some(index);
+            if ids.definition_index(id) == Some(index) {
+                values.set(id, true);
+            }
         }
     }
     let first = facts.blocks().first().map_or(module.instruction_count(), |first| first.instructions().start);
-    let is_watched = &is_watched[..];
-    let uses = module.uses_of(first..module.instruction_count(), move |word| {
-        is_watched.get(ids.slot(word)) == Some(&true)
-    });
+    let uses = values.uses_in(first..module.instruction_count());
     for (user, id) in uses.filter(|&(user, _)| facts.block_of(user).is_some()) {
         let (user, Some(definition)) = (module.instruction(user), module.definition(id)) else { continue };
         if ids.ty(id).contains(storage_only) {

@@ -1,8 +1,6 @@
 //! The call graph, and which entry points reach what through it.
 
-use std::cell::Cell;
-
-use super::{Facts, IdKind};
+use super::{Facts, IdKind, IdSet};
 use crate::Graph;
 use crate::grammar::tables::NONE;
 
@@ -83,23 +81,15 @@ impl Facts<'_> {
             return &[];
         }
         let graph = self.globals_used.get_or_init(|| {
-            let (mut edges, ids) = (Vec::with_capacity(self.global_variables.len()), self.ids());
-            // For each variable, whether the function at hand is yet to be seen using it.
-            let slots =
-                self.global_variables.iter().filter(|&&id| self.is_global(id)).map(|&id| ids.slot(id));
-            let is_unseen = vec![Cell::new(false); slots.clone().max().map_or(0, |last| last + 1)];
-            slots.for_each(|slot| is_unseen[slot].set(true));
-            let is_unseen = &is_unseen[..];
+            // The variables that the function at hand is yet to be seen using.
+            let (unseen, mut graph) = (IdSet::new(self), Graph::with_capacity(self.functions.len()));
+            self.global_variables.iter().for_each(|&id| unseen.set(id, self.is_global(id)));
             for (user, function) in (0..).zip(&self.functions) {
-                let (is_new, start) =
-                    (move |word| is_unseen.get(ids.slot(word)).is_some_and(Cell::get), edges.len());
-                for (_, id) in self.module.uses_of(function.instructions.clone(), is_new) {
-                    is_unseen[ids.slot(id)].set(false);
-                    edges.push((user, id));
-                }
-                edges[start..].iter().for_each(|&(_, id)| is_unseen[ids.slot(id)].set(true));
+                let used = unseen.uses_in(function.instructions.clone()).map(|(_, id)| id);
+                graph.push(used.inspect(|&id| unseen.set(id, false)));
+                graph.edges(user).iter().for_each(|&id| unseen.set(id, true));
             }
-            Graph::new(self.functions.len(), &edges)
+            graph
         });
         graph.edges(function)
     }

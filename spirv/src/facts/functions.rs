@@ -157,28 +157,32 @@ impl<'m> Facts<'m> {
 
     pub fn control_flow(&self) -> &ControlFlow {
         self.control_flow.get_or_init(|| {
-            let mut edges = Vec::with_capacity(self.blocks.len() * 2);
+            let mut successors = Graph::with_capacity(self.blocks.len());
             let mut last_source = vec![NONE; self.blocks.len()];
             for (from, block) in (0..).zip(&self.blocks) {
-                let branch = self.terminator(from);
-                let conditions = match branch.opcode() {
-                    op::Branch => 0,
-                    op::BranchConditional | op::Switch => 1,
-                    _ => continue,
-                };
-                for to in branch.used_ids().skip(conditions).filter_map(|id| self.block_with_label(id)) {
+                let targets = labels(self.terminator(from)).filter_map(|id| self.block_with_label(id));
+                successors.push(targets.filter(|&to| {
                     let is_local = self.blocks[to as usize].function == block.function;
-                    if is_local && std::mem::replace(&mut last_source[to as usize], from) != from {
-                        edges.push((from, to));
-                    }
-                }
+                    is_local && std::mem::replace(&mut last_source[to as usize], from) != from
+                }));
             }
-            let successors = Graph::new(self.blocks.len(), &edges);
-            drop((edges, last_source));
+            drop(last_source);
             let predecessors = successors.reversed();
             let entries = self.functions.iter().filter_map(|function| function.blocks.clone().next());
             let dominators = Dominators::new(&successors, &predecessors, entries);
             ControlFlow { successors, predecessors, dominators }
         })
     }
+}
+
+/// The ids that an instruction branches to.
+#[inline]
+fn labels(branch: Instruction<'_>) -> impl Iterator<Item = u32> {
+    let (listed, step) = match branch.opcode() {
+        op::Branch => (branch.words_from(1), 1),
+        op::BranchConditional => (branch.words().get(2..4).unwrap_or_default(), 1),
+        op::Switch => (branch.words_from(2), branch.operand(3).map_or(1, |label| label.offset() - 2)),
+        _ => (&[][..], 1),
+    };
+    listed.iter().copied().step_by(step)
 }

@@ -281,7 +281,7 @@ impl<'a> Reader<'a> {
                 self.push(spec, row, slot, found);
                 Ok(())
             }
-            Category::Pair if self.opcode() == op::Switch => self.case(row, slot),
+            Category::Pair if self.opcode() == op::Switch => self.cases(row, slot),
             Category::Pair => {
                 self.nested(usize::from(row.halves)..usize::from(row.halves) + 2, slot, 0, depth)
             }
@@ -339,17 +339,19 @@ impl<'a> Reader<'a> {
         words.get(2).copied().filter(|_| matches!(row.opcode, op::TypeInt | op::TypeFloat))
     }
 
-    fn case(&mut self, pair: &OperandRow, slot: u8) -> Step {
+    fn cases(&mut self, pair: &OperandRow, slot: u8) -> Step {
         self.is_memorable = false;
         let selector = self.definition(self.words[1]).filter(|(row, _)| row.result_word == 2);
         let width = selector.and_then(|(_, words)| self.width_of_type(words[1])).unwrap_or(32);
-        if self.words.len() - self.at <= words_for(width) {
+        if !(self.words.len() - self.at).is_multiple_of(words_for(width) + 1) {
             let message = format!("OpSwitch ends inside a case, which is a {width}-bit literal and a label");
             return fault(Fault::WordCount, message);
         }
         let label = usize::from(pair.halves) + 1;
-        self.push(CASE_LITERAL, &self.tables.operands[CASE_LITERAL], slot, words_for(width));
-        self.push(label, &self.tables.operands[label], slot, 1);
+        while self.at < self.words.len() {
+            self.push(CASE_LITERAL, &self.tables.operands[CASE_LITERAL], slot, words_for(width));
+            self.push(label, &self.tables.operands[label], slot, 1);
+        }
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 //! A split depends on the first word, and on deciding words: an enumerant, an extended set and number, a constant's
 //! type. Which word decides next follows from those before it, so the forms make a tree.
 
-use super::InstructionRow;
+use super::{InstructionRow, position};
 
 const SLOTS: usize = 1024;
 /// Past this, all is forgotten.
@@ -39,8 +39,8 @@ fn slot(parent: u16, word: u32) -> usize {
 /// How many words the string takes that starts here.
 #[inline]
 pub(super) fn string_words(words: &[u32]) -> Option<usize> {
-    let has_nul = |word: &u32| word.wrapping_sub(0x0101_0101) & !word & 0x8080_8080 != 0;
-    Some(words.iter().position(has_nul)? + 1)
+    let has_nul = |word: u32| word.wrapping_sub(0x0101_0101) & !word & 0x8080_8080 != 0;
+    Some(position(words, has_nul)? + 1)
 }
 
 impl Forms {

@@ -223,7 +223,15 @@ impl<'w> Module<'w> {
 /// On its own, the loop keeps all that it needs in registers.
 #[inline(never)]
 fn first_wanted(words: &[u32], is_wanted: &impl Fn(u32) -> bool) -> Option<usize> {
-    words.iter().position(|&word| is_wanted(word))
+    position(words, is_wanted)
+}
+
+/// [`Iterator::position`], with one branch for eight words.
+#[inline(always)]
+fn position(words: &[u32], is_wanted: impl Fn(u32) -> bool) -> Option<usize> {
+    let has_none = |words: &&[u32; 8]| !words.iter().fold(false, |any, &word| any | is_wanted(word));
+    let passed = 8 * words.as_chunks().0.iter().take_while(has_none).count();
+    Some(passed + words[passed..].iter().position(|&word| is_wanted(word))?)
 }
 
 impl std::fmt::Debug for Module<'_> {

@@ -107,17 +107,31 @@ fn pass_plain(module: &Module, start: usize, usable_until: &mut [u32], end: u32)
     for user in module.instructions_in(start..usize::MAX) {
         let until = |id| *usable_until.get(id as usize).unwrap_or(&NOT_YET_DEFINED);
         let is_at_hand = |word, id| if word == 1 { until(id) == TYPE } else { until(id) > index };
-        match (user.opcode(), user.result()) {
-            (op::Store, _) if user.has_plain_uses(|_, id| until(id) > index) => {}
-            (op::Name | op::MemberName | op::Decorate | op::MemberDecorate, _)
-                if user.has_plain_uses(|_, id| module.definition_index(id).is_some()) => {}
-            (op::Variable..op::Phi, Some(id @ 1..))
-                if user.has_result_type() && end > index && user.has_plain_uses(is_at_hand) =>
+        let usable = match user.opcode() {
+            op::Store if user.has_plain_uses(|_, id| until(id) > index) => None,
+            op::Name | op::MemberName | op::Decorate | op::MemberDecorate
+                if user.has_plain_uses(|_, id| module.definition_index(id).is_some()) =>
             {
-                let Some(entry @ &mut NOT_YET_DEFINED) = usable_until.get_mut(id as usize) else { break };
-                *entry = end;
+                None
+            }
+            op::Variable..op::Phi
+                if user.has_result_type() && user.has_plain_uses(is_at_hand) && end > index =>
+            {
+                Some(end)
+            }
+            op::ConstantTrue..=op::ConstantNull if user.has_plain_uses(is_at_hand) => Some(GLOBAL),
+            op::TypeVoid..=op::TypeFunction
+                if end == NO_PLAIN_VALUE
+                    && user.has_plain_uses(|_, id| matches!(until(id), TYPE | GLOBAL)) =>
+            {
+                Some(TYPE)
             }
             _ => break,
+        };
+        if let Some(usable) = usable {
+            let entry = user.result().filter(|&id| id != 0).and_then(|id| usable_until.get_mut(id as usize));
+            let Some(entry @ &mut NOT_YET_DEFINED) = entry else { break };
+            *entry = usable;
         }
         index += 1;
     }
