@@ -2,7 +2,9 @@
 
 use spirule_engine::{Cells, Context, Findings};
 use spirule_spirv::grammar::Enumerant;
-use spirule_spirv::{Category, Instruction, Operand, built_in, op};
+use spirule_spirv::{Category, Instruction, Operand, built_in, group_operation, op};
+
+const AMD_BALLOT: &str = "SPV_AMD_shader_ballot";
 
 /// Takes a native clause, an instruction, the word to mark, and the message.
 type Report<'r> = &'r mut dyn FnMut(&str, Instruction, Option<usize>, String);
@@ -23,7 +25,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
 
 fn scan<'m>(context: &Context, instructions: impl Iterator<Item = Instruction<'m>>, report: Report) {
     // The first revisions of SPV_AMD_shader_ballot asked for no capability.
-    let has_amd_ballot = context.facts.has_extension("SPV_AMD_shader_ballot");
+    let has_amd_ballot = context.facts.has_extension(AMD_BALLOT);
     let is_exempt = |it: &Instruction| {
         has_amd_ballot && (op::GroupIAddNonUniformAMD..=op::GroupSMaxNonUniformAMD).contains(&it.opcode())
     };
@@ -125,6 +127,10 @@ fn enumerant_lack(context: &Context, enumerant: Enumerant) -> Lack {
         ("Capability", _) => &[],
         // Compilers declare these in every block of per-vertex outputs, used or not.
         ("BuiltIn", built_in::PointSize | built_in::ClipDistance | built_in::CullDistance) => &[],
+        // The extension's instructions take these three, and it asks for no capability that enables them.
+        ("GroupOperation", ..=group_operation::ExclusiveScan) if context.facts.has_extension(AMD_BALLOT) => {
+            &[]
+        }
         _ => cells.capabilities,
     };
     capability_lack(context, capabilities).or_else(|| retired(context, cells)).or_else(|| {
