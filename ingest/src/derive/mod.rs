@@ -115,7 +115,7 @@ fn with_pointer_tests(clauses: Vec<String>) -> Vec<String> {
             .map(|found| found.extract::<1>().1[0]);
         // Another sentence gives the kind of a result type, or of a decoration's target.
         for pointer in uses.filter(|name| {
-            !["ResultType", "Target", "Variable", "each"].contains(name) && !clause.contains(" implies ")
+            !["ResultType", "Target", "Variable", "item"].contains(name) && !clause.contains(" implies ")
         }) {
             if !tested.iter().any(|known| known.starts_with(&format!("{pointer} is "))) {
                 tested.push(format!("{pointer} is pointer"));
@@ -165,7 +165,7 @@ fn simplify(clause: &str) -> String {
 /// A clause about an operand that is a list holds for each of its elements.
 fn quantify(clause: &str) -> String {
     match regex!(r"∀(\w+)").captures(clause) {
-        Some(list) => format!("all each in {}: {}", &list[1], clause.replace(&list[0], "each")),
+        Some(list) => format!("all item in {}: {}", &list[1], clause.replace(&list[0], "item")),
         None => clause.into(),
     }
 }
