@@ -97,7 +97,7 @@ impl<'a> Wording<'a> {
             }
             Form::Quantified { quantifier, name, list, body, .. } => {
                 let which = if (*quantifier == Quantifier::All) != mood.negated { "each" } else { "some" };
-                format!("for {which} {name} in {}, {}", self.phrase(list), self.claim(body, mood))
+                format!("for {which} {}, {}", self.ranging(name, list), self.claim(body, mood))
             }
             Form::Call(primitive, arguments) => self.filled(&conjugated(primitive.english, mood), arguments),
             Form::Described { english, arguments, .. } => match arguments.first().map(|first| &first.form) {
@@ -181,6 +181,15 @@ impl<'a> Wording<'a> {
             | Form::OneOf(inner, _)
             | Form::Shape(inner, _)
             | Form::Known(inner) => self.phrase(inner),
+        }
+    }
+
+    /// A quantifier's variable, and what it ranges over.
+    fn ranging(self, name: &str, list: &Term) -> String {
+        let list = self.phrase(list);
+        match list.strip_prefix("the entry points that ") {
+            Some(which) => format!("entry point {name} that {}", which.replacen("use ", "uses ", 1)),
+            None => format!("{name} in {list}"),
         }
     }
 
@@ -294,11 +303,14 @@ fn conjugated(template: &str, mood: Mood) -> String {
     }
 }
 
-/// `ResultType` as the spec prints it: `Result Type`.
+/// `ResultType` and `SBTIndex` as the spec prints them: `Result Type`, `SBT Index`.
 pub(crate) fn spaced(name: &str) -> String {
     let mut text = String::with_capacity(name.len() + 2);
-    for c in name.chars() {
-        if text.ends_with(char::is_lowercase) && (c.is_uppercase() || c.is_numeric()) {
+    for (at, c) in name.char_indices() {
+        let starts_word = c.is_uppercase() && name[at + c.len_utf8()..].starts_with(char::is_lowercase);
+        if text.ends_with(char::is_lowercase) && (c.is_uppercase() || c.is_numeric())
+            || text.ends_with(char::is_alphanumeric) && starts_word
+        {
             text.push(' ');
         }
         text.push(c);
