@@ -9,7 +9,7 @@ pub struct SourceText {
     /// The `DebugSource`, or the File of the `OpSource`.
     id: u32,
     text: String,
-    /// Where each line starts, and one past where the last ends.
+    /// Where each line starts, and where the last ends.
     starts: Vec<usize>,
     /// How many lines come before the one that the compiler calls the first. `None` where `#line` makes that unclear.
     preamble: Option<usize>,
@@ -20,9 +20,11 @@ impl SourceText {
         self.starts.len() - 1
     }
 
-    /// Counted from 1, without its line feed.
+    /// Counted from 1, without its line ending.
     pub fn line(&self, number: usize) -> Option<&str> {
-        Some(&self.text[*self.starts.get(number.checked_sub(1)?)?..self.starts.get(number)? - 1])
+        let line = &self.text[*self.starts.get(number.checked_sub(1)?)?..*self.starts.get(number)?];
+        let line = line.strip_suffix('\n').unwrap_or(line);
+        Some(line.strip_suffix('\r').unwrap_or(line))
     }
 
     /// The line that the compiler gives this number.
@@ -31,8 +33,9 @@ impl SourceText {
     }
 
     fn index(&mut self) {
-        let ends = self.text.match_indices('\n').map(|(at, _)| at).chain([self.text.len()]);
-        self.starts = [0].into_iter().chain(ends.map(|end| end + 1)).collect();
+        let ends = self.text.match_indices('\n').map(|(at, _)| at + 1).chain([self.text.len()]);
+        self.starts = [0].into_iter().chain(ends).collect();
+        self.starts.dedup();
         // glslang puts its options in comments at the top, and then starts the count again.
         let mut directives = self.text.lines().zip(1..).filter(|(line, _)| line.starts_with("#line"));
         self.preamble = match (directives.next(), directives.next()) {

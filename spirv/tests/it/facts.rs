@@ -51,6 +51,20 @@ fn a_source_line_has_its_text_where_the_module_embeds_that() {
 }
 
 #[test]
+fn a_line_ending_is_no_column_and_starts_no_line() {
+    for text in ["a\nb", "a\nb\n", "a\\\r\nb\\\r\n"] {
+        let module = module(&format!("%1 = OpString \"file\" OpSource GLSL 450 %1 \"{text}\""));
+        let facts = Facts::new(&module);
+        let source = facts.source_text(1).unwrap();
+        assert_eq!(
+            (source.line_count(), source.line(1), source.line(2)),
+            (2, Some("a"), Some("b")),
+            "{text:?}"
+        );
+    }
+}
+
+#[test]
 fn types_that_hold_themselves_end() {
     let module = module("%1 = OpTypeArray %2 %9 %2 = OpTypeArray %1 %9 %3 = OpTypeVector %3 2");
     let facts = Facts::new(&module);
