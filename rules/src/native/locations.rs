@@ -118,7 +118,9 @@ impl Interface<'_> {
             .filter(|_| facts.ty(held).is(TypeFlags::ARRAY | TypeFlags::RUNTIME_ARRAY));
         let held = element.filter(|_| self.is_arrayed(variable, space)).unwrap_or(held);
         let (ty, is_mesh) = (facts.ty(held), self.is_mesh());
-        if ty.has_member_with(decoration::BuiltIn) == Some(true) {
+        if ty.has_member_with(decoration::BuiltIn) == Some(true)
+            || facts.decoration(held, Some(0), decoration::PerTaskNV).is_some()
+        {
             return;
         }
         // spirv-val assigns no locations in mesh shaders, so their faults have names of their own.
