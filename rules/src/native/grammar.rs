@@ -26,11 +26,13 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
 fn scan<'m>(context: &Context, instructions: impl Iterator<Item = Instruction<'m>>, report: Report) {
     // The first revisions of SPV_AMD_shader_ballot asked for no capability.
     let has_amd_ballot = context.facts.has_extension(AMD_BALLOT);
-    let is_exempt = |it: &Instruction| {
+    let is_exempt = |it: Instruction| {
         has_amd_ballot && (op::GroupIAddNonUniformAMD..=op::GroupSMaxNonUniformAMD).contains(&it.opcode())
     };
-    for instruction in instructions.filter(|it| !is_exempt(it)) {
-        check_opcode(context, report, instruction);
+    for instruction in instructions {
+        if !is_exempt(instruction) {
+            check_opcode(context, report, instruction);
+        }
         for operand in instruction
             .operands()
             .filter(|operand| matches!(operand.category(), Category::Value | Category::Mask))
