@@ -15,26 +15,39 @@ pub(super) struct Extent {
     pub size: u64,
     /// By [`Rules`].
     alignments: [u32; 3],
+    /// The base alignment if the vectors that are members of structures are aligned as their components are.
+    relaxed: u32,
 }
 
 impl Extent {
     fn of_scalar(size: u32, alignment: u32) -> Self {
-        Self { size: size.into(), alignments: [alignment.clamp(1, 1 << 16); 3] }
+        let alignment = alignment.clamp(1, 1 << 16);
+        Self { size: size.into(), alignments: [alignment; 3], relaxed: alignment }
     }
 
     pub fn alignment(&self, rules: Rules) -> u64 {
         self.alignments[rules as usize].into()
     }
 
+    /// The alignment that spirv-val asks for under the relaxed layout, where a structure takes its vectors' lesser one.
+    pub fn relaxed_alignment(&self, rules: Rules) -> u64 {
+        let least = if rules == Rules::Extended { 16 } else { 1 };
+        self.alignment(rules).min(self.relaxed.max(least).into())
+    }
+
     fn vector(self, count: u64) -> Self {
         let [scalar, ..] = self.alignments;
         let base = scalar * if count > 2 { 4 } else { count.max(1) as u32 };
-        Self { size: self.size.saturating_mul(count).min(HUGE), alignments: [scalar, base, base] }
+        Self {
+            size: self.size.saturating_mul(count).min(HUGE),
+            alignments: [scalar, base, base],
+            relaxed: base,
+        }
     }
 
     fn aggregate(self, size: u64) -> Self {
         let [scalar, base, extended] = self.alignments;
-        Self { size: size.min(HUGE), alignments: [scalar, base, extended.next_multiple_of(16)] }
+        Self { size: size.min(HUGE), alignments: [scalar, base, extended.next_multiple_of(16)], ..self }
     }
 }
 
@@ -123,6 +136,9 @@ impl<'a> Measures<'a> {
                     whole.size = whole.size.max(member.offset.known().map_or(0, |offset| offset + part.size));
                     whole.alignments =
                         [0, 1, 2].map(|rules| whole.alignments[rules].max(part.alignments[rules]));
+                    let is_vector = self.context.facts.ty(member.ty).is(TypeFlags::VECTOR);
+                    whole.relaxed =
+                        whole.relaxed.max(if is_vector { part.alignments[0] } else { part.relaxed });
                 }
                 whole.aggregate(whole.size)
             }

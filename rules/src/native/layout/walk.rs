@@ -4,7 +4,7 @@ use spirule_engine::{Context, Findings};
 use spirule_spirv::{TypeFlags, decoration, op};
 
 use super::super::{enumerant, part_name};
-use super::measure::{Bytes, Matrices, Measures, Member, matrix_in};
+use super::measure::{Bytes, Extent, Matrices, Measures, Member, matrix_in};
 use super::{Root, Rules, relaxes_vectors};
 
 /// Each member decorates its own matrices, so their arrays are checked for each member: this many levels of them.
@@ -14,11 +14,26 @@ pub(super) struct Walk<'a> {
     context: &'a Context<'a>,
     measures: Measures<'a>,
     relaxes_vectors: bool,
-    /// By type and rules, a bit for each offset modulo 16 at which it was checked. Only straddling depends on that.
-    seen: Vec<[u16; 3]>,
-    /// Types to check, with their offsets modulo 16.
-    pending: Vec<(u32, u64)>,
+    /// By type and rules, a bit for each start at which it was checked. Only straddling depends on that.
+    seen: Vec<[u32; 3]>,
+    /// Types to check.
+    pending: Vec<(u32, Start)>,
     members: Vec<Member>,
+}
+
+/// Where a type stands in memory.
+#[derive(Clone, Copy, Default)]
+struct Start {
+    /// Its offset modulo 16.
+    offset: u64,
+    /// Whether it is past the first element of a runtime array, where spirv-val does not look.
+    is_later: bool,
+}
+
+impl Start {
+    fn plus(self, bytes: u64) -> Self {
+        Self { offset: (self.offset + bytes) % 16, ..self }
+    }
 }
 
 /// The use of a type that is being checked.
@@ -92,13 +107,14 @@ impl<'a> Walk<'a> {
             .ty(root.ty)
             .innermost()
             .filter(|&bottom| facts.ty(bottom).is(TypeFlags::BLOCK | TypeFlags::BUFFER_BLOCK));
-        self.push(block.unwrap_or(root.ty), [0]);
+        self.push(block.unwrap_or(root.ty), [Start::default()]);
         while let Some((ty, start)) = self.pending.pop() {
             let Some(at) = facts.type_index(ty) else { continue };
-            let start = if self.relaxes_vectors && rules == Rules::Base { start % 16 } else { 0 };
-            let seen = &mut self.seen[at][rules as usize];
-            let (is_first, is_new) = (*seen == 0, *seen >> start & 1 == 0);
-            *seen |= 1 << start;
+            let start = if self.relaxes_vectors && rules == Rules::Base { start } else { Start::default() };
+            let (seen, bit) = (&mut self.seen[at][rules as usize], 1 << start.offset);
+            let own = if start.is_later { bit << 16 } else { bit };
+            let (is_first, is_new) = (*seen == 0, *seen & (bit | own) == 0);
+            *seen |= own;
             match facts.ty(ty).element() {
                 _ if !is_new => {}
                 None => self.check_structure(&mut site, ty, start, is_first),
@@ -108,7 +124,12 @@ impl<'a> Walk<'a> {
                     }
                     let stride = self.measures.array_stride(ty).known().unwrap_or(0) % 16;
                     let count = if stride == 0 { 1 } else { facts.ty(ty).count().unwrap_or(16).clamp(1, 16) };
-                    self.push(element, (0..count).map(|index| start + index * stride));
+                    let is_unsized = facts.ty(ty).count().is_none();
+                    let nth = |index| Start {
+                        is_later: start.is_later || is_unsized && index > 0,
+                        ..start.plus(index * stride)
+                    };
+                    self.push(element, (0..count).rev().map(nth));
                 }
             }
         }
@@ -116,7 +137,7 @@ impl<'a> Walk<'a> {
 
     /// Only a structure or an array has a layout to check.
     #[inline]
-    fn push(&mut self, ty: u32, starts: impl IntoIterator<Item = u64>) {
+    fn push(&mut self, ty: u32, starts: impl IntoIterator<Item = Start>) {
         if self.context.facts.ty(ty).is(TypeFlags::STRUCT | TypeFlags::ARRAY | TypeFlags::RUNTIME_ARRAY) {
             self.pending.extend(starts.into_iter().map(|start| (ty, start)));
         }
@@ -132,7 +153,7 @@ impl<'a> Walk<'a> {
                 (pointer, None),
                 decoration::ArrayStride,
                 stride,
-                [element.alignment(site.rules), element.size],
+                [element.alignment(site.rules), self.enforced(element, site.rules), element.size],
             );
         }
     }
@@ -141,8 +162,10 @@ impl<'a> Walk<'a> {
         let Some(element) = self.context.facts.ty(array).element() else { return };
         match self.measures.array_stride(array) {
             Bytes::Known(stride) => {
+                let whole = self.measures.extent(array, matrices);
                 let needs = [
-                    self.measures.extent(array, matrices).alignment(site.rules),
+                    whole.alignment(site.rules),
+                    self.enforced(whole, site.rules),
                     self.measures.extent(element, matrices).size,
                 ];
                 // Without their member's decorations, matrices have no known shape in memory.
@@ -153,7 +176,7 @@ impl<'a> Walk<'a> {
                     (array, None),
                     decoration::ArrayStride,
                     stride,
-                    if is_known { needs } else { [1, 0] },
+                    if is_known { needs } else { [1, 1, 0] },
                 );
             }
             Bytes::Missing
@@ -170,7 +193,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn check_structure(&mut self, site: &mut Site, structure: u32, start: u64, is_first: bool) {
+    fn check_structure(&mut self, site: &mut Site, structure: u32, start: Start, is_first: bool) {
         let mut members = std::mem::take(&mut self.members);
         members.clear();
         members.extend(self.measures.members(structure));
@@ -189,7 +212,7 @@ impl<'a> Walk<'a> {
             }
             let offset = member.offset.known();
             if matrix_in(self.context.facts, member.ty).is_none() {
-                self.push(member.ty, [start + offset.unwrap_or(0)]);
+                self.push(member.ty, [start.plus(offset.unwrap_or(0))]);
             } else if is_first {
                 self.check_matrices(site, structure, member);
             }
@@ -209,6 +232,11 @@ impl<'a> Walk<'a> {
         self.members = members;
     }
 
+    /// The part of an alignment that spirv-val enforces.
+    fn enforced(&self, extent: Extent, rules: Rules) -> u64 {
+        if self.relaxes_vectors { extent.relaxed_alignment(rules) } else { extent.alignment(rules) }
+    }
+
     fn is_relaxed(&self, site: &Site, member: &Member) -> bool {
         self.relaxes_vectors
             && site.rules != Rules::Scalar
@@ -224,10 +252,9 @@ impl<'a> Walk<'a> {
         before: Option<&Member>,
     ) -> bool {
         let (facts, part) = (self.context.facts, (structure, Some(member.index)));
-        let alignment = self
-            .measures
-            .extent(member.ty, member.matrices)
-            .alignment(if self.is_relaxed(site, member) { Rules::Scalar } else { site.rules });
+        let rules = if self.is_relaxed(site, member) { Rules::Scalar } else { site.rules };
+        let extent = self.measures.extent(member.ty, member.matrices);
+        let (alignment, enforced) = (extent.alignment(rules), self.enforced(extent, rules));
         let before = before.and_then(|before| {
             Some((before, before.offset.known()?, self.measures.extent(before.ty, before.matrices)))
         });
@@ -244,6 +271,7 @@ impl<'a> Walk<'a> {
         });
         if !offset.is_multiple_of(alignment) {
             let name = match facts.ty(member.ty).opcode() {
+                _ if offset.is_multiple_of(enforced) => "offset_aligned_to_vectors",
                 op::TypeSampler => "sampler_aligned",
                 op::TypeImage => "image_aligned",
                 op::TypeBufferEXT => "buffer_aligned",
@@ -252,7 +280,9 @@ impl<'a> Walk<'a> {
                 _ => "offset_aligned",
             };
             site.report_alignment(name, part, decoration::Offset, offset, [alignment, free]);
-            return false;
+            if !offset.is_multiple_of(enforced) {
+                return false;
+            }
         }
         let Some((before, at, extent)) = before else { return true };
         let (other, end, better, ty) = (
@@ -280,10 +310,15 @@ impl<'a> Walk<'a> {
                 ),
             );
         } else if offset < free {
-            let name = if ty.is(TypeFlags::MATRIX) { "matrix_padding_empty" } else { "padding_empty" };
+            let is_enforced = offset < end.next_multiple_of(self.enforced(extent, site.rules));
+            let name = match ty.is(TypeFlags::MATRIX) {
+                true => "matrix_padding_empty",
+                false if is_enforced => "padding_empty",
+                false => "vector_padding_empty",
+            };
             site.report(name, part, decoration::Offset, format_args!("has Offset {offset}, in the padding of member {other} at bytes {end} to {}; {better} would do", free - 1));
         }
-        offset >= free
+        offset >= end
     }
 
     fn check_matrices(&self, site: &mut Site, structure: u32, member: &Member) {
@@ -299,11 +334,9 @@ impl<'a> Walk<'a> {
                 format_args!("holds a matrix, and has {lacks}"),
             );
         };
-        let needs = [
-            self.measures.extent(member.ty, matrices).alignment(site.rules),
-            self.measures.vectors_of(matrix, matrices).map_or(0, |(_, vector)| vector.size),
-        ];
-        check_stride(site, part, decoration::MatrixStride, stride.into(), needs);
+        let alignment = self.measures.extent(member.ty, matrices).alignment(site.rules);
+        let size = self.measures.vectors_of(matrix, matrices).map_or(0, |(_, vector)| vector.size);
+        check_stride(site, part, decoration::MatrixStride, stride.into(), [alignment, alignment, size]);
         let levels = std::iter::successors(Some(member.ty), |&array| facts.ty(array).element());
         for array in levels.take_while(|&ty| !facts.ty(ty).is(TypeFlags::MATRIX)).take(MATRIX_ARRAY_LEVELS) {
             self.check_array(site, array, matrices);
@@ -316,7 +349,7 @@ fn check_stride(
     part: (u32, Option<u32>),
     kind: u32,
     stride: u64,
-    [alignment, size]: [u64; 2],
+    [alignment, enforced, size]: [u64; 3],
 ) {
     let what = if kind == decoration::ArrayStride { "ArrayStride" } else { "MatrixStride" };
     let better = size.max(1).next_multiple_of(alignment);
@@ -330,14 +363,21 @@ fn check_stride(
             format_args!("has {what} {stride}, but each element takes {size} bytes; {better} would do"),
         );
     } else if !stride.is_multiple_of(alignment) {
-        site.report_alignment("stride_aligned_to_element", part, kind, stride, [alignment, size]);
+        let name = if stride.is_multiple_of(enforced) {
+            "stride_aligned_to_vectors"
+        } else {
+            "stride_aligned_to_element"
+        };
+        site.report_alignment(name, part, kind, stride, [alignment, size]);
     }
 }
 
-/// The structure starts `start` bytes past a multiple of 16.
-fn check_straddle(site: &mut Site, part: (u32, Option<u32>), start: u64, offset: u64, size: u64) {
-    let first = (start + offset) % 16;
+/// `start` is that of the structure.
+fn check_straddle(site: &mut Site, part: (u32, Option<u32>), start: Start, offset: u64, size: u64) {
+    let (first, name) =
+        (start.plus(offset).offset, if start.is_later { "no_later_straddle" } else { "no_straddle" });
     if first != 0 && first + size > 16 {
+        let start = start.offset;
         let place = if start == 0 {
             String::new()
         } else {
@@ -347,6 +387,6 @@ fn check_straddle(site: &mut Site, part: (u32, Option<u32>), start: u64, offset:
             "is a vector of {size} bytes at Offset {offset}, which crosses a multiple of 16{place}; {} would do",
             offset + 16 - first
         );
-        site.report("no_straddle", part, decoration::Offset, says);
+        site.report(name, part, decoration::Offset, says);
     }
 }
