@@ -231,7 +231,12 @@ impl<'a> Wording<'a> {
                 .split_once('}')
                 .and_then(|(at, rest)| Some((arguments.get(at.parse::<usize>().ok()?)?, rest)))
             {
-                Some((argument, rest)) => text.extend([self.phrase(argument).as_str(), rest]),
+                Some((argument, rest)) => match self.phrase(argument).as_str() {
+                    "Member" if let Some(start) = text.strip_suffix("member ") => {
+                        text = [start, "the decorated member", rest].concat()
+                    }
+                    phrase => text.extend([phrase, rest]),
+                },
                 None => text.extend(["{", part]),
             }
         }
