@@ -23,6 +23,8 @@ pub(crate) struct Args {
     pool: PoolFlags,
 }
 
+// Keeps its futures off the stack of the other commands.
+#[inline(never)]
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
     run_daemon(args.log, async {
         let stop = stop_signal()?;

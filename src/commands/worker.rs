@@ -15,6 +15,8 @@ pub(crate) struct Args {
     pool: PoolFlags,
 }
 
+// Keeps its futures off the stack of the other commands.
+#[inline(never)]
 pub(crate) fn run(mut args: Args) -> Result<ExitCode> {
     let nats = args.pool.nats.take().context("a worker needs --nats URL")?;
     run_daemon(args.log, async {

@@ -74,6 +74,8 @@ impl PoolFlags {
     }
 
     /// Runs `task` on a pool that lives no longer than it.
+    // Inlined, its futures would take pages of stack that each start of `validate` has to touch.
+    #[inline(never)]
     pub fn with_pool<T>(self, task: impl AsyncFnOnce(&Pool) -> Result<T>) -> Result<T> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         runtime.block_on(async { task(&self.start(1).await?).await })
