@@ -31,8 +31,12 @@ pub struct Args {
 /// Flags and a path: one run of a validator.
 type Job = (Vec<String>, PathBuf);
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(mut args: Args) -> Result<()> {
     let scratch = tempfile::tempdir()?;
+    // Linux maps the file that a linker has just written more slowly than an installed one, such as spirv-val.
+    let installed = scratch.path().join("spirule");
+    fs::copy(&args.binary, &installed).with_context(|| format!("cannot copy {:?}", args.binary))?;
+    args.binary = installed;
     let (mut folders, mut singles, mut small) = (BTreeMap::new(), Vec::new(), Vec::new());
     for entry in args.choice.load()?.into_iter().filter(|entry| entry.valid) {
         let folder =

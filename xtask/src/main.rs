@@ -52,7 +52,7 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
-        Task::Bench(args) => bench::run(&args),
+        Task::Bench(args) => bench::run(args),
         Task::Bless(args) => bless::run(&args),
         Task::Check(args) => check::run(&args),
         Task::Examples(args) => examples::run(&args),
