@@ -109,7 +109,6 @@ impl Graph {
 #[derive(Clone, Debug, Default)]
 pub struct Dominators {
     nodes: Vec<TreeNode>,
-    order: Vec<u32>,
 }
 
 /// A node dominates those whose `entry` is in its `entry..exit`.
@@ -170,7 +169,6 @@ impl Dominators {
             visits[dominator as usize].semi += size;
         }
         visits[0].best = 0;
-        let mut order = vec![0; visits.len() - 1];
         for at in 1..visits.len() {
             let Visit { node, dominator, semi: size, .. } = visits[at];
             let above = &mut visits[dominator as usize];
@@ -178,9 +176,8 @@ impl Dominators {
             above.best += size;
             nodes[node as usize] = TreeNode { parent: above.node, entry, exit: entry + size };
             visits[at].best = entry + 1;
-            order[entry as usize] = node;
         }
-        Self { nodes, order }
+        Self { nodes }
     }
 
     #[inline]
@@ -201,8 +198,12 @@ impl Dominators {
     }
 
     /// The reachable nodes, each right before all that it dominates.
-    pub fn order(&self) -> &[u32] {
-        &self.order
+    pub fn order(&self) -> Vec<u32> {
+        let mut order = vec![NONE; self.nodes.iter().filter(|node| node.entry != NONE).count()];
+        for (node, TreeNode { entry, .. }) in (0..).zip(&self.nodes).filter(|it| it.1.entry != NONE) {
+            order[*entry as usize] = node;
+        }
+        order
     }
 }
 

@@ -64,12 +64,8 @@ pub(super) fn check(structure: &Structure, findings: &mut Findings, is_sound: &[
         fall_throughs: Vec::with_capacity(cases),
     };
     tree.constructs.push(function);
-    let order = structure
-        .dominators
-        .order()
-        .iter()
-        .copied()
-        .filter(|&block| is_sound[blocks[block as usize].function as usize]);
+    let order = structure.dominators.order();
+    let order = order.iter().copied().filter(|&block| is_sound[blocks[block as usize].function as usize]);
     order.clone().for_each(|block| tree.place(block));
     for block in order.clone() {
         tree.check_block(findings, block);

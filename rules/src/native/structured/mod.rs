@@ -89,17 +89,18 @@ impl<'a> Structure<'a> {
     fn new(context: &'a Context<'a>) -> Self {
         let (facts, branches) = (context.facts, &context.facts.control_flow().successors);
         let blocks = 0..facts.blocks().len() as u32;
+        let mut edges = Graph::with_capacity(blocks.len());
+        for from in blocks.clone() {
+            let declared = declared_targets(context, from).into_iter().filter(|&to| to != NONE);
+            edges.push(declared.chain(branches.edges(from).iter().copied()));
+        }
+        // Before the roles, so that its scratch tables are gone by then.
+        let entries = facts.functions().iter().filter_map(|function| function.blocks.clone().next());
+        let dominators = Dominators::new(&edges, &edges.reversed(), entries);
         let mut roles = vec![Roles::PLAIN; blocks.len()];
         let mut headers = vec![Headers { merge_of: NONE, continues: NONE }; blocks.len()];
-        let mut edges = Graph::with_capacity(blocks.len());
         for from in blocks {
             let [merge, target] = declared_targets(context, from);
-            edges.push(
-                [merge, target]
-                    .into_iter()
-                    .filter(|&to| to != NONE)
-                    .chain(branches.edges(from).iter().copied()),
-            );
             (roles[from as usize].merge, roles[from as usize].continue_target) = (merge, target);
             headers.get_mut(merge as usize).into_iter().for_each(|merge| merge.merge_of = from);
             headers.get_mut(target as usize).into_iter().for_each(|target| target.continues = from);
@@ -108,8 +109,6 @@ impl<'a> Structure<'a> {
                 cases.for_each(|&to| roles[to as usize].case_of = from);
             }
         }
-        let entries = facts.functions().iter().filter_map(|function| function.blocks.clone().next());
-        let dominators = Dominators::new(&edges, &edges.reversed(), entries);
         Self { context, branches, dominators, roles, edges, headers }
     }
 
