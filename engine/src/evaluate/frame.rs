@@ -1,7 +1,7 @@
 //! What a check sees while it runs on one instruction, and the steps that the evaluators share.
 
 use spirule_spirv::facts::{Facts, Ids};
-use spirule_spirv::{Instruction, Module, Operand};
+use spirule_spirv::{Instruction, Module};
 
 use crate::language::site::{ANY_SLOT, Access, Bucket, Path, RESERVED_VARIABLES};
 use crate::language::syntax::Quantifier;
@@ -154,26 +154,18 @@ impl<'a> Frame<'a> {
 }
 
 /// Where an operand starts among its instruction's words.
-#[inline(always)]
+#[inline]
 pub(crate) fn offset(instruction: Instruction, Access { slot, path }: Access) -> Option<usize> {
+    let mut in_slot =
+        instruction.operands().filter(|operand| operand.slot() == slot as usize || slot == ANY_SLOT);
     let found = match path {
         Path::Word(offset) => return Some(offset as usize),
-        Path::Slot => instruction.operands_in_slot(slot as usize).next(),
-        Path::Parameter { enumerant, position } => {
-            parameter(instruction, slot, (enumerant, position as usize))
-        }
+        Path::Slot => in_slot.next(),
+        Path::Parameter { enumerant, position } => in_slot.find(|operand| {
+            operand.parameter_of().is_some_and(|(of, at)| of.value() == enumerant && at == position as usize)
+        }),
     };
-    found.map(Operand::offset)
-}
-
-/// `wanted` is an enumerant's value, and a position among its parameters.
-fn parameter(instruction: Instruction<'_>, slot: u32, wanted: (u32, usize)) -> Option<Operand<'_>> {
-    let is_wanted =
-        |operand: &Operand| operand.parameter_of().is_some_and(|(of, at)| (of.value(), at) == wanted);
-    match slot {
-        ANY_SLOT => instruction.operands().find(is_wanted),
-        _ => instruction.operands_in_slot(slot as usize).skip(1).find(is_wanted),
-    }
+    found.map(|operand| operand.offset())
 }
 
 #[inline]

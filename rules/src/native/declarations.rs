@@ -73,19 +73,25 @@ fn check_counts(context: &Context, findings: &mut Findings) {
             format!("the header's bound is {}, and the limit is {}", module.bound(), limit("max-id-bound"))
         });
     }
-    let mut report = |name, kind, limit, over: Instruction| {
-        findings.report(name, over, || format!("the module has more than {limit} {kind} variables"));
-    };
-    let is_local = |variable: &Instruction| variable.word(3) == storage_class::Function;
-    let [globals, locals] = ["max-global-variables", "max-local-variables"].map(|name| limit(name) as usize);
-    if context.facts.global_variables().len() > globals || module.instruction_count() > locals {
-        let variables =
-            || module.instructions_like(|it| matches!(it.opcode(), op::Variable | op::UntypedVariableKHR));
-        if let Some(over) = variables().filter(|it| !is_local(it)).nth(globals) {
-            report("global_variable_limit", "global", globals, over);
-        }
-        if let Some(over) = variables().filter(is_local).nth(locals) {
-            report("local_variable_limit", "local", locals, over);
+    for (name, option, is_local) in [
+        ("global_variable_limit", "max-global-variables", false),
+        ("local_variable_limit", "max-local-variables", true),
+    ] {
+        let limit = limit(option) as usize;
+        let counts = |it: &Instruction| {
+            matches!(it.opcode(), op::Variable | op::UntypedVariableKHR)
+                && (it.word(3) == storage_class::Function) == is_local
+        };
+        if let Some(over) = (module.instruction_count() > limit)
+            .then(|| module.instructions().filter(counts).nth(limit))
+            .flatten()
+        {
+            findings.report(name, over, || {
+                format!(
+                    "the module has more than {limit} {} variables",
+                    if is_local { "local" } else { "global" }
+                )
+            });
         }
     }
     if let Some(index) = context.facts.decoration_overflow() {
@@ -96,7 +102,6 @@ fn check_counts(context: &Context, findings: &mut Findings) {
 }
 
 /// `word` is the literal's last.
-#[inline]
 fn check_literal(findings: &mut Findings, instruction: Instruction, ty: &Type, word: usize) {
     let Some(unused) = ty
         .width()
@@ -120,13 +125,15 @@ fn check_literal(findings: &mut Findings, instruction: Instruction, ty: &Type, w
 }
 
 fn check_cases(context: &Context, findings: &mut Findings, switch: Instruction) {
-    // The decoder gives all literals one width.
-    let width = switch.operand(2).map_or(1, |literal| literal.words().len());
-    let mut literals: Vec<_> = (3..switch.words().len()).step_by(width + 1).collect();
-    let selector = context.facts.ty(switch.word(1));
-    literals.iter().for_each(|at| check_literal(findings, switch, selector, at + width - 1));
-    let mut targets = literals.iter().map(|at| (at + width, switch.word(at + width)));
-    if let Some((word, id)) = targets.find(|it| context.facts.opcode(it.1).is_some_and(|it| it != op::Label))
+    let mut literals: Vec<_> =
+        switch.operands().skip(2).step_by(2).map(|literal| (literal.words(), literal.offset())).collect();
+    for &(words, at) in &literals {
+        check_literal(findings, switch, context.facts.ty(switch.word(1)), at + words.len() - 1);
+    }
+    if let Some((word, id)) = switch
+        .used_ids_with_offsets()
+        .skip(2)
+        .find(|&(_, id)| context.facts.opcode(id).is_some_and(|opcode| opcode != op::Label))
     {
         findings
             .report("case_is_label", switch, || format!("{} is not a label", context.name(id)))
@@ -138,8 +145,7 @@ fn check_cases(context: &Context, findings: &mut Findings, switch: Instruction) 
             format!("OpSwitch has {} cases, and the limit is {limit}", literals.len())
         });
     }
-    let words = switch.words();
-    if let Some((_, at)) = repeats(&mut literals, |&at| (words[at], &words[at + 1..at + width])).next() {
+    if let Some((_, (_, at))) = repeats(&mut literals, |&(words, _)| words).next() {
         let literal = switch.operand_at_word(at).map_or(0, |literal| literal.number());
         findings
             .report("switch_literals_differ", switch, || format!("two cases have the literal {literal}"))

@@ -178,11 +178,10 @@ impl<'m> Facts<'m> {
 /// The ids that an instruction branches to.
 #[inline]
 fn labels(branch: Instruction<'_>) -> impl Iterator<Item = u32> {
-    let (listed, step) = match branch.opcode() {
-        op::Branch => (branch.words_from(1), 1),
-        op::BranchConditional => (branch.words().get(2..4).unwrap_or_default(), 1),
-        op::Switch => (branch.words_from(2), branch.operand(3).map_or(1, |label| label.offset() - 2)),
-        _ => (&[][..], 1),
+    let conditions = match branch.opcode() {
+        op::Branch => Some(0),
+        op::BranchConditional | op::Switch => Some(1),
+        _ => None,
     };
-    listed.iter().copied().step_by(step)
+    conditions.into_iter().flat_map(move |conditions| branch.used_ids().skip(conditions))
 }

@@ -124,15 +124,6 @@ impl<'m> Instruction<'m> {
         Some(Operand { instruction: self, cell: *self.cells().get(index)?, index: index as u16 })
     }
 
-    /// The operands that fill one [`Operand::slot`].
-    #[inline]
-    pub fn operands_in_slot(self, slot: usize) -> impl Iterator<Item = Operand<'m>> {
-        // Each earlier slot has an operand.
-        let cells =
-            self.cells().iter().enumerate().skip(slot).filter(move |(_, it)| usize::from(it.slot) == slot);
-        cells.map(move |(at, &cell)| Operand { instruction: self, cell, index: at as u16 })
-    }
-
     /// The operand that starts at this word.
     pub fn operand_at_word(self, offset: usize) -> Option<Operand<'m>> {
         self.operand(self.cells().binary_search_by_key(&offset, |cell| cell.offset.into()).ok()?)
