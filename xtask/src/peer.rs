@@ -10,6 +10,7 @@ use regex::Regex;
 pub enum Verdict {
     Valid,
     Invalid(String),
+    /// Or it refused its flags.
     Crashed,
 }
 
@@ -40,6 +41,9 @@ pub fn verdicts(args: &[String], modules: &[&[u8]]) -> Result<Vec<Verdict>> {
     for found in error.captures_iter(&said) {
         let instruction = found.get(3).map_or("", |it| it.as_str().trim());
         errors.entry(found[1].parse::<usize>()?).or_insert(format!("{} | {instruction}", &found[2]));
+    }
+    if errors.is_empty() && !output.status.success() {
+        return Ok(modules.iter().map(|_| Verdict::Crashed).collect());
     }
     Ok((0..modules.len()).map(|at| errors.remove(&at).map_or(Verdict::Valid, Verdict::Invalid)).collect())
 }

@@ -1,7 +1,7 @@
 //! Primitives on instructions and where they stand.
 
 use spirule_spirv::facts::{IdFacts, IdKind};
-use spirule_spirv::{Instruction, op};
+use spirule_spirv::{Instruction, TypeFlags, op};
 
 use super::{known, maybe, primitives};
 use crate::evaluate::frame::{Frame, Value};
@@ -31,6 +31,7 @@ primitives! {
         known(facts.blocks()[facts.functions()[facts.function_with_id(x)? as usize].blocks.clone().next()? as usize].label)
     });
     graph() -> id, "the enclosing graph", Value(|f, _| maybe(f.context.graph_of(f.instruction?.index())));
+    pointer_operand() -> id, "the first operand that points outside PhysicalStorageBuffer", Value(pointer_operand);
     base_pointer(id) -> id, "the pointer that {0} is derived from", Value(base_pointer);
 
     entries() -> instruction, "the entry points that use it", List(|f, _| entries(f));
@@ -80,6 +81,13 @@ fn function_of(frame: &Frame, instruction: u32) -> Value {
 fn block(frame: &Frame, [instruction, ..]: [u32; 3]) -> Value {
     let facts = frame.facts;
     known(facts.blocks()[facts.block_of(frame.context.instruction(instruction)?.index())? as usize].label)
+}
+
+fn pointer_operand(frame: &Frame, _: [u32; 3]) -> Value {
+    let points = |&id: &u32| {
+        frame.ids.get(id).is_some_and(IdFacts::is_object) && frame.ids.ty(id).is(TypeFlags::OTHER_POINTER)
+    };
+    maybe(frame.instruction?.used_ids().find(points))
 }
 
 /// What is left of a pointer under its access chains and copies.

@@ -186,6 +186,9 @@ impl Interface<'_> {
         let (facts, (target, member)) =
             (self.context.facts, member.map_or((variable, None), |(block, member)| (block, Some(member))));
         let value = |decoration| facts.decoration_value(target, member, decoration).unwrap_or(0);
+        // The array over views takes no locations.
+        let per_view = facts.decoration(target, member, decoration::PerViewNV);
+        let ty = per_view.and_then(|_| facts.ty(ty).element()).unwrap_or(ty);
         let start = u64::from(value(decoration::Location));
         let end = start + facts.type_index(ty).map_or(1, |at| self.sizes[at]);
         let bottom = facts.ty(facts.ty(ty).innermost().unwrap_or(ty));

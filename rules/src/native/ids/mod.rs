@@ -4,10 +4,14 @@ mod scope;
 
 use spirule_engine::{Context, Findings};
 use spirule_spirv::facts::Facts;
-use spirule_spirv::{Category, IdKind, Instruction, op};
+use spirule_spirv::{IdKind, Instruction, Operand, op};
 
 use self::scope::Scope;
 use super::debug_info;
+
+/// The operands that name a type. Others whose names end alike, such as `CacheType`, are values.
+const TYPE_OPERANDS: [&str; 8] =
+    ["Type", "AsmType", "BaseType", "DataType", "ElementType", "ImageType", "MessageType", "PayloadType"];
 
 pub(super) fn check(context: &Context, findings: &mut Findings) {
     let (module, facts) = (context.module, context.facts);
@@ -219,9 +223,7 @@ impl Ids<'_, '_> {
     }
 
     fn takes_type(&self, user: Instruction, word: usize) -> bool {
-        let is_named_type = |operand: spirule_spirv::Operand| {
-            operand.category() == Category::Id && operand.spec().name().ends_with("Type")
-        };
+        let is_named_type = |operand: Operand| TYPE_OPERANDS.contains(&operand.spec().name());
         self.facts.result_of(user.index()).kind() == IdKind::Type
             || match user.opcode() {
                 op::Function

@@ -54,8 +54,6 @@ pub(super) enum Home {
     NonSemantic,
     /// From the globals on, even between blocks.
     Line,
-    /// Anywhere before the functions.
-    Preamble,
     /// Debug information that describes the module, or one place in a function.
     GlobalDebug,
     LocalDebug,
@@ -79,7 +77,8 @@ pub(super) fn home(context: &Context, instruction: Instruction) -> Home {
         | op::DecorateId
         | op::DecorateString
         | op::MemberDecorateString
-        | op::MemberDecorateIdEXT => Section::Annotations,
+        | op::MemberDecorateIdEXT
+        | op::AliasDomainDeclINTEL..=op::AliasScopeListDeclINTEL => Section::Annotations,
         op::TypeForwardPointer
         | op::TypeStructContinuedINTEL..=op::SpecConstantCompositeContinuedINTEL
         | op::ConstantStringAMDX
@@ -88,7 +87,6 @@ pub(super) fn home(context: &Context, instruction: Instruction) -> Home {
         | op::AsmINTEL
         | op::GraphConstantARM => Section::Globals,
         op::GraphEntryPointARM => Section::Graphs,
-        op::AliasDomainDeclINTEL..=op::AliasScopeListDeclINTEL => return Home::Preamble,
         op::Variable | op::UntypedVariableKHR | op::Undef | op::PoisonKHR | op::ConstantPipeStorage => {
             return Home::GlobalsOrBlock;
         }

@@ -79,7 +79,7 @@ fn quiet_in((instruction, home): (Instruction, &Home)) -> Option<Quiet> {
         (_, Home::Only(section)) => Some(Quiet::Section(section)),
         (_, Home::GlobalDebug) => Some(Quiet::Section(Section::Globals)),
         (_, Home::Block | Home::Line | Home::LocalDebug | Home::NonSemantic) => Some(Quiet::Body),
-        (_, Home::GlobalsOrBlock | Home::Preamble) => None,
+        (_, Home::GlobalsOrBlock) => None,
     }
 }
 
@@ -124,8 +124,6 @@ impl<'a> Walk<'a, '_> {
                 instruction,
                 &format!("is in a function, but belongs with {}", section.name()),
             ),
-            Home::Preamble if self.section > Section::Globals => self.enter(Section::Globals, instruction),
-            Home::Preamble => {}
             Home::GlobalsOrBlock if is_outside => self.enter(Section::Globals, instruction),
             Home::GlobalDebug if self.section > Section::Globals => self.fault(
                 debug_clauses(instruction).global,
