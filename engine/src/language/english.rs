@@ -100,8 +100,8 @@ impl<'a> Wording<'a> {
                 format!("for {which} {}, {}", self.ranging(name, list), self.claim(body, mood))
             }
             Form::Call(primitive, arguments) => self.filled(&conjugated(primitive.english, mood), arguments),
-            Form::Described { english, arguments, .. } => match arguments.first().map(|first| &first.form) {
-                Some(Form::Variable { name, .. }) if name == "Member" && english == "{0} is present" => {
+            Form::Described { english, arguments, .. } => match arguments.first() {
+                Some(first) if is_decorated_member(first) && english == "{0} is present" => {
                     conjugated("the decoration is on a member of a structure", mood)
                 }
                 _ => self.filled(&conjugated(english, mood), arguments),
@@ -157,13 +157,13 @@ impl<'a> Wording<'a> {
             }
             Form::Length(list) => format!("the number of {}", self.phrase(list).trim_start_matches("the ")),
             Form::Index(list, index) => {
-                let (list, index) = (self.phrase(list), self.phrase(index));
+                let list = self.phrase(list);
                 let (noun, owner) =
                     list.strip_prefix("the members of ").map_or(("item", &*list), |it| ("member", it));
-                match index.as_str() {
-                    "Member" => format!("the decorated {noun} of {owner}"),
-                    _ if index.contains(' ') => format!("the {noun} of {owner} at {index}"),
-                    _ => format!("{noun} {index} of {owner}"),
+                match self.phrase(index) {
+                    _ if is_decorated_member(index) => format!("the decorated {noun} of {owner}"),
+                    index if index.contains(' ') => format!("the {noun} of {owner} at {index}"),
+                    index => format!("{noun} {index} of {owner}"),
                 }
             }
             Form::Quantified { quantifier: Quantifier::Sum, name, list, body, .. } => {
@@ -231,17 +231,22 @@ impl<'a> Wording<'a> {
                 .split_once('}')
                 .and_then(|(at, rest)| Some((arguments.get(at.parse::<usize>().ok()?)?, rest)))
             {
-                Some((argument, rest)) => match self.phrase(argument).as_str() {
-                    "Member" if let Some(start) = text.strip_suffix("member ") => {
+                Some((argument, rest)) => match text.strip_suffix("member ") {
+                    Some(start) if is_decorated_member(argument) => {
                         text = [start, "the decorated member", rest].concat()
                     }
-                    phrase => text.extend([phrase, rest]),
+                    _ => text.extend([&self.phrase(argument), rest]),
                 },
                 None => text.extend(["{", part]),
             }
         }
         text
     }
+}
+
+/// Whether it is a decoration's `Member`, which reads better as what it selects than as a number.
+fn is_decorated_member(term: &Term) -> bool {
+    matches!(term.form, Form::Variable { slot: site::MEMBER, .. })
 }
 
 pub(crate) fn relation(operator: Operator, mood: Mood) -> String {

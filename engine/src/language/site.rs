@@ -14,6 +14,10 @@ use super::vocabulary::Vocabulary;
 /// The variables that the evaluator sets for decorations and built-ins, by slot.
 const SUBJECT: [(&str, Type); 4] =
     [("Target", Type::Id), ("Member", Type::Integer), ("Variable", Type::Id), ("DataType", Type::Declared)];
+pub(crate) const TARGET: usize = 0;
+pub(crate) const MEMBER: usize = 1;
+pub(crate) const VARIABLE: usize = 2;
+pub(crate) const DATA_TYPE: usize = 3;
 pub(crate) const RESERVED_VARIABLES: usize = SUBJECT.len();
 
 /// The operands of `OpExtInst` itself, which come before an extended instruction's own.

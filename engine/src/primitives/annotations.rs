@@ -4,6 +4,7 @@ use spirule_spirv::{Category, decoration, op};
 
 use super::{known, maybe, primitives};
 use crate::evaluate::frame::Frame;
+use crate::language::site::TARGET;
 
 primitives! {
     decorated(id, Decoration) -> truth, "{0} is decorated with {1}", Value(|f, [x, decoration, _]| {
@@ -26,7 +27,7 @@ primitives! {
         maybe(f.facts.decoration(x, None, decoration::LinkageAttributes)?.parameters(f.module).last().copied())
     });
     through_group() -> truth, "a group applies the decoration", Value(|f, _| {
-        known(f.facts.opcode(f.instruction?.word(1)) == Some(op::DecorationGroup) && f.subject()[0].is_some())
+        known(f.facts.opcode(f.instruction?.word(1)) == Some(op::DecorationGroup) && f.subject()[TARGET].is_some())
     });
     has_string(instruction) -> truth, "{0} has a string operand", Value(|f, [i, ..]| {
         known(f.context.instruction(i)?.operands().any(|operand| operand.category() == Category::String))

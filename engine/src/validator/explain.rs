@@ -12,7 +12,7 @@ use crate::evaluate::frame::{self, Frame, word};
 use crate::evaluate::naive;
 use crate::language::check::{Piece, Step};
 use crate::language::english::{Mood, Wording, conditioned, relation};
-use crate::language::site::Bucket;
+use crate::language::site::{Bucket, DATA_TYPE, MEMBER, TARGET, VARIABLE};
 use crate::language::syntax::{Connective, Quantifier};
 use crate::language::term::{Form, Term, Type};
 
@@ -40,8 +40,8 @@ pub(super) fn explain(mut frame: Frame, check: &TypedCheck, step: usize) -> Opti
     };
     let word = explainer.blamed_word(failing).or_else(|| explainer.blamed_word(condition));
     let word = word.map(|word| word + usize::from(is_operation && word >= 3));
-    let target = explainer.frame.borrow().subject();
-    let notes = target[2].or(target[0]).and_then(|id| explainer.context.module.definition_index(id));
+    let [target, _, variable, _] = explainer.frame.borrow().subject();
+    let notes = variable.or(target).and_then(|id| explainer.context.module.definition_index(id));
     let notes = notes.map(|index| (index, "it applies to this".into())).into_iter().collect();
     Some(Told { message, word, notes })
 }
@@ -242,8 +242,8 @@ impl Explainer<'_> {
                 self.value(term).map(|_| format!("{name} {}", self.shown(term)))
             }
             Form::Variable { name, slot } => self.value(term).and_then(|_| match *slot {
-                0 | 2 => Some(format!("{name} {}", self.shown(term))),
-                1 | 3 => None,
+                TARGET | VARIABLE => Some(format!("{name} {}", self.shown(term))),
+                MEMBER | DATA_TYPE => None,
                 _ => Some(self.shown(term)),
             }),
             _ => None,
