@@ -55,6 +55,7 @@ pub fn run(mut args: Args) -> Result<()> {
     let folders: Vec<Job> = folders.into_iter().collect();
     let name = format!("{} small modules in {} folders", small.len(), folders.len());
     let mut total = args.compare(&name, &folders, args.runs)?;
+    println!("{}", row("those folders, only read by cat", [total[0], reading_seconds(&folders, args.runs)?]));
     if let Some(folder) = folders.iter().max_by_key(|job| small.iter().filter(|it| it.1.0 == job.0).count()) {
         args.compare(
             &format!("of those, the fullest folder ({})", folder.0[1]),
@@ -118,6 +119,18 @@ impl Args {
         );
         Ok(())
     }
+}
+
+/// What starting a process for each folder and reading its files takes, with no validation.
+fn reading_seconds(folders: &[Job], runs: usize) -> Result<f64> {
+    let time = |(_, folder): &Job| {
+        let mut cat = Command::new("cat");
+        for file in fs::read_dir(folder)? {
+            cat.arg(file?.path());
+        }
+        Ok(seconds([cat], runs)?[0])
+    };
+    folders.iter().map(time).sum()
 }
 
 fn row(name: &str, [theirs, ours]: [f64; 2]) -> String {
