@@ -27,9 +27,10 @@ pub use context::{Cells, Context};
 #[doc(hidden)]
 pub use evaluate::sieve;
 pub use language::RuleError;
+pub use language::block::{Evidence, Sample};
 pub use profile::{Enable, Profile, Requirements};
 pub use report::{Citation, Diagnostic, Note, Place, Report, Severity, Source};
-pub use rulebook::{Check, Document, Edition, Rule, Rulebook, Wording};
+pub use rulebook::{Check, Document, Edition, Rule, Rulebook, Tolerance, Wording};
 pub use selection::{Options, RuleFile, Selection, SelectionError, Strictness};
 pub use status::{Grade, Origin, Status};
 pub use target::{Client, Target};

@@ -25,6 +25,9 @@ pub struct Report {
     /// The extensions and instruction sets that the module names and the catalog lacks.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unknown_documents: Vec<String>,
+    /// The rules that bind this module and have no check.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unchecked_rules: Vec<String>,
 }
 
 /// One broken rule at one instruction.
@@ -42,6 +45,9 @@ pub struct Diagnostic {
     /// From `OpLine` or `DebugLine`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<Source>,
+    /// For a tolerated rule, which is reported once for a module: how many places break it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub count: Option<usize>,
     pub citation: Citation,
 }
 

@@ -38,7 +38,7 @@ pub enum Strictness {
     Compat,
     #[default]
     Default,
-    /// Every breach of a sentence is an error.
+    /// Tolerated breaches, hazards and whatever cannot be checked are errors too.
     Strict,
 }
 

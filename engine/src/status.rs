@@ -52,9 +52,9 @@ impl Status {
 pub enum Grade {
     /// spirv-val enforces it too.
     Require,
-    /// spirv-val misses it, and the instruction has no meaning.
-    Insist,
     /// spirv-val misses it.
+    Insist,
+    /// The module is legal, but it is probably not what its author meant.
     Expect,
 }
 
@@ -64,7 +64,10 @@ impl Grade {
     /// `None` is silent.
     pub fn severity(self, origin: Origin, strictness: Strictness) -> Option<Severity> {
         match (origin, self, strictness) {
-            (Origin::SpirvVal, _, Strictness::Compat) => Some(Severity::Error),
+            // It is the only authority on an extension that has no page, and those demands are `insist`.
+            (Origin::SpirvVal, Self::Insist, _) | (Origin::SpirvVal, _, Strictness::Compat) => {
+                Some(Severity::Error)
+            }
             (Origin::SpirvVal, ..) | (Origin::Project, Self::Expect, Strictness::Compat) => {
                 Some(Severity::Warning)
             }

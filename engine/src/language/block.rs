@@ -20,6 +20,7 @@ pub(crate) enum Header {
     Rule { ids: Vec<String>, alike: bool, reads: Vec<String> },
     Amend { ids: Vec<String>, by: Amender },
     Grade { ids: Vec<String>, grade: Grade },
+    Tolerate { ids: Vec<String> },
     Erratum { id: String, first: String, last: String, evidence: String },
     Define(Definition),
     Group { name: String, members: Vec<String> },
@@ -45,8 +46,25 @@ pub(crate) struct Body {
     pub about: Option<String>,
     pub excuse: Option<Excuse>,
     pub checks: Vec<Check>,
+    pub evidence: Vec<Evidence>,
     /// With their lines.
     pub examples: Vec<(usize, String)>,
+}
+
+/// A compiler that breaks a tolerated sentence, and how to see it do so.
+#[derive(Debug, Clone)]
+pub struct Evidence {
+    /// With its version.
+    pub compiler: String,
+    pub sample: Sample,
+}
+
+#[derive(Debug, Clone)]
+pub enum Sample {
+    /// A module of a corpus, by the name of its family.
+    Module(String),
+    /// A command that compiles a source of our own.
+    Command(String),
 }
 
 /// Why a sentence has no check of its own.
@@ -158,6 +176,7 @@ fn header(keyword: &str, rest: &str) -> Result<Header, String> {
         }
         ("grade", [ids @ .., "expect"]) => Ok(Header::Grade { ids: owned(ids), grade: Grade::Expect }),
         ("grade", [ids @ .., "insist"]) => Ok(Header::Grade { ids: owned(ids), grade: Grade::Insist }),
+        ("tolerate", [_, ..]) => Ok(Header::Tolerate { ids: owned(before) }),
         ("erratum", [id, "in", editions, _, ..]) => {
             let (first, last) = editions.split_once("..").unwrap_or((editions, editions));
             let evidence = Parser::new(&rest[rest.find('"').unwrap_or(rest.len())..])?.text()?;
@@ -166,8 +185,11 @@ fn header(keyword: &str, rest: &str) -> Result<Header, String> {
         ("rule", _) => Err("expected `rule ID`".into()),
         ("amend", _) => Err("expected `amend IDS by ID` or `amend IDS by option NAME`".into()),
         ("grade", _) => Err("expected `grade IDS expect` or `grade IDS insist`".into()),
+        ("tolerate", _) => Err("expected `tolerate IDS`".into()),
         ("erratum", _) => Err("expected `erratum ID in FIRST..LAST \"evidence\"`".into()),
-        _ => Err(format!("expected rule, amend, grade, erratum, define or group, found {keyword:?}")),
+        _ => {
+            Err(format!("expected rule, amend, grade, tolerate, erratum, define or group, found {keyword:?}"))
+        }
     }
 }
 
@@ -206,6 +228,7 @@ pub(crate) fn parse_body(text: &str, first_line: usize) -> Result<Body, Fault> {
             ("runtime", _) => body.excuse = Some(Excuse::Runtime(quoted()?)),
             ("informative", _) => body.excuse = Some(Excuse::Informative(quoted()?)),
             ("device", _) => body.excuse = Some(Excuse::Device(quoted()?)),
+            ("emitted", ("by", rest)) => body.evidence.push(evidence(rest).at(line)?),
             ("covered", ("by", id)) => body.excuse = Some(Excuse::CoveredBy(id.into())),
             _ => {
                 let statement = (line, statement(keyword, rest).at(line)?);
@@ -217,6 +240,18 @@ pub(crate) fn parse_body(text: &str, first_line: usize) -> Result<Body, Fault> {
         }
     }
     Ok(body)
+}
+
+fn evidence(text: &str) -> Result<Evidence, String> {
+    let mut parser = Parser::new(text)?;
+    let compiler = parser.text()?;
+    let sample = if parser.eat("in") {
+        Sample::Module(parser.text()?)
+    } else {
+        parser.expect("with")?;
+        Sample::Command(parser.text()?)
+    };
+    parser.finish().map(|()| Evidence { compiler, sample })
 }
 
 /// A body's statements for a reader, one after another at the margin.

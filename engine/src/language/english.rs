@@ -330,8 +330,12 @@ pub(crate) fn spaced(name: &str) -> String {
 
 /// `a, b or c`.
 pub(crate) fn either(items: &[String]) -> String {
+    listed(items, "or")
+}
+
+pub(crate) fn listed(items: &[String], conjunction: &str) -> String {
     match items {
-        [others @ .., last] if !others.is_empty() => format!("{} or {last}", others.join(", ")),
+        [others @ .., last] if !others.is_empty() => format!("{} {conjunction} {last}", others.join(", ")),
         _ => items.concat(),
     }
 }

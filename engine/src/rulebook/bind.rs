@@ -43,7 +43,7 @@ pub(super) struct BoundWording {
     pub erratum: Option<String>,
 }
 
-/// An `amend` or a `grade` block.
+/// An `amend`, a `grade` or a `tolerate` block.
 pub(super) struct Amendment {
     pub ids: Vec<String>,
     pub source: Rc<Source>,
@@ -54,6 +54,8 @@ pub(super) enum By {
     Rule(String, EditionSet),
     Option(String),
     Grade(Grade),
+    /// The compilers of the block's evidence.
+    Compilers,
 }
 
 pub(super) struct Binder<'c> {
@@ -95,6 +97,10 @@ impl<'c> Binder<'c> {
         let Block { line, header, source: text, body } = block;
         let source = Rc::new(Source { file: file.into(), line, text, body, derived: false });
         match header {
+            Header::Tolerate { .. } if source.body.about.is_none() || source.body.evidence.is_empty() => {
+                Err("a `tolerate` block needs `about` and at least one `emitted by`".into())
+            }
+            Header::Tolerate { ids } => self.amend(ids, source, By::Compilers),
             Header::Rule { ids, reads, .. } if source.body.about.is_some() => match (&ids[..], &reads[..]) {
                 ([id], []) => self.declare(id, source),
                 _ => Err("a rule with `about` has one id and reads no sentence".into()),
@@ -164,6 +170,9 @@ impl<'c> Binder<'c> {
     }
 
     fn amend(&mut self, ids: Vec<String>, source: Rc<Source>, by: By) -> Result<(), String> {
+        if let Some(id) = ids.iter().find(|id| names_native(id) && !matches!(by, By::Compilers)) {
+            return Err(format!("expected a clause's number in {id}"));
+        }
         self.matching(&ids.iter().map(|id| split_clause(id).0.into()).collect::<Vec<_>>())?;
         self.amendments.push(Amendment { ids, source, by });
         Ok(())
@@ -276,9 +285,14 @@ fn derived(id: &str, text: &str) -> Result<Rc<Source>, Fault> {
     }))
 }
 
-/// `ID:2` as the id and the clause; the clause is 0 where none is named.
+/// `ID:2` as the id and the clause; the clause is 0 where none is numbered.
 pub(super) fn split_clause(id: &str) -> (&str, u32) {
-    id.split_once(':').and_then(|(id, clause)| Some((id, clause.parse().ok()?))).unwrap_or((id, 0))
+    id.split_once(':').map_or((id, 0), |(id, clause)| (id, clause.parse().unwrap_or(0)))
+}
+
+/// Whether it is `ID:NAME`, which means a native clause.
+pub(super) fn names_native(id: &str) -> bool {
+    id.contains(':') && split_clause(id).1 == 0
 }
 
 pub(super) fn origin(kind: DocumentKind) -> Origin {

@@ -10,10 +10,13 @@ use super::bind::{Amendment, Binder, Bound, BoundWording, By, Source};
 use super::checks::Checks;
 use super::documents::{self, reviewed_editions};
 use super::emit::Emitter;
-use super::tables::{AliasRow, RuleRow, Span, Tables, UnitRow, WordingRow, append};
+use super::tables::{
+    AliasRow, RuleRow, Span, Tables, ToleranceRow, UncheckedRow, UnitRow, WordingRow, append,
+};
 use crate::language::AtLine;
 use crate::language::block::{Excuse, Header, parse_file};
 use crate::language::check::Scope;
+use crate::language::site::Bucket;
 use crate::language::vocabulary::Vocabulary;
 use crate::{Grade, Origin, RuleError, RuleFile, Status};
 
@@ -54,8 +57,8 @@ pub(super) fn build(inputs: Inputs) -> (Tables, Vec<RuleError>) {
     let mut emitter = Emitter::default();
     documents::emit(&mut emitter, grammar, catalog, reviewed);
     let checks = Checks::new(Scope { grammar, vocabulary: &vocabulary }, budget);
-    let mut builder =
-        Builder { emitter, checks, reviewed, amendments: &binder.amendments, errors, covered: Vec::new() };
+    let (amendments, covered, unchecked) = (&binder.amendments, Vec::new(), Vec::new());
+    let mut builder = Builder { emitter, checks, reviewed, amendments, errors, covered, unchecked };
     for (id, rule) in binder.rules.iter().filter(|(_, rule)| rule.wordings.iter().any(BoundWording::is_rule))
     {
         builder.add_rule(id, rule);
@@ -71,6 +74,8 @@ struct Builder<'a> {
     errors: Vec<RuleError>,
     /// Wordings that take their status from another rule.
     covered: Vec<(usize, String)>,
+    /// Wordings that have no check of their own.
+    unchecked: Vec<(usize, UncheckedRow)>,
 }
 
 /// Statements bound to one rule, over all the wordings that share them.
@@ -125,6 +130,20 @@ impl Builder<'_> {
         for wording in rule.wordings.iter().filter(|wording| wording.is_rule()) {
             let statuses = earned.iter().filter(|(editions, _)| editions.0 & wording.wording.editions.0 != 0);
             let status = self.add_wording(wording, statuses.map(|(_, status)| *status).min());
+            if status == Status::Unchecked {
+                let bucket = self.checks.instruction(&implied_trigger(
+                    &wording.wording.section,
+                    rule.document,
+                    origin,
+                ));
+                let row = UncheckedRow {
+                    rule: self.emitter.tables.rules.len() as u32,
+                    editions: wording.wording.editions.into(),
+                    bucket: bucket.unwrap_or(Bucket::Module).key(),
+                    awaits_review: (!is_reviewed(wording)).into(),
+                };
+                self.unchecked.push((self.emitter.tables.wordings.len() - 1, row));
+            }
             if !is_reviewed(wording) && matches!(status, Status::Derived | Status::Unchecked) {
                 let editions = self.emitter.tables.documents[document].editions.range();
                 let editions = self.emitter.tables.editions.to_mut()[editions].iter_mut().enumerate();
@@ -140,7 +159,8 @@ impl Builder<'_> {
     }
 
     fn add_unit(&mut self, id: &str, unit: &Unit) -> Option<Status> {
-        let loudest = if unit.reviewed { Grade::Require } else { Grade::Expect };
+        // spirv-val cannot know a wording that is newer than this release.
+        let loudest = if unit.reviewed { Grade::Require } else { Grade::Insist };
         let at = self.emitter.tables.units.len();
         match self.checks.add(&mut self.emitter, at, &unit.source, &unit.implied, loudest) {
             Ok(status) => {
@@ -200,6 +220,11 @@ impl Builder<'_> {
         for amendment in self.amendments {
             let amended = self.checks.amend(&mut self.emitter, amendment);
             self.errors.extend(amended.err().map(|fault| fault.in_file(&amendment.source.file)));
+            if matches!(amendment.by, By::Compilers) {
+                let [ids, source] =
+                    [&amendment.ids.join(", "), &amendment.source.text].map(|it| self.emitter.text(it));
+                append(&mut self.emitter.tables.tolerances, [ToleranceRow { ids, source }]);
+            }
         }
         self.checks.finish(&mut self.emitter);
         let mut emitter = self.emitter;
@@ -210,6 +235,7 @@ impl Builder<'_> {
             let status = covering.into_iter().flatten().map(|wording| wording.status).min();
             tables.wordings.to_mut()[wording].status = status.unwrap_or(Status::Unchecked as u32);
         }
+        add_unchecked(&mut emitter.tables, self.unchecked);
         let named =
             binder.rules.iter().flat_map(|(id, rule)| rule.aliases.iter().map(move |alias| (alias, id)));
         let mut aliases: Vec<_> =
@@ -227,6 +253,18 @@ impl Builder<'_> {
         append(&mut emitter.tables.preamble, [digest, vocabulary]);
         self.errors.dedup();
         (emitter.tables, self.errors)
+    }
+}
+
+/// Files the wordings under their documents, but for those that another rule turned out to cover.
+fn add_unchecked(tables: &mut Tables, mut rows: Vec<(usize, UncheckedRow)>) {
+    rows.retain(|(wording, _)| tables.wordings[*wording].status == Status::Unchecked as u32);
+    let rules = tables.rules.clone();
+    let document = |(_, row): &(usize, UncheckedRow)| rules[row.rule as usize].document as usize;
+    rows.sort_by_key(document);
+    for rows in rows.chunk_by(|a, b| document(a) == document(b)) {
+        let span = append(&mut tables.unchecked, rows.iter().map(|(_, row)| *row));
+        tables.documents.to_mut()[document(&rows[0])].unchecked = span;
     }
 }
 

@@ -2,15 +2,17 @@
 
 use std::collections::HashMap;
 
-use super::bind::{Amendment, By, Source, split_clause};
+use super::bind::{Amendment, By, Source, names_native, split_clause};
 use super::emit::Emitter;
 use super::tables::{
-    ALLOW, AmendmentRow, BucketRow, CheckRow, Editions, GUARD, NativeRow, Span, StepRow, Tables, append,
+    ALLOW, AmendmentRow, BucketRow, CheckRow, Editions, GUARD, NativeRow, Span, StepRow, TOLERATE, Tables,
+    append,
 };
 use crate::evaluate::code::Argument;
 use crate::language::block::{Check, Statement};
 use crate::language::check::{Scope, Step};
-use crate::language::site::Site;
+use crate::language::english::listed;
+use crate::language::site::{Bucket, Site};
 use crate::language::syntax::{Connective, Expr};
 use crate::language::{AtLine, Fault, glob};
 use crate::{Grade, Status};
@@ -26,10 +28,17 @@ struct Pending {
     amendments: Vec<AmendmentRow>,
 }
 
+/// One native clause, not yet in the table.
+struct PendingNative {
+    name: String,
+    row: NativeRow,
+    amendments: Vec<AmendmentRow>,
+}
+
 pub(super) struct Checks<'a> {
     scope: Scope<'a>,
     pending: Vec<Pending>,
-    natives: Vec<(String, NativeRow)>,
+    natives: Vec<PendingNative>,
     /// How many more terms may be typed.
     budget: usize,
 }
@@ -61,16 +70,16 @@ impl<'a> Checks<'a> {
                         Step::Clause { grade, condition, .. } => (condition, grade.max(loudest) as u32),
                         Step::Native { grade, name, english, grammar } => {
                             let (unit, english) = (unit as u32, emitter.text(&english));
-                            natives.push((
-                                name.clone(),
-                                NativeRow {
-                                    name: emitter.text(&name),
-                                    unit,
-                                    guard,
-                                    grade: grade as u32,
-                                    english,
-                                },
-                            ));
+                            let (grade, amendments) = (grade as u32, Span::default());
+                            let row = NativeRow {
+                                name: emitter.text(&name),
+                                unit,
+                                guard,
+                                grade,
+                                english,
+                                amendments,
+                            };
+                            natives.push(PendingNative { name, row, amendments: Vec::new() });
                             statuses.push(if reads_profile {
                                 Status::Device
                             } else if grammar {
@@ -136,6 +145,14 @@ impl<'a> Checks<'a> {
         statuses.into_iter().min().ok_or("this rule has no check".to_owned()).at(source.line)
     }
 
+    /// The one instruction that a trigger names, if it does.
+    pub fn instruction(&self, trigger: &str) -> Option<Bucket> {
+        match &Site::of_trigger(self.scope.grammar, self.scope.vocabulary, trigger).ok()?[..] {
+            [site] if matches!(site.bucket, Bucket::Opcode(_) | Bucket::Extended(..)) => Some(site.bucket),
+            _ => None,
+        }
+    }
+
     pub fn amend(&mut self, emitter: &mut Emitter, amendment: &Amendment) -> Result<(), Fault> {
         let tables = &emitter.tables;
         let rule_of = |unit: usize| &tables.rules[tables.units[unit].rule as usize];
@@ -144,7 +161,7 @@ impl<'a> Checks<'a> {
         for (at, pending) in self.pending.iter().enumerate() {
             let rule = rule_of(pending.unit);
             let clauses: &Vec<u32> = named.entry(rule.id).or_insert_with(|| {
-                let ids = amendment.ids.iter().map(|id| split_clause(id));
+                let ids = amendment.ids.iter().filter(|id| !names_native(id)).map(|id| split_clause(id));
                 ids.filter(|(pattern, _)| glob(pattern, tables.text(rule.id)))
                     .map(|(_, clause)| clause)
                     .collect()
@@ -164,7 +181,9 @@ impl<'a> Checks<'a> {
             ),
             By::Option(_) => (None, ALLOW),
             By::Grade(grade) => (None, *grade as u32),
+            By::Compilers => (None, TOLERATE),
         };
+        let compilers = compilers(emitter, &amendment.source);
         for check in statements(amendment) {
             let buckets = check.trigger.as_ref().map(|_| self.scope.sites(&check, "")).transpose()?;
             let listed = |site: &Site| {
@@ -177,19 +196,68 @@ impl<'a> Checks<'a> {
                     .at(check.line)?;
                 let (document, editions) = gate.unwrap_or((own, Editions::ALL));
                 let pending = &mut self.pending[at];
-                if effect != ALLOW && condition == Argument::TRUE {
+                if matches!(amendment.by, By::Grade(_)) && condition == Argument::TRUE {
                     let graded = pending
                         .steps
                         .iter_mut()
                         .filter(|step| step.grade != GUARD && [0, step.clause].contains(&clause));
                     graded.for_each(|step| step.grade = step.grade.max(effect));
                 } else if condition != Argument::FALSE && condition != Argument::UNKNOWN {
-                    pending.amendments.push(AmendmentRow { document, editions, condition, clause, effect });
+                    pending.amendments.push(AmendmentRow {
+                        document,
+                        editions,
+                        condition,
+                        clause,
+                        effect,
+                        compilers,
+                    });
                 }
             }
         }
+        if effect == TOLERATE {
+            self.tolerate_natives(emitter, amendment, compilers)?;
+        }
         // Last, so that the other ids are amended in a catalog that lacks the edition with this clause.
         self.find_clauses(&emitter.tables, &amendment.ids).at(amendment.source.line)
+    }
+
+    /// A native clause is named `ID:NAME`, or with all of its rule. Its `when` sees the module.
+    fn tolerate_natives(
+        &mut self,
+        emitter: &mut Emitter,
+        amendment: &Amendment,
+        compilers: Span,
+    ) -> Result<(), Fault> {
+        for id in &amendment.ids {
+            let (pattern, name) = id.split_once(':').unwrap_or((id, "*"));
+            let (tables, mut chosen) = (&emitter.tables, Vec::new());
+            for native in &mut self.natives {
+                let rule = tables.rules[tables.units[native.row.unit as usize].rule as usize];
+                if glob(pattern, tables.text(rule.id)) && glob(name, &native.name) {
+                    chosen.push((native, rule.document));
+                }
+            }
+            if chosen.is_empty() && name != "*" && split_clause(id).1 == 0 {
+                return Err(format!("{pattern} has no native clause {name}")).at(amendment.source.line);
+            }
+            for (native, document) in chosen {
+                for check in statements(amendment).iter().filter(|check| check.trigger.is_none()) {
+                    let sites = self.scope.sites(check, "module")?;
+                    let steps = self.scope.steps(check, &sites[0], &sites)?;
+                    let condition = excusing(emitter, steps, false).at(check.line)?;
+                    let (editions, clause, effect) = (Editions::ALL, 0, TOLERATE);
+                    native.amendments.push(AmendmentRow {
+                        document,
+                        editions,
+                        condition,
+                        clause,
+                        effect,
+                        compilers,
+                    });
+                }
+            }
+        }
+        Ok(())
     }
 
     fn find_clauses(&self, tables: &Tables, ids: &[String]) -> Result<(), String> {
@@ -205,8 +273,11 @@ impl<'a> Checks<'a> {
 
     pub fn finish(mut self, emitter: &mut Emitter) {
         let tables = &mut emitter.tables;
-        self.natives.sort_by(|a, b| a.0.cmp(&b.0));
-        append(&mut tables.natives, self.natives.into_iter().map(|(_, row)| row));
+        self.natives.sort_by(|a, b| a.name.cmp(&b.name));
+        for PendingNative { row, amendments, .. } in self.natives {
+            let amendments = append(&mut tables.amendments, amendments);
+            append(&mut tables.natives, [NativeRow { amendments, ..row }]);
+        }
         // The core's checks come first, and of a document's, those with no guard: they get to blame an operand.
         self.pending.sort_by_key(|pending| {
             let document = tables.rules[tables.units[pending.unit].rule as usize].document;
@@ -245,6 +316,13 @@ fn prune(steps: &mut Vec<StepRow>) -> bool {
     !steps.is_empty()
 }
 
+/// The compilers of a block's evidence, as in "glslang 16.6 and DXC 1.8".
+fn compilers(emitter: &mut Emitter, source: &Source) -> Span {
+    let mut names: Vec<_> = source.body.evidence.iter().map(|it| it.compiler.clone()).collect();
+    names.dedup();
+    emitter.text(&listed(&names, "and"))
+}
+
 /// An amendment's statements, with its option as their first condition.
 fn statements(amendment: &Amendment) -> Vec<Check> {
     let mut checks = amendment.source.body.checks.clone();
@@ -274,7 +352,11 @@ fn excusing(emitter: &mut Emitter, steps: Vec<Step>, needs_allow: bool) -> Resul
                 let term = emitter.logic(Connective::And, guard, term);
                 allowed = Some(emitter.logic(Connective::Or, allowed.unwrap_or(Argument::FALSE), term));
             }
-            _ => return Err("an `amend` block takes `allow`, and a `grade` block only `when`".into()),
+            _ => {
+                return Err(
+                    "an `amend` block takes `allow`, and a `grade` or `tolerate` block only `when`".into()
+                );
+            }
         }
     }
     if needs_allow { allowed.ok_or("this amendment has no `allow`".into()) } else { Ok(guard) }

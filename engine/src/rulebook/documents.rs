@@ -39,6 +39,7 @@ pub(super) fn emit(emitter: &mut Emitter, grammar: &Grammar, catalog: &Catalog, 
             editions: append(&mut emitter.tables.editions, editions),
             default_edition: newest as u32,
             enables: append(&mut emitter.tables.enables, enables),
+            ..DocumentRow::default()
         };
         rows.push((&document.name, row));
         if origin(document.kind) == Origin::Core {

@@ -13,7 +13,7 @@ use std::sync::{Arc, OnceLock};
 
 use spirule_catalog::Catalog;
 use spirule_spirv::Grammar;
-pub use views::{Check, Document, Edition, Rule, Wording};
+pub use views::{Check, Document, Edition, Rule, Tolerance, Wording};
 
 use self::build::Inputs;
 use self::tables::Tables;

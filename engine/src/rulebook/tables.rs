@@ -37,6 +37,22 @@ rows! {
         /// The newest reviewed one, counted within the document.
         default_edition: u32,
         enables: Span,
+        unchecked: Span,
+    }
+
+    /// A rule that has no check in these editions.
+    struct UncheckedRow {
+        rule: u32,
+        editions: Editions,
+        /// The key of the instruction that its section is about, or else that of the module.
+        bucket: u32,
+        awaits_review: u32,
+    }
+
+    /// A `tolerate` block.
+    struct ToleranceRow {
+        ids: Span,
+        source: Span,
     }
 
     struct EditionRow {
@@ -114,7 +130,7 @@ rows! {
         reads_profile: u32,
     }
 
-    /// Excuses a failing clause, or lowers its grade.
+    /// Excuses a failing clause, lowers its grade, or tolerates it.
     struct AmendmentRow {
         /// It applies in these editions of this document.
         document: u32,
@@ -122,8 +138,10 @@ rows! {
         condition: Argument,
         /// The clause that it is for, or 0 for all.
         clause: u32,
-        /// The `Grade` that the clause drops to, or `ALLOW`.
+        /// The `Grade` that the clause drops to, `ALLOW` or `TOLERATE`.
         effect: u32,
+        /// For `TOLERATE`, the compilers in words.
+        compilers: Span,
     }
 
     /// Sorted by name.
@@ -133,6 +151,8 @@ rows! {
         guard: Argument,
         grade: u32,
         english: Span,
+        /// They only tolerate.
+        amendments: Span,
     }
 
     /// An edition's cells, where they differ from the grammar's. Sorted by kind, then value.
@@ -163,6 +183,7 @@ rows! {
 
 pub(crate) const GUARD: u32 = 0xff;
 pub(crate) const ALLOW: u32 = 0xff;
+pub(crate) const TOLERATE: u32 = 0xfe;
 pub(crate) const INSTRUCTION_CELLS: u32 = u32::MAX;
 
 impl Span {
@@ -242,6 +263,8 @@ tables! {
     steps: StepRow,
     amendments: AmendmentRow,
     natives: NativeRow,
+    unchecked: UncheckedRow,
+    tolerances: ToleranceRow,
     cells: CellRow,
     enables: EnableRow,
     nodes: Node,

@@ -3,8 +3,8 @@
 use spirule_catalog::EditionSet;
 
 use super::Rulebook;
-use super::tables::{DocumentRow, EditionRow, GUARD, RuleRow, Span, UnitRow, WordingRow};
-use crate::language::block::{Body, Statement, parse_body, words};
+use super::tables::{DocumentRow, EditionRow, GUARD, RuleRow, Span, ToleranceRow, UnitRow, WordingRow};
+use crate::language::block::{Body, Evidence, Statement, parse_body, words};
 use crate::language::english;
 use crate::language::site::Site;
 use crate::{Grade, Origin, Status};
@@ -45,6 +45,8 @@ views! {
     Wording(WordingRow) in wordings;
     /// The statements that enforce a rule in some editions, or by which it amends others.
     Check(UnitRow) in units;
+    /// A habit of compilers that breaks some rules, and is only warned of by default.
+    Tolerance(ToleranceRow) in tolerances;
 }
 
 impl Rulebook {
@@ -65,6 +67,10 @@ impl Rulebook {
     /// Finds a rule by its id or an earlier one.
     pub fn rule(&self, id: &str) -> Option<Rule<'_>> {
         Some(Rule::at(self, self.tables().rule_named(id)?))
+    }
+
+    pub fn tolerances(&self) -> impl Iterator<Item = Tolerance<'_>> {
+        (0..self.tables().tolerances.len()).map(|at| Tolerance::at(self, at))
     }
 
     /// Each compiled clause: its check, the name of the instruction or enumerant that it runs on, and its grade
@@ -296,6 +302,36 @@ impl<'b> Check<'b> {
     }
 
     pub(crate) fn body(self) -> Body {
+        parse_body(self.text(self.row().source), 1).unwrap_or_default()
+    }
+}
+
+impl<'b> Tolerance<'b> {
+    /// The rules and clauses, as the block names them.
+    pub fn ids(self) -> impl Iterator<Item = &'b str> {
+        words(self.text(self.row().ids)).into_iter()
+    }
+
+    /// Whether it tolerates some breach of this rule.
+    pub fn covers(self, rule: &str) -> bool {
+        self.ids().any(|id| crate::language::glob(super::bind::split_clause(id).0, rule))
+    }
+
+    /// What the compilers do.
+    pub fn about(self) -> String {
+        self.body().about.unwrap_or_default()
+    }
+
+    pub fn evidence(self) -> Vec<Evidence> {
+        self.body().evidence
+    }
+
+    /// Short modules with the habit, for the scaffold.
+    pub fn examples(self) -> Vec<String> {
+        self.body().examples.into_iter().map(|(_, example)| example).collect()
+    }
+
+    fn body(self) -> Body {
         parse_body(self.text(self.row().source), 1).unwrap_or_default()
     }
 }

@@ -1,10 +1,10 @@
 //! A rulebook under one selection: its editions and its severities.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use spirule_spirv::{Instruction, KindId, op};
+use spirule_spirv::KindId;
 
 use super::cells::PrintedCells;
 use crate::language::check::Step;
@@ -29,6 +29,7 @@ pub(crate) struct Book {
     capability: Option<KindId>,
     strictness: Strictness,
     severities: HashMap<usize, Option<Severity>>,
+    extension_names: OnceLock<BTreeSet<String>>,
     typed: Mutex<HashMap<usize, Arc<TypedCheck>>>,
 }
 
@@ -71,6 +72,7 @@ impl Book {
             capability: rulebook.grammar().kind_named("Capability").map(|kind| kind.id()),
             strictness: selection.strictness,
             severities: severities.collect(),
+            extension_names: OnceLock::new(),
             typed: Mutex::default(),
             rulebook,
         };
@@ -143,20 +145,14 @@ impl Book {
         selected
     }
 
-    /// The document that an `OpExtension` or an `OpExtInstImport` names, or else the name itself.
-    pub(super) fn named_by(&self, instruction: Instruction) -> Option<Result<Document<'_>, String>> {
-        let name = instruction.string(
-            [op::Extension, op::ExtInstImport].iter().position(|&known| known == instruction.opcode())? + 1,
-        );
-        let grammar = self.rulebook.grammar();
-        let set = |name: &str| grammar.set_named(name).map(|set| set.id());
-        let mut sets =
-            self.rulebook.documents().filter(|document| document.origin() == Origin::InstructionSet);
-        let document = self
-            .rulebook
-            .document(&name)
-            .or_else(|| sets.find(|document| set(&name).is_some_and(|id| set(document.name()) == Some(id))));
-        Some(document.ok_or_else(|| name.into_owned()))
+    /// The extensions that have a page, and those that only the grammar names.
+    pub(super) fn extension_names(&self) -> &BTreeSet<String> {
+        self.extension_names.get_or_init(|| {
+            let (documents, grammar) = (self.rulebook.documents(), self.rulebook.grammar());
+            let pages = documents.filter(|it| it.origin() == Origin::Extension).map(Document::name);
+            let enumerants = grammar.kinds().flat_map(|kind| kind.enumerants());
+            pages.chain(enumerants.flat_map(|it| it.extensions())).map(str::to_owned).collect()
+        })
     }
 
     /// How loudly a clause of this rule is reported; `None` is silent.
@@ -166,6 +162,14 @@ impl Book {
             .get(&(rule as usize))
             .copied()
             .unwrap_or_else(|| Grade::ALL[grade as usize].severity(origin, self.strictness))
+    }
+
+    /// Whether a `tolerate` block takes effect. It never does on what spirv-val refuses.
+    pub(super) fn tolerates(&self, unit: u32, grade: u32) -> bool {
+        let rule = self.rulebook.tables().units[unit as usize].rule;
+        let by_default = self.strictness == Strictness::Default;
+        grade == Grade::Insist as u32
+            && self.severities.get(&(rule as usize)).map_or(by_default, |it| *it == Some(Severity::Warning))
     }
 
     pub(super) fn typed(&self, check: usize) -> Option<Arc<TypedCheck>> {

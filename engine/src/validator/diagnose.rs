@@ -1,10 +1,13 @@
 //! Turns findings into diagnostics.
 
+use std::collections::BTreeMap;
+
 use spirule_spirv::{DecodeError, DecodeErrorKind, Instruction, InstructionText};
 
 use super::Book;
 use super::explain::explain;
 use super::findings::{Cause, Finding, Told};
+use super::tolerated::Breaches;
 use crate::evaluate::frame::Frame;
 use crate::language::english::{self, capitalized};
 use crate::{Check, Citation, Context, Diagnostic, Note, Place, Rule, Severity, Source};
@@ -13,10 +16,16 @@ use crate::{Check, Citation, Context, Diagnostic, Note, Place, Rule, Severity, S
 const LONGEST_TEXT: usize = 2000;
 
 impl Book {
-    pub(super) fn diagnose<'a>(&self, context: &'a Context<'a>, finding: Finding) -> Diagnostic {
+    /// `tolerated` has the breaches of each tolerated rule.
+    pub(super) fn diagnose<'a>(
+        &self,
+        context: &'a Context<'a>,
+        finding: Finding,
+        tolerated: &BTreeMap<u32, Breaches>,
+    ) -> Diagnostic {
         let unit = Check::at(&self.rulebook, finding.unit as usize);
         let instruction = finding.instruction.map(|index| context.module.instruction(index));
-        let (told, check) = match finding.cause {
+        let (mut told, check) = match finding.cause {
             Cause::Native { english, told } => (told, capitalized(self.rulebook.tables().text(english))),
             Cause::Clause { check, step, subject } => {
                 let ordinal = self.rulebook.tables().steps[step].ordinal as usize;
@@ -29,7 +38,15 @@ impl Book {
                     .unwrap_or_else(|| (Told { message: unit.english(), ..Told::default() }, unit.english()))
             }
         };
-        self.placed(context, unit.rule(), finding.severity, instruction, told, check)
+        let breaches = tolerated.get(&(unit.rule().index as u32)).filter(|_| finding.is_tolerated);
+        if let Some(&Breaches { compilers, count, last }) = breaches {
+            told.message += &format!(" (tolerated for {})", self.rulebook.tables().text(compilers));
+            let last = last.filter(|_| count > 1);
+            told.notes
+                .extend(last.map(|last| (last, format!("the last of {count} places that break this rule"))));
+        }
+        let diagnostic = self.placed(context, unit.rule(), finding.severity, instruction, told, check);
+        Diagnostic { count: breaches.map(|it| it.count), ..diagnostic }
     }
 
     pub(super) fn placed(
@@ -67,6 +84,7 @@ impl Book {
                 column: at.column,
                 text: at.text.map(|text| shortened(text.trim_end())),
             }),
+            count: None,
             citation: self.citation(rule, check),
         }
     }
@@ -105,6 +123,7 @@ impl Book {
             instruction,
             notes: Vec::new(),
             source: None,
+            count: None,
             citation: self.citation(unit(native).rule(), tables.text(native.english).into()),
         })
     }

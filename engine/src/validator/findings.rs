@@ -1,11 +1,12 @@
 //! What the checks have found so far, and the door by which native checks report.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use spirule_spirv::{Instruction, Module};
 
 use super::Book;
+use super::tolerated::Breaches;
 use crate::evaluate::code::Argument;
 use crate::evaluate::frame::{Frame, Subject};
 use crate::evaluate::interpreter::Interpreter;
@@ -25,6 +26,8 @@ pub struct Findings<'a> {
     /// How many warnings and errors there are, kept or not.
     pub(super) counts: [usize; 2],
     pub(super) poisoned: BTreeSet<usize>,
+    /// By rule.
+    pub(super) tolerated: BTreeMap<u32, Breaches>,
 }
 
 pub(super) struct Finding {
@@ -32,6 +35,8 @@ pub(super) struct Finding {
     pub severity: Severity,
     pub instruction: Option<usize>,
     pub cause: Cause,
+    /// Whether it stands for all the tolerated breaches of its rule.
+    pub is_tolerated: bool,
 }
 
 pub(super) enum Cause {
@@ -71,6 +76,7 @@ impl<'a> Findings<'a> {
             found: Vec::new(),
             counts: [0; 2],
             poisoned: BTreeSet::new(),
+            tolerated: BTreeMap::new(),
         }
     }
 
@@ -85,10 +91,17 @@ impl<'a> Findings<'a> {
         let (before, instruction) = (self.found.len(), at.into().map(Instruction::index));
         let (mut message, mut told) = (Some(message), Told::default());
         for (native, severity) in self.clauses(name).collect::<Vec<_>>() {
-            if self.has_room(severity) {
+            let mut cause = || {
                 told.message.extend(message.take().map(|message| message()));
-                let cause = Cause::Native { english: native.english, told: told.clone() };
-                self.found.push(Finding { unit: native.unit, severity, instruction, cause });
+                Cause::Native { english: native.english, told: told.clone() }
+            };
+            let (unit, tables) = (native.unit, self.book.rulebook.tables());
+            let tolerance =
+                tables.amendments[native.amendments.range()].iter().find(|it| self.holds(it.condition));
+            if let Some(tolerance) = tolerance.filter(|_| self.book.tolerates(unit, native.grade)) {
+                self.tolerate(unit, tolerance.compilers, instruction, cause);
+            } else if self.has_room(severity) {
+                self.found.push(Finding { unit, severity, instruction, cause: cause(), is_tolerated: false });
             }
         }
         Reported { found: &mut self.found[before..], module: self.context.module }

@@ -7,6 +7,8 @@ mod explain;
 mod findings;
 mod oracle;
 mod run;
+mod tolerated;
+mod unchecked;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -14,7 +16,7 @@ use std::collections::BTreeMap;
 pub(crate) use book::Book;
 pub use findings::{Findings, Pass, Reported};
 use spirule_spirv::facts::Facts;
-use spirule_spirv::{Assembly, Module, Version, assemble, assembly_text, op};
+use spirule_spirv::{Assembly, Module, Version, assemble, assembly_text};
 
 use self::findings::Told;
 use crate::specialize;
@@ -41,23 +43,25 @@ impl Validator {
                 books().flat_map(Rulebook::rules).map(|rule| rule.id()),
             ));
         }
-        if let Some(name) = selection
-            .extensions
-            .iter()
-            .flatten()
-            .find(|name| extensions(rulebook).all(|known| known != *name))
-        {
-            return Err(SelectionError::unknown("extension", name, extensions(rulebook)));
-        }
         if let Some(date) = selection.as_of.as_deref().filter(|date| !is_date(date)) {
             return Err(SelectionError::Malformed(format!("{date:?} is not a date in the form YYYY-MM-DD")));
         }
         let mut completed = selection.clone();
         selection.profile.iter().try_for_each(|profile| profile.complete(&mut completed))?;
         let selection = &completed;
+        let book = Book::new(rulebook.clone(), selection, &selection.editions)?;
+        if let Some(name) =
+            selection.extensions.iter().flatten().find(|it| !book.extension_names().contains(*it))
+        {
+            return Err(SelectionError::unknown(
+                "extension",
+                name,
+                book.extension_names().iter().map(String::as_str),
+            ));
+        }
         Ok(Self {
             selection: selection.clone(),
-            book: Book::new(rulebook.clone(), selection, &selection.editions)?,
+            book,
             house_rules: house.map(|house| Book::new(house, selection, &[])).transpose()?,
         })
     }
@@ -156,7 +160,11 @@ impl Validator {
         for book in [&self.book].into_iter().chain(&self.house_rules) {
             let mut findings = Findings::new(&context, book);
             book.rulebook.passes().iter().for_each(|pass| pass(&context, &mut findings));
-            context.meters_terms.set(!std::ptr::eq(book, &self.book));
+            let is_house = !std::ptr::eq(book, &self.book);
+            if !is_house {
+                findings.account_for_documents(&mut report);
+            }
+            context.meters_terms.set(is_house);
             findings.run_checks();
             if context.renew_work() {
                 report.valid = false;
@@ -168,14 +176,12 @@ impl Validator {
             }
             report.valid &= findings.counts[Severity::Error as usize] == 0;
             report.omitted += findings.counts.iter().sum::<usize>() - findings.found.len();
-            report
-                .diagnostics
-                .extend(findings.found.into_iter().map(|finding| book.diagnose(&context, finding)));
+            let Findings { found, tolerated, .. } = findings;
+            report.diagnostics.extend(found.into_iter().map(|it| book.diagnose(&context, it, &tolerated)));
         }
         if !report.diagnostics.is_empty() {
             self.tidy(&mut report);
         }
-        self.list_documents(module, &mut report);
         context.note_unstated_layouts();
         report.not_checked = context.not_checked.take().into_iter().collect();
         report
@@ -211,35 +217,6 @@ impl Validator {
         report.diagnostics.truncate(most);
         report.diagnostics.sort_by_cached_key(place);
     }
-
-    fn list_documents(&self, module: &Module, report: &mut Report) {
-        let book = &self.book;
-        let is_preamble = |opcode| matches!(opcode, op::Capability | op::Extension | op::ExtInstImport);
-        let named = module
-            .instructions()
-            .take_while(|it| is_preamble(it.opcode()))
-            .filter_map(|it| book.named_by(it));
-        report.editions = book.always_listed.clone();
-        for document in named {
-            match document {
-                Ok(document) => report.editions.extend([book.listed(document)]),
-                Err(name) if report.unknown_documents.len() < limits::DIAGNOSTICS => {
-                    report.unknown_documents.push(name)
-                }
-                Err(_) => {}
-            }
-        }
-    }
-}
-
-/// The extensions that have a page, and those that only the grammar names.
-fn extensions(rulebook: &Rulebook) -> impl Iterator<Item = &str> {
-    let pages = rulebook
-        .documents()
-        .filter(|document| document.origin() == Origin::Extension)
-        .map(|document| document.name());
-    let enumerants = rulebook.grammar().kinds().flat_map(|kind| kind.enumerants());
-    pages.chain(enumerants.flat_map(|enumerant| enumerant.extensions()))
 }
 
 fn is_date(text: &str) -> bool {

@@ -8,7 +8,7 @@ use crate::Severity;
 use crate::evaluate::frame::{Frame, Subject};
 use crate::evaluate::interpreter::Interpreter;
 use crate::language::site::Bucket;
-use crate::rulebook::tables::{ALLOW, CheckRow, GUARD, StepRow};
+use crate::rulebook::tables::{ALLOW, CheckRow, GUARD, Span, StepRow, TOLERATE};
 
 impl<'a> Findings<'a> {
     pub(super) fn run_checks(&mut self) {
@@ -53,15 +53,22 @@ impl<'a> Findings<'a> {
                 (_, Some(0)) => {}
                 _ => continue,
             }
-            let grade = self.amended_grade(check, row, frame);
-            let Some(severity) = grade.and_then(|grade| self.book.severity(rule, grade)) else { continue };
+            let Some((grade, compilers)) = self.amended(check, row, frame) else { continue };
+            let Some(severity) = self.book.severity(rule, grade) else { continue };
             // An operand that is already wrong would only break the sentences that compare others with it. A
             // client's rule is reported anyway: its id is what users search for.
             let follows = *blamed & row.operands != 0 && !self.book.origin(check.document).is_client();
-            if (!follows || self.context.selection.cascades) && self.has_room(severity) {
-                let cause = Cause::Clause { check: index, step, subject: frame.subject() };
-                let instruction = frame.instruction.map(|it| it.index());
-                self.found.push(Finding { unit: check.unit, severity, instruction, cause });
+            let is_news = !follows || self.context.selection.cascades;
+            let (unit, instruction) = (check.unit, frame.instruction.map(|it| it.index()));
+            let cause = Cause::Clause { check: index, step, subject: frame.subject() };
+            if let Some(compilers) = compilers.filter(|_| self.book.tolerates(unit, grade)) {
+                if is_news {
+                    self.tolerate(unit, compilers, instruction, || cause);
+                }
+                continue;
+            }
+            if is_news && self.has_room(severity) {
+                self.found.push(Finding { unit, severity, instruction, cause, is_tolerated: false });
             }
             if severity == Severity::Error {
                 return *blamed |= row.first_operand;
@@ -69,15 +76,19 @@ impl<'a> Findings<'a> {
         }
     }
 
-    /// `None` if an amendment allows the instruction.
-    fn amended_grade(&self, check: &CheckRow, step: &StepRow, frame: &mut Frame) -> Option<u32> {
+    /// A false clause's grade, and the compilers for whose sake it is tolerated. `None` if an amendment allows it.
+    fn amended(&self, check: &CheckRow, step: &StepRow, frame: &mut Frame) -> Option<(u32, Option<Span>)> {
         let tables = self.book.rulebook.tables();
         let mut applying = tables.amendments[check.amendments.range()].iter().filter(|amendment| {
             [0, step.clause].contains(&amendment.clause)
                 && self.binds(amendment.document, amendment.editions)
                 && Interpreter(tables).value(frame, amendment.condition) == Some(1)
         });
-        applying.try_fold(step.grade, |grade, it| (it.effect != ALLOW).then(|| grade.max(it.effect)))
+        applying.try_fold((step.grade, None), |(grade, compilers), it| match it.effect {
+            ALLOW => None,
+            TOLERATE => Some((grade, compilers.or(Some(it.compilers)))),
+            lower => Some((grade.max(lower), compilers)),
+        })
     }
 }
 

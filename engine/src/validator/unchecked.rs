@@ -1,0 +1,114 @@
+//! Names what a module uses and spirule cannot check, so that "valid" never claims more than is known.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use spirule_spirv::{Instruction, Module, op};
+
+use super::{Book, Findings};
+use crate::language::site::Bucket;
+use crate::selection::closest;
+use crate::{Document, Origin, Report, Rule, limits};
+
+impl Findings<'_> {
+    /// Lists the documents that the module names. Warns of the unknown ones, and of the checks that lapsed.
+    pub(super) fn account_for_documents(&mut self, report: &mut Report) {
+        let (book, module) = (self.book, self.context.module);
+        report.editions = book.always_listed.clone();
+        let preamble = module.instructions().take_while(|it| it.opcode() != op::MemoryModel);
+        for instruction in preamble {
+            let name = match instruction.opcode() {
+                op::Extension => instruction.string(1),
+                op::ExtInstImport | op::ConditionalExtensionINTEL => instruction.string(2),
+                _ => continue,
+            };
+            let is_set = instruction.opcode() == op::ExtInstImport;
+            match if is_set { book.instruction_set(&name) } else { book.extension(&name) } {
+                Some(document) => report.editions.extend([book.listed(document)]),
+                None => {
+                    self.warn_if_unknown(instruction, &name);
+                    if report.unknown_documents.len() < limits::DIAGNOSTICS {
+                        report.unknown_documents.push(name.into_owned());
+                    }
+                }
+            }
+        }
+        self.account_for_rules(report);
+    }
+
+    /// What has no page but is in the grammar is known: the grammar is all that Khronos says of it.
+    fn warn_if_unknown(&mut self, instruction: Instruction, name: &str) {
+        let (book, grammar) = (self.book, self.context.grammar);
+        let unknown = |what: &str, known: Vec<&str>| {
+            let hint = closest(name, known).first().map(|like| format!("; the closest known name is {like}"));
+            let name: String = name.chars().take(120).collect();
+            format!(
+                "the {what} {name:?} is unknown, so its rules were not checked{}",
+                hint.unwrap_or_default()
+            )
+        };
+        if instruction.opcode() != op::ExtInstImport {
+            let known = book.extension_names();
+            if !known.contains(name) {
+                let message = || unknown("extension", known.iter().map(String::as_str).collect());
+                self.report("known_extension", instruction, message);
+            }
+        } else if grammar.set_named(name).is_none() {
+            let message = || unknown("instruction set", grammar.sets().map(|set| set.name()).collect());
+            self.report("known_non_semantic_set", instruction, message);
+        }
+    }
+
+    /// Names the rules without a check that bind the module.
+    fn account_for_rules(&mut self, report: &mut Report) {
+        let (book, module, tables) = (self.book, self.context.module, self.book.rulebook.tables());
+        let (mut used, mut lapsed) = (None, BTreeMap::<_, Vec<_>>::new());
+        for document in report.editions.keys().filter_map(|name| book.rulebook.document(name)) {
+            let rows = &tables.unchecked[tables.documents[document.index].unchecked.range()];
+            for row in rows.iter().filter(|row| book.holds(document.index as u32, row.editions)) {
+                if row.bucket != Bucket::Module.key()
+                    && !used.get_or_insert_with(|| instructions_used(module)).contains(&row.bucket)
+                {
+                    continue;
+                }
+                let id = Rule::at(&book.rulebook, row.rule as usize).id();
+                report.unchecked_rules.push(id.into());
+                if row.awaits_review == 1 {
+                    lapsed.entry(book.listed(document)).or_default().push(id);
+                }
+            }
+        }
+        for ((document, edition), ids) in lapsed {
+            self.report("reviewed_wording", None, || {
+                format!(
+                    "these rules are new or reworded in {document}@{edition}, and were not checked: {}",
+                    ids.join(", ")
+                )
+            });
+        }
+    }
+}
+
+/// The key of each instruction's bucket.
+fn instructions_used(module: &Module) -> BTreeSet<u32> {
+    let bucket = |it: Instruction| match it.extended() {
+        Some((set, number)) => Bucket::Extended(set, number),
+        None => Bucket::Opcode(it.opcode()),
+    };
+    module.instructions().map(|it| bucket(it).key()).collect()
+}
+
+impl Book {
+    fn extension(&self, name: &str) -> Option<Document<'_>> {
+        self.rulebook.document(name).filter(|document| document.origin() == Origin::Extension)
+    }
+
+    /// AMD's extensions define sets under their own names, and some sets are imported with a version number.
+    fn instruction_set(&self, name: &str) -> Option<Document<'_>> {
+        let set = |name: &str| self.rulebook.grammar().set_named(name).map(|set| set.id());
+        let defines_sets = |it: &Document| matches!(it.origin(), Origin::InstructionSet | Origin::Extension);
+        self.rulebook.document(name).filter(defines_sets).or_else(|| {
+            let mut sets = self.rulebook.documents().filter(|it| it.origin() == Origin::InstructionSet);
+            set(name).and_then(|id| sets.find(|document| set(document.name()) == Some(id)))
+        })
+    }
+}
