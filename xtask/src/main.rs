@@ -7,6 +7,7 @@ mod checkout;
 mod corpus;
 mod examples;
 mod generate;
+mod harvest;
 mod list;
 mod mutate;
 mod mutation;
@@ -32,6 +33,8 @@ enum Task {
     Examples(examples::Args),
     /// Regenerate the files that describe the rules: their coverage, their English, and docs/beyond-spirv-val.md
     Generate(generate::Args),
+    /// Build a corpus from current compilers and public packages
+    Harvest(harvest::Args),
     /// List each wording of the rules with its status and check
     List(list::Args),
     /// Compare `--compat` with the spirv-val on PATH on mutants of valid modules
@@ -57,6 +60,7 @@ fn main() -> anyhow::Result<()> {
         Task::Check(args) => check::run(&args),
         Task::Examples(args) => examples::run(&args),
         Task::Generate(args) => generate::run(&args),
+        Task::Harvest(args) => harvest::run(&args),
         Task::Mutate(args) => mutate::run(&args),
         Task::List(args) => list::run(&args),
         Task::Score(args) => score::run(&args),
