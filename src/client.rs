@@ -117,7 +117,7 @@ impl<'a> Client<'a> {
         let modules = batch.iter().map(|(_, bytes)| ("module", "module", bytes.as_slice()));
         let rules =
             self.choices.house_rules.iter().map(|file| ("rules", file.name.as_str(), file.text.as_bytes()));
-        let profile = self.choices.profile_file.iter().map(|text| ("profile", "profile", text.as_bytes()));
+        let profile = self.choices.profile_files.iter().map(|text| ("profile", "profile", text.as_bytes()));
         let mut body = Vec::new();
         for (field, name, bytes) in modules.chain(rules).chain(profile) {
             let name = name.replace(|c: char| c.is_control() || matches!(c, '"' | '\\'), "_");

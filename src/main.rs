@@ -5,6 +5,7 @@ mod client;
 mod commands;
 mod files;
 mod flags;
+mod profiles;
 mod project;
 
 use std::path::Path;

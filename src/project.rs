@@ -77,20 +77,12 @@ impl Project {
     }
 }
 
-/// Adds a flag's value. A profile may be a file, as `FILE` or `FILE#NAME`, which is read now.
+/// Adds a flag's value.
 pub(crate) fn add_value(choices: &mut Choices, name: &str, value: &str, folder: &Path) -> Result<()> {
-    if name != "profile" {
-        return Ok(choices.push(name, value)?);
+    match name {
+        "profile" => crate::profiles::add(choices, value, folder),
+        _ => Ok(choices.push(name, value)?),
     }
-    let is_file = |path: &str| folder.join(path).is_file();
-    let (file, chosen) = match value.rsplit_once('#') {
-        Some((file, chosen)) if !is_file(value) => (Some(file), Some(chosen)),
-        _ if is_file(value) || value.ends_with(".json") || value.contains('/') => (Some(value), None),
-        _ => (None, Some(value)),
-    };
-    choices.profile_file = file.map(|file| files::read_text(&folder.join(file))).transpose()?;
-    choices.remove(name);
-    Ok(chosen.map_or(Ok(()), |chosen| choices.push(name, chosen))?)
 }
 
 pub(crate) fn add_house_rules(choices: &mut Choices, path: &Path) -> Result<()> {

@@ -1,14 +1,15 @@
 //! All that a check may read: one module, its facts, and the selection.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use spirule_spirv::facts::Facts;
 use spirule_spirv::grammar::{Enumerant, InstructionSpec};
 use spirule_spirv::{Assembly, Disassembler, Grammar, Instruction, Module, Version};
 
+use crate::evaluate::frame::Value;
 use crate::footprint::{Footprint, footprints};
-use crate::primitives::LastWalk;
+use crate::primitives::{LastWalk, Usage};
 use crate::rulebook::tables::INSTRUCTION_CELLS;
 use crate::specialize::Folded;
 use crate::validator::Book;
@@ -27,7 +28,6 @@ pub struct Context<'a> {
     pub(crate) assembly: Option<&'a Assembly>,
     /// By the type's row in the facts.
     pub(crate) shapes: Vec<u32>,
-    work_left: Cell<u64>,
     /// Set while house rules run, since nothing else bounds what they do on each instruction.
     pub(crate) meters_terms: Cell<bool>,
     entry_points: OnceCell<Vec<u32>>,
@@ -39,6 +39,9 @@ pub struct Context<'a> {
     folded: OnceCell<Folded>,
     footprints: OnceCell<Vec<Option<Footprint>>>,
     pub(crate) last_walk: LastWalk,
+    pub(crate) usage: Usage,
+    /// See [`Context::remembered`].
+    answers: RefCell<BTreeMap<(&'static str, [usize; 4]), Value>>,
     pub(crate) not_checked: RefCell<BTreeSet<String>>,
 }
 
@@ -61,6 +64,7 @@ impl<'a> Context<'a> {
         book: &'a Book,
     ) -> Self {
         let module = facts.module();
+        facts.budget().renew(limits::work(module.words().len()));
         Self {
             module,
             facts,
@@ -72,7 +76,6 @@ impl<'a> Context<'a> {
             book,
             assembly,
             shapes: [0].into_iter().chain(facts.types().iter().map(shape::of)).collect(),
-            work_left: Cell::new(limits::work(module.words().len())),
             meters_terms: Cell::new(false),
             entry_points: OnceCell::new(),
             graphs: OnceCell::new(),
@@ -81,6 +84,8 @@ impl<'a> Context<'a> {
             folded: OnceCell::new(),
             footprints: OnceCell::new(),
             last_walk: LastWalk::default(),
+            usage: Usage::default(),
+            answers: RefCell::default(),
             not_checked: RefCell::default(),
         }
     }
@@ -150,7 +155,7 @@ impl<'a> Context<'a> {
         *self.footprints.get_or_init(|| footprints(self)).get(self.facts.type_index(id)?)?
     }
 
-    /// Notes a feature or a limit that the module depends on and the profile does not state.
+    /// Notes what the module depends on, and neither the profile nor Vulkan's guarantees state.
     pub fn leave_unchecked(&self, name: &str) {
         if self.profile.is_some() && !self.not_checked.borrow().contains(name) {
             self.not_checked.borrow_mut().insert(name.into());
@@ -186,21 +191,37 @@ impl<'a> Context<'a> {
         self.module.instruction(*graphs[..graphs.partition_point(|&at| at < instruction)].last()?).result()
     }
 
-    /// Takes steps from the work that checks may do; `None` once that is spent.
+    /// The answer to a question that takes a search, which is made only once.
+    pub(crate) fn remembered<const N: usize>(
+        &self,
+        question: &'static str,
+        about: [usize; N],
+        search: impl FnOnce() -> Value,
+    ) -> Value {
+        let about = std::array::from_fn(|at| about.get(at).copied().unwrap_or(0));
+        if let Some(&answer) = self.answers.borrow().get(&(question, about)) {
+            return answer;
+        }
+        let answer = search();
+        self.spend(0)?;
+        self.answers.borrow_mut().insert((question, about), answer);
+        answer
+    }
+
+    /// Takes steps from the budget. `None` once that is spent: the module is then refused, and a pass should return.
     #[inline]
-    pub(crate) fn spend(&self, steps: usize) -> Option<()> {
-        let left = self.work_left.get().saturating_sub(steps as u64);
-        self.work_left.set(left);
-        (left > 0).then_some(())
+    pub fn spend(&self, steps: usize) -> Option<()> {
+        self.facts.budget().spend(steps)
     }
 
-    /// Spends work on the terms of a house rule.
+    /// Spends work on the terms of a check, if it is a house rule. `None` once no check should run any more.
+    #[inline]
     pub(crate) fn meter(&self, terms: usize) -> Option<()> {
-        if self.meters_terms.get() { self.spend(terms) } else { Some(()) }
+        self.spend(if self.meters_terms.get() { terms } else { 0 })
     }
 
-    /// Whether the work was spent. Wording the failures then gets a fresh allowance.
+    /// Whether the work was spent. Wording the failures, and the house rules, then get a fresh allowance.
     pub(crate) fn renew_work(&self) -> bool {
-        self.work_left.replace(limits::work(self.module.words().len())) == 0
+        self.facts.budget().renew(limits::house_rule_work(self.module.words().len())) == 0
     }
 }

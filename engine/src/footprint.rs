@@ -13,6 +13,15 @@ pub(crate) struct Footprint {
     /// With no padding but what offsets and strides ask for.
     pub packed_bytes: u64,
     pub locations: u64,
+    /// One more than the last location of a structure whose members have locations of their own.
+    pub located_end: Option<u64>,
+}
+
+impl Footprint {
+    /// The first place at which it may start, from `offset` on.
+    pub fn aligned(&self, offset: u64) -> u64 {
+        offset.checked_next_multiple_of(self.alignment).unwrap_or(u64::MAX)
+    }
 }
 
 /// By the type's place in the facts. A type that has no size, or only holds such a one, has none.
@@ -30,14 +39,24 @@ fn footprint(context: &Context, known: &[Option<Footprint>], ty: &Type) -> Optio
     if ty.is(Flags::SCALAR | Flags::BUFFER_POINTER) {
         let bytes =
             if ty.is(Flags::POINTER) { 8 } else { u64::from(ty.width().unwrap_or(32).div_ceil(8).max(1)) };
-        return Some(Footprint { bytes, alignment: bytes, packed_bytes: bytes, locations: 1 });
+        return Some(Footprint {
+            bytes,
+            alignment: bytes,
+            packed_bytes: bytes,
+            locations: 1,
+            located_end: None,
+        });
     }
     if let Some(members) = facts.members(id) {
-        let mut whole = Footprint { bytes: 0, alignment: 1, packed_bytes: 0, locations: 0 };
+        let mut whole =
+            Footprint { bytes: 0, alignment: 1, packed_bytes: 0, locations: 0, located_end: None };
+        let mut next_location = None;
         for (&member, index) in members.iter().zip(0..) {
             let part = of(member)?;
             let offset = facts.decoration_value(id, Some(index), decoration::Offset).map(u64::from);
-            let start = offset.or(whole.bytes.checked_next_multiple_of(part.alignment))?;
+            let start = offset.unwrap_or(part.aligned(whole.bytes));
+            let location = facts.decoration_value(id, Some(index), decoration::Location).map(u64::from);
+            next_location = location.or(next_location).map(|start| start.saturating_add(part.locations));
             whole = Footprint {
                 bytes: whole.bytes.max(start.saturating_add(part.bytes)),
                 alignment: whole.alignment.max(part.alignment),
@@ -45,6 +64,7 @@ fn footprint(context: &Context, known: &[Option<Footprint>], ty: &Type) -> Optio
                     .packed_bytes
                     .max(offset.unwrap_or(whole.packed_bytes).saturating_add(part.packed_bytes)),
                 locations: whole.locations.saturating_add(part.locations),
+                located_end: whole.located_end.max(next_location),
             };
         }
         return Some(whole);
@@ -55,7 +75,7 @@ fn footprint(context: &Context, known: &[Option<Footprint>], ty: &Type) -> Optio
     let part = of(ty.element()?)?;
     let count = ty.count().or_else(|| context.specialized(facts.definition(id)?.word(3)))?;
     let stride = facts.decoration_value(id, None, decoration::ArrayStride).map(u64::from);
-    let bytes = stride.or(part.bytes.checked_next_multiple_of(part.alignment))?.saturating_mul(count);
+    let bytes = stride.unwrap_or(part.aligned(part.bytes)).saturating_mul(count);
     let packed_bytes = stride.unwrap_or(part.packed_bytes).saturating_mul(count);
     Some(if ty.is(Flags::VECTOR) {
         let locations = if part.bytes == 8 { count.div_ceil(2) } else { count.div_ceil(4) };
@@ -64,6 +84,7 @@ fn footprint(context: &Context, known: &[Option<Footprint>], ty: &Type) -> Optio
             alignment: part.alignment * count.clamp(1, 4).next_power_of_two(),
             packed_bytes,
             locations,
+            located_end: None,
         }
     } else {
         Footprint {
@@ -71,6 +92,7 @@ fn footprint(context: &Context, known: &[Option<Footprint>], ty: &Type) -> Optio
             alignment: part.alignment,
             packed_bytes,
             locations: part.locations.saturating_mul(count),
+            located_end: None,
         }
     })
 }

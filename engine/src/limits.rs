@@ -1,5 +1,7 @@
 //! The limits on what the engine takes. `docs/limits.md` lists them for users.
 
+pub use spirule_spirv::facts::Cancellation;
+
 /// Bytes in one module, as a binary or as assembly.
 pub const MODULE_BYTES: usize = 128 << 20;
 
@@ -11,6 +13,13 @@ pub const HOUSE_RULE_BYTES: usize = 256 << 10;
 
 /// Terms in all the house rules of one selection, over all the instructions that they run on.
 pub(crate) const HOUSE_RULE_TERMS: usize = 200_000;
+
+/// Device profiles that one module is checked against.
+pub const PROFILES: usize = 16;
+
+/// A device profile with all that it builds on, and the blocks of capabilities that each of those names.
+pub(crate) const PROFILE_LAYERS: usize = 16;
+pub(crate) const PROFILE_BLOCKS: usize = 64;
 
 pub(crate) const STATEMENT_TOKENS: usize = 1000;
 
@@ -27,7 +36,17 @@ pub(crate) const DEFINITION_DEPTH: usize = 10;
 /// Quantifier variables alive at once.
 pub(crate) const VARIABLES: usize = 8;
 
-/// Steps that all quantifiers together, and the terms of house rules, may take on a module of so many words.
+/// Steps that the facts, the native passes and the checks may take on a module of so many words.
 pub(crate) fn work(words: usize) -> u64 {
+    10_000_000 + 50 * words as u64
+}
+
+/// The same for house rules, which pay for each term.
+pub(crate) fn house_rule_work(words: usize) -> u64 {
     10_000_000 + 1000 * words as u64
+}
+
+/// The same for all the validations that it takes to find a module's requirements.
+pub(crate) fn requirements_work(words: usize) -> u64 {
+    50_000_000 + 2000 * words as u64
 }

@@ -12,8 +12,10 @@ use crate::{Choices, Error, Library};
 pub struct Checker {
     library: Arc<Library>,
     devices: Vec<DeviceInfo>,
-    /// One for each device, or without devices, just one.
+    /// One for each device or profile, or without any, just one.
     selections: Vec<Selection>,
+    /// The names of those devices or profiles.
+    names: Vec<String>,
     /// Absent if the choices name something that only the database has.
     embedded: Option<Compiled>,
     ingested: OnceLock<Result<Option<Compiled>, Error>>,
@@ -48,8 +50,8 @@ impl Compiled {
 impl Checker {
     /// With `devices`, a module must fit each of them.
     pub fn new(library: Arc<Library>, choices: &Choices, devices: &[DeviceInfo]) -> Result<Self, Error> {
-        let selection = choices.selection()?;
-        if selection.profile.is_some() && !devices.is_empty() {
+        let (selection, profiles) = (choices.selection()?, choices.profiles()?);
+        if !profiles.is_empty() && !devices.is_empty() {
             return Err(SelectionError::Malformed("`profile` and `device` exclude each other".into()).into());
         }
         let on_device = |device: &DeviceInfo| {
@@ -58,12 +60,20 @@ impl Checker {
             selection.target = selection.target.or(Some(device.target_env.parse()?));
             Ok(selection)
         };
-        let selections = devices.iter().map(on_device).collect::<Result<Vec<_>, SelectionError>>()?;
-        let selections = if devices.is_empty() { vec![selection] } else { selections };
+        let names = devices.iter().map(|device| &*device.name).chain(profiles.iter().map(Profile::name));
+        let names: Vec<_> = names.map(String::from).collect();
+        let on_profile = |profile| {
+            let mut selection = selection.clone();
+            selection.profile = Some(Arc::new(profile));
+            Ok(selection)
+        };
+        let selections = devices.iter().map(on_device).chain(profiles.into_iter().map(on_profile));
+        let selections = selections.collect::<Result<Vec<_>, SelectionError>>()?;
+        let selections = if selections.is_empty() { vec![selection] } else { selections };
         let embedded = Compiled::new(&Rulebook::embedded(), &selections);
         let (ingested, anywhere) = Default::default();
         let mut checker =
-            Self { library, devices: devices.into(), selections, embedded: None, ingested, anywhere };
+            Self { library, devices: devices.into(), selections, names, embedded: None, ingested, anywhere };
         match embedded {
             // An ingested edition may be the one that was current on that day.
             Ok(_) if checker.selections[0].as_of.is_some() && checker.ingested()?.is_some() => {}
@@ -105,7 +115,7 @@ impl Checker {
         Ok(Checked { report: self.merged(self.compiled(true), name, bytes), ingested: true })
     }
 
-    /// One report for all devices. A diagnostic that not all of them draw names its device.
+    /// One report for all devices or profiles. A diagnostic that not all of them draw names its own.
     fn merged(&self, compiled: &Compiled, name: &str, bytes: &[u8]) -> Report {
         let mut reports: Vec<_> =
             compiled.validators.iter().map(|validator| validator.validate(name, bytes)).collect();
@@ -117,10 +127,10 @@ impl Checker {
             .diagnostics
             .retain(|diagnostic| reports.iter().all(|report| report.diagnostics.contains(diagnostic)));
         let common = merged.diagnostics.len();
-        for (report, device) in reports.into_iter().zip(&self.devices) {
+        for (report, device) in reports.into_iter().zip(&self.names) {
             for mut diagnostic in report.diagnostics {
                 if !merged.diagnostics[..common].contains(&diagnostic) {
-                    diagnostic.message = format!("on {}: {}", device.name, diagnostic.message);
+                    diagnostic.message = format!("on {device}: {}", diagnostic.message);
                     merged.diagnostics.push(diagnostic);
                 }
             }

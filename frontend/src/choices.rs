@@ -1,8 +1,6 @@
 //! A selection as a user spells it.
 
-use std::sync::Arc;
-
-use spirule_rules::{Options, Profile, RuleFile, Selection, SelectionError, Severity, Strictness};
+use spirule_rules::{Options, RuleFile, Selection, SelectionError, Severity, Strictness};
 
 /// One flag of `validate`. It is also a key of `spirule.toml`, and with `_` for `-`, a query parameter.
 #[derive(Debug, Clone, Copy)]
@@ -28,7 +26,11 @@ const OWN: [(&str, Arity, &str); 12] = [
     ("spec", Arity::Many("EDITION"), "An edition: 1.6r2 for the core spec, DOCUMENT@EDITION for the rest"),
     ("as-of", Arity::One("YYYY-MM-DD"), "Use the editions that were current on that day"),
     ("extensions", Arity::Many("NAME"), "Allow only these extensions"),
-    ("profile", Arity::One("PROFILE"), "Check the fit with a Vulkan profile"),
+    (
+        "profile",
+        Arity::Many("PROFILE"),
+        "Check the fit with a Vulkan profile, and with each if it is repeated",
+    ),
     ("spec-constant", Arity::Many("ID=VALUE"), "Specialize a constant first"),
     ("compat", Arity::Switch, "Give spirv-val's verdict"),
     ("strict", Arity::Switch, "Make every breach of a sentence an error"),
@@ -56,8 +58,8 @@ pub fn parameters() -> impl Iterator<Item = Parameter> {
 pub struct Choices {
     values: Vec<(&'static str, String)>,
     pub house_rules: Vec<RuleFile>,
-    /// A Vulkan Profiles file. The `profile` parameter then picks one of its profiles.
-    pub profile_file: Option<String>,
+    /// Vulkan Profiles files. See [`Choices::profiles`].
+    pub profile_files: Vec<String>,
 }
 
 fn malformed(name: &str, expected: &str, value: &str) -> SelectionError {
@@ -89,6 +91,8 @@ impl Choices {
             Arity::Switch if !Self::switch(name, value)? => {}
             Arity::Switch => self.values.push((name, "true".into())),
             Arity::One(_) => self.values.push((name, value.into())),
+            // The names that `vulkaninfo` gives have commas in them.
+            Arity::Many(_) if name == "profile" => self.values.push((name, value.into())),
             Arity::Many(_) => self.values.extend(value.split(',').map(|value| (name, value.trim().into()))),
         }
         Ok(())
@@ -115,17 +119,13 @@ impl Choices {
         self.values().find(|(known, _)| *known == name).map(|(_, value)| value)
     }
 
+    /// All but the profiles, each of which makes a selection of its own.
     pub fn selection(&self) -> Result<Selection, SelectionError> {
         if self.get("compat").is_some() && self.get("strict").is_some() {
             return Err(SelectionError::Malformed("`compat` and `strict` exclude each other".into()));
         }
         let mut selection = Selection::default();
         selection.house_rules.clone_from(&self.house_rules);
-        selection.profile = match (&self.profile_file, self.get("profile")) {
-            (Some(file), name) => Some(Arc::new(Profile::parse(file, name)?)),
-            (None, Some(name)) => Some(Arc::new(Profile::named(name)?)),
-            (None, None) => None,
-        };
         for (name, value) in self.values() {
             match name {
                 "target-env" => selection.target = Some(value.parse()?),

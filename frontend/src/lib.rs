@@ -8,6 +8,7 @@
 mod checker;
 mod choices;
 mod library;
+mod profiles;
 
 pub use checker::{Checked, Checker};
 pub use choices::{Arity, Choices, Parameter, parameters};

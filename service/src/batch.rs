@@ -14,7 +14,7 @@ use crate::problem::Problem;
 pub(crate) struct Batch(pub Vec<(String, Bytes)>);
 
 impl Batch {
-    /// Takes the modules from a body's parts, and puts its house rules and its profile in `choices`.
+    /// Takes the modules from a body's parts, and puts its house rules and its profiles in `choices`.
     pub fn new(
         app: &App,
         parts: Vec<Part>,
@@ -29,7 +29,7 @@ impl Batch {
                     let text = part.text(limits::HOUSE_RULE_BYTES)?;
                     choices.house_rules.push(RuleFile { name: part.file_name.unwrap_or(part.field), text });
                 }
-                "profile" => choices.profile_file = Some(part.text(PROFILE_BYTES)?),
+                "profile" => choices.profile_files.push(part.text(PROFILE_BYTES)?),
                 // `curl -F file=@a.spv` plainly sends a module too.
                 _ => match part.file_name {
                     Some(name) => modules.push((name, part.bytes)),
@@ -60,6 +60,9 @@ impl Batch {
         let mut room = DIAGNOSTICS_PER_REQUEST;
         let reports = self.0.iter().map(|(name, bytes)| {
             let mut checked = checker.validate(name, bytes)?;
+            if limits::Cancellation::is_thread_cancelled() {
+                return Err(Problem::bad_request("the client has left"));
+            }
             let report = &mut checked.report;
             report.omitted += report.diagnostics.len().saturating_sub(room);
             report.diagnostics.truncate(room);

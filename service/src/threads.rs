@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
+use spirule_rules::limits::Cancellation;
 use tokio::sync::{Semaphore, oneshot};
 
 use crate::problem::Problem;
@@ -62,6 +63,15 @@ impl Queue {
     }
 }
 
+/// Whoever waits for a job. A request's future is dropped when its client hangs up, and this with it.
+struct Caller(Cancellation);
+
+impl Drop for Caller {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
 /// Dropping it ends the threads.
 pub(crate) struct Threads {
     queue: Arc<Queue>,
@@ -91,15 +101,18 @@ impl Threads {
         self.places.available_permits() > 0
     }
 
-    /// Sheds the work if the queue is full. Work whose caller has left is not begun.
+    /// Sheds the work if the queue is full. Work whose caller has left is not begun, or is cut short.
     pub async fn run<T: Send + 'static>(
         &self,
         work: impl FnOnce() -> Result<T, Problem> + Send + 'static,
     ) -> Result<T, Problem> {
         let place = self.places.clone().try_acquire_owned().map_err(|_| Problem::overloaded())?;
         let (reply, answer) = oneshot::channel();
+        let caller = Caller(Cancellation::default());
+        let cancellation = caller.0.clone();
         let job = move || {
             if !reply.is_closed() {
+                cancellation.watch();
                 let outcome = catch_unwind(AssertUnwindSafe(work));
                 // Before the answer, so that the caller's next request finds its place free.
                 drop(place);
@@ -124,6 +137,23 @@ mod tests {
         let threads = Threads::start(1, 0).unwrap();
         assert_eq!(threads.run::<()>(|| panic!("on purpose")).await.unwrap_err().status, 500);
         assert_eq!(threads.run(|| Ok(7)).await.unwrap(), 7);
+    }
+
+    #[tokio::test]
+    async fn work_sees_that_its_caller_has_left() {
+        let threads = Threads::start(1, 1).unwrap();
+        let (begun, witness) = mpsc::channel();
+        let mut endless = Box::pin(threads.run(move || {
+            begun.send(()).unwrap();
+            while !Cancellation::is_thread_cancelled() {
+                std::thread::yield_now();
+            }
+            Ok(())
+        }));
+        assert!((&mut endless).now_or_never().is_none());
+        witness.recv().unwrap();
+        drop(endless);
+        assert!(!threads.run(|| Ok(Cancellation::is_thread_cancelled())).await.unwrap());
     }
 
     #[tokio::test]

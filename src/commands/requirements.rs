@@ -26,9 +26,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
-    let selection = args.selection.over(Choices::default())?.selection()?;
+    let choices = args.selection.over(Choices::default())?;
+    let selection = choices.selection()?;
     ensure!(
-        selection.profile.is_none(),
+        choices.profiles()?.is_empty(),
         "`requirements` takes no profile; `validate --profile` checks the fit with one"
     );
     let (library, input) = (args.database.library()?, files::read(&args.module)?);

@@ -21,6 +21,10 @@ impl SelectionFlags {
                 "compat" => choices.remove("strict"),
                 "strict" => choices.remove("compat"),
                 "extensions" | "spec" => choices.remove(name),
+                "profile" => {
+                    choices.remove(name);
+                    choices.profile_files.clear();
+                }
                 _ => {}
             }
         }

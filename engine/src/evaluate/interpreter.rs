@@ -2,6 +2,7 @@
 
 use super::code::{Argument, Node, access, operation, tag};
 use super::frame::{Frame, Value, connect, item, word};
+use super::long_lists::{self, LONG, reads_only_item};
 use crate::language::syntax::{Operator, Quantifier};
 use crate::primitives::{self, Body};
 use crate::rulebook::tables::{Span, Tables};
@@ -24,7 +25,9 @@ impl Interpreter<'_> {
     }
 
     fn node(self, frame: &mut Frame, node: Node) -> Value {
-        frame.context.meter(1)?;
+        if frame.context.meters_terms.get() {
+            frame.context.spend(1)?;
+        }
         let Node { operation, variant, a, b, c } = node;
         match operation {
             operation::WIDE_CONSTANT => Some(node.wide()),
@@ -52,7 +55,14 @@ impl Interpreter<'_> {
             operation::INDEX => item(self.list(frame, a)?, word(self.value(frame, b))? as usize),
             operation::QUANTIFIED => {
                 let (quantifier, items) = (Quantifier::ALL[usize::from(variant)], self.list(frame, a)?);
-                frame.quantify(quantifier, items, c.0 as usize, |frame| self.value(frame, b))
+                let answer = |frame: &mut Frame| {
+                    frame.quantify(quantifier, items, c.0 as usize, |it| self.value(it, b))
+                };
+                if items.len() <= LONG || !reads_only_item(self.0, b, c.0) {
+                    return answer(frame);
+                }
+                let question = [std::ptr::from_ref(self.0).addr() + usize::from(variant), b.0 as usize];
+                long_lists::remembered(frame, question, items, || answer(&mut frame.clone()))
             }
             _ => self.call(frame, node),
         }

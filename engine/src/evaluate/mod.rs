@@ -6,6 +6,7 @@
 pub(crate) mod code;
 pub(crate) mod frame;
 pub(crate) mod interpreter;
+mod long_lists;
 pub(crate) mod naive;
 pub mod sieve;
 mod translate;

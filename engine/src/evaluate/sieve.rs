@@ -2,6 +2,7 @@
 
 use super::code::access;
 pub use super::frame::{Frame, Value, item, word};
+use super::long_lists::{self, LONG};
 pub use crate::language::syntax::Operator;
 use crate::limits;
 use crate::primitives::{self, Body};
@@ -91,6 +92,22 @@ pub fn find(
         position += 1;
     }
     Some(false)
+}
+
+/// [`find`], where `holds` reads only the item. `question` tells it from all other such conditions.
+#[inline]
+pub fn find_once(
+    frame: &Frame,
+    list: List,
+    variables: Variables,
+    (slot, question): (usize, usize),
+    holds: impl FnMut(&Variables) -> bool,
+) -> Option<bool> {
+    if list?.len() <= LONG {
+        return find(frame, list, variables, slot, holds);
+    }
+    let answer = || find(frame, list, variables, slot, holds).map(i64::from);
+    Some(long_lists::remembered(frame, [0, question], list?, answer)? == 1)
 }
 
 #[inline]

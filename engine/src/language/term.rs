@@ -214,3 +214,35 @@ pub(crate) fn has(mask: &Term, bits: u32, english: &str) -> Term {
     let value = binary(Operator::NotEqual, binary(Operator::BitAnd, mask.clone(), number(bits)), number(0));
     described(format!("{{0}} has {english}"), mask, value)
 }
+
+impl Typed {
+    /// Whether its value may differ for two entry points of one kind in the variable `slot`, or their positions.
+    pub fn tells_apart(&self, slot: usize) -> bool {
+        let is_item = |term: &Term| matches!(term.form, Form::Variable { slot: its, .. } if its == slot);
+        match &self.form {
+            Form::Variable { slot: its, .. } => [slot, slot + 1].contains(its),
+            Form::Call(primitive, arguments)
+                if primitives::reads_only_kind(primitive) && is_item(&arguments[0]) =>
+            {
+                arguments[1..].iter().any(|argument| argument.tells_apart(slot))
+            }
+            form => form.children().iter().any(|child| child.tells_apart(slot)),
+        }
+    }
+}
+
+/// The list with all its entry points, where it would name one of each kind.
+pub(crate) fn whole_list(list: &Term) -> Term {
+    let form = match &list.form {
+        Form::Call(primitive, arguments) => {
+            Form::Call(primitives::whole_list(primitive).unwrap_or(primitive), arguments.clone())
+        }
+        Form::Described { english, arguments, value } => Form::Described {
+            english: english.clone(),
+            arguments: arguments.clone(),
+            value: whole_list(value),
+        },
+        _ => return list.clone(),
+    };
+    form.shaped(list.of, list.is_list)
+}

@@ -231,6 +231,7 @@ impl<'a> Typer<'a> {
         let body = self.with_item(item, position, list.of, |typer| typer.expecting(body, wanted))?;
         let of =
             if matches!(quantifier, Quantifier::All | Quantifier::Any) { Type::Truth } else { Type::Integer };
+        let list = if of == Type::Integer || body.tells_apart(slot) { term::whole_list(&list) } else { list };
         Ok(Form::Quantified { quantifier, name: item.into(), slot, list, body }.typed(of))
     }
 

@@ -9,6 +9,7 @@ use crate::profile::{SHAPES, Shape};
 primitives! {
     feature(text) -> truth, "the device has {0}", Named(|f, name, _| known(f.context.feature(name)?));
     limit(text) -> int, "the device's {0}", Named(|f, name, _| f.context.limit(name));
+    not_checked(text) -> truth, "the device has {0} that fit", Named(|f, name, _| f.context.stated(name, None));
     device_version() -> version, "the device's Vulkan version", Value(|f, _| known(f.context.profile?.api_version()));
     has_stage(text, ExecutionModel) -> truth, "the device has {1} among its {0}", Named(has_stage);
 

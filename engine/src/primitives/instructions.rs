@@ -1,7 +1,7 @@
 //! Primitives on instructions and where they stand.
 
 use spirule_spirv::facts::{IdFacts, IdKind};
-use spirule_spirv::{Instruction, TypeFlags, op};
+use spirule_spirv::{Instruction, TypeFlags};
 
 use super::{known, maybe, primitives};
 use crate::evaluate::frame::{Frame, Value};
@@ -32,12 +32,9 @@ primitives! {
     });
     graph() -> id, "the enclosing graph", Value(|f, _| maybe(f.context.graph_of(f.instruction?.index())));
     pointer_operand() -> id, "the first operand that points outside PhysicalStorageBuffer", Value(pointer_operand);
-    base_pointer(id) -> id, "the pointer that {0} is derived from", Value(base_pointer);
+    base_pointer(id) -> id, "the pointer that {0} is derived from", Value(|f, [x, ..]| maybe(f.facts.base_pointer(x)));
 
-    entries() -> instruction, "the entry points that use it", List(|f, _| entries(f));
     entry_points() -> instruction, "the module's entry points", List(|f, _| Some(f.context.entry_points()));
-    entries_of(id) -> instruction, "the entry points that use {0}", List(entries_of);
-    accessors(id) -> instruction, "the entry points that statically use {0}", List(|f, x| Some(f.facts.entry_points_accessing(x)));
     entry_point(id) -> truth, "{0} is an entry point", Value(|f, [x, ..]| f.ids.get(x).and(known(f.facts.is_entry_point(x))));
     entry_point_count() -> int, "the number of entry points", Value(|f, _| maybe(Some(f.facts.entry_points().len())));
     model(instruction) -> ExecutionModel, "the execution model of {0}", Value(|f, [e, ..]| known(f.facts.entry_point(e)?.model));
@@ -88,53 +85,4 @@ fn pointer_operand(frame: &Frame, _: [u32; 3]) -> Value {
         frame.ids.get(id).is_some_and(IdFacts::is_object) && frame.ids.ty(id).is(TypeFlags::OTHER_POINTER)
     };
     maybe(frame.instruction?.used_ids().find(points))
-}
-
-/// What is left of a pointer under its access chains and copies.
-fn base_pointer(frame: &Frame, [mut pointer, ..]: [u32; 3]) -> Value {
-    /// Real chains are a few long. Following longer ones at each use would be quadratic.
-    const LONGEST_CHAIN: usize = 64;
-    for _ in 0..LONGEST_CHAIN {
-        let definition = frame.module.definition(pointer)?;
-        pointer = match definition.opcode() {
-            op::AccessChain
-            | op::InBoundsAccessChain
-            | op::PtrAccessChain
-            | op::InBoundsPtrAccessChain
-            | op::CopyObject => definition.word(3),
-            op::UntypedAccessChainKHR..=op::UntypedInBoundsPtrAccessChainKHR
-                if definition.name().contains("AccessChain") =>
-            {
-                definition.word(4)
-            }
-            _ => return known(pointer),
-        };
-    }
-    None
-}
-
-fn entries<'a>(frame: &Frame<'a>) -> Option<&'a [u32]> {
-    let (facts, instruction) = (frame.facts, frame.instruction?);
-    if let [Some(target), _, variable, _] = frame.subject() {
-        return entries_of(frame, variable.unwrap_or(target));
-    }
-    match instruction.opcode() {
-        op::EntryPoint => {
-            Some(std::slice::from_ref(&facts.entry_point(instruction.index() as u32)?.instruction))
-        }
-        op::ExecutionMode | op::ExecutionModeId => entries_of(frame, instruction.word(1)),
-        _ => match facts.function_of(instruction.index()) {
-            Some(function) => Some(facts.entry_points_reaching(function)),
-            None => entries_of(frame, instruction.result()?),
-        },
-    }
-}
-
-fn entries_of<'a>(frame: &Frame<'a>, id: u32) -> Option<&'a [u32]> {
-    let facts = frame.facts;
-    let function = facts.function_of(frame.ids.definition_index(id)?);
-    Some(
-        function
-            .map_or_else(|| facts.entry_points_using(id), |function| facts.entry_points_reaching(function)),
-    )
 }

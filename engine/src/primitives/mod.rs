@@ -5,15 +5,20 @@
 mod annotations;
 mod declarations;
 mod device;
+mod entries;
 mod instructions;
 mod pipeline;
+mod resources;
 mod searches;
 mod selection;
 mod sets;
 mod types;
+mod usage;
 
+pub(crate) use entries::{reads_only_kind, whole_list};
 pub(crate) use searches::LastWalk;
 use spirule_spirv::facts::TypeFlags;
+pub(crate) use usage::Usage;
 
 use crate::evaluate::frame::{Frame, Value};
 
@@ -57,6 +62,9 @@ use primitives;
 /// The first few tables hold only look-ups.
 const LOOK_UP_TABLES: u16 = 5;
 
+/// The first two are about the selection and the module as a whole.
+const MODULE_TABLES: u16 = 2;
+
 const TABLES: &[&[Primitive]] = &[
     selection::TABLE,
     declarations::TABLE,
@@ -64,7 +72,9 @@ const TABLES: &[&[Primitive]] = &[
     instructions::TABLE,
     annotations::TABLE,
     searches::TABLE,
+    entries::TABLE,
     pipeline::TABLE,
+    resources::TABLE,
     sets::TABLE,
     device::TABLE,
 ];
@@ -96,6 +106,12 @@ pub(crate) fn index_of(primitive: &Primitive) -> u16 {
 /// Whether it takes so little time that it needs no guard.
 pub(crate) fn is_look_up(index: u16) -> bool {
     index >> 8 < LOOK_UP_TABLES && matches!(at(index).body, Body::Value(_))
+}
+
+/// Whether its value may depend on the instruction being checked, beside its arguments.
+pub(crate) fn reads_instruction(index: u16) -> bool {
+    let is_of_module = index >> 8 < MODULE_TABLES;
+    at(index).parameters.is_empty() && !is_of_module || at(index).name == "extended_number"
 }
 
 pub(crate) const fn at(index: u16) -> &'static Primitive {

@@ -1,12 +1,13 @@
 //! Primitives on the module as a pipeline takes it, with each specialization constant at its default.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
-use spirule_spirv::facts::{EntryPoint, TypeFlags as Flags};
+use spirule_spirv::facts::{BuiltInUse, Facts, TypeFlags as Flags};
 use spirule_spirv::{
     built_in, decoration, execution_mode as mode, execution_model as model, op, storage_class,
 };
 
+use super::usage::{Variables, measured};
 use super::{known, maybe, primitives};
 use crate::evaluate::frame::{Frame, Value};
 use crate::specialize::constituents;
@@ -15,7 +16,7 @@ primitives! {
     specialized(id) -> int, "the value of {0}", Value(|f, [x, ..]| number(f.context.specialized(x)?));
     least_component(id) -> int, "the least component of {0}", Value(|f, [x, ..]| components(f, x)?.into_iter().min());
     greatest_component(id) -> int, "the greatest component of {0}", Value(|f, [x, ..]| components(f, x)?.into_iter().max());
-    packed_size(id) -> int, "the size of {0} in bytes", Value(|f, [x, ..]| number(f.context.footprint(x)?.packed_bytes));
+    packed_size(id) -> int, "the size of {0} in bytes", Value(|f, [x, ..]| size(f.context.footprint(x)?.packed_bytes));
     workgroup_size(instruction, int) -> int, "the workgroup size in dimension {1}", Value(|f, [e, axis, _]| workgroup_size(f, e, axis, |id| number(f.context.specialized(id)?)));
     fixed_workgroup_size(instruction, int) -> int, "the workgroup size in dimension {1}, unless it is specialized", Value(|f, [e, axis, _]| {
         workgroup_size(f, e, axis, |id| maybe(f.facts.constant_value(id)))
@@ -24,12 +25,14 @@ primitives! {
     locations(instruction, StorageClass) -> int, "the number of {1} locations", Value(locations);
     stream_size(instruction) -> int, "the most bytes that one vertex stream captures", Value(stream_size);
     stream_count(instruction) -> int, "the number of vertex streams emitted to", Value(stream_count);
-    written_resources(instruction) -> int, "the number of writable storage resources", Value(written_resources);
+    attachments(instruction) -> int, "the number of color attachments", Value(attachments);
     built_in_count(instruction, BuiltIn) -> int, "the number of {1} built-ins in the interface of {0}", Value(|f, [e, name, _]| {
-        let (interface, all) = (f.facts.entry_point(e)?.interface(f.module), f.facts.built_ins());
-        f.context.spend(all.len())?;
-        let named = all.iter().filter(|used| used.built_in == name).filter_map(|used| used.variable);
-        maybe(Some(named.filter(|id| f.context.spend(interface.len()).is_some() && interface.contains(id)).count()))
+        maybe(Some(listed_built_ins(f, e, name)?.len()))
+    });
+    built_in_length(instruction, BuiltIn, StorageClass) -> int, "the length of the {1} array in {2}", Value(built_in_length);
+    has_instruction(text) -> truth, "the module has an {0}", Named(|f, name, _| {
+        let opcode = f.context.grammar.instruction_named(name)?.opcode();
+        f.context.remembered("has an instruction", [opcode.into()], || known(f.module.representatives().any(|it| it.opcode() == opcode)))
     });
     has_float_mode(instruction, ExecutionMode, int) -> truth, "{0} has {1} for {2}-bit floats", Value(|f, [e, mode, width]| {
         let mut modes = f.facts.execution_modes(f.facts.entry_point(e)?.function);
@@ -38,12 +41,27 @@ primitives! {
     });
     float_operands(instruction, int) -> int, "the number of {1}-bit floating-point operands of {0}", Value(|f, [i, width, _]| {
         let is_that_wide = |id: &u32| f.ids.ty(*id).is(Flags::FLOAT) && f.ids.ty(*id).width() == Some(width);
+        f.context.spend(f.context.instruction(i)?.words().len())?;
         maybe(Some(f.context.instruction(i)?.used_ids().filter(is_that_wide).count()))
     });
 }
 
 fn number(value: u64) -> Value {
     Some(value.try_into().unwrap_or(i64::MAX))
+}
+
+/// A size that is past every limit stops growing, so that checks can add and multiply it without overflow.
+pub(super) fn size(value: u64) -> Value {
+    number(value.min(1 << 60))
+}
+
+/// The length of an array.
+pub(super) fn specialized_count(frame: &Frame, array: u32) -> Option<u64> {
+    frame
+        .facts
+        .ty(array)
+        .count()
+        .or_else(|| frame.context.specialized(frame.facts.definition(array)?.word(3)))
 }
 
 /// The scalars of a constant that is a scalar, a vector, or an array of vectors.
@@ -62,60 +80,69 @@ fn components(frame: &Frame, id: u32) -> Option<Vec<i64>> {
 fn workgroup_size(frame: &Frame, entry: u32, axis: u32, value: impl Fn(u32) -> Value) -> Value {
     let (facts, axis) = (frame.facts, axis as usize);
     let function = facts.entry_point(entry)?.function;
-    frame.context.spend(facts.built_ins().len())?;
-    let mut sizes = facts.built_ins().iter().filter(|used| used.built_in == built_in::WorkgroupSize);
-    let ids = sizes.find_map(|used| constituents(facts, used.decoration.target()));
+    // Those that are no variables come first.
+    let constant = facts.uses_of_built_in(built_in::WorkgroupSize).first();
+    let ids = constant.and_then(|used| constituents(facts, used.decoration.target()));
     match ids.or_else(|| Some(facts.execution_mode(function, mode::LocalSizeId)?.words_from(3))) {
         Some(ids) => value(*ids.get(axis)?),
         None => known(*facts.execution_mode(function, mode::LocalSize)?.words_from(3).get(axis)?),
     }
 }
 
-fn call_tree(frame: &Frame, entry: &EntryPoint) -> Option<HashSet<u32>> {
-    let facts = frame.facts;
-    let (mut seen, mut open) = (HashSet::new(), vec![facts.function_with_id(entry.function)?]);
-    while let Some(function) = open.pop() {
-        frame.context.spend(1)?;
-        if seen.insert(function) {
-            open.extend(facts.call_graph().edges(function));
-        }
-    }
-    Some(seen)
-}
-
-/// The global variables that an entry point lists or uses, in the order of their ids.
-fn variables(frame: &Frame, entry: u32, wanted: impl Fn(u32) -> bool) -> Option<Vec<u32>> {
-    let (facts, entry) = (frame.facts, frame.facts.entry_point(entry)?);
-    let used = call_tree(frame, entry)?.into_iter().map(|function| facts.globals_used_by(function));
-    let mut ids = BTreeSet::new();
-    for list in used.chain([entry.interface(frame.module)]) {
-        frame.context.spend(list.len())?;
-        ids.extend(list.iter().filter(|&&id| facts.ty(id).storage_class().is_some_and(&wanted)));
-    }
-    Some(ids.into_iter().collect())
-}
-
 /// Blocks alias each other, and other variables follow one another. One of unknown size counts for nothing.
 fn memory_size(frame: &Frame, [entry, class, _]: [u32; 3]) -> Value {
-    let (facts, mut end) = (frame.facts, 0u64);
-    for ty in variables(frame, entry, |its| its == class)?.into_iter().filter_map(|id| facts.data_type(id)) {
-        let Some(footprint) = frame.context.footprint(ty) else { continue };
-        let start = if facts.ty(ty).is(Flags::BLOCK) {
-            0
-        } else {
-            end.checked_next_multiple_of(footprint.alignment)?
-        };
-        end = end.max(start.saturating_add(footprint.bytes));
+    let facts = frame.facts;
+    measured(frame, entry, Variables { classes: &[class], with_listed: true }, "memory", |variables| {
+        let mut end = 0u64;
+        for ty in variables.iter().filter_map(|&id| facts.data_type(id)) {
+            let Some(footprint) = frame.context.footprint(ty) else { continue };
+            let start = if facts.ty(ty).is(Flags::BLOCK) { 0 } else { footprint.aligned(end) };
+            end = end.max(start.saturating_add(footprint.bytes));
+        }
+        size(end)
+    })
+}
+
+/// The variables of a storage class in an entry point's interface, each once.
+fn listed(frame: &Frame, entry: u32, wanted: impl Fn(u32) -> bool) -> Option<Vec<u32>> {
+    let mut ids = frame.facts.entry_point(entry)?.interface(frame.module).to_vec();
+    frame.context.spend(ids.len())?;
+    ids.retain(|&id| frame.facts.ty(id).storage_class().is_some_and(&wanted));
+    ids.sort_unstable();
+    ids.dedup();
+    Some(ids)
+}
+
+fn listed_built_ins<'a>(frame: &Frame<'a>, entry: u32, name: u32) -> Option<Vec<&'a BuiltInUse>> {
+    let (all, mut found) = (frame.facts.uses_of_built_in(name), Vec::new());
+    for id in listed(frame, entry, |_| true)? {
+        let rest = all[all.partition_point(|used| used.variable < Some(id))..].iter();
+        found.extend(rest.take_while(|used| used.variable == Some(id)));
     }
-    number(end)
+    frame.context.spend(found.len())?;
+    Some(found)
+}
+
+/// Without the arrays over vertices and views. It is 0 if the interface lacks the built-in.
+fn built_in_length(frame: &Frame, [entry, name, class]: [u32; 3]) -> Value {
+    let facts = frame.facts;
+    let length = |used: &BuiltInUse| {
+        let element = |ty| facts.ty(ty).element().filter(|&element| facts.ty(element).is(Flags::ARRAY));
+        let array =
+            used.data_type.filter(|_| facts.ty(used.variable.unwrap_or(0)).storage_class() == Some(class))?;
+        specialized_count(
+            frame,
+            Some(element(array).unwrap_or(array)).filter(|&ty| facts.ty(ty).is(Flags::ARRAY))?,
+        )
+    };
+    size(listed_built_ins(frame, entry, name)?.into_iter().filter_map(length).max().unwrap_or(0))
 }
 
 /// One more than the last location of the stage's inputs or outputs.
 fn locations(frame: &Frame, [entry, class, _]: [u32; 3]) -> Value {
     let (facts, is_input) = (frame.facts, class == storage_class::Input);
     let stage = facts.entry_point(entry)?.model;
-    let mut end = 0u64;
-    for variable in variables(frame, entry, |its| its == class)? {
+    let end = |variable| {
         let has = |decoration| facts.is_decorated(variable, decoration);
         let is_arrayed = match stage {
             model::TessellationControl => !has(decoration::Patch),
@@ -123,78 +150,68 @@ fn locations(frame: &Frame, [entry, class, _]: [u32; 3]) -> Value {
             model::MeshEXT | model::MeshNV => !is_input,
             _ => has(decoration::PerVertexKHR),
         };
-        let declared = facts.data_type(variable)?;
-        let ty = facts.ty(declared).element().filter(|_| is_arrayed && facts.ty(declared).is(Flags::ARRAY));
-        let ty = ty.unwrap_or(declared);
-        let mut next = facts.decoration_value(variable, None, decoration::Location).map(u64::from);
-        let whole = [ty];
-        for (&part, member) in facts.members(ty).unwrap_or(&whole).iter().zip(0..) {
-            frame.context.spend(1)?;
-            let start =
-                facts.decoration_value(ty, Some(member), decoration::Location).map(u64::from).or(next);
-            next = start
-                .zip(frame.context.footprint(part))
-                .map(|(start, it)| start.saturating_add(it.locations));
-            end = end.max(next.unwrap_or(0));
-        }
+        let ty = under_array(facts, facts.data_type(variable)?, is_arrayed);
+        let footprint = frame.context.footprint(under_array(facts, ty, has(decoration::PerViewNV)))?;
+        let start = facts.decoration_value(variable, None, decoration::Location);
+        footprint.located_end.or(start.map(|start| footprint.locations.saturating_add(start.into())))
+    };
+    size(listed(frame, entry, |its| its == class)?.into_iter().filter_map(end).max().unwrap_or(0))
+}
+
+fn under_array(facts: &Facts, ty: u32, is_arrayed: bool) -> u32 {
+    facts.ty(ty).element().filter(|_| is_arrayed && facts.ty(ty).is(Flags::ARRAY)).unwrap_or(ty)
+}
+
+/// The locations that a fragment shader's outputs take, without the gaps between them.
+fn attachments(frame: &Frame, [entry, ..]: [u32; 3]) -> Value {
+    let facts = frame.facts;
+    let run = |variable| {
+        let start = u64::from(facts.decoration_value(variable, None, decoration::Location)?);
+        Some((start, start.saturating_add(frame.context.footprint(facts.data_type(variable)?)?.locations)))
+    };
+    let outputs = listed(frame, entry, |class| class == storage_class::Output)?;
+    let (mut count, mut reached) = (0, 0);
+    for (start, end) in outputs.into_iter().filter_map(run).collect::<BTreeSet<_>>() {
+        count += end.saturating_sub(start.max(reached));
+        reached = end.max(reached);
     }
-    number(end)
+    size(count)
 }
 
 /// Each stream captures, for each of its buffers, up to the end of the last output in it.
 fn stream_size(frame: &Frame, [entry, ..]: [u32; 3]) -> Value {
     let facts = frame.facts;
-    let mut ends = std::collections::BTreeMap::<(u32, u32), u64>::new();
-    for variable in variables(frame, entry, |class| class == storage_class::Output)? {
+    let mut ends = BTreeMap::<(u32, u32), u64>::new();
+    for variable in listed(frame, entry, |class| class == storage_class::Output)? {
         let value = |decoration| facts.decoration_value(variable, None, decoration);
         let Some(buffer) = value(decoration::XfbBuffer) else { continue };
-        let size = frame.context.footprint(facts.data_type(variable)?)?.packed_bytes;
+        let bytes = frame.context.footprint(facts.data_type(variable)?)?.packed_bytes;
         let end = ends.entry((value(decoration::Stream).unwrap_or(0), buffer)).or_default();
-        *end = size.saturating_add(value(decoration::Offset).unwrap_or(0).into()).max(*end);
+        *end = bytes.saturating_add(value(decoration::Offset).unwrap_or(0).into()).max(*end);
     }
     let ends: Vec<_> = ends.into_iter().collect();
     let total = |buffers: &[(_, u64)]| buffers.iter().fold(0u64, |sum, (_, end)| sum.saturating_add(*end));
-    number(ends.chunk_by(|a, b| a.0.0 == b.0.0).map(total).max().unwrap_or(0))
+    size(ends.chunk_by(|a, b| a.0.0 == b.0.0).map(total).max().unwrap_or(0))
 }
 
 fn stream_count(frame: &Frame, [entry, ..]: [u32; 3]) -> Value {
-    let (facts, mut streams) = (frame.facts, HashSet::new());
-    for function in call_tree(frame, facts.entry_point(entry)?)? {
-        let body = facts.functions()[function as usize].instructions.clone();
-        frame.context.spend(body.len())?;
-        streams.extend(frame.module.instructions_in(body).filter_map(|it| match it.opcode() {
-            op::EmitVertex => Some(0),
-            op::EmitStreamVertex => frame.context.specialized(it.word(1)),
-            _ => None,
-        }));
-    }
-    maybe(Some(streams.len()))
-}
-
-/// Storage buffers, images and tensors that no `NonWritable` covers. An array counts once.
-fn written_resources(frame: &Frame, [entry, ..]: [u32; 3]) -> Value {
-    use storage_class::{StorageBuffer, Uniform, UniformConstant};
-    let (facts, mut count) = (frame.facts, 0);
-    for variable in
-        variables(frame, entry, |class| [StorageBuffer, Uniform, UniformConstant].contains(&class))?
-    {
-        let Some(ty) = facts.data_type(variable).and_then(|ty| facts.ty(ty).innermost()) else { continue };
-        let definition = facts.definition(ty)?;
-        let is_writable = if let Some(members) = facts.members(ty) {
-            frame.context.spend(members.len())?;
-            let is_open = |member| facts.decoration(ty, Some(member), decoration::NonWritable).is_none();
-            let is_storage =
-                facts.ty(variable).storage_class()? == StorageBuffer || facts.ty(ty).is(Flags::BUFFER_BLOCK);
-            is_storage && (0..members.len() as u32).any(is_open)
-        } else {
-            let is_attachment = matches!(
-                definition.word(3),
-                spirule_spirv::dim::SubpassData | spirule_spirv::dim::TileImageDataEXT
-            );
-            facts.ty(ty).is(Flags::TENSOR)
-                || definition.opcode() == op::TypeImage && definition.word(7) == 2 && !is_attachment
-        };
-        count += u32::from(is_writable && !facts.is_decorated(variable, decoration::NonWritable));
-    }
-    known(count)
+    let (facts, root) =
+        (frame.facts, frame.facts.function_with_id(frame.facts.entry_point(entry)?.function)?);
+    frame.context.remembered("streams", [root as usize], || {
+        let (mut streams, mut seen, mut open) = (BTreeSet::new(), BTreeSet::new(), vec![root]);
+        while let Some(function) = open.pop() {
+            if !seen.insert(function) {
+                continue;
+            }
+            let body = facts.functions()[function as usize].instructions.clone();
+            frame.context.spend(Facts::SORTING * body.len())?;
+            open.extend(facts.call_graph().edges(function));
+            streams.extend(frame.module.instructions_in(body).filter_map(|it| match it.opcode() {
+                op::EmitVertex => Some(0),
+                op::EmitStreamVertex => frame.context.specialized(it.word(1)),
+                _ => None,
+            }));
+        }
+        maybe(Some(streams.len()))
+    })
 }

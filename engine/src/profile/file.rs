@@ -2,28 +2,77 @@
 
 use serde_json::Value;
 
-use super::{Fact, Profile, SHAPES, Shape, parse_version};
+use super::bundle::{Find, Layer, layers};
+use super::{Fact, Profile, SHAPES, Shape};
 use crate::SelectionError;
 
 impl Profile {
-    /// Reads the profile called `name` from a Vulkan Profiles file, or else the one whose name sorts last.
+    /// Reads the profile called `name` from a Vulkan Profiles file, or else the one whose name sorts last. Those
+    /// that it builds on must be in the same file, or be built in.
     pub fn parse(json: &str, name: Option<&str>) -> Result<Self, SelectionError> {
-        let file: Value = serde_json::from_str(json.trim_start_matches('\u{feff}'))
-            .map_err(|e| malformed(e.to_string()))?;
-        let names = || members(&file["profiles"]).map(|(name, _)| name.as_str());
-        let name = name.or(names().max()).ok_or_else(|| malformed("it has no `profiles`".into()))?;
-        let chosen =
-            file["profiles"].get(name).ok_or_else(|| SelectionError::unknown("profile", name, names()))?;
-        let api_version = chosen["api-version"].as_str().and_then(parse_version);
-        let api_version = api_version.ok_or_else(|| malformed(format!("{name:?} has no `api-version`")))?;
+        Self::parse_with(json, name, &mut |_| None)
+    }
 
-        let mut profile = Self { name: name.into(), api_version, ..Self::default() };
-        let blocks = blocks(&file, name)?;
-        blocks.iter().try_for_each(|block| profile.add(block))?;
-        if blocks.iter().any(|block| block["extensions"].is_object()) {
-            profile.close_extensions();
-        }
+    /// [`Profile::parse`], where `find` gives the text of another file that has the profile with a name.
+    #[doc(hidden)]
+    pub fn parse_with(json: &str, name: Option<&str>, find: Find) -> Result<Self, SelectionError> {
+        Self::of_layers(&layers(json, name, find)?, Self::close)
+    }
+
+    /// [`Profile::parse`], with nothing added to what the file states.
+    #[doc(hidden)]
+    pub fn parse_stated(json: &str, name: &str) -> Result<Self, SelectionError> {
+        Self::of_layers(&layers(json, Some(name), &mut |_| None)?, |_| {})
+    }
+
+    fn of_layers(layers: &[Layer], complete: fn(&mut Self)) -> Result<Self, SelectionError> {
+        let Layer { name, api_version, .. } = &layers[0];
+        let mut profile = Self { name: name.clone(), api_version: *api_version, ..Self::default() };
+        let is_older = |layer: &&Layer| layer.api_version < *api_version;
+        layers.iter().filter(|layer| !is_older(layer)).try_for_each(|layer| profile.add_layer(layer))?;
+        complete(&mut profile);
+        // A parent for an older Vulkan may state less than this version guarantees.
+        layers.iter().filter(is_older).try_for_each(|layer| profile.add_layer(layer))?;
         Ok(profile)
+    }
+
+    fn add_layer(&mut self, layer: &Layer) -> Result<(), SelectionError> {
+        let Some(choices) = layer.choices()? else {
+            self.promise_all(Self::named(&layer.name)?);
+            return Ok(());
+        };
+        for choice in choices {
+            let read = |block| {
+                let mut stated = Self::default();
+                stated.add(block).map(|()| stated)
+            };
+            let blocks = choice.into_iter().map(read).collect::<Result<Vec<_>, _>>()?;
+            self.promise_all(blocks.into_iter().reduce(Self::in_common).unwrap_or_default());
+        }
+        Ok(())
+    }
+
+    /// What a device promises if it meets one of the two.
+    fn in_common(self, mut other: Self) -> Self {
+        let lesser = |(name, fact): (String, Fact)| {
+            let fact = fact.or(other.facts.remove(&name)?, &name)?;
+            Some((name, fact))
+        };
+        Self { facts: self.facts.into_iter().filter_map(lesser).collect(), ..Self::default() }
+    }
+
+    fn promise_all(&mut self, other: Self) {
+        other.facts.into_iter().for_each(|(name, fact)| self.promise(name, fact));
+        other.shapes.into_iter().for_each(|shapes| self.shapes.get_or_insert_default().extend(shapes));
+    }
+
+    /// A device meets every block, so the most that any of them promises holds.
+    pub(super) fn promise(&mut self, name: String, fact: Fact) {
+        let fact = match self.facts.remove(&name) {
+            Some(earlier) => earlier.and(fact, &name),
+            None => fact,
+        };
+        self.facts.insert(name, fact);
     }
 
     fn add(&mut self, block: &Value) -> Result<(), SelectionError> {
@@ -49,7 +98,7 @@ impl Profile {
         let fact = match value {
             Value::Bool(truth) => Fact::Truth(*truth),
             Value::Number(number) if !number.is_f64() => Fact::Number(number.as_i64().unwrap_or(i64::MAX)),
-            Value::String(text) if text.starts_with("VK_") => Fact::Names(vec![text.clone()]),
+            Value::String(text) if text.starts_with("VK_") => Fact::Names([text.clone()].into()),
             Value::Array(items) if items.iter().all(Value::is_string) => {
                 Fact::Names(items.iter().filter_map(Value::as_str).map(String::from).collect())
             }
@@ -63,37 +112,8 @@ impl Profile {
             }
             _ => return,
         };
-        // A device meets every block, so the most that any of them promises holds.
-        let merged = match (self.facts.remove(&name), fact) {
-            (Some(Fact::Truth(a)), Fact::Truth(b)) => Fact::Truth(a || b),
-            (Some(Fact::Number(a)), Fact::Number(b)) if name.starts_with("min") => Fact::Number(a.min(b)),
-            (Some(Fact::Number(a)), Fact::Number(b)) => Fact::Number(a.max(b)),
-            (Some(Fact::Names(mut all)), Fact::Names(more)) => {
-                all.extend(more);
-                all.sort();
-                all.dedup();
-                Fact::Names(all)
-            }
-            (_, fact) => fact,
-        };
-        self.facts.insert(name, merged);
+        self.promise(name, fact);
     }
-}
-
-/// The capability blocks of a profile and of those that it builds on. A choice between blocks promises none of them.
-fn blocks<'f>(file: &'f Value, name: &'f str) -> Result<Vec<&'f Value>, SelectionError> {
-    let strings = |list: &'f Value| list.as_array().into_iter().flatten().filter_map(Value::as_str);
-    let (mut profiles, mut blocks) = (std::collections::BTreeSet::new(), std::collections::BTreeSet::new());
-    let mut open = vec![name];
-    while let Some(name) = open.pop() {
-        if profiles.insert(name) {
-            // What a profile in another file promises stays unstated.
-            open.extend(strings(&file["profiles"][name]["profiles"]));
-            blocks.extend(strings(&file["profiles"][name]["capabilities"]));
-        }
-    }
-    let missing = |name| malformed(format!("it has no capabilities named {name:?}"));
-    blocks.into_iter().map(|name| file["capabilities"].get(name).ok_or_else(|| missing(name))).collect()
 }
 
 /// The member's name, but for those that mean different things in two structures or were renamed on promotion.
@@ -107,10 +127,10 @@ fn fact_name(structure: &str, member: &str) -> String {
     }
 }
 
-fn members(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
+pub(super) fn members(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
     value.as_object().into_iter().flatten()
 }
 
-fn malformed(why: String) -> SelectionError {
+pub(super) fn malformed(why: String) -> SelectionError {
     SelectionError::Malformed(format!("not a Vulkan Profiles file: {why}"))
 }

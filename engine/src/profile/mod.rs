@@ -1,24 +1,28 @@
 //! What one Vulkan device, or a class of them, supports.
 
+mod bundle;
+mod fact;
 mod file;
 mod requirements;
 mod shapes;
 mod support;
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 pub use requirements::Requirements;
 pub(crate) use shapes::{SHAPES, Shape};
 pub use support::Enable;
 
+use self::fact::Fact;
 use crate::target::version;
 use crate::{Client, Selection, SelectionError, Target};
 
-/// Each line has a feature, a colon, and the versions and extensions that bring it. `xtask` writes both files.
+/// Each line has a feature, a colon, and the versions and extensions that bring it. `xtask` writes it.
 const FEATURES: &str = include_str!("features.txt");
-/// Paragraphs in the form of [`Profile::from_facts`].
+/// Paragraphs in the form of [`Profile::from_facts`]. `xtask` writes it.
 const ROADMAPS: &str = include_str!("roadmaps.txt");
+/// Each paragraph has a version or a feature, and then what Vulkan guarantees of a device that has it.
+const GUARANTEES: [&str; 2] = [include_str!("guarantees.txt"), include_str!("optional-limits.txt")];
 
 /// The features that do what one of spirv-val's flags does.
 const OPTIONS: [(&str, &str); 7] = [
@@ -38,17 +42,10 @@ pub struct Profile {
     api_version: u32,
     /// By member name, which is the same in an extension's structure and in the core one that absorbed it.
     facts: BTreeMap<String, Fact>,
-    /// Whether an extension that it does not name is absent, and not merely unstated.
-    lists_extensions: bool,
+    /// Whether a feature or an extension that it does not name is absent. It is open only while it is being built,
+    /// in the examples of rules, and in the search for a module's requirements.
+    is_closed: bool,
     shapes: Option<Vec<Shape>>,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-enum Fact {
-    Truth(bool),
-    Number(i64),
-    /// The bits of a mask, or the value of an enumeration.
-    Names(Vec<String>),
 }
 
 impl Profile {
@@ -61,7 +58,7 @@ impl Profile {
         let (name, facts) = all.iter().find(|(known, _)| plain(known) == plain(name)).ok_or_else(unknown)?;
         let mut profile = Self::from_facts(facts)?;
         profile.name = (*name).into();
-        profile.close_extensions();
+        profile.close();
         Ok(profile)
     }
 
@@ -81,12 +78,10 @@ impl Profile {
                 profile.api_version = parse_version(value).ok_or_else(malformed)?;
                 continue;
             }
-            let names = || Fact::Names(value.split_terminator(',').map(String::from).collect());
-            let fact = value.parse().map(Fact::Truth).or(value.parse().map(Fact::Number));
             if name == SHAPES {
                 profile.shapes = Some(Vec::new());
             } else {
-                profile.facts.insert(name.into(), fact.unwrap_or_else(|_| names()));
+                profile.facts.insert(name.into(), Fact::parse(value));
             }
         }
         Ok(profile)
@@ -100,14 +95,20 @@ impl Profile {
         format!("{}\n{lines}", version_name(self.api_version))
     }
 
-    /// Takes the list of extensions as whole. A feature that only absent extensions bring is then absent too.
-    fn close_extensions(&mut self) {
-        self.lists_extensions = true;
-        for (feature, mut providers) in feature_table() {
-            if providers.all(|provider| self.provides(provider) == Some(false)) {
-                self.facts.entry(feature.into()).or_insert(Fact::Truth(false));
+    /// Gives what it does not state the value that Vulkan guarantees. Any other feature or extension is absent.
+    fn close(&mut self) {
+        self.is_closed = true;
+        let mut guaranteed = Self::default();
+        for paragraph in GUARANTEES.iter().flat_map(|text| text.split("\nwith ").skip(1)) {
+            let mut lines = paragraph.lines();
+            if lines.next().is_some_and(|condition| self.feature(condition) == Some(true)) {
+                for (name, value) in lines.filter_map(|line| line.split_once('=')) {
+                    guaranteed.promise(name.into(), Fact::parse(value));
+                }
             }
         }
+        guaranteed.facts.append(&mut self.facts);
+        self.facts = guaranteed.facts;
     }
 
     pub fn name(&self) -> &str {
@@ -124,7 +125,7 @@ impl Profile {
         match name.strip_prefix("VK_VERSION_") {
             Some(number) => Some(parse_version(number)? <= self.api_version),
             None if name == "VK_KHR_relaxed_block_layout" && self.api_version >= version(1, 1) => Some(true),
-            None => self.truth(name).or(self.lists_extensions.then_some(false)),
+            None => self.truth(name).or(self.is_closed.then_some(false)),
         }
     }
 
@@ -133,17 +134,25 @@ impl Profile {
     }
 
     /// A feature, a Boolean property, an extension, a version, or `property:VK_…` for one of a property's values.
-    /// `None` where the profile does not state it.
+    /// `None` where an open profile does not state it.
     #[doc(hidden)]
     pub fn feature(&self, name: &str) -> Option<bool> {
         if name.starts_with("VK_") {
             return self.provides(name);
         }
-        self.truth(name).or_else(|| {
+        let listed = || {
             let (property, value) = name.split_once(':')?;
             let Fact::Names(names) = self.facts.get(property)? else { return None };
             Some(names.iter().any(|name| is_same_value(name, value)))
-        })
+        };
+        self.truth(name).or_else(listed).or(self.is_closed.then_some(false))
+    }
+
+    /// Whether the device has a version or an extension in which this feature can be turned on.
+    #[doc(hidden)]
+    pub fn knows_feature(&self, name: &str) -> bool {
+        let mut rows = feature_table().filter(|(feature, _)| *feature == name);
+        rows.any(|(_, mut providers)| providers.any(|provider| self.provides(provider) == Some(true)))
     }
 
     /// A numeric property. An element of one is named `maxComputeWorkGroupSize[1]` or `maxTileShadingRate.width`.
@@ -156,7 +165,7 @@ impl Profile {
         self.shapes.as_deref()
     }
 
-    /// The layout features that it does not state, and that validation therefore grants.
+    /// The layout features that an open profile does not state, and that validation therefore grants.
     pub(crate) fn unstated_layouts(&self) -> impl Iterator<Item = &'static str> {
         let layouts = OPTIONS.iter().filter(|(_, option)| option.ends_with("layout"));
         layouts.map(|(feature, _)| *feature).filter(|feature| self.feature(feature).is_none())
@@ -178,16 +187,6 @@ impl Profile {
         }
         let mut granted = OPTIONS.iter().filter(|(feature, _)| self.feature(feature) != Some(false));
         granted.try_for_each(|(_, option)| selection.options.set(option, None))
-    }
-}
-
-impl fmt::Display for Fact {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Truth(truth) => truth.fmt(out),
-            Self::Number(number) => number.fmt(out),
-            Self::Names(names) => names.join(",").fmt(out),
-        }
     }
 }
 

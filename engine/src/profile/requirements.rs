@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Fact, Profile, SHAPES, feature_table, version_name};
+use super::{Fact, Profile, feature_table, version_name};
 use crate::{Client, Report, Rulebook, Selection, SelectionError, Target, Validator};
 
 /// What a module asks of a Vulkan device. Where there are several ways to load it, this is one of them.
@@ -77,7 +77,7 @@ impl Search<'_> {
             Requirements { vulkan: version_name(self.profile.api_version), ..Requirements::default() };
         // Stating one fact can lead the checks to ask for another.
         while let Some(name) = self.next_question(&needs)? {
-            if name == SHAPES || name.contains("Reserved") {
+            if is_beyond_search(&name) {
                 needs.not_checked.insert(name);
             } else if name.starts_with("max") || name.starts_with("min") {
                 let limit = self.least_limit(&name)?;
@@ -127,6 +127,12 @@ impl Search<'_> {
     }
 }
 
+/// What is no feature, and no limit of which more is always better.
+fn is_beyond_search(name: &str) -> bool {
+    let endings = ["Properties", "ReservedSharedMemory", "Alignment", "MaxDimension"];
+    name.starts_with("SPV_") || endings.iter().any(|ending| name.ends_with(ending))
+}
+
 fn portability(name: &str) -> u8 {
     match name {
         _ if name.starts_with("VK_KHR") => 3,
@@ -134,6 +140,8 @@ fn portability(name: &str) -> u8 {
         _ if name.starts_with("VK_") => 0,
         // It would stand in for every other layout feature, and for the storage features.
         "scalarBlockLayout" | "shaderUntypedPointers" => 1,
+        // These would stand in for the plain limits on descriptors.
+        _ if name.contains("UpdateAfterBind") || name.to_lowercase().contains("inlineuniformblock") => 1,
         _ => 4,
     }
 }

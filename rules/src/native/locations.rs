@@ -1,10 +1,13 @@
 //! The locations and components that the variables of a Vulkan shader's interface take.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
+
 use spirule_engine::{Client, Context, Findings};
 use spirule_spirv::facts::{EntryPoint, Facts};
 use spirule_spirv::{TypeFlags, decoration, execution_model as model, storage_class};
 
-use super::{listed_by, part_name, repeats};
+use super::{LARGE_BLOCK, distinct_interfaces, part_name, repeats};
 
 /// A run of locations, and the same components in each.
 #[derive(Clone, Copy)]
@@ -34,28 +37,59 @@ struct Interface<'a> {
     /// How many locations each type takes.
     sizes: &'a [u64],
     claims: Vec<Claim>,
+    /// The locations that each large block spans, once its members have been checked against each other.
+    spans: &'a mut BTreeMap<BlockUse, Range<u64>>,
+    /// The variables with such a block, whose members have made no claims yet.
+    deferred: Vec<(Space, Range<u64>, [u32; 2])>,
 }
+
+/// All that the claims of a block's members depend on: its type, the model, the storage class, and the variable's
+/// interpolation.
+type BlockUse = (u32, u32, u32, u64);
+
+const INTERPOLATION: [u32; 5] = [
+    decoration::PerVertexKHR,
+    decoration::Flat,
+    decoration::NoPerspective,
+    decoration::Sample,
+    decoration::Centroid,
+];
 
 pub(super) fn check(context: &Context, findings: &mut Findings) {
     if context.target.client() != Client::Vulkan {
         return;
     }
-    let (facts, mut sizes) = (context.facts, Vec::new());
-    for entry in facts.entry_points().iter().filter(|entry| {
+    let (facts, mut spans) = (context.facts, BTreeMap::new());
+    let has_locations = |entry: &EntryPoint| {
         matches!(entry.model, model::Vertex..=model::Fragment | model::MeshEXT | model::MeshNV)
-    }) {
-        if sizes.is_empty() {
-            sizes = location_counts(facts);
-        }
-        let variables = listed_by(context, entry);
+    };
+    if !facts.entry_points().iter().any(has_locations) {
+        return;
+    }
+    let sizes = location_counts(facts);
+    let matters = |id| {
+        matches!(
+            facts.ty(id).storage_class(),
+            Some(storage_class::Input | storage_class::Output | storage_class::TileImageEXT)
+        ) || facts.is_decorated(id, decoration::InputAttachmentIndex)
+    };
+    for (entry, variables) in distinct_interfaces(context, matters).filter(|(entry, _)| has_locations(entry))
+    {
+        let claims = Vec::with_capacity(variables.len());
         let mut interface =
-            Interface { context, entry, sizes: &sizes, claims: Vec::with_capacity(variables.len()) };
+            Interface { context, entry, sizes: &sizes, claims, spans: &mut spans, deferred: Vec::new() };
         for &variable in &variables {
             interface.add(findings, variable);
         }
+        interface.add_deferred();
         interface.check_claims(findings);
         check_input_attachments(context, findings, &variables);
     }
+}
+
+/// A bit for each decoration that says how an input is interpolated.
+fn interpolation(has: impl Fn(u32) -> bool) -> u64 {
+    INTERPOLATION.into_iter().fold(0, |bits, kind| bits << 1 | u64::from(has(kind)))
 }
 
 fn location_counts(facts: &Facts) -> Vec<u64> {
@@ -163,6 +197,13 @@ impl Interface<'_> {
                 "has no Location",
             );
         };
+        let has = |kind| facts.is_decorated(variable, kind);
+        let key = (members.len() > LARGE_BLOCK).then(|| (held, self.entry.model, class, interpolation(has)));
+        if let Some(span) = key.and_then(|key| self.spans.get(&key)) {
+            return self.deferred.push((space, span.clone(), [variable, held]));
+        }
+        let Some(()) = context.spend(members.len()) else { return };
+        let first = self.claims.len();
         for (member, &member_type) in (0..).zip(members) {
             if facts.decoration(held, Some(member), decoration::Location).is_none() {
                 return report(
@@ -179,6 +220,32 @@ impl Interface<'_> {
                 );
             }
             self.claim(space, variable, Some((held, member)), member_type);
+        }
+        let claims = self.claims[first..].iter();
+        let span = claims.clone().map(|it| it.start).min().zip(claims.map(|it| it.end).max());
+        self.spans.extend(key.zip(span.map(|(start, end)| start..end)));
+    }
+
+    /// Makes the claims of each deferred block whose span meets something else.
+    fn add_deferred(&mut self) {
+        if self.deferred.is_empty() {
+            return;
+        }
+        let mut spans: Vec<_> =
+            self.deferred.drain(..).map(|(space, span, block)| (space, span, Some(block))).collect();
+        spans.extend(self.claims.iter().map(|claim| (claim.space, claim.start..claim.end, None)));
+        spans.sort_by_key(|(space, span, _)| (*space, span.start));
+        let mut furthest = None;
+        for (at, (space, span, block)) in spans.iter().enumerate() {
+            let meets = furthest > Some((*space, span.start))
+                || spans.get(at + 1).is_some_and(|next| (next.0, next.1.start) < (*space, span.end));
+            furthest = furthest.max(Some((*space, span.end)));
+            let Some([variable, held]) = block.filter(|_| meets) else { continue };
+            for (member, &ty) in (0..).zip(self.context.facts.members(held).unwrap_or_default()) {
+                // A claim takes several look-ups, and its memory.
+                let Some(()) = self.context.spend(size_of::<Claim>()) else { return };
+                self.claim(*space, variable, Some((held, member)), ty);
+            }
         }
     }
 
@@ -202,14 +269,7 @@ impl Interface<'_> {
                     facts.is_decorated(variable, kind)
                         || member.is_some() && facts.decoration(target, member, kind).is_some()
                 };
-                let kinds = [
-                    decoration::PerVertexKHR,
-                    decoration::Flat,
-                    decoration::NoPerspective,
-                    decoration::Sample,
-                    decoration::Centroid,
-                ];
-                kinds.into_iter().fold(0, |bits, kind| bits << 1 | u64::from(has(kind)))
+                interpolation(has)
             }
             (model::Fragment, _) => {
                 (bottom.flags() & (TypeFlags::FLOAT | TypeFlags::SIGNED | TypeFlags::UNSIGNED)).0

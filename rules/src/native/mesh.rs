@@ -83,15 +83,13 @@ fn check_order(
 /// Follows the view index through results, but not through memory or branches.
 fn check_view_independence(context: &Context, findings: &mut Findings, sets: &[Option<bool>]) {
     let facts = context.facts;
-    let views = facts.built_ins().iter().filter(|used| used.built_in == built_in::ViewIndex);
+    let views = facts.uses_of_built_in(built_in::ViewIndex).iter();
     let mut stack: Vec<_> = views.filter_map(|used| used.variable).collect();
     let mut is_seen = vec![false; if stack.is_empty() { 0 } else { context.module.instruction_count() }];
     let holds_indices = |pointer| {
-        let chain = facts
-            .definition(pointer)
-            .filter(|it| matches!(it.opcode(), op::AccessChain | op::InBoundsAccessChain));
-        let built_in =
-            facts.decoration_value(chain.map_or(pointer, |chain| chain.word(3)), None, decoration::BuiltIn);
+        let built_in = facts
+            .base_pointer(pointer)
+            .and_then(|base| facts.decoration_value(base, None, decoration::BuiltIn));
         matches!(built_in, Some(built_in::PrimitivePointIndicesEXT..=built_in::PrimitiveTriangleIndicesEXT))
     };
     while let Some(id) = stack.pop() {

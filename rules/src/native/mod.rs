@@ -21,6 +21,8 @@ mod transform_feedback;
 mod uses;
 mod variable_pointers;
 
+use std::collections::BTreeSet;
+
 use spirule_engine::{Context, Pass};
 use spirule_spirv::facts::{EntryPoint, Facts};
 use spirule_spirv::grammar::InstructionSpec;
@@ -87,12 +89,23 @@ fn call_tree(facts: &Facts, roots: impl IntoIterator<Item = u32>) -> Vec<u32> {
     facts.call_graph().postorder(roots.into_iter().filter_map(|id| facts.function_with_id(id)), |_, _| {})
 }
 
-/// The ids in an entry point's interface, each once, in module order.
-fn listed_by(context: &Context, entry: &EntryPoint) -> Vec<u32> {
-    let mut ids = entry.interface(context.module).to_vec();
-    ids.sort_unstable_by_key(|&id| context.module.definition_index(id));
-    ids.dedup();
-    ids
+/// A block with more members than this is summarised when it comes up again.
+const LARGE_BLOCK: usize = 16;
+
+/// Entry points with the variables that they list and that matter, each once and in module order. Of those with the
+/// same model and the same variables, only the first comes.
+fn distinct_interfaces<'a>(
+    context: &'a Context,
+    matters: impl Fn(u32) -> bool,
+) -> impl Iterator<Item = (&'a EntryPoint, Vec<u32>)> {
+    let (entries, mut seen) = (context.facts.entry_points(), BTreeSet::new());
+    entries.iter().filter_map(move |entry| {
+        let mut ids: Vec<_> =
+            entry.interface(context.module).iter().copied().filter(|&id| matters(id)).collect();
+        ids.sort_unstable_by_key(|&id| context.module.definition_index(id));
+        ids.dedup();
+        (entries.len() == 1 || seen.insert((entry.model, ids.clone()))).then_some((entry, ids))
+    })
 }
 
 fn enumerant<'a>(context: &Context<'a>, kind: &str, value: u32) -> &'a str {

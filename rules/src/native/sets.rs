@@ -161,5 +161,8 @@ fn check_graph_debug_info<'m>(
 }
 
 fn string(context: &Context, id: u32) -> Option<String> {
-    Some(context.facts.definition(id).filter(|it| it.opcode() == op::String)?.string(2).into_owned())
+    let string = context.facts.definition(id).filter(|it| it.opcode() == op::String)?;
+    // Any number of instructions can name one long string.
+    context.spend(string.words().len())?;
+    Some(string.string(2).into_owned())
 }

@@ -67,8 +67,11 @@ fn check_device(
     let Some(profile) = context.profile else { return };
     // False, unknown and true in that order, so that `min` and `max` are Kleene's `and` and `or`.
     let rank = |name: &str| profile.feature(name).map_or(1, |has| 2 * u8::from(has));
-    let holds =
-        |it: &Enable| rank(&it.name).min(it.requires.iter().map(|name| rank(name)).max().unwrap_or(2));
+    let holds = |it: &Enable| match it.requires.iter().map(|name| rank(name)).max() {
+        // The table leaves out some versions that took in a feature's extension.
+        Some(required) if !profile.knows_feature(&it.name) => rank(&it.name).min(required),
+        _ => rank(&it.name),
+    };
     match enables.iter().map(holds).max() {
         Some(0) => {
             let message = || format!("{name} needs {}, which the device lacks", ways(enables));
@@ -76,12 +79,15 @@ fn check_device(
         }
         Some(1) => {
             for enable in enables.iter().filter(|enable| holds(enable) == 1) {
-                let is_provided = enable.requires.iter().any(|name| rank(name) == 2);
+                let is_provided =
+                    profile.knows_feature(&enable.name) || enable.requires.iter().any(|name| rank(name) == 2);
                 let open =
                     enable.requires.iter().copied().filter(|_| !is_provided).chain([enable.name.as_str()]);
                 open.filter(|name| rank(name) == 1).for_each(|name| context.leave_unchecked(name));
             }
         }
+        // The table says nothing of which devices take this extension.
+        None => context.leave_unchecked(name),
         _ => {}
     }
 }

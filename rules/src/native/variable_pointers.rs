@@ -143,15 +143,8 @@ fn flow(context: &Context) -> Vec<Pointer> {
     let (module, count) = (context.module, context.module.instruction_count());
     let (mut pointers, mut edges) = (vec![Pointer::default(); 2 * count], Vec::new());
     let place = |id| module.definition_index(id);
-    // All that one variable holds shares a place. A pointer is seldom kept deeper than a chain or two.
-    let contents = |id| {
-        let chains = std::iter::successors(Some(id), |&id| {
-            module
-                .definition(id)
-                .and_then(|it| Some(it.word(if it.opcode() == op::CopyObject { 3 } else { base(it)?.0 })))
-        });
-        place(chains.take(16).last()?).map(|at| count + at)
-    };
+    // All that one variable holds shares a place.
+    let contents = |id| place(context.facts.base_pointer(id)?).map(|at| count + at);
     for instruction in module.instructions() {
         let (here, opcode) = (Some(instruction.index()), instruction.opcode());
         let mut link = |id, from: Option<usize>, to: Option<usize>| {

@@ -126,7 +126,7 @@ fn check(
     profile: Option<String>,
 ) -> Result<Outcome, Problem> {
     let mut choices = Choices::default();
-    choices.profile_file = profile;
+    choices.profile_files.extend(profile);
     let fit = |kind| form.fit.strip_prefix(kind).unwrap_or_default();
     let named = [
         ("target-env", &*form.target_env),

@@ -18,7 +18,8 @@ pub(super) async fn healthz() -> &'static str {
 /// Whether the service has room for another validation
 #[utoipa::path(get, path = "/readyz", responses((status = 200, description = "It has; otherwise 503", body = str)))]
 pub(super) async fn readyz(State(app): State<Arc<App>>) -> Result<&'static str, Problem> {
-    app.threads.has_room().then_some("ready\n").ok_or_else(Problem::overloaded)
+    let takes_any_body = app.body_bytes.available_permits() >= app.limits.max_body as usize;
+    (takes_any_body && app.threads.has_room()).then_some("ready\n").ok_or_else(Problem::overloaded)
 }
 
 /// Metrics for Prometheus

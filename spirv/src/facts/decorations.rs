@@ -104,9 +104,6 @@ impl Decorations {
 
     fn apply_groups(&mut self, module: &Module, mut of_groups: Vec<Decoration>) {
         of_groups.sort_unstable();
-        // Two of a kind are enough to show that it is repeated.
-        let kinds = of_groups.chunk_by(|a, b| (a.target, a.decoration) == (b.target, b.decoration));
-        let of_groups: Vec<_> = kinds.flat_map(|kind| kind.iter().take(2)).collect();
         let limit = self.records.len() + module.words().len() + EXPANSION_ALLOWANCE;
         for &applied_by in &self.applications {
             let application = module.instruction(applied_by as usize);
@@ -118,7 +115,7 @@ impl Decorations {
                     return;
                 }
                 let (target, member) = (words[0], words.get(1).copied());
-                self.records.extend(group.iter().map(|&&record| Decoration {
+                self.records.extend(group.iter().map(|&record| Decoration {
                     target,
                     member,
                     applied_by,

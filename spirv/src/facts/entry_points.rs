@@ -35,7 +35,9 @@ impl EntryPoint {
 #[derive(Default)]
 pub(super) struct EntryPoints {
     list: Vec<EntryPoint>,
-    /// The ids of their functions, sorted.
+    /// Their instructions, sorted by the ids of their functions.
+    by_function: Vec<u32>,
+    /// Those ids.
     functions: Vec<u32>,
     /// The function's id, the mode and the instruction, sorted.
     modes: Vec<(u32, u32, u32)>,
@@ -61,14 +63,23 @@ impl EntryPoints {
 impl<'m> Facts<'m> {
     pub(super) fn finish_entry_points(&mut self) {
         self.entry_points.modes.sort_unstable();
-        self.entry_points.functions = self.entry_points.list.iter().map(|entry| entry.function).collect();
-        self.entry_points.functions.sort_unstable();
+        let mut pairs: Vec<_> = self.entry_points().iter().map(|it| (it.function, it.instruction)).collect();
+        pairs.sort_unstable();
+        (self.entry_points.functions, self.entry_points.by_function) = pairs.into_iter().unzip();
     }
 
     /// Whether an `OpEntryPoint` names the function with this id.
     #[inline]
     pub fn is_entry_point(&self, function: u32) -> bool {
         self.entry_points.functions.binary_search(&function).is_ok()
+    }
+
+    /// The `OpEntryPoint` instructions that name the function with this id.
+    #[inline]
+    pub fn entry_points_naming(&self, function: u32) -> &[u32] {
+        let EntryPoints { functions, by_function, .. } = &self.entry_points;
+        &by_function
+            [functions.partition_point(|&id| id < function)..functions.partition_point(|&id| id <= function)]
     }
 
     /// In module order.
@@ -99,11 +110,8 @@ impl<'m> Facts<'m> {
     }
 
     /// For each entry point, a number that those with the same model and the same set of modes share.
-    pub(super) fn entry_point_classes(&self) -> Vec<u32> {
+    pub(super) fn entry_point_kinds(&self) -> Vec<u32> {
         let entries = self.entry_points();
-        if entries.len() < 2 {
-            return vec![0; entries.len()];
-        }
         let mut modes: Vec<_> = self.entry_points.modes.iter().map(|&(id, mode, _)| (id, mode)).collect();
         modes.dedup();
         let key = |entry: &EntryPoint| {
@@ -112,10 +120,10 @@ impl<'m> Facts<'m> {
         };
         let mut order: Vec<usize> = (0..entries.len()).collect();
         order.sort_by(|&a, &b| key(&entries[a]).cmp(key(&entries[b])));
-        let mut classes = vec![0; entries.len()];
-        for (class, members) in (0..).zip(order.chunk_by(|&a, &b| key(&entries[a]).eq(key(&entries[b])))) {
-            members.iter().for_each(|&entry| classes[entry] = class);
+        let mut kinds = vec![0; entries.len()];
+        for (kind, members) in (0..).zip(order.chunk_by(|&a, &b| key(&entries[a]).eq(key(&entries[b])))) {
+            members.iter().for_each(|&entry| kinds[entry] = kind);
         }
-        classes
+        kinds
     }
 }

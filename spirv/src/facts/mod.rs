@@ -2,6 +2,7 @@
 //!
 //! Facts are computed for invalid modules too. What a module leaves undefined is `None` or empty.
 
+mod budget;
 mod built_ins;
 mod calls;
 mod constants;
@@ -12,12 +13,16 @@ mod functions;
 mod id_set;
 mod ids;
 mod lines;
+mod pointers;
+mod reach;
 mod sources;
+mod static_uses;
 mod types;
 mod users;
 
 use std::cell::OnceCell;
 
+pub use budget::{Budget, Cancellation};
 pub use built_ins::BuiltInUse;
 pub use decorations::Decoration;
 pub use entry_points::EntryPoint;
@@ -25,7 +30,9 @@ pub use functions::{Block, ControlFlow, Function, is_terminator};
 pub use id_set::IdSet;
 pub use ids::{IdFacts, IdKind, Ids};
 pub use lines::SourceLine;
+pub use reach::Entries;
 pub use sources::SourceText;
+pub use static_uses::StaticUses;
 pub use types::{Type, TypeFlags};
 
 use self::functions::Place;
@@ -52,15 +59,22 @@ pub struct Facts<'m> {
     control_flow: OnceCell<ControlFlow>,
     call_graph: OnceCell<Graph>,
     globals_used: OnceCell<Graph>,
-    reach: OnceCell<calls::Reach>,
+    /// By [`Entries`].
+    reach: [OnceCell<Option<reach::Reach>>; 2],
+    /// By instruction.
+    base_pointers: OnceCell<Vec<u32>>,
     users: users::Users,
     built_ins: OnceCell<Vec<BuiltInUse>>,
     /// The instructions that start or end a source line.
     line_markers: OnceCell<Vec<u32>>,
     sources: OnceCell<Vec<SourceText>>,
+    budget: Budget,
 }
 
 impl<'m> Facts<'m> {
+    /// The steps of the [`Budget`] that an item takes which is sorted, or put in a map.
+    pub const SORTING: usize = 4;
+
     pub fn new(module: &'m Module) -> Self {
         let mut facts = Self {
             module,
@@ -77,11 +91,13 @@ impl<'m> Facts<'m> {
             control_flow: OnceCell::new(),
             call_graph: OnceCell::new(),
             globals_used: OnceCell::new(),
-            reach: OnceCell::new(),
+            reach: Default::default(),
+            base_pointers: OnceCell::new(),
             users: Default::default(),
             built_ins: OnceCell::new(),
             line_markers: OnceCell::new(),
             sources: OnceCell::new(),
+            budget: Budget::new(),
         };
         facts.types.push(Type::UNKNOWN);
         let mut place = Place::OUTSIDE;
@@ -183,6 +199,12 @@ impl<'m> Facts<'m> {
     #[inline]
     pub fn module(&self) -> &'m Module<'m> {
         self.module
+    }
+
+    /// What facts that are computed on first use take their steps from, as do the checks.
+    #[inline]
+    pub fn budget(&self) -> &Budget {
+        &self.budget
     }
 
     #[inline]

@@ -1,7 +1,10 @@
 //! The source files that a module embeds.
 
 use super::Facts;
-use crate::{Module, op};
+use crate::op;
+
+/// So many that the copies stay within a few times the size of the module.
+const STEPS_FOR_EACH_BYTE: usize = 2;
 
 /// The text of an `OpSource` or a `DebugSource`, with its continuations.
 #[derive(Debug, Default)]
@@ -49,13 +52,13 @@ impl SourceText {
 impl Facts<'_> {
     /// The text of this `DebugSource`, or of the `OpSource` with this File, unless it is empty.
     pub fn source_text(&self, id: u32) -> Option<&SourceText> {
-        let sources = self.sources.get_or_init(|| sources(self.module));
+        let sources = self.sources.get_or_init(|| sources(self).unwrap_or_default());
         sources.get(sources.partition_point(|source| source.id < id)).filter(|source| source.id == id)
     }
 }
 
-fn sources(module: &Module) -> Vec<SourceText> {
-    let (mut sources, mut bytes) = (Vec::<SourceText>::new(), 0);
+fn sources(facts: &Facts) -> Option<Vec<SourceText>> {
+    let (module, mut sources) = (facts.module, Vec::<SourceText>::new());
     let string = |id| module.definition(id).filter(|it| it.opcode() == op::String).map(|it| it.string(2));
     for it in module.instructions().take_while(|it| it.opcode() != op::Function) {
         let (id, text) = match (it.opcode(), it.extended_spec().map(|spec| spec.name())) {
@@ -68,14 +71,11 @@ fn sources(module: &Module) -> Vec<SourceText> {
         sources.extend(id.map(|id| SourceText { id, ..SourceText::default() }));
         let Some((source, text)) = sources.last_mut().zip(text) else { continue };
         // Any number of instructions can name one long string.
-        bytes += text.len();
-        if bytes > 2 * size_of_val(module.words()) {
-            return Vec::new();
-        }
+        facts.budget.spend(STEPS_FOR_EACH_BYTE * text.len())?;
         source.text += &text;
     }
     sources.retain(|source| !source.text.is_empty());
     sources.iter_mut().for_each(SourceText::index);
     sources.sort_by_key(|source| source.id);
-    sources
+    Some(sources)
 }

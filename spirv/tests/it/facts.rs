@@ -1,3 +1,4 @@
+use spirule_spirv::facts::Entries;
 use spirule_spirv::{Facts, TypeFlags, capability, decoration};
 
 use crate::{SAMPLE, module};
@@ -29,8 +30,11 @@ fn blocks_calls_and_entry_points() {
     let names = |entries: &[u32]| -> String {
         entries.iter().map(|&entry| facts.entry_point(entry).unwrap().name(&module)).collect()
     };
-    assert_eq!([0, 1].map(|function| names(facts.entry_points_reaching(function))), ["a", "ac"]);
-    assert_eq!(names(facts.entry_points_using(21)), "ac");
+    assert_eq!(
+        [0, 1].map(|function| names(facts.entry_points_reaching(function, Entries::OneOfEachKind).unwrap())),
+        ["a", "ac"]
+    );
+    assert_eq!(names(facts.entry_points_using(21, Entries::OneOfEachKind).unwrap()), "ac");
     assert_eq!(facts.users(32).len(), 2);
     let line = |id| facts.source_line(module.definition_index(id).unwrap()).map(|source| source.line);
     assert_eq!([line(32), line(36)], [Some(7), None]);

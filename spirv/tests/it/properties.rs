@@ -2,6 +2,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
+use spirule_spirv::facts::Entries;
 use spirule_spirv::{Disassembler, Dominators, Facts, Graph, Module, Version, assemble};
 
 use crate::{GRAMMAR, SAMPLE, words};
@@ -9,11 +10,15 @@ use crate::{GRAMMAR, SAMPLE, words};
 fn read_all_facts(module: &Module) {
     let facts = Facts::new(module);
     let disassembler = Disassembler::new(module);
-    let _ = (facts.built_ins(), facts.control_flow(), facts.entry_points_reaching(0));
+    let _ = (facts.built_ins(), facts.control_flow(), facts.entry_points_reaching(0, Entries::OneOfEachKind));
     for instruction in module.instructions() {
         let _ = (facts.source_line(instruction.index()), disassembler.instruction(instruction));
         for id in instruction.used_ids() {
-            let _ = (facts.users(id), facts.entry_points_using(id), facts.signed_constant_value(id));
+            let _ = (
+                facts.users(id),
+                facts.entry_points_using(id, Entries::All),
+                facts.signed_constant_value(id),
+            );
             let _ = (facts.source_text(id), facts.members(id), facts.data_type(id));
         }
     }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use crate::evaluate::code::{Argument, Node, operation, tag};
+use crate::evaluate::long_lists::reads_only_item;
 use crate::language::site::RESERVED_VARIABLES;
 use crate::language::syntax::{Operator, Quantifier};
 use crate::primitives::{self, Body};
@@ -17,13 +18,21 @@ pub(super) struct Expressions<'t> {
     /// The number of each function, by its text.
     functions: HashMap<String, usize>,
     values: HashMap<Argument, String>,
+    /// The number of each condition whose answers on long lists are remembered, by its text.
+    questions: HashMap<String, usize>,
     /// The functions so far.
     pub text: String,
 }
 
 impl<'t> Expressions<'t> {
     pub fn new(tables: &'t Tables) -> Self {
-        Self { tables, functions: HashMap::new(), values: HashMap::new(), text: String::new() }
+        Self {
+            tables,
+            functions: HashMap::new(),
+            values: HashMap::new(),
+            questions: HashMap::new(),
+            text: String::new(),
+        }
     }
 
     /// Defines a function, unless there is one like it, and gives its name.
@@ -42,6 +51,11 @@ impl<'t> Expressions<'t> {
         self.function("", signature, body) + "(f, v)"
     }
 
+    fn question(&mut self, condition: String) -> usize {
+        let next = self.questions.len();
+        *self.questions.entry(condition).or_insert(next)
+    }
+
     /// Whether the condition has this truth.
     pub fn test(&mut self, condition: Argument, truth: bool) -> String {
         let Some(Node { operation, variant, a, b, c }) = self.tables.node(condition).filter(is_logic) else {
@@ -53,7 +67,13 @@ impl<'t> Expressions<'t> {
                 // `all` is false, and `any` true, as soon as its body is.
                 let decides = (variant == Quantifier::Any as u16) == truth;
                 let (list, body, not) = (self.list(a), self.test(b, truth), if decides { "" } else { "!" });
-                format!("matches!(find(f, {list}, *v, {}, |v| {not}{body}), Some({decides}))", slot(c.0))
+                let (find, place) = match reads_only_item(self.tables, b, c.0) {
+                    true => {
+                        ("find_once", format!("({}, {})", slot(c.0), self.question(format!("{not}{body}"))))
+                    }
+                    false => ("find", slot(c.0).to_string()),
+                };
+                format!("matches!({find}(f, {list}, *v, {place}, |v| {not}{body}), Some({decides}))")
             }
             _ => {
                 let operator = if (operation == operation::AND) == truth { "&&" } else { "||" };

@@ -1,14 +1,14 @@
 //! Walks down from each use of a type, and checks each structure and array once for each set of rules.
 
+use std::collections::BTreeSet;
+
 use spirule_engine::{Context, Findings};
+use spirule_spirv::facts::Facts;
 use spirule_spirv::{TypeFlags, decoration, op};
 
 use super::super::{enumerant, part_name};
 use super::measure::{Bytes, Extent, Matrices, Measures, Member, matrix_in};
 use super::{Root, Rules, relaxes_vectors};
-
-/// Each member decorates its own matrices, so their arrays are checked for each member: this many levels of them.
-const MATRIX_ARRAY_LEVELS: usize = 32;
 
 pub(super) struct Walk<'a> {
     context: &'a Context<'a>,
@@ -16,6 +16,8 @@ pub(super) struct Walk<'a> {
     relaxes_vectors: bool,
     /// By type and rules, a bit for each start at which it was checked. Only straddling depends on that.
     seen: Vec<[u32; 3]>,
+    /// Each member decorates its own matrices. These inner arrays were checked with this stride, order and rules.
+    seen_with_matrices: BTreeSet<(u32, u32, Option<bool>, usize)>,
     /// Types to check.
     pending: Vec<(u32, Start)>,
     members: Vec<Member>,
@@ -92,6 +94,7 @@ impl<'a> Walk<'a> {
             measures: Measures::new(context),
             relaxes_vectors: relaxes_vectors(context),
             seen,
+            seen_with_matrices: BTreeSet::new(),
             pending: Vec::new(),
             members: Vec::new(),
         }
@@ -321,7 +324,7 @@ impl<'a> Walk<'a> {
         offset >= end
     }
 
-    fn check_matrices(&self, site: &mut Site, structure: u32, member: &Member) {
+    fn check_matrices(&mut self, site: &mut Site, structure: u32, member: &Member) {
         let (facts, part, matrices) = (self.context.facts, (structure, Some(member.index)), member.matrices);
         let Some(matrix) = matrix_in(facts, member.ty) else { return };
         let (Some(stride), Some(_)) = (matrices.stride, matrices.is_row_major) else {
@@ -338,7 +341,13 @@ impl<'a> Walk<'a> {
         let size = self.measures.vectors_of(matrix, matrices).map_or(0, |(_, vector)| vector.size);
         check_stride(site, part, decoration::MatrixStride, stride.into(), [alignment, alignment, size]);
         let levels = std::iter::successors(Some(member.ty), |&array| facts.ty(array).element());
-        for array in levels.take_while(|&ty| !facts.ty(ty).is(TypeFlags::MATRIX)).take(MATRIX_ARRAY_LEVELS) {
+        for array in levels.take_while(|&ty| !facts.ty(ty).is(TypeFlags::MATRIX)) {
+            let key = (array, stride, matrices.is_row_major, site.rules as usize);
+            let mut is_new =
+                || self.context.spend(4 * Facts::SORTING).is_some() && self.seen_with_matrices.insert(key);
+            if array != member.ty && !is_new() {
+                return;
+            }
             self.check_array(site, array, matrices);
         }
     }
