@@ -1,7 +1,7 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t spirule .
 FROM rust:1.95-bookworm AS build
 COPY . /src
-RUN SPIRULE_PIE=1 cargo install --locked --path /src --root /out
+RUN cargo install --locked --path /src --root /out
 
 FROM debian:bookworm-slim
 RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates \
