@@ -20,6 +20,7 @@ pub use grammar::{Category, Grammar, KindId, Quantifier, SetId, identifier};
 pub use graph::{Dominators, Graph};
 pub use module::{DecodeError, DecodeErrorKind, Instruction, Module, Operand, is_binary};
 pub use text::{
-    Assembly, AssemblyError, Disassembler, InstructionText, assemble, assembly_text, literal_words,
+    Assembly, AssemblyError, Disassembler, InstructionText, assemble, assembly_text, decode_text,
+    literal_words,
 };
 pub use version::Version;

@@ -72,10 +72,11 @@ impl<'w> Module<'w> {
     /// The largest module that is read, in bytes.
     pub const MAX_BYTES: usize = 1 << 30;
 
-    /// Decodes a binary of either byte order. Bytes that are aligned and in this machine's order are not copied.
+    /// Decodes a binary of either byte order, or one that is written out in hex. Bytes that are aligned and in
+    /// this machine's order are not copied.
     pub fn decode(grammar: &Grammar, bytes: &'w [u8]) -> Result<Self, DecodeError> {
         if !is_binary(bytes) {
-            return Err(DecodeError::foreign(bytes));
+            return Module::decode(grammar, &foreign::binary_in(bytes)?).map(Module::into_owned);
         }
         decode::check_size(bytes.len())?;
         let copy = |_| bytes.as_chunks().0.iter().copied().map(u32::from_ne_bytes).collect();

@@ -158,6 +158,8 @@ fn shown_string(operand: Operand<'_>) -> Option<String> {
     Some(text + "\"")
 }
 
+const LINE_ENDS: [char; 2] = ['\n', '\r'];
+
 /// `None` if only raw words can say it safely and exactly.
 fn exact_string(operand: Operand<'_>) -> Option<String> {
     let bytes: Vec<u8> = operand.words().iter().flat_map(|word| word.to_le_bytes()).collect();
@@ -165,6 +167,16 @@ fn exact_string(operand: Operand<'_>) -> Option<String> {
     for c in std::str::from_utf8(&bytes).ok()?.trim_end_matches('\0').chars() {
         match c {
             '"' | '\\' | '\r' => text.push('\\'),
+            // A CI runner obeys `::` at the start of a line, and `##name[` anywhere. An assembler drops the `\`.
+            ':' if text
+                .trim_end_matches(|c: char| c.is_whitespace() && !LINE_ENDS.contains(&c))
+                .ends_with(LINE_ENDS) =>
+            {
+                text.push('\\')
+            }
+            '[' if text.trim_end_matches(|c: char| c.is_ascii_alphabetic()).ends_with("##") => {
+                text.push('\\')
+            }
             '\n' | '\t' => {}
             _ if is_unprintable(c) => return None,
             _ => {}

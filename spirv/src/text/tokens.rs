@@ -100,7 +100,7 @@ pub fn assembly_text(bytes: &[u8]) -> Option<Cow<'_, str>> {
     if crate::is_binary(bytes) {
         return None;
     }
-    let text = String::from_utf8_lossy(bytes);
+    let text = super::decode_text(bytes);
     let mut words = Tokens::new(&text).map(|token| token.text);
     let first = words.next()?;
     let opcode = if first.starts_with('%') { words.nth(1)? } else { first };
