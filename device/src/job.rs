@@ -11,7 +11,7 @@ use crate::values::{Scalar, Tolerance};
 pub(crate) const MAX_BUFFER_BYTES: u64 = 32 << 20;
 /// Past this many values, a seeded buffer holds zeros.
 const MAX_SEEDED_VALUES: u64 = 1 << 16;
-const MAX_TIMEOUT_MS: u64 = 60_000;
+pub(crate) const MAX_TIMEOUT_MS: u64 = 60_000;
 
 /// A job that is malformed, or that does not suit its module.
 #[derive(Debug, thiserror::Error)]

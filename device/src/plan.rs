@@ -33,6 +33,8 @@ pub(crate) struct Slot {
 pub(crate) struct Work {
     task: Arc<Task>,
     pub module: Module<'static>,
+    /// How a task that is not dispatched ends once it compiles, and why it is not.
+    pub undispatched: Option<(Outcome, &'static str)>,
     /// In the order of the task's buffers, each with its expected values.
     pub buffers: Vec<(Buffer, Vec<Option<u64>>)>,
     pub instrumented: Option<Instrumented>,
@@ -181,15 +183,19 @@ impl Work {
             task.dispatch = Some(Dispatch { groups: job.dispatch, buffers: contents });
         }
         drop(facts);
-        Ok(Self { task: Arc::new(task), module, buffers, instrumented })
+        let undispatched = (!dispatches).then_some(match job.compile_only {
+            true => (Outcome::Passed, "compiled and not run, as the job asks"),
+            false => (Outcome::Compiled, "it was not run, since only a compute entry point runs"),
+        });
+        Ok(Self { task: Arc::new(task), module, undispatched, buffers, instrumented })
     }
 }
 
 fn spec_constants(reflection: &Reflection, job: &Job) -> Result<Vec<(u32, Vec<u8>)>, JobError> {
     let constants = job.spec_constants.iter().map(|constant| {
         let (id, bytes) = (constant.id, constant.bytes()?);
-        match reflection.spec_constants.get(&id) {
-            Some(&size) if size == bytes.len() => Ok((id, bytes)),
+        match reflection.spec_constants.get(&id).map(|scalar| scalar.size()) {
+            Some(size) if size == bytes.len() => Ok((id, bytes)),
             Some(size) => Err(JobError(format!("specialization constant {id} has {} bits", size * 8))),
             None => Err(JobError(format!("the module has no specialization constant {id}"))),
         }

@@ -20,8 +20,7 @@ pub(crate) struct Reflection {
     /// By set and binding.
     pub resources: BTreeMap<(u32, u32), Resource>,
     pub push_constants: Option<Contents>,
-    /// The size of each specialization constant, by its `SpecId`.
-    pub spec_constants: BTreeMap<u32, usize>,
+    pub spec_constants: BTreeMap<u32, Scalar>,
 }
 
 pub(crate) struct Resource {
@@ -85,11 +84,7 @@ impl Reflection {
             };
             resources.insert((set, binding), merged);
         }
-        let spec_ids = facts.decorations().iter().filter(|record| record.decoration() == decoration::SpecId);
-        let size = |constant| scalar(facts, constant).map_or(4, Scalar::size);
-        let spec_constants =
-            spec_ids.filter_map(|id| Some((id.value(facts.module())?, size(id.target())))).collect();
-        Ok(Self { entry, functions, resources, push_constants, spec_constants })
+        Ok(Self { entry, functions, resources, push_constants, spec_constants: spec_constants(facts) })
     }
 
     pub fn stage(&self) -> Option<ShaderStageFlags> {
@@ -129,6 +124,13 @@ impl Resource {
 }
 
 /// The named entry point, or the only one. Of several with one name, the compute one.
+/// The type of each specialization constant, by its `SpecId`.
+pub(crate) fn spec_constants(facts: &Facts) -> BTreeMap<u32, Scalar> {
+    let ids = facts.decorations().iter().filter(|record| record.decoration() == decoration::SpecId);
+    let ty = |constant| scalar(facts, constant).unwrap_or(Scalar::Bool);
+    ids.filter_map(|id| Some((id.value(facts.module())?, ty(id.target())))).collect()
+}
+
 fn choose_entry_point(facts: &Facts, wanted: Option<&str>) -> Result<EntryPoint, JobError> {
     let names: BTreeSet<_> = facts.entry_points().iter().map(|entry| entry.name(facts.module())).collect();
     let name = wanted.or(names.first().filter(|_| names.len() == 1).map(|name| &**name));

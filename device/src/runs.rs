@@ -23,7 +23,7 @@ pub struct Runs {
 pub struct Run {
     pub device: String,
     pub outcome: Outcome,
-    /// Why the outcome is not `passed`.
+    /// Why the outcome is not `passed`, or why nothing was run.
     pub reason: Option<String>,
     pub diagnostics: Vec<Diagnostic>,
     pub buffers: Vec<Contents>,
@@ -34,7 +34,10 @@ pub struct Run {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Outcome {
+    /// The device did all that the job asks.
     Passed,
+    /// The stage compiled, and is of a kind that is never run.
+    Compiled,
     Mismatch,
     Invalid,
     Unsupported,
@@ -126,6 +129,7 @@ impl Outcome {
     pub fn name(self) -> &'static str {
         match self {
             Self::Passed => "passed",
+            Self::Compiled => "compiled",
             Self::Mismatch => "mismatch",
             Self::Invalid => "invalid",
             Self::Unsupported => "unsupported",
@@ -143,9 +147,10 @@ impl Serialize for Outcome {
 }
 
 impl Runs {
-    /// Whether every run passed, and all agree.
+    /// Whether no run failed, and all agree.
     pub fn passed(&self) -> bool {
-        self.disagreements.is_empty() && self.runs.iter().all(|run| run.outcome == Outcome::Passed)
+        self.disagreements.is_empty()
+            && self.runs.iter().all(|run| matches!(run.outcome, Outcome::Passed | Outcome::Compiled))
     }
 }
 
@@ -172,6 +177,9 @@ impl Run {
                 return self.end(Outcome::Timeout, Some("the job ran past its timeout_ms".into()));
             }
         };
+        if let Some((outcome, reason)) = work.undispatched {
+            return self.end(outcome, Some(reason.into()));
+        }
         for ((buffer, expected), bytes) in work.buffers.iter().zip(buffers.by_ref()) {
             let values = Values(buffer.scalar, bytes.into_vec());
             let comparison =

@@ -4,6 +4,7 @@
 //! group, so the server spreads calls over them. A call is a [`link::Link`] that carries one [`Request`] and its
 //! [`Response`].
 
+mod inspect;
 mod link;
 mod remote;
 mod share;

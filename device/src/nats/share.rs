@@ -8,12 +8,13 @@ use futures_util::stream::select_all;
 use sha2::{Digest, Sha256};
 use tokio::task::JoinSet;
 
+use super::inspect::Inspector;
 use super::link::Link;
 use super::{
     ANNOUNCE, Announcement, HELLO, NatsOptions, PULSE, Request, Response, connect, failure, subject,
 };
 use crate::pool::{Local, PoolError};
-use crate::task;
+use crate::task::{self, Reply, Task};
 
 pub(crate) async fn share(
     nats: &NatsOptions,
@@ -27,7 +28,10 @@ pub(crate) async fn share(
     let mut subscriptions = Vec::new();
     for (device, digest) in devices.iter().zip(&digests) {
         let calls = client.queue_subscribe(subject(digest), "workers".into()).await.map_err(failure)?;
-        subscriptions.push(calls.map(move |call| (device.clone(), call)));
+        let inspector = Arc::new(Inspector::new(&device.description).map_err(|error| {
+            PoolError::Unavailable { device: device.description.name.clone(), reason: error.to_string() }
+        })?);
+        subscriptions.push(calls.map(move |call| (device.clone(), inspector.clone(), call)));
         tracing::info!(device = format!("{}@{digest}", device.description.name), "sharing");
     }
     let mut calls = select_all(subscriptions);
@@ -38,8 +42,8 @@ pub(crate) async fn share(
     loop {
         tokio::select! {
             () = &mut stop => break,
-            Some((device, call)) = calls.next() => {
-                answers.spawn(answer(client.clone(), device, call));
+            Some((device, inspector, call)) = calls.next() => {
+                answers.spawn(answer(client.clone(), device, inspector, call));
                 continue;
             }
             Some(_) = answers.join_next() => continue,
@@ -60,14 +64,33 @@ pub(crate) async fn share(
     Ok(())
 }
 
-async fn answer(client: Client, device: Arc<Local>, call: Message) -> std::io::Result<()> {
+async fn answer(
+    client: Client,
+    device: Arc<Local>,
+    inspector: Arc<Inspector>,
+    call: Message,
+) -> std::io::Result<()> {
     let mut link = Link::accept(&client, call).await?;
     let response = match link.receive::<Request>().await? {
         Request::Describe => Response::Described(device.description.clone()),
         Request::Run(task) => {
             tracing::info!(device = device.description.name, "took a job");
-            link.pulse_during(device.submit(Arc::new(task))).await?.map_or(Response::Refused, Response::Ran)
+            link.pulse_during(run(&device, inspector, Arc::new(task)))
+                .await?
+                .map_or(Response::Refused, Response::Ran)
         }
     };
     link.send(&response).await
+}
+
+async fn run(device: &Local, inspector: Arc<Inspector>, task: Arc<Task>) -> Result<Reply, PoolError> {
+    let inspected = task.clone();
+    let verdict = tokio::task::spawn_blocking(move || inspector.inspect(&inspected)).await;
+    match verdict.unwrap_or_else(|panic| Err(panic.to_string())) {
+        Ok(()) => device.submit(task).await,
+        Err(why) => {
+            tracing::warn!(device = device.description.name, "refused a job");
+            Ok(Reply::Unsupported(format!("the remote worker refuses the job: {why}")))
+        }
+    }
 }
