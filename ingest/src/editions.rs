@@ -1,6 +1,6 @@
 //! Decides which document and edition each page is.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -17,6 +17,24 @@ use crate::{Error, Page, regex};
 pub(crate) struct Issue {
     pub edition: Edition,
     pub scraped: Scraped,
+}
+
+/// A document as it was before this ingest.
+#[derive(Clone, Copy)]
+pub(crate) struct Known<'a> {
+    /// In the reviewed catalog, which fixes the ids.
+    pub pinned: Option<&'a Document>,
+    /// In the database, with its texts and the user's own editions.
+    pub stored: Option<&'a Document>,
+}
+
+impl Known<'_> {
+    /// An edition that only the database has.
+    fn own(self, edition: &str) -> Option<Scraped> {
+        let stored =
+            self.stored.filter(|_| self.pinned.is_none_or(|pinned| pinned.edition(edition).is_none()))?;
+        Some(carried(stored, stored.edition(edition)?))
+    }
 }
 
 /// The document that a page belongs to; none for the grammars and profiles.
@@ -41,11 +59,11 @@ pub(crate) fn kind_of(document: &str) -> DocumentKind {
     }
 }
 
-/// A document's editions, oldest first: those of the pages, and the pinned ones that no page replaces.
+/// A document's editions, oldest first: those of the pages, and the known ones that no page replaces.
 pub(crate) fn issues(
     name: &str,
     pages: &[&Page],
-    pinned: Option<&Document>,
+    known: Known,
     grammar: &Grammar,
 ) -> Result<Vec<Issue>, Error> {
     let (mut registries, mut pages): (Vec<&Page>, Vec<&Page>) =
@@ -60,17 +78,20 @@ pub(crate) fn issues(
 
     let mut issues: Vec<Issue> = Vec::new();
     for (page, scraped) in pages.iter().zip(scraped) {
-        let scraped = scraped?;
-        let name = edition_name(page, &scraped, &issues, pinned)?;
+        let mut scraped = scraped?;
+        let name = edition_name(page, &scraped, &issues, known)?;
+        known.own(&name).iter().for_each(|earlier| keep_ids(&mut scraped, earlier));
         let edition = Edition { name, date: scraped.date.clone(), url: page.source.url.clone() };
         issues.retain(|issue| issue.edition.name != edition.name);
         issues.push(Issue { edition, scraped });
     }
-    for document in pinned.into_iter() {
+    // The stored editions come first, because they have their texts.
+    for document in known.stored.into_iter().chain(known.pinned) {
         for (index, edition) in document.editions.iter().enumerate() {
             let carried = carried(document, index);
             match issues.iter_mut().find(|issue| issue.edition.name == edition.name) {
-                Some(issue) => issue.scraped.enables = carried.enables,
+                Some(issue) if issue.scraped.enables.is_empty() => issue.scraped.enables = carried.enables,
+                Some(_) => {}
                 None => issues.push(Issue { edition: edition.clone(), scraped: carried }),
             }
         }
@@ -113,12 +134,7 @@ fn scrape(page: &Page, kind: DocumentKind) -> Result<Scraped, String> {
 
 /// A registry page is listed by date. Its edition is the revision that it states, with that date if the revision
 /// already names another text.
-fn edition_name(
-    page: &Page,
-    scraped: &Scraped,
-    issues: &[Issue],
-    pinned: Option<&Document>,
-) -> Result<String, Error> {
+fn edition_name(page: &Page, scraped: &Scraped, issues: &[Issue], known: Known) -> Result<String, Error> {
     let listed = &page.source.edition;
     if !regex!(r"^\d{4}-\d\d(-\d\d)?$").is_match(listed) {
         return match issues.iter().any(|issue| issue.edition.name == *listed) {
@@ -132,12 +148,25 @@ fn edition_name(
         let read =
             issues.iter().find(|issue| issue.edition.name == *name).map(|issue| digest(&issue.scraped));
         // A page with a checksum is the pinned text by definition; a live one may have changed.
-        let pinned = pinned.filter(|_| page.source.sha256.is_none());
-        let known = read.or_else(|| pinned.and_then(|d| Some(digest(&carried(d, d.edition(name)?)))));
-        known.is_none_or(|known| known == own)
+        let pinned = known.pinned.filter(|_| page.source.sha256.is_none());
+        let text = read.or_else(|| pinned.and_then(|d| Some(digest(&carried(d, d.edition(name)?)))));
+        text.is_none_or(|text| text == own)
     };
-    let plain = [revision.clone(), format!("{revision}-{listed}")].into_iter().find(is_free);
+    let dated = format!("{revision}-{listed}");
+    // A stored text keeps its name. A row that took the dated name before takes it again, whatever it says now.
+    let is_taken =
+        known.own(&dated).is_some() || known.own(revision).is_some_and(|stored| digest(&stored) != own);
+    let plain = (!is_taken).then(|| revision.clone()).into_iter().chain([dated]).find(is_free);
     Ok(plain.unwrap_or_else(|| format!("{revision}-{listed}-h{}", &own[..6])))
+}
+
+/// Gives the sentences of an edition that is read again the ids that they had.
+fn keep_ids(scraped: &mut Scraped, earlier: &Scraped) {
+    let ids: HashMap<_, _> =
+        earlier.sentences.iter().map(|it| ((&it.section, &it.fingerprint), &it.id)).collect();
+    for found in scraped.sentences.iter_mut().filter(|found| found.id.is_none()) {
+        found.id = ids.get(&(&found.section, &found.fingerprint)).and_then(|&id| id.clone());
+    }
 }
 
 /// Equal for two pages that differ only in markup, order and boilerplate.
@@ -147,7 +176,7 @@ fn digest(scraped: &Scraped) -> String {
     sha256(sentences.chain(entries).collect::<BTreeSet<_>>().into_iter().collect::<String>().as_bytes())
 }
 
-/// A pinned edition as if it had been scraped, but without its text.
+/// A known edition as if it had been scraped. A pinned one has no text.
 fn carried(document: &Document, edition: usize) -> Scraped {
     let topic = Arc::new(Topic::Prose);
     let sentences = document.sentences.iter().filter_map(|sentence| {

@@ -21,6 +21,11 @@ pub enum Error {
     Page { page: String, why: String },
     #[error("cannot understand the grammars: {0}")]
     Grammar(String),
-    #[error("{document} has more than {} editions", EditionSet::CAPACITY)]
+    #[error("the database holds no {0}; `spirule specs` lists what it does hold")]
+    NotStored(String),
+    #[error(
+        "{document} has more than {} editions; --remove DOCUMENT@EDITION makes room",
+        EditionSet::CAPACITY
+    )]
     TooManyEditions { document: String },
 }

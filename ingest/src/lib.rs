@@ -19,10 +19,12 @@ mod novelty;
 mod scrape;
 mod sentences;
 mod sources;
+mod stored;
 
 use std::collections::BTreeMap;
 
 pub use download::Downloader;
+use editions::Known;
 pub use error::Error;
 pub use ids::Numbering;
 pub use novelty::{NewEdition, new_editions};
@@ -30,6 +32,7 @@ use rayon::prelude::*;
 pub use sources::{Page, Source};
 use spirule_catalog::{Catalog, Document};
 use spirule_spirv::Grammar;
+pub use stored::remove;
 
 /// A regular expression that is compiled once.
 macro_rules! lazy_regex {
@@ -45,11 +48,23 @@ pub(crate) use lazy_regex as regex;
 
 /// The catalog of these pages. `pinned` fixes the ids, and supplies the documents and editions that they lack.
 pub fn ingest(pages: &[Page], pinned: &Catalog, numbering: Numbering) -> Result<Catalog, Error> {
+    read(pages, pinned, &Catalog::default(), numbering)
+}
+
+/// A database's next catalog: these pages, and all of `stored` that they do not replace.
+pub fn ingest_over(pages: &[Page], pinned: &Catalog, stored: &Catalog) -> Result<Catalog, Error> {
+    read(pages, pinned, stored, Numbering::Hash)
+}
+
+fn read(pages: &[Page], pinned: &Catalog, stored: &Catalog, numbering: Numbering) -> Result<Catalog, Error> {
     let files = pages.iter().map(|page| (&page.source.document[..], &page.text[..]));
     let files: Vec<_> = files.filter(|(document, _)| grammar::is_grammar(document)).collect();
     let grammar = match files[..] {
-        [] => pinned.grammar.clone(),
-        _ => grammar::import(&files).map_err(|error| Error::Grammar(error.to_string()))?,
+        [] => stored::merged_grammar(&stored.grammar, &pinned.grammar),
+        _ => {
+            let imported = grammar::import(&files).map_err(|error| Error::Grammar(error.to_string()))?;
+            stored::merged_grammar(&imported, &stored.grammar)
+        }
     };
     let parsed = Grammar::parse(&grammar).map_err(|error| Error::Grammar(error.to_string()))?;
     let mut by_document: BTreeMap<&str, Vec<&Page>> = BTreeMap::new();
@@ -61,14 +76,17 @@ pub fn ingest(pages: &[Page], pinned: &Catalog, numbering: Numbering) -> Result<
     let read = |(&document, pages): (&&str, &Vec<&Page>)| -> Result<Document, Error> {
         let (kind, follows_release) = (editions::kind_of(document), !pinned.documents.is_empty());
         let pinned = pinned.document(document);
-        let issues = &editions::issues(document, pages, pinned, &parsed)?;
+        let stored = stored.document(document).map(|stored| stored::renumbered(stored, pinned));
+        let issues = &editions::issues(document, pages, Known { pinned, stored: stored.as_ref() }, &parsed)?;
         let namer = ids::Namer { document, kind, issues, pinned, numbering, follows_release };
         Ok(namer.document(follow::follow(issues, pinned)))
     };
     // Collected twice, so that the error is the first in order whichever thread met it.
     let documents: Vec<_> = by_document.par_iter().map(read).collect();
     let mut documents = documents.into_iter().collect::<Result<Vec<_>, _>>()?;
-    documents.extend(pinned.documents.iter().filter(|old| !by_document.contains_key(&old.name[..])).cloned());
+    let unstored = pinned.documents.iter().filter(|old| stored.document(&old.name).is_none());
+    let old = stored.documents.iter().chain(unstored);
+    documents.extend(old.filter(|old| !by_document.contains_key(&old.name[..])).cloned());
     documents.sort_by(|a, b| a.name.cmp(&b.name));
     editions::date_vulkan_chapters(&mut documents);
     Ok(Catalog { grammar, documents })

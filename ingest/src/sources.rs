@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::Path;
 
+use spirule_spirv::decode_text;
+
 use crate::fingerprint::sha256;
 use crate::{Error, regex};
 
@@ -75,15 +77,14 @@ impl Page {
         if let Some(expected) = source.sha256.clone().filter(|expected| *expected != found) {
             return Err(Error::Checksum { page, expected, found });
         }
-        let text = String::from_utf8(bytes).map_err(|error| Error::Page { page, why: error.to_string() })?;
-        Ok(Self { source, text: text.trim_start_matches('\u{feff}').into() })
+        Ok(Self { source, text: decode_text(&bytes).into_owned() })
     }
 
     /// Reads the pages that a folder's `sources.tsv` lists.
     pub fn read_folder(folder: &Path) -> Result<Vec<Self>, Error> {
         let read = |path: &Path| fs::read(path).map_err(|cause| Error::Read { path: path.into(), cause });
         let list = folder.join("sources.tsv");
-        let sources = Source::parse_list(&list.to_string_lossy(), &String::from_utf8_lossy(&read(&list)?))?;
+        let sources = Source::parse_list(&list.to_string_lossy(), &decode_text(&read(&list)?))?;
         sources
             .into_iter()
             .map(|source| read(&folder.join(&source.path)).and_then(|b| Self::new(source, b)))

@@ -7,9 +7,12 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use spirule_catalog::{Catalog, Force};
-use spirule_ingest::{Downloader, NewEdition, Numbering, Page, Source, ingest, new_editions};
+use spirule_formats::inert_line;
+use spirule_ingest::{
+    Downloader, NewEdition, Numbering, Page, Source, ingest, ingest_over, new_editions, remove,
+};
 use spirule_rules::Rulebook;
-use spirule_store::Store;
+use spirule_store::{ErrorKind, Store};
 
 use crate::files;
 use crate::flags::DatabaseFlag;
@@ -22,6 +25,9 @@ pub(crate) struct Args {
     /// Download the pages that this list names, instead of the pinned ones
     #[arg(long, value_name = "FILE", conflicts_with = "from")]
     sources: Option<PathBuf>,
+    /// Remove DOCUMENT or DOCUMENT@EDITION from the database; alone, this downloads nothing
+    #[arg(long, value_name = "NAME", value_delimiter = ',', conflicts_with = "export")]
+    remove: Vec<String>,
     /// Update a checkout's catalog folder instead of the database, and number the new sentences
     #[arg(long, value_name = "DIR", num_args = 0..=1, default_missing_value = "rules/catalog")]
     export: Option<PathBuf>,
@@ -34,27 +40,50 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         Some(folder) if folder.join("grammar.txt").exists() => Catalog::read_dir(folder)?,
         _ => Rulebook::embedded_catalog(),
     };
-    let read = |numbering| -> Result<Catalog> { Ok(ingest(&pages(&args)?, &reviewed, numbering)?) };
     let (catalog, place) = if let Some(folder) = &args.export {
-        let catalog = read(Numbering::Ordinal)?;
+        let catalog = ingest(&pages(&args)?, &reviewed, Numbering::Ordinal)?;
         catalog.write_dir(folder)?;
         (catalog, folder.clone())
     } else {
         let path = args.database.path().context("there is no data folder; name a database with --db")?;
-        // A file that cannot take the catalog is refused before the download, and none is made for a failed one.
-        let existing = path.exists().then(|| Store::create(&path)).transpose()?;
-        let catalog = read(Numbering::Hash)?;
-        existing.map_or_else(|| Store::create(&path), Ok)?.replace(&catalog)?;
-        (catalog, path)
+        (merge(&args, &reviewed, &path)?, path)
     };
     files::print(|out| summarize(out, &reviewed, &catalog, &place))?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Adds the pages to what the database holds.
+fn merge(args: &Args, reviewed: &Catalog, path: &Path) -> Result<Catalog> {
+    // A file that cannot take the catalog is refused before the download, and none is made for a failed one.
+    let mut before = stored(path)?;
+    let pages = pages(args)?;
+    loop {
+        let (digest, mut stored_catalog) = before;
+        args.remove.iter().try_for_each(|name| remove(&mut stored_catalog, name))?;
+        let catalog = ingest_over(&pages, reviewed, &stored_catalog)?;
+        if Store::create(path)?.replace_unless_changed(&catalog, digest.as_deref())? {
+            return Ok(catalog);
+        }
+        // Another ingest finished meanwhile, and what it added is kept too.
+        before = stored(path)?;
+    }
+}
+
+/// The database's digest and catalog, which is empty before the first ingest.
+fn stored(path: &Path) -> Result<(Option<String>, Catalog)> {
+    path.exists().then(|| Store::create(path)).transpose()?;
+    match Store::open(path) {
+        Ok(store) => Ok((Some(store.digest()?), store.load()?)),
+        Err(error) if error.kind == ErrorKind::Missing => Ok(Default::default()),
+        Err(error) => Err(error.into()),
+    }
 }
 
 fn pages(args: &Args) -> Result<Vec<Page>> {
     let sources = match (&args.from, &args.sources) {
         (Some(folder), _) => return Ok(Page::read_folder(folder)?),
         (_, Some(list)) => Source::parse_list(&list.to_string_lossy(), &files::read_text(list)?)?,
+        _ if !args.remove.is_empty() => return Ok(Vec::new()),
         _ => Source::pinned()?,
     };
     let style = ProgressStyle::with_template("downloading {bar:30} {pos}/{len} {wide_msg}")?;
@@ -76,7 +105,7 @@ fn summarize(out: &mut impl Write, reviewed: &Catalog, catalog: &Catalog, place:
     writeln!(
         out,
         "{} holds {} documents in {editions} editions, with {} normative sentences.",
-        place.display(),
+        inert_line(&place.to_string_lossy()),
         documents.len(),
         binding.count(),
     )?;

@@ -81,7 +81,12 @@ impl Store {
 
     /// Replaces the whole catalog, or else changes nothing.
     pub fn replace(&self, catalog: &Catalog) -> Result<(), Error> {
-        self.run(async |connection| write::replace(connection, catalog).await)
+        self.run(async |connection| write::replace(connection, catalog, |_| true).await.map(drop))
+    }
+
+    /// The same, if the catalog still has this digest, or with `None`, if there still is none. Says whether it did.
+    pub fn replace_unless_changed(&self, catalog: &Catalog, digest: Option<&str>) -> Result<bool, Error> {
+        self.run(async |connection| write::replace(connection, catalog, |now| now == digest).await)
     }
 
     /// The catalog, with its sentences' texts.

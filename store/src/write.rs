@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use sha2::{Digest, Sha256};
 use spirule_catalog::{Catalog, Document, FORMAT, Sentence};
-use sqlx::{Connection, Executor, SqliteConnection, query};
+use sqlx::{Connection, Executor, SqliteConnection, query, query_scalar};
 
 use crate::error::Failure;
 use crate::{APPLICATION_ID, BUSY_TIMEOUT, ErrorKind, read};
@@ -24,10 +24,22 @@ pub(crate) async fn use_write_ahead_log(connection: &mut SqliteConnection) -> Re
     }
 }
 
-pub(crate) async fn replace(connection: &mut SqliteConnection, catalog: &Catalog) -> Result<(), Failure> {
+/// Writes only if `is_expected` takes the digest of the present catalog.
+pub(crate) async fn replace(
+    connection: &mut SqliteConnection,
+    catalog: &Catalog,
+    is_expected: impl Fn(Option<&str>) -> bool,
+) -> Result<bool, Failure> {
     let mut transaction = connection.begin_with("BEGIN IMMEDIATE").await?;
     let connection = &mut *transaction;
-    read::version(connection).await?;
+    let present: Option<String> = match read::version(connection).await? {
+        Some(_) => Some(query_scalar("SELECT digest FROM meta").fetch_one(&mut *connection).await?),
+        None => None,
+    };
+    if !is_expected(present.as_deref()) {
+        transaction.rollback().await?;
+        return Ok(false);
+    }
     spirule_migrations::migrator().run(&mut *connection).await?;
     connection.execute(&*format!("PRAGMA application_id = {APPLICATION_ID}")).await?;
     for table in TABLES {
@@ -44,7 +56,8 @@ pub(crate) async fn replace(connection: &mut SqliteConnection, catalog: &Catalog
         }
     }
     connection.execute("INSERT INTO wordings_search (wordings_search) VALUES ('rebuild')").await?;
-    Ok(transaction.commit().await?)
+    transaction.commit().await?;
+    Ok(true)
 }
 
 async fn insert_document(

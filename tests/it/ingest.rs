@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
+use crate::released::texts;
 use crate::support::*;
 
 const MIRROR: &str = "ingest/tests/mirror";
@@ -79,6 +80,78 @@ fn two_ingests_at_once_give_the_catalog_that_one_gives() {
     assert_eq!(digest(&shared), digest(&alone));
 }
 
+/// A mirror with one page: this text of the made-up extension, under this name and date.
+fn mirror_of(folder: &Folder, name: &str, date: &str, page: &str) -> String {
+    folder.write(
+        &format!("{name}/sources.tsv"),
+        format!("{name}\t{date}\tpage.html\thttps://example.org/{name}"),
+    );
+    folder.write(&format!("{name}/page.html"), page);
+    folder.path(name)
+}
+
+#[test]
+fn a_partial_ingest_keeps_the_other_documents_and_editions() {
+    let folder = Folder::new();
+    let (database, _) = before_an_ingest(&folder);
+    let (before, first_digest) = (whole_catalog(&database), digest(&database));
+    assert_eq!((ingest(MIRROR, &database).code, digest(&database)), (0, first_digest));
+    let (core, extension) = (read(&format!("{MIRROR}/core.html")), read(&format!("{MIRROR}/extension.html")));
+    let mirrors = [
+        mirror_of(&folder, "SPV_ACME_other", "2099-01", &extension),
+        mirror_of(&folder, "SPV_ACME_narrow", "2099-06", &extension.replace("be wide", "be very wide")),
+        mirror_of(&folder, "SPIRV", "1.6r98", &core),
+    ];
+    std::thread::scope(|scope| {
+        for mirror in &mirrors {
+            scope.spawn(|| assert_eq!(ingest(mirror, &database).code, 0));
+        }
+    });
+    let after = whole_catalog(&database);
+    assert!(texts(&before).len() > 5 && texts(&before).is_subset(&texts(&after)));
+    assert!(
+        after.document("SPV_ACME_other").is_some()
+            && after.document("SPIRV").unwrap().edition("1.6r98").is_some()
+    );
+    let narrow = after.document("SPV_ACME_narrow").unwrap();
+    assert_eq!(narrow.editions.iter().map(|edition| &edition.name).collect::<Vec<_>>(), ["r3", "r3-2099-06"]);
+    assert!(narrow.sentences.iter().any(|sentence| sentence.wordings.len() == 2));
+}
+
+#[test]
+fn the_newest_edition_is_the_page_as_it_was_last_read() {
+    let folder = Folder::new();
+    let (database, page) = (folder.path("catalog.db"), read(&format!("{MIRROR}/extension.html")));
+    for word in ["wide", "tall", "deep", "wide"] {
+        ingest(&mirror_of(&folder, "SPV_ACME_narrow", "2099-01", &page.replace("wide", word)), &database);
+        let catalog = whole_catalog(&database);
+        let newest = &catalog.document("SPV_ACME_narrow").unwrap().editions.last().unwrap().name;
+        assert!(
+            texts(&catalog).iter().any(|(_, edition, text)| edition == newest && text.contains(word)),
+            "{word}"
+        );
+    }
+}
+
+#[test]
+fn only_the_flag_removes_a_document_or_an_edition() {
+    let folder = Folder::new();
+    let (database, _) = before_an_ingest(&folder);
+    ingest(&mirror_of(&folder, "SPIRV", "1.6r100", &read(&format!("{MIRROR}/core.html"))), &database);
+    let (before, first_digest) = (whole_catalog(&database), digest(&database));
+    let remove = |names: &str| spirule(&format!("ingest --remove {names} --db {database}"));
+    assert_eq!((remove("SPV_ACME_narrow,SPV_ACME_narow").code, digest(&database)), (2, first_digest));
+    assert_eq!(remove("SPV_ACME_narrow,SPIRV@1.6r99").code, 0);
+    let mut expected = texts(&before);
+    expected.retain(|(_, edition, _)| *edition == "1.6r100");
+    assert!(!expected.is_empty() && texts(&whole_catalog(&database)) == expected);
+    let specs = spirule(&format!("specs --db {database}")).stdout;
+    assert_eq!(
+        ["SPV_ACME_narrow", "1.6r99", "1.6r100"].map(|name| specs.contains(name)),
+        [false, false, true]
+    );
+}
+
 /// A database of `MIRROR`, and a mirror that would change it.
 fn before_an_ingest(folder: &Folder) -> (String, String) {
     let database = folder.path("catalog.db");
@@ -105,6 +178,7 @@ fn an_ingest_that_is_killed_as_it_writes_leaves_one_whole_catalog() {
     let folder = Folder::new();
     let (original, changed) = before_an_ingest(&folder);
     let database = folder.path("killed.db");
+    std::fs::copy(&original, &database).unwrap();
     assert_eq!(ingest(&changed, &database).code, 0);
     let whole = [whole_catalog(&original), whole_catalog(&database)];
     let size = |path: &str| std::fs::metadata(path).map_or(0, |file| file.len());
