@@ -84,7 +84,7 @@ fn pool() {
                     .then_some(())
             });
             let start = Instant::now();
-            let answer = service.post_parts(
+            let answer = service.post_as_operator(
                 &format!("/v1/execute?device={device}"),
                 &[("module", "m", &module), ("job", "", &job)],
             );

@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use axum::extract::{Request, State};
-use axum::http::uri::Authority;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
@@ -63,6 +62,12 @@ struct Token {
 }
 
 impl Token {
+    /// The token of whoever started the service: every scope, and no rate.
+    fn of_operator() -> Self {
+        let scopes = vec![Scope::Validate, Scope::Execute];
+        Self { name: "operator".into(), scopes, cost: Duration::ZERO, rested: Instant::now().into() }
+    }
+
     fn parse(line: &str) -> Option<(String, Self)> {
         let [name, digest, scopes, per_minute] =
             line.split_whitespace().collect::<Vec<_>>().try_into().ok()?;
@@ -91,53 +96,70 @@ impl Token {
     }
 }
 
+/// Fails for a text that is not a tokens file.
+pub fn check_tokens(text: &str) -> Result<(), String> {
+    parse_tokens(text).map(drop)
+}
+
+fn parse_tokens(text: &str) -> Result<HashMap<String, Token>, String> {
+    let lines = text.lines().map(str::trim).zip(1..);
+    let malformed = |number| format!("line {number} is not `NAME SHA256 SCOPES REQUESTS_PER_MINUTE`");
+    lines
+        .filter(|(line, _)| !line.is_empty() && !line.starts_with('#'))
+        .map(|(line, number)| Token::parse(line).ok_or_else(|| malformed(number)))
+        .collect()
+}
+
 pub(crate) struct Access {
     /// By digest, so that the time a look-up takes tells nothing about a secret.
     tokens: HashMap<String, Token>,
-    anonymous: &'static [Scope],
+    /// Whether they come from a file. If not, the only one was made at this start.
+    pub has_file: bool,
+    /// Whether validating needs no token. Running always needs one: behind a proxy, every client looks local.
+    is_open: bool,
 }
 
 impl Access {
-    pub fn new(settings: &Settings) -> Result<Self, StartError> {
-        let anonymous: &[_] = match (&settings.tokens, settings.listen.ip().is_loopback(), settings.open) {
-            (None, true, false) => &[Scope::Validate, Scope::Execute],
-            (_, _, true) => &[Scope::Validate],
-            (Some(_), _, false) => &[],
-            (None, false, false) => return Err(StartError::Unprotected(settings.listen)),
-        };
-        let mut tokens = HashMap::new();
-        if let Some(path) = &settings.tokens {
-            let fault = |why: String| StartError::Tokens(format!("{}: {why}", path.display()));
-            let text = std::fs::read_to_string(path).map_err(|error| fault(error.to_string()))?;
-            let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim).zip(1..);
-            for (line, number) in lines.filter(|(line, _)| !line.is_empty() && !line.starts_with('#')) {
-                let malformed =
-                    || fault(format!("line {number} is not `NAME SHA256 SCOPES REQUESTS_PER_MINUTE`"));
-                tokens.extend([Token::parse(line).ok_or_else(malformed)?]);
+    pub fn new(settings: &Settings, secret: Option<&str>) -> Result<Self, StartError> {
+        let Some(path) = &settings.tokens else {
+            if !settings.open && !settings.listen.ip().is_loopback() {
+                return Err(StartError::Unprotected(settings.listen));
             }
-        }
-        Ok(Self { tokens, anonymous })
+            let tokens = secret.map(|secret| (digest(secret), Token::of_operator())).into_iter().collect();
+            return Ok(Self { tokens, has_file: false, is_open: true });
+        };
+        let bytes = std::fs::read(path).map_err(|error| error.to_string());
+        let tokens = bytes.and_then(|bytes| parse_tokens(&spirule_spirv::decode_text(&bytes)));
+        let tokens = tokens.map_err(|why| StartError::Tokens(format!("{}: {why}", path.display())))?;
+        Ok(Self { tokens, has_file: true, is_open: settings.open })
     }
 
-    pub fn has_tokens(&self) -> bool {
-        !self.tokens.is_empty()
+    fn token(&self, secret: &str) -> Option<&Token> {
+        self.tokens.get(&digest(secret.trim()))
     }
 
     pub fn knows(&self, secret: &str) -> bool {
-        self.tokens.contains_key(&digest(secret.trim()))
+        self.token(secret).is_some()
+    }
+
+    /// Whether the request has a token that may run modules. This counts against no rate.
+    pub fn may_execute(&self, headers: &HeaderMap) -> bool {
+        let token = secret(headers).and_then(|secret| self.token(secret));
+        token.is_some_and(|token| token.scopes.contains(&Scope::Execute))
     }
 
     fn admit(&self, headers: &HeaderMap, scope: Scope) -> Result<Option<Caller>, Problem> {
-        let unauthorized = |detail| Problem::new(StatusCode::UNAUTHORIZED, detail);
-        let Some(secret) = secret(headers).filter(|_| self.has_tokens()) else {
-            // No other site's page gets to run shaders through a visitor's local service.
-            let from_a_site =
-                is_foreign(headers) || headers.contains_key(header::ORIGIN) && !is_called_local(headers);
-            let admitted = self.anonymous.contains(&scope) && !(scope == Scope::Execute && from_a_site);
-            return admitted.then_some(None).ok_or_else(|| unauthorized("this needs a bearer token"));
+        let secret = secret(headers);
+        let Some(token) = secret.and_then(|secret| self.token(secret)) else {
+            let refusal = match (secret, self.has_file) {
+                // The token of an earlier start does not keep its holder from what anyone may do.
+                (None, _) | (_, false) if self.is_open && scope == Scope::Validate => return Ok(None),
+                (_, false) => "this needs the bearer token that `spirule serve` printed when it started",
+                (None, true) => "this needs a bearer token",
+                (Some(_), true) => "the token is not known",
+            };
+            return Err(Problem::new(StatusCode::UNAUTHORIZED, refusal));
         };
-        let token =
-            self.tokens.get(&digest(secret.trim())).ok_or_else(|| unauthorized("the token is not known"))?;
         if !token.scopes.contains(&scope) {
             return Err(Problem::new(
                 StatusCode::FORBIDDEN,
@@ -170,12 +192,6 @@ fn secret(headers: &HeaderMap) -> Option<&str> {
 pub(crate) fn is_foreign(headers: &HeaderMap) -> bool {
     let host = text(headers, header::HOST);
     text(headers, header::ORIGIN).is_some_and(|origin| origin.split_once("://").map(|(_, its)| its) != host)
-}
-
-/// A site can point its own name at loopback, but cannot be called `localhost`.
-fn is_called_local(headers: &HeaderMap) -> bool {
-    let host = text(headers, header::HOST).and_then(|host| host.parse::<Authority>().ok());
-    host.is_some_and(|host| ["localhost", "127.0.0.1", "[::1]"].contains(&host.host()))
 }
 
 /// Middleware that admits only callers with `scope`, before any of the body is read.

@@ -15,7 +15,7 @@ use crate::limits::{BODIES_IN_MEMORY, CACHED_SELECTIONS, Limits};
 use crate::observe::Metrics;
 use crate::problem::Problem;
 use crate::threads::Threads;
-use crate::{Settings, StartError};
+use crate::{Database, Settings, StartError};
 
 const DATABASE_POLL: Duration = Duration::from_secs(1);
 
@@ -51,6 +51,16 @@ fn stamp(database: Option<&PathBuf>) -> Stamp {
 }
 
 impl Generation {
+    async fn first(database: &Database) -> Result<Self, spirule_frontend::Error> {
+        match Self::load(database.path.clone()).await {
+            Err(error) if !database.is_required => {
+                tracing::error!(%error, "going on without the database");
+                Ok(Self { stamp: stamp(database.path.as_ref()), ..Self::load(None).await? })
+            }
+            loaded => loaded,
+        }
+    }
+
     async fn load(database: Option<PathBuf>) -> Result<Self, spirule_frontend::Error> {
         let load = move || {
             let stamp = stamp(database.as_ref());
@@ -68,19 +78,24 @@ impl Generation {
 }
 
 impl App {
-    pub async fn new(settings: &Settings, database: Option<PathBuf>, pool: Pool) -> Result<Self, StartError> {
+    pub async fn new(
+        settings: &Settings,
+        secret: Option<&str>,
+        database: Database,
+        pool: Pool,
+    ) -> Result<Self, StartError> {
         let limits = settings.limits.clone();
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let threads = limits.threads.map_or_else(cores, |threads| threads.get().into());
         Ok(Self {
-            access: Access::new(settings)?,
+            access: Access::new(settings, secret)?,
             public_url: settings.public_url.as_ref().map(|url| url.trim_end_matches('/').into()),
             pool,
             metrics: Metrics::new(),
             body_bytes: Arc::new(Semaphore::new(limits.max_body as usize * BODIES_IN_MEMORY)),
             threads: Threads::start(threads, limits.queue.into()).map_err(StartError::Threads)?,
-            current: Generation::load(database.clone()).await?.into(),
-            database,
+            current: Generation::first(&database).await?.into(),
+            database: database.path,
             limits,
         })
     }

@@ -129,7 +129,7 @@ impl Part {
         if self.bytes.len() > limit {
             return Err(Problem::too_large(&format!("the bytes of the part `{}`", self.field), limit));
         }
-        Ok(String::from_utf8_lossy(&self.bytes).into_owned())
+        Ok(spirule_spirv::decode_text(&self.bytes).into_owned())
     }
 
     pub fn unexpected(&self, known: &[&str]) -> Problem {

@@ -22,7 +22,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use access::{Scope, token_line};
+pub use access::{Scope, check_tokens, token_line};
 use spirule_device::Pool;
 use tokio::net::TcpListener;
 
@@ -49,6 +49,13 @@ pub struct Settings {
     limits: Limits,
 }
 
+/// The database of an ingest. It need not exist yet: the service takes it up once an ingest has written it.
+pub struct Database {
+    pub path: Option<PathBuf>,
+    /// Whether a file that cannot be read keeps the service from starting.
+    pub is_required: bool,
+}
+
 /// Why the service did not start.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -72,13 +79,14 @@ pub struct Server {
 }
 
 impl Server {
-    /// `database` need not exist yet: the service takes it up once an ingest has written it.
+    /// `secret` is the token of a service that has no tokens file. It allows everything.
     pub async fn bind(
         settings: &Settings,
-        database: Option<PathBuf>,
+        secret: Option<&str>,
+        database: Database,
         pool: Pool,
     ) -> Result<Self, StartError> {
-        let app = Arc::new(App::new(settings, database, pool).await?);
+        let app = Arc::new(App::new(settings, secret, database, pool).await?);
         let listener = TcpListener::bind(settings.listen).await;
         Ok(Self { listener: listener.map_err(|error| StartError::Listen(settings.listen, error))?, app })
     }

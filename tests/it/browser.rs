@@ -68,6 +68,70 @@ fn two_editions_compare_behind_a_token() {
 }
 
 #[test]
+#[ignore = "needs chromedriver"]
+fn validating_again_judges_the_same_module_under_the_same_profile() {
+    let (folder, service, browser) = (Folder::new(), Service::start(""), Browser::start());
+    let validate = |verdict: &str| {
+        browser.follow("main button");
+        assert_has(&browser.text(".verdict"), verdict);
+        browser.text(".conditions")
+    };
+    let doubles = read(VALID).replacen("OpCapability", "OpCapability Float64\nOpCapability", 1);
+    let profile = r#"{"capabilities": {"c": {"features": {"VkPhysicalDeviceFeatures": {"shaderFloat64": false}}}},
+                      "profiles": {"p": {"api-version": "1.3.0", "capabilities": ["c"]}}}"#;
+    browser.open(&service.url("/?sample=types"));
+    browser.fill(
+        "[name=module]",
+        &folder.write("a.b \u{e9}.spv", assembled(&folder.write("a.spvasm", &doubles))),
+    );
+    validate("a.b \u{e9}.spv is valid");
+    browser.click("summary");
+    browser.fill("[name=profile]", &folder.write("phone.json", profile));
+    for _ in 0..3 {
+        assert_has(&validate("a.b \u{e9}.spv is invalid"), "phone.json");
+    }
+    browser.fill("[name=assembly]", &doubles);
+    validate("Pasted assembly is invalid");
+    assert_eq!(browser.count("[name=kept_module]"), 0);
+    browser.click("[name=kept_profile]");
+    assert!(!validate("Pasted assembly is valid").contains("phone.json"));
+}
+
+#[test]
+#[ignore = "needs chromedriver"]
+fn the_edition_menu_holds_after_trying_a_rule() {
+    let (service, browser) = (Service::start(""), Browser::start());
+    let rules = service.get("/v1/rules?status=written&document=SPIRV").json();
+    let mut pages = each(&rules["rules"], "id").into_iter().map(|id| format!("/rules/{id}"));
+    browser.open(&service.url(&pages.find(|page| service.get(page).text.contains("Try it")).unwrap()));
+    browser.follow("a.button");
+    assert_eq!(browser.evaluate("document.querySelector('[name=edition]').value"), "1.6r6");
+    browser.click("[name=edition] [value='1.6r2']");
+    browser.follow("main button");
+    assert_has(&browser.text(".conditions"), "SPIRV 1.6r2");
+}
+
+#[test]
+#[ignore = "needs chromedriver and lavapipe"]
+fn running_needs_the_printed_token_and_running_again_runs_the_same_module() {
+    let (folder, service, browser) = (Folder::new(), Service::with_devices("--workers 1"), Browser::start());
+    browser.open(&service.url("/devices"));
+    assert_has(&browser.text(".hint"), "needs a token");
+    browser.follow("main button");
+    assert_eq!(browser.text("h1"), "A token is needed");
+    browser.open(&service.sign_in_url());
+    browser.fill("[name=module]", &folder.write("broken.spv", assembled(INVALID)));
+    for _ in 0..2 {
+        browser.follow("main button");
+        assert_has(&browser.text(".verdict"), "broken.spv");
+        assert_eq!(
+            (browser.text("#result .tag").to_lowercase(), browser.count(".passed")),
+            ("invalid".into(), 0)
+        );
+    }
+}
+
+#[test]
 #[ignore = "needs chromedriver, lavapipe, and axe.min.js at AXE_CORE"]
 fn every_page_is_accessible_in_both_themes_and_fits_a_phone() {
     let (folder, axe) = (Folder::new(), read(&std::env::var("AXE_CORE").unwrap()));
@@ -76,6 +140,7 @@ fn every_page_is_accessible_in_both_themes_and_fits_a_phone() {
     let pages = "/ /?sample=types /?sample=flow /rules/SPIRV-OpMatrixTimesScalar-03 /rules/SPIRV-OpGroupNonUniformBallot-02 \
                  /instructions/OpBitcast /search /search?q=zebra /search?q=nothing-like-it /changes /coverage?document=GLSL.std.450 \
                  /api /sign-in /absent /rules/SPIRV-OpNothing-01 /devices";
+    browser.open(&service.sign_in_url());
     for page in pages.split_whitespace() {
         browser.open(&service.url(page));
         if page == "/devices" {

@@ -31,7 +31,8 @@ fn without_a_driver_it_says_what_to_install() {
     }
     let service = Service::of(program(BINARY).env("SPIRULE_VULKAN_LOADER", "./absent.so").arg("serve"));
     assert_eq!(
-        ["/v1/validate", "/v1/execute"].map(|path| service.post(path, read(VALID)).status),
+        ["/v1/validate", "/v1/execute"]
+            .map(|path| service.post_as_operator(path, &[("module", "m", &read(VALID))]).status),
         [200, 409]
     );
 }
@@ -140,5 +141,7 @@ fn each_graphics_stage_compiles() {
         );
         let output = piped(&format!("run - --device {devices}"), module);
         assert_eq!(output.code, 0, "{model}: {}{}", output.stdout, output.stderr);
+        assert!(output.stdout.contains(": compiled: it was not run") && !output.stdout.contains("passed"));
     }
+    assert_has(&spirule(&format!("run {VALID} --compile-only")).stdout, "passed: compiled and not run");
 }

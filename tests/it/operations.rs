@@ -50,6 +50,33 @@ fn tokens_have_scopes_and_rates_and_are_stored_as_digests() {
 }
 
 #[test]
+fn with_no_tokens_file_only_the_printed_secret_runs_modules() {
+    for flags in ["", "--open"] {
+        let (service, earlier) = (Service::start(flags), Service::start(flags));
+        let status = |path: &str, secret: &str| {
+            service.post_with(path, &[("authorization", &format!("Bearer {secret}"))], read(VALID)).status
+        };
+        // A request through a proxy looks just like these.
+        assert_eq!(
+            ["/v1/execute", "/devices/run"].map(|path| service.post(path, read(VALID)).status),
+            [401; 2]
+        );
+        // 409: admitted, and there is no device.
+        assert_eq!(
+            [service.secret(), earlier.secret(), ""].map(|it| status("/v1/execute", it)),
+            [409, 401, 401]
+        );
+        assert_eq!([service.secret(), earlier.secret()].map(|it| status("/v1/validate", it)), [200, 200]);
+
+        let signed_in = Answer::of("GET", &service.sign_in_url(), &[], b"");
+        assert_eq!(signed_in.header("location"), "/devices");
+        assert_has(signed_in.header("set-cookie"), service.secret());
+        assert_eq!(service.get(&format!("/sign-in?token={}", earlier.secret())).status, 401);
+        assert!(!service.log().contains(service.secret()));
+    }
+}
+
+#[test]
 fn beyond_loopback_it_needs_tokens_or_consent() {
     let refused = spirule("serve --workers 0 --listen 0.0.0.0:0");
     assert_eq!(refused.code, 2);

@@ -114,8 +114,20 @@ fn another_site_can_neither_spend_the_cookie_nor_run_a_job() {
     assert_eq!([from(&service.url("")), from("https://example.org")], [200, 401]);
 
     let local = Service::start("");
-    let run = |headers: &[(&str, &str)]| local.post_with("/v1/execute", headers, "x").status;
+    let cookie = format!("spirule_token={}", local.secret());
+    let run =
+        |origin: &str| local.post_with("/v1/execute", &[("cookie", &cookie), ("origin", origin)], "x").status;
     // 409: admitted, and there is no device.
-    assert_eq!([run(&[("origin", &local.url(""))]), run(&[("origin", "https://example.org")])], [409, 401]);
-    assert_eq!(run(&[("origin", "http://example.org"), ("host", "example.org")]), 401);
+    assert_eq!([run(&local.url("")), run("https://example.org")], [409, 401]);
+}
+
+#[test]
+fn a_verdict_names_what_was_not_checked() {
+    let service = Service::start("");
+    for (target, is_checked) in [("", false), ("spv1.6", false), ("opengl4.5", false), ("vulkan1.3", true)] {
+        let page =
+            service.post_parts("/", &[("assembly", "", &read(VALID)), ("target_env", "", target)]).text;
+        assert_eq!(page.contains("Note: no client API"), !is_checked, "{target}");
+    }
+    assert_eq!(service.post_parts("/", &[("kept_module", "", "AAAA.a.spv")]).status, 400);
 }

@@ -31,7 +31,7 @@ fn patient_job() -> Value {
 }
 
 fn execute(service: &Service, device: &str, module: &str, job: &Value) -> Answer {
-    service.post_parts(
+    service.post_as_operator(
         &format!("/v1/execute?device={device}"),
         &[("module", "m", module), ("job", "", &job.to_string())],
     )

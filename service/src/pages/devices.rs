@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use askama::Template;
 use axum::extract::State;
+use axum::http::HeaderMap;
 use serde::Deserialize;
 use spirule_device::{DeviceInfo, Job, Runs, Values};
 
-use super::{Page, fields, is_same, link, module, render};
+use super::inputs::{File, fields};
+use super::{Page, is_same, link, render};
 use crate::app::App;
 use crate::body::Upload;
 use crate::execute::{execute, prepare};
@@ -16,7 +18,7 @@ use crate::problem::Problem;
 
 const SHOWN_VALUES: usize = 32;
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(default)]
 struct Form {
     assembly: String,
@@ -24,6 +26,8 @@ struct Form {
     device: String,
     /// Any value means yes.
     sanitize: String,
+    #[serde(skip)]
+    module: Option<File>,
 }
 
 #[derive(Template)]
@@ -32,6 +36,7 @@ struct Devices {
     devices: Vec<DeviceInfo>,
     /// Why there are none.
     absence: Option<String>,
+    may_execute: bool,
     form: Form,
     runs: Option<Runs>,
     mistake: Option<String>,
@@ -40,7 +45,14 @@ struct Devices {
 impl Devices {
     fn new(app: &App, form: Form) -> Self {
         let absence = app.pool.select(&[]).err().map(|error| error.to_string());
-        Self { devices: app.pool.devices(), absence, form, runs: None, mistake: None }
+        Self { devices: app.pool.devices(), absence, may_execute: true, form, runs: None, mistake: None }
+    }
+
+    /// The module and the job that the runs are of.
+    fn subject(&self) -> String {
+        let name = self.form.module.as_ref().map_or(File::PASTED, |file| &file.name);
+        let job = if self.form.job.trim().is_empty() { "seeded inputs" } else { "the job in the form" };
+        format!("{name}, with {job}{}", if self.form.sanitize.is_empty() { "" } else { ", sanitized" })
     }
 
     fn first_values(&self, values: &Values) -> String {
@@ -50,28 +62,29 @@ impl Devices {
     }
 }
 
-pub(super) async fn page(State(app): State<Arc<App>>) -> Page {
+pub(super) async fn page(State(app): State<Arc<App>>, headers: HeaderMap) -> Page {
     let job = r#"{"buffers": [{"set": 0, "binding": 0, "type": "u32", "values": [1, 2, 3, 4], "expect": [1, 4, 9, 16]}]}"#;
     let form = Form {
         assembly: include_str!("../../assets/square.spvasm").into(),
         job: job.into(),
         ..Form::default()
     };
-    render(&Devices::new(&app, form))
+    render(&Devices { may_execute: app.access.may_execute(&headers), ..Devices::new(&app, form) })
 }
 
 pub(super) async fn run(State(app): State<Arc<App>>, mut upload: Upload) -> Page {
     let read = move |app: &App| {
         let parts = upload.parts(&app.limits)?;
-        let form: Form = fields(&parts)?;
-        let prepared = module(&parts, &form.assembly).and_then(|(_, module)| {
+        let mut form: Form = fields(&parts)?;
+        form.module = File::module(app, &parts, &mut form.assembly)?;
+        let prepared = File::or_pasted(form.module.as_ref(), &form.assembly).and_then(|module| {
             if form.job.len() > JOB_BYTES {
                 return Err(Problem::too_large("the bytes of a job", JOB_BYTES));
             }
             let mut job =
                 if form.job.trim().is_empty() { Job::default() } else { Job::parse(form.job.as_bytes())? };
             job.sanitize |= !form.sanitize.is_empty();
-            prepare(app, &module, job, &form.device)
+            prepare(app, &module.bytes, job, &form.device)
         });
         Ok((form, prepared))
     };

@@ -5,6 +5,7 @@ mod changes;
 mod coverage;
 mod devices;
 mod flow;
+mod inputs;
 mod listing;
 mod rules;
 mod session;
@@ -19,11 +20,9 @@ use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
-use serde::de::DeserializeOwned;
 
 use crate::access::{Scope, require};
 use crate::app::App;
-use crate::body::Part;
 use crate::problem::Problem;
 
 const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
@@ -64,7 +63,12 @@ struct Refusal<'a> {
 }
 
 async fn as_page(request: Request, next: Next) -> Response {
-    let address = if request.method() == Method::GET { request.uri().to_string() } else { "/".into() };
+    let address = match (request.method(), request.uri().path()) {
+        (_, "/sign-in") => "/".into(),
+        (_, "/devices/run") => "/devices".into(),
+        (&Method::GET, _) => request.uri().to_string(),
+        _ => "/".into(),
+    };
     dress(next.run(request).await, &address)
 }
 
@@ -102,31 +106,6 @@ impl Refusal<'_> {
 
 fn render(template: &impl Template) -> Page {
     template.render().map(Html).map_err(Problem::internal)
-}
-
-/// Reads the text fields of a form. A browser sends empty ones too, which are left out.
-fn fields<T: DeserializeOwned>(parts: &[Part]) -> Result<T, Problem> {
-    let texts = parts.iter().filter(|part| part.file_name.is_none() && !part.bytes.is_empty());
-    let texts =
-        texts.map(|part| (part.field.clone(), serde_json::Value::from(String::from_utf8_lossy(&part.bytes))));
-    serde_json::from_value(texts.collect()).map_err(Problem::bad_request)
-}
-
-/// The file that was chosen in a field.
-fn file<'p>(parts: &'p [Part], field: &str) -> Option<(&'p str, &'p Part)> {
-    let part = parts.iter().find(|part| part.field == field)?;
-    Some((part.file_name.as_deref().filter(|name| !name.is_empty())?, part))
-}
-
-/// A module's name and bytes: the chosen file, or else the pasted text.
-fn module(parts: &[Part], assembly: &str) -> Result<(String, axum::body::Bytes), Problem> {
-    match file(parts, "module") {
-        Some((name, part)) => Ok((name.into(), part.bytes.clone())),
-        None if assembly.trim().is_empty() => {
-            Err(Problem::bad_request("choose a file, or paste some assembly"))
-        }
-        None => Ok(("Pasted assembly".into(), assembly.to_owned().into())),
-    }
 }
 
 /// An ingest may be given any address; only one of the web becomes a link.

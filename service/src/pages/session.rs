@@ -8,27 +8,41 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::Deserialize;
 
-use super::{Page, fields, render};
+use super::inputs::fields;
+use super::render;
 use crate::access::{COOKIE, is_foreign};
 use crate::app::App;
 use crate::body::Upload;
-use crate::problem::Problem;
+use crate::problem::{Params, Problem};
 
 #[derive(Template)]
 #[template(path = "sign-in.html")]
 struct SignIn {
-    has_tokens: bool,
+    next: String,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Form {
+pub(super) struct Form {
     token: String,
     next: String,
 }
 
-pub(super) async fn form(State(app): State<Arc<App>>) -> Page {
-    render(&SignIn { has_tokens: app.access.has_tokens() })
+/// Shows the form, or signs in from the address that the service printed when it started.
+pub(super) async fn form(
+    State(app): State<Arc<App>>,
+    Params(Form { token, next }): Params<Form>,
+) -> Result<Response, Problem> {
+    match token.as_str() {
+        // A token from a file lasts, so it is kept out of addresses, which browsers and proxies record.
+        _ if token.is_empty() || app.access.has_file => Ok(render(&SignIn { next })?.into_response()),
+        token if app.access.knows(token) => {
+            Ok(welcome(token, if next.is_empty() { "/devices" } else { &next }, false))
+        }
+        _ => {
+            Err(Problem::new(StatusCode::UNAUTHORIZED, "the token is not that of this start of the service"))
+        }
+    }
 }
 
 pub(super) async fn sign_in(
@@ -46,6 +60,11 @@ pub(super) async fn sign_in(
     }
     let is_secure =
         headers.get(header::ORIGIN).is_some_and(|origin| origin.as_bytes().starts_with(b"https:"));
+    Ok(welcome(&token, &next, is_secure))
+}
+
+/// Sets the cookie, and leads on to `next`.
+fn welcome(token: &str, next: &str, is_secure: bool) -> Response {
     let cookie = format!(
         "{COOKIE}={}; Path=/; HttpOnly; SameSite=Lax{}",
         token.trim(),
@@ -55,7 +74,7 @@ pub(super) async fn sign_in(
     let is_local = next.starts_with('/')
         && !next[1..].starts_with(['/', '\\'])
         && next.bytes().all(|c| c.is_ascii_graphic());
-    Ok(([(header::SET_COOKIE, cookie)], Redirect::to(if is_local { &next } else { "/" })).into_response())
+    ([(header::SET_COOKIE, cookie)], Redirect::to(if is_local { next } else { "/" })).into_response()
 }
 
 pub(super) async fn sign_out() -> impl IntoResponse {

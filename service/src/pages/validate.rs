@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use askama::Template;
-use axum::body::Bytes;
 use axum::extract::State;
 use serde::Deserialize;
+use spirule_formats::{module_notes, run_notes};
 use spirule_frontend::Choices;
 use spirule_rules::{Profile, Report, Severity, Target};
 
+use super::inputs::{File, fields};
 use super::listing::Listing;
-use super::{Page, fields, file, is_same, link, module, render};
+use super::{Page, is_same, link, render};
 use crate::app::App;
 use crate::batch::Batch;
 use crate::body::Upload;
@@ -39,6 +40,40 @@ struct Form {
     fit: String,
     /// As on the command line, each `--name` or `--name=value`.
     flags: String,
+    #[serde(skip)]
+    module: Option<File>,
+    #[serde(skip)]
+    profile: Option<File>,
+}
+
+impl Form {
+    /// What a verdict was reached under, beside the target and the editions.
+    fn conditions(&self) -> Vec<String> {
+        let stated = [
+            ("Profile file", self.profile.as_ref().map_or("", |file| &file.name)),
+            ("Profile", self.fit.strip_prefix("profile:").unwrap_or_default()),
+            ("Device", self.fit.strip_prefix("device:").unwrap_or_default()),
+            ("Severity", &self.strictness),
+            ("Extensions", &self.extensions),
+            ("Flags", &self.flags),
+        ];
+        let given = stated.into_iter().filter(|(_, value)| !value.trim().is_empty());
+        given.map(|(label, value)| format!("{label} {}.", value.trim())).collect()
+    }
+
+    /// Takes a rule's example. What has a menu goes there, so that the menu shows it and can change it.
+    fn set_flags(&mut self, flags: impl Iterator<Item = String>) {
+        let mut rest = Vec::new();
+        for flag in flags {
+            let edition =
+                flag.strip_prefix("--spec=").map(|spec| spec.strip_prefix("SPIRV@").unwrap_or(spec));
+            match edition.filter(|edition| !edition.contains('@')) {
+                Some(core) => self.edition = core.into(),
+                None => rest.push(flag),
+            }
+        }
+        self.flags = rest.join(" ");
+    }
 }
 
 #[derive(Template)]
@@ -56,6 +91,8 @@ struct Validate {
 struct Outcome {
     report: Report,
     target_env: Option<String>,
+    /// What was not checked, or is not shown.
+    notes: Vec<String>,
     listing: Listing,
 }
 
@@ -89,15 +126,13 @@ pub(super) async fn form(State(app): State<Arc<App>>, Params(start): Params<Star
         } else if let Some(id) = &start.rule {
             let rule = app.lookup().rule(id, start.edition.as_deref()).map_err(Problem::missing)?;
             let example = rule.example.ok_or_else(|| Problem::not_found("this rule has no example"))?;
-            (form.target_env, form.assembly, form.flags) =
-                (example.target_env, example.assembly, example.flags.join(" "));
-            form.flags = format!("{} --spec={}@{}", form.flags, rule.summary.document, rule.summary.edition)
-                .trim()
-                .into();
+            (form.target_env, form.assembly) = (example.target_env, example.assembly);
+            let edition = format!("--spec={}@{}", rule.summary.document, rule.summary.edition);
+            form.set_flags(example.flags.into_iter().chain([edition]));
             form.strictness = "strict".into();
         }
-        let outcome = (!form.assembly.is_empty())
-            .then(|| check(app, &form, "Example".into(), form.assembly.clone().into(), None));
+        let example = File { name: "Example".into(), bytes: form.assembly.clone().into() };
+        let outcome = (!form.assembly.is_empty()).then(|| check(app, &form, example));
         page(app, form, outcome)
     })
     .await
@@ -107,26 +142,18 @@ pub(super) async fn submit(State(app): State<Arc<App>>, mut upload: Upload) -> P
     app.work(move |app| {
         let parts = upload.parts(&app.limits)?;
         let mut form: Form = fields(&parts)?;
-        if file(&parts, "module").is_some() {
-            form.assembly.clear();
-        }
-        let profile = file(&parts, "profile").map(|(_, part)| part.text(PROFILE_BYTES)).transpose()?;
+        form.module = File::module(app, &parts, &mut form.assembly)?;
+        form.profile = File::chosen_or_kept(&parts, "profile", PROFILE_BYTES)?;
         let outcome =
-            module(&parts, &form.assembly).and_then(|(name, bytes)| check(app, &form, name, bytes, profile));
+            File::or_pasted(form.module.as_ref(), &form.assembly).and_then(|it| check(app, &form, it));
         page(app, form, Some(outcome))
     })
     .await
 }
 
-fn check(
-    app: &App,
-    form: &Form,
-    name: String,
-    bytes: Bytes,
-    profile: Option<String>,
-) -> Result<Outcome, Problem> {
+fn check(app: &App, form: &Form, File { name, bytes }: File) -> Result<Outcome, Problem> {
     let mut choices = Choices::default();
-    choices.profile_files.extend(profile);
+    choices.profile_files.extend(form.profile.iter().map(|file| spirule_spirv::decode_text(&file.bytes).into()));
     let fit = |kind| form.fit.strip_prefix(kind).unwrap_or_default();
     let named = [
         ("target-env", &*form.target_env),
@@ -138,7 +165,8 @@ fn check(
         form.flags.split_whitespace().map(|flag| flag.trim_start_matches('-')).chain([&*form.strictness]);
     let flags = flags.filter(|flag| !flag.is_empty()).map(|flag| flag.split_once('=').unwrap_or((flag, "")));
     let named = named.into_iter().filter(|(_, value)| !value.trim().is_empty());
-    for (name, value) in named.chain(flags).chain([("max-diagnostics", DIAGNOSTICS)]) {
+    // Later values win, so a menu that is set is never overruled by a flag.
+    for (name, value) in flags.chain(named).chain([("max-diagnostics", DIAGNOSTICS)]) {
         choices.push(name, value)?;
     }
     let devices = Vec::from_iter(form.fit.strip_prefix("device:").map(String::from));
@@ -146,8 +174,9 @@ fn check(
     let report = reports.modules.swap_remove(0);
     Ok(Outcome {
         listing: Listing::new(&app.library(), &bytes, &report)?,
+        notes: [run_notes(&reports.setting), module_notes(&report)].concat(),
         report,
-        target_env: reports.target_env,
+        target_env: reports.setting.target_env,
     })
 }
 

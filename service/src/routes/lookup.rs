@@ -74,7 +74,7 @@ pub(super) async fn explain(
 ) -> Answer<Explanations> {
     app.work(move |app| {
         let parts = upload.parts(&app.limits)?;
-        let texts: Vec<_> = parts.iter().map(|part| String::from_utf8_lossy(&part.bytes)).collect();
+        let texts: Vec<_> = parts.iter().map(|part| spirule_spirv::decode_text(&part.bytes)).collect();
         Ok(Json(app.lookup().explain(&texts.join("\n"))?))
     })
     .await

@@ -94,6 +94,22 @@ impl Service {
         self.post_with(path, &[media_type], body)
     }
 
+    /// The token that it made when it started.
+    pub fn secret(&self) -> &str {
+        self.suggestion.split_once("Bearer ").and_then(|(_, rest)| rest.split('"').next()).unwrap()
+    }
+
+    /// [`Self::post_parts`] with that token.
+    pub fn post_as_operator(&self, path: &str, parts: &[(&str, &str, &str)]) -> Answer {
+        let (media_type, body) = multipart(parts);
+        self.post_with(path, &[media_type, ("authorization", &format!("Bearer {}", self.secret()))], body)
+    }
+
+    /// The address that gives that token to a browser.
+    pub fn sign_in_url(&self) -> String {
+        self.url(&format!("/sign-in?token={}", self.secret()))
+    }
+
     pub fn log(&self) -> String {
         read(&self.folder.path("log"))
     }
