@@ -1,47 +1,79 @@
 //! `validate --baseline`: the file of accepted diagnostics.
 
-use std::path::{Component, Path, PathBuf};
+use std::fs::File;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use spirule_formats::{Baseline, Reports};
+use anyhow::{Context, Result, ensure};
+use spirule_formats::{Baseline, Tally};
+use spirule_rules::Report;
 
-use crate::files;
+use crate::{files, remark};
 
-/// Drops the diagnostics that the file accepts, after writing all of them to it if `record` is set.
-pub(crate) fn apply(path: &Path, record: bool, reports: &mut Reports) -> Result<()> {
-    // The file names modules from its own folder, so that the working folder does not matter.
-    let folder = folder_of(path).with_context(|| format!("cannot find the folder of {path:?}"))?;
-    let rename = |name: &mut String| {
-        let relative = seen_from(&folder, Path::new(name)).unwrap_or_else(|| name.clone());
-        std::mem::replace(name, relative)
-    };
-    let names: Vec<_> = reports.modules.iter_mut().map(|report| rename(&mut report.name)).collect();
-    let baseline = if record {
-        let baseline = Baseline::record(reports);
-        files::write(path, format!("{}\n", serde_json::to_string_pretty(&baseline)?).as_bytes())?;
-        baseline
-    } else {
-        serde_json::from_str(&files::read_text(path)?)
-            .with_context(|| format!("{path:?} is not a baseline; --update-baseline records one"))?
-    };
-    let accepted = baseline.apply(reports);
-    reports.modules.iter_mut().zip(names).for_each(|(report, name)| report.name = name);
-    eprintln!(
-        "note: diagnostics {} {path:?}: {accepted}",
-        if record { "recorded in" } else { "accepted by" }
-    );
-    Ok(())
+/// A baseline through one run.
+pub(crate) struct BaselineFile {
+    path: PathBuf,
+    /// The file names modules from its own folder, so that the working folder does not matter.
+    folder: PathBuf,
+    /// The file's entries, or for an update, those of the modules so far.
+    entries: Baseline,
+    updates: bool,
+    tally: Tally,
 }
 
-fn folder_of(file: &Path) -> std::io::Result<PathBuf> {
-    let file = std::path::absolute(file)?;
-    file.parent().unwrap_or(&file).canonicalize()
+impl BaselineFile {
+    /// Fails before any module is validated if the file is not a baseline, or is missing and not to be made.
+    pub fn open(path: PathBuf, updates: bool) -> Result<Self> {
+        ensure!(updates || path.exists(), "there is no baseline at {path:?}; --update-baseline records one");
+        ensure!(!files::is_stdio(&path), "a baseline is a file, and cannot be standard input");
+        let folder =
+            files::folder_of(&path).with_context(|| format!("cannot find the folder of {path:?}"))?;
+        let read = read(&path)?;
+        let entries = if updates { Baseline::default() } else { read };
+        Ok(Self { path, folder, entries, updates, tally: Tally::default() })
+    }
+
+    /// Drops the report's accepted diagnostics. An update accepts them all.
+    pub fn apply(&mut self, module: &Path, report: &mut Report) {
+        let name = files::seen_from(&self.folder, module).unwrap_or_else(|| report.name.clone());
+        if self.updates {
+            self.entries.record(&name, report);
+        }
+        let tally = self.entries.apply(&name, report);
+        self.tally.accepted += tally.accepted;
+        self.tally.stale += tally.stale;
+    }
+
+    /// Writes an update, and says what the baseline did.
+    pub fn finish(self) -> Result<()> {
+        let Self { path, folder, mut entries, updates, tally: Tally { accepted, stale } } = self;
+        let is_gone =
+            |module: &str| module != "-" && folder.join(module).try_exists().is_ok_and(|exists| !exists);
+        if !updates {
+            let stale = stale + entries.prune(is_gone);
+            let advice = if stale > 0 { "; --update-baseline removes them" } else { "" };
+            remark(
+                "note",
+                &format!("diagnostics accepted by {path:?}: {accepted}; stale entries: {stale}{advice}"),
+            );
+            return Ok(());
+        }
+        // Builds that run side by side each update their own modules. Not every system can lock a folder.
+        let _turn = File::open(&folder).inspect(|folder| drop(folder.lock()));
+        let mut whole = read(&path)?;
+        whole.prune(is_gone);
+        whole.update(entries);
+        files::replace(&path, format!("{}\n", serde_json::to_string_pretty(&whole)?).as_bytes())?;
+        remark("note", &format!("diagnostics recorded in {path:?}: {accepted}"));
+        Ok(())
+    }
 }
 
-fn seen_from(folder: &Path, file: &Path) -> Option<String> {
-    let file = folder_of(file).ok().filter(|_| !files::is_stdio(file))?.join(file.file_name()?);
-    let shared = folder.components().zip(file.components()).take_while(|(one, other)| one == other).count();
-    let up = folder.components().skip(shared).map(|_| Component::ParentDir);
-    let path: PathBuf = up.chain(file.components().skip(shared)).collect();
-    Some(path.to_string_lossy().replace('\\', "/"))
+/// A missing or blank file has no entries. Any other that is not a baseline is never written over.
+fn read(path: &Path) -> Result<Baseline> {
+    let text = if path.exists() { files::read_text(path)? } else { String::new() };
+    if text.trim().is_empty() {
+        return Ok(Baseline::default());
+    }
+    serde_json::from_str(&text)
+        .with_context(|| format!("{path:?} is not a baseline; repair it, or name another file"))
 }

@@ -1,12 +1,16 @@
 //! `validate --server`: has a service do the work.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use spirule_formats::Reports;
+use spirule_formats::{Reports, Setting};
 use spirule_frontend::Choices;
+use spirule_rules::Report;
 use ureq::tls::{RootCerts, TlsConfig};
+
+use crate::files;
 
 /// A batch stays well within a service's default limits.
 const BATCH_MODULES: usize = 100;
@@ -40,31 +44,46 @@ impl<'a> Client<'a> {
         Self { agent: config.build().into(), server: server.trim_end_matches('/'), query, choices }
     }
 
-    /// Validates named modules, in as few requests as their size allows.
-    pub fn validate(&self, modules: impl Iterator<Item = (String, Vec<u8>)>) -> Result<Reports> {
-        let mut modules = modules.peekable();
-        let mut all = Reports::default();
-        while let Some(first) = modules.next() {
-            let mut size = first.1.len();
+    /// Validates the files in as few requests as their size allows, and hands `take` each one's result.
+    pub fn validate(
+        &self,
+        paths: &[PathBuf],
+        mut take: impl FnMut(&Path, Result<Report>),
+    ) -> Result<Setting> {
+        let mut files = paths.iter().map(|path| (path, files::read(path))).peekable();
+        let size_of = |(_, bytes): &(_, Result<Vec<u8>>)| bytes.as_ref().map_or(0, Vec::len);
+        let mut setting = Setting::default();
+        while let Some(first) = files.next() {
+            let mut size = size_of(&first);
             let mut batch = vec![first];
             while let Some(next) =
-                modules.next_if(|(_, next)| batch.len() < BATCH_MODULES && size + next.len() <= BATCH_BYTES)
+                files.next_if(|next| batch.len() < BATCH_MODULES && size + size_of(next) <= BATCH_BYTES)
             {
-                size += next.1.len();
+                size += size_of(&next);
                 batch.push(next);
             }
-            let reports = self.post(&batch).with_context(|| format!("from {}", self.server))?;
-            ensure!(reports.modules.len() == batch.len(), "{} did not report on every module", self.server);
-            let mut earlier = std::mem::replace(&mut all, reports).modules;
-            // Names stay here, since a multipart header cannot carry every one.
-            all.modules.iter_mut().zip(batch).for_each(|(report, (name, _))| report.name = name);
-            earlier.append(&mut all.modules);
-            all.modules = earlier;
+            let modules: Vec<_> = batch.iter().filter_map(|(_, bytes)| bytes.as_deref().ok()).collect();
+            let mut reports = Vec::new().into_iter();
+            if !modules.is_empty() {
+                let answer = self.post(&modules).with_context(|| format!("from {}", self.server))?;
+                ensure!(
+                    answer.modules.len() == modules.len(),
+                    "{} did not report on every module",
+                    self.server
+                );
+                (setting, reports) = (answer.setting, answer.modules.into_iter());
+            }
+            for (path, bytes) in batch {
+                let mut report = bytes.map(|_| reports.next().unwrap_or_default());
+                // Names stay here, since a multipart header cannot carry every one.
+                report.iter_mut().for_each(|report| report.name = path.to_string_lossy().into());
+                take(path, report);
+            }
         }
-        Ok(all)
+        Ok(setting)
     }
 
-    fn post(&self, batch: &[(String, Vec<u8>)]) -> Result<Reports> {
+    fn post(&self, batch: &[&[u8]]) -> Result<Reports> {
         let boundary = crate::commands::token::random_hex()?;
         let body = self.multipart(batch, &boundary);
         let mut attempt = 0;
@@ -113,8 +132,8 @@ impl<'a> Client<'a> {
         Ok((answer, body.into_with_config().limit(1 << 30).read_to_vec()?))
     }
 
-    fn multipart(&self, batch: &[(String, Vec<u8>)], boundary: &str) -> Vec<u8> {
-        let modules = batch.iter().map(|(_, bytes)| ("module", "module", bytes.as_slice()));
+    fn multipart(&self, batch: &[&[u8]], boundary: &str) -> Vec<u8> {
+        let modules = batch.iter().map(|&bytes| ("module", "module", bytes));
         let rules =
             self.choices.house_rules.iter().map(|file| ("rules", file.name.as_str(), file.text.as_bytes()));
         let profile = self.choices.profile_files.iter().map(|text| ("profile", "profile", text.as_bytes()));

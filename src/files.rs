@@ -1,13 +1,12 @@
 //! Reading inputs and writing results.
 
-use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use same_file::Handle;
 use spirule_rules::limits::MODULE_BYTES;
-use walkdir::{DirEntry, WalkDir};
 
 pub(crate) fn is_stdio(path: &Path) -> bool {
     path.as_os_str() == "-"
@@ -38,37 +37,22 @@ pub(crate) fn read_whole(path: &Path) -> Result<Vec<u8>> {
 }
 
 pub(crate) fn read_text(path: &Path) -> Result<String> {
-    let text = String::from_utf8(read_whole(path)?).with_context(|| format!("{path:?} is not UTF-8"))?;
-    Ok(text.trim_start_matches('\u{feff}').into())
+    Ok(spirule_spirv::decode_text(&read_whole(path)?).into_owned())
 }
 
-/// The files that the paths name, and the binaries and assembly files in the folders among them.
-pub(crate) fn modules(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let files = expand(paths, &["spv", "spvasm"])?;
-    ensure!(!files.is_empty(), "there is no .spv or .spvasm file in {paths:?}");
-    Ok(files)
+/// The folder that holds a file, or would, with links resolved.
+pub(crate) fn folder_of(file: &Path) -> io::Result<PathBuf> {
+    let file = std::path::absolute(file)?;
+    file.parent().unwrap_or(&file).canonicalize()
 }
 
-/// The paths, with each folder replaced by the files below it that have one of `extensions`, sorted by name.
-pub(crate) fn expand(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<PathBuf>> {
-    // Siblings differ only in their names, and whole paths are quicker to compare.
-    let by_name = |a: &DirEntry, b: &DirEntry| a.path().as_os_str().cmp(b.path().as_os_str());
-    let mut files = Vec::new();
-    for path in paths {
-        if is_stdio(path) || !path.is_dir() {
-            files.push(path.clone());
-            continue;
-        }
-        for entry in WalkDir::new(path).sort_by(by_name) {
-            let entry = entry?;
-            if entry.path().extension().and_then(OsStr::to_str).is_some_and(|it| extensions.contains(&it))
-                && (entry.file_type().is_file() || entry.path().is_file())
-            {
-                files.push(entry.into_path());
-            }
-        }
-    }
-    Ok(files)
+/// The way to a file from a folder that [`folder_of`] gave, with `/` on every system.
+pub(crate) fn seen_from(folder: &Path, file: &Path) -> Option<String> {
+    let file = folder_of(file).ok().filter(|_| !is_stdio(file))?.join(file.file_name()?);
+    let shared = folder.components().zip(file.components()).take_while(|(one, other)| one == other).count();
+    let up = folder.components().skip(shared).map(|_| Component::ParentDir);
+    let path: PathBuf = up.chain(file.components().skip(shared)).collect();
+    Some(path.to_string_lossy().replace('\\', "/"))
 }
 
 /// Writes to standard output. A reader that has had enough, such as `head`, is no error.
@@ -86,6 +70,35 @@ pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
         return print(|out| out.write_all(bytes));
     }
     std::fs::write(path, bytes).with_context(|| format!("cannot write {path:?}"))
+}
+
+/// Fails if writing `output` would destroy `input`, under whatever names and links the two go.
+pub(crate) fn ensure_distinct(input: &Path, output: &Path) -> Result<()> {
+    // Only a regular file is lost, and opening a pipe would block.
+    if is_stdio(output) || !output.is_file() || !(is_stdio(input) || input.is_file()) {
+        return Ok(());
+    }
+    let input = if is_stdio(input) { Handle::stdin() } else { Handle::from_path(input) };
+    let is_same = input.is_ok_and(|input| Handle::from_path(output).is_ok_and(|output| input == output));
+    ensure!(!is_same, "{output:?} is the input too; name another output with -o");
+    Ok(())
+}
+
+/// Gives a file new contents in one step, so that a failure leaves the old ones. It keeps links and permissions.
+pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    let target = path.canonicalize().unwrap_or_else(|_| path.into());
+    let draft = target.with_added_extension(format!("{}.tmp", std::process::id()));
+    ensure!(target.is_file() || !target.exists(), "{path:?} is not a regular file");
+    let write = || {
+        let mut file = File::create(&draft)?;
+        target.metadata().map_or(Ok(()), |old| file.set_permissions(old.permissions()))?;
+        file.write_all(bytes)?;
+        file.sync_all()?;
+        std::fs::rename(&draft, &target)
+    };
+    write()
+        .inspect_err(|_| drop(std::fs::remove_file(&draft)))
+        .with_context(|| format!("cannot write {path:?}"))
 }
 
 pub(crate) fn takes_color(stream: impl IsTerminal) -> bool {

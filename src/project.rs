@@ -8,6 +8,7 @@ use spirule_rules::RuleFile;
 use toml::Value;
 
 use crate::files;
+use crate::folders::Exclusion;
 
 #[derive(clap::Args)]
 pub(crate) struct ConfigFlags {
@@ -30,6 +31,7 @@ impl ConfigFlags {
 pub(crate) struct Project {
     pub choices: Choices,
     pub baseline: Option<PathBuf>,
+    pub exclusions: Vec<Exclusion>,
 }
 
 impl Project {
@@ -70,6 +72,10 @@ impl Project {
         };
         match key {
             "baseline" => self.baseline = Some(folder.join(value)),
+            "exclude" => {
+                let base = files::folder_of(&folder.join("spirule.toml"))?;
+                self.exclusions.push(Exclusion::new(&value, Some(base))?);
+            }
             "rules" => add_house_rules(&mut self.choices, &folder.join(value))?,
             _ => add_value(&mut self.choices, key, &value, folder)?,
         }

@@ -18,12 +18,29 @@ fn is_plain(text: &str) -> bool {
 
 /// The text on one line, with whatever could act spelled out as an escape.
 pub fn inert(text: &str) -> Cow<'_, str> {
-    // CI runners obey `##[…]` anywhere in a line.
-    if is_plain(text) || !text.contains(acts) && !text.contains("##[") {
+    if is_plain(text) {
         return text.into();
     }
-    let spell = |c: char| if acts(c) { c.escape_default().to_string() } else { c.to_string() };
-    text.chars().map(spell).collect::<String>().replace("##[", "##\\[").into()
+    let mut spelled = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            _ if acts(c) => spelled.extend(c.escape_default()),
+            '[' if opens_a_command(&spelled) => spelled.push_str("\\["),
+            _ => spelled.push(c),
+        }
+    }
+    spelled.into()
+}
+
+/// [`inert`] for a text that starts a line, where GitHub's runner takes `::` for a command, even after spaces.
+pub fn inert_line(text: &str) -> Cow<'_, str> {
+    let line = inert(text);
+    if line.trim_start().starts_with("::") { line.replacen("::", "\\::", 1).into() } else { line }
+}
+
+/// Whether a `[` after this text opens a command. CI runners obey `##[…]` and `##vso[…]` anywhere in a line.
+fn opens_a_command(before: &str) -> bool {
+    before.trim_end_matches(|c: char| c.is_ascii_alphabetic()).ends_with("##")
 }
 
 /// Escapes text for XML or HTML.
@@ -33,8 +50,13 @@ pub fn xml_text(text: &str) -> String {
 
 /// Writes one line of JSON that is also safe to print.
 pub fn write_json(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
-    value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, Printable))?;
+    write_value(out, value)?;
     writeln!(out)
+}
+
+/// [`write_json`] for a part of a line.
+pub(crate) fn write_value(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    Ok(value.serialize(&mut serde_json::Serializer::with_formatter(out, Printable))?)
 }
 
 struct Printable;
@@ -46,7 +68,7 @@ impl serde_json::ser::Formatter for Printable {
         }
         let mut written = 0;
         for (at, c) in fragment.char_indices() {
-            if acts(c) || c == '[' && fragment[..at].ends_with("##") {
+            if acts(c) || c == '[' && opens_a_command(&fragment[..at]) {
                 write!(out, "{}\\u{:04x}", &fragment[written..at], u32::from(c))?;
                 written = at + c.len_utf8();
             }

@@ -5,47 +5,51 @@
 //! This crate is internal, and any release may change it. The stable API is that of `spirule-rules`.
 
 mod baseline;
+mod fingerprint;
 mod github;
 mod inert;
+mod json;
 mod junit;
 mod sarif;
+mod summary;
 mod text;
+mod writer;
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use spirule_engine::{Diagnostic, Report, Severity};
 
-pub use baseline::Baseline;
-pub use inert::{inert, write_json, xml_text};
+pub use baseline::{Baseline, Tally};
+pub use inert::{inert, inert_line, write_json, xml_text};
+pub use summary::{module_notes, run_notes};
 pub use text::write_diagnostic;
+pub use writer::Writer;
 
-/// The reports of one run, with what it takes to reproduce them. This is the JSON format.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+/// The reports of one run. It is read from the JSON format.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[non_exhaustive]
 pub struct Reports {
+    #[serde(flatten)]
+    pub setting: Setting,
+    pub modules: Vec<Report>,
+}
+
+/// What a run's reports were made with, and what it takes to reproduce them.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub struct Setting {
     /// The digest of the catalog.
     pub catalog: String,
     pub target_env: Option<String>,
     /// How many checks are off in the chosen editions until their reworded sentences are reviewed.
     pub awaiting_review: usize,
-    pub modules: Vec<Report>,
 }
 
 impl Reports {
     pub fn all_valid(&self) -> bool {
         self.modules.iter().all(|report| report.valid)
-    }
-
-    /// The edition of each document that binds some module.
-    fn editions(&self) -> BTreeMap<&str, &str> {
-        let all = self.modules.iter().flat_map(|report| &report.editions);
-        // One at a time, since collecting would first copy every module's.
-        let mut editions = BTreeMap::new();
-        editions.extend(all.map(|(document, edition)| (document.as_str(), edition.as_str())));
-        editions
     }
 }
 
@@ -73,13 +77,9 @@ impl Format {
 
     /// Only text takes `color`.
     pub fn write(self, out: &mut impl Write, reports: &Reports, color: bool) -> io::Result<()> {
-        match self {
-            Self::Text => text::write(out, reports, color),
-            Self::Json => write_json(out, reports),
-            Self::Sarif => write_json(out, &sarif::log(reports)),
-            Self::Junit => junit::write(out, reports),
-            Self::Github => github::write(out, reports),
-        }
+        let mut writer = Writer::new(self, out, color)?;
+        reports.modules.iter().try_for_each(|report| writer.module(report))?;
+        writer.finish(&reports.setting)
     }
 }
 
@@ -105,6 +105,17 @@ fn level(diagnostic: &Diagnostic) -> &'static str {
 /// The rule's own sentence, or before an ingest, its check in English.
 fn wording(diagnostic: &Diagnostic) -> &str {
     diagnostic.citation.text.as_deref().unwrap_or(&diagnostic.citation.check)
+}
+
+/// How many places a diagnostic stands for.
+fn places(diagnostic: &Diagnostic) -> usize {
+    diagnostic.count.unwrap_or(1)
+}
+
+/// That a diagnostic stands for more places than its own, for a format that shows no notes.
+fn repetition(diagnostic: &Diagnostic) -> Option<String> {
+    let places = places(diagnostic);
+    (places > 1).then(|| format!("This is the first of {places} such places in the module."))
 }
 
 /// Where to read more, in a format that has room for one link.

@@ -1,45 +1,86 @@
 //! SARIF 2.1.0, for code-scanning dashboards.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
+use std::io::{self, Write};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use spirule_engine::{Diagnostic, Report};
 
-use crate::baseline::fingerprints;
-use crate::{Reports, inert, level, link, location, wording};
+use crate::fingerprint::{Fingerprints, of_rule};
+use crate::inert::write_value;
+use crate::json::write_last_fields;
+use crate::summary::{Summary, Unreadable};
+use crate::{Setting, inert, level, link, location, module_notes, repetition, run_notes, wording};
 
 const NOT_IN_A_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
-pub(crate) fn log(reports: &Reports) -> Value {
-    let (mut rules, mut indexes, mut results) = (Vec::new(), BTreeMap::new(), Vec::new());
-    for report in &reports.modules {
-        for (diagnostic, fingerprint) in report.diagnostics.iter().zip(fingerprints(report)) {
-            let index = *indexes.entry(&diagnostic.rule).or_insert_with(|| {
-                rules.push(rule(diagnostic));
-                rules.len() - 1
+pub(crate) const START: &str =
+    r#"{"$schema":"https://json.schemastore.org/sarif-2.1.0.json","version":"2.1.0","runs":[{"results":["#;
+
+/// The results are written as they come. This is what follows them.
+#[derive(Default)]
+pub(crate) struct Log {
+    rules: Vec<Value>,
+    indexes: HashMap<String, usize>,
+    /// Each module's name with one of its notes.
+    notes: Vec<(String, String)>,
+}
+
+impl Log {
+    pub fn write_module(&mut self, out: &mut impl Write, report: &Report) -> io::Result<()> {
+        for (diagnostic, fingerprints) in
+            report.diagnostics.iter().zip(Fingerprints::of(&report.name, report))
+        {
+            if !self.rules.is_empty() {
+                out.write_all(b",")?;
+            }
+            let index = *self.indexes.entry(diagnostic.rule.clone()).or_insert_with(|| {
+                self.rules.push(rule(diagnostic));
+                self.rules.len() - 1
             });
-            results.push(json!({
+            let v2 = diagnostic.count.map_or(fingerprints.v2, |_| of_rule(&report.name, &diagnostic.rule));
+            let mut result = json!({
                 "ruleId": diagnostic.rule,
                 "ruleIndex": index,
                 "level": level(diagnostic),
                 "message": message(&diagnostic.message),
                 "analysisTarget": artifact(&report.name),
                 "locations": [place(report, diagnostic)],
-                "partialFingerprints": {"spirule/v1": fingerprint},
-            }));
+                "partialFingerprints": {"spirule/v1": fingerprints.v1, "spirule/v2": v2},
+            });
+            if let Some(repetition) = repetition(diagnostic) {
+                result["message"] = message(&format!("{}. {repetition}", diagnostic.message));
+                result["occurrenceCount"] = crate::places(diagnostic).into();
+            }
+            write_value(out, &result)?;
         }
+        self.notes.extend(module_notes(report).into_iter().map(|note| (report.name.clone(), note)));
+        Ok(())
     }
-    json!({
-        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-        "version": "2.1.0",
-        "runs": [{
-            "tool": {"driver": {"name": "spirule", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
-            "results": results,
-            "properties": {"catalog": reports.catalog, "targetEnv": reports.target_env, "editions": reports.editions()},
-        }],
-    })
+
+    pub fn finish(self, out: &mut impl Write, setting: &Setting, summary: &Summary) -> io::Result<()> {
+        let about = |level: &str, name: &str, text: &str| {
+            let place = json!({"physicalLocation": {"artifactLocation": artifact(name)}});
+            json!({"level": level, "message": message(text), "locations": [place]})
+        };
+        let of_run =
+            run_notes(setting).into_iter().map(|note| json!({"level": "warning", "message": message(&note)}));
+        let of_modules = self.notes.iter().map(|(name, note)| about("warning", name, note));
+        let of_files =
+            summary.unreadable.iter().map(|Unreadable { name, reason }| about("error", name, reason));
+        let rest = json!({
+            "tool": {"driver": {"name": "spirule", "version": env!("CARGO_PKG_VERSION"), "rules": self.rules}},
+            "invocations": [{
+                "executionSuccessful": summary.unreadable.is_empty(),
+                "toolExecutionNotifications": of_run.chain(of_modules).chain(of_files).collect::<Value>(),
+            }],
+            "properties": {"catalog": setting.catalog, "targetEnv": setting.target_env, "editions": summary.editions},
+        });
+        write_last_fields(out, &rest)?;
+        writeln!(out, "]}}")
+    }
 }
 
 fn rule(diagnostic: &Diagnostic) -> Value {

@@ -3,56 +3,39 @@
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use spirule_engine::{Diagnostic, Place, Severity};
+use spirule_engine::{Diagnostic, Place, Report, Severity};
 
-use crate::{Reports, inert, level, wording};
+use crate::summary::{Summary, count};
+use crate::{Setting, inert, level, module_notes, run_notes, wording};
 
 /// How many documents' editions the summary names; JSON has all.
 const SHOWN_EDITIONS: usize = 4;
 
-pub(crate) fn write(out: &mut impl Write, reports: &Reports, color: bool) -> io::Result<()> {
-    for report in &reports.modules {
-        for diagnostic in &report.diagnostics {
-            write_diagnostic(out, &report.name, diagnostic, color)?;
-        }
+pub(crate) fn write_module(out: &mut impl Write, report: &Report, color: bool) -> io::Result<()> {
+    for diagnostic in &report.diagnostics {
+        write_diagnostic(out, &report.name, diagnostic, color)?;
     }
-    write_summary(out, reports)
+    write_notes(out, module_notes(report))
 }
 
-/// What the diagnostics leave unsaid, what they were made with, and the counts.
-pub(crate) fn write_summary(out: &mut impl Write, reports: &Reports) -> io::Result<()> {
-    for report in &reports.modules {
-        let name = inert(&report.name);
-        if report.omitted > 0 {
-            writeln!(out, "note: {name} has {} more, not shown", count(report.omitted, "diagnostic"))?;
-        }
-        if !report.not_checked.is_empty() {
-            let unstated = report.not_checked.join(", ");
-            writeln!(
-                out,
-                "note: not checked in {name}, as the profile does not state: {}",
-                inert(&unstated)
-            )?;
-        }
-    }
-    if reports.awaiting_review > 0 {
-        let checks = count(reports.awaiting_review, "check");
-        writeln!(out, "note: {checks} did not run: the chosen editions reword their sentences")?;
-    }
-    if reports.target_env.is_none() {
-        writeln!(out, "note: no client API's rules were checked; choose one with --target-env")?;
-    }
-    writeln!(out, "note: {}", inert(&provenance(reports)))?;
-    let all = || reports.modules.iter().flat_map(|report| &report.diagnostics);
-    let errors = all().filter(|diagnostic| diagnostic.severity == Severity::Error).count();
-    let valid = reports.modules.iter().filter(|report| report.valid).count();
-    let (modules, warnings) =
-        (count(reports.modules.len(), "module"), count(all().count() - errors, "warning"));
-    writeln!(out, "{valid} of {modules} valid: {}, {warnings}", count(errors, "error"))
+pub(crate) fn write_notes(out: &mut impl Write, notes: Vec<String>) -> io::Result<()> {
+    notes.iter().try_for_each(|note| writeln!(out, "note: {}", inert(note)))
 }
 
-fn provenance(reports: &Reports) -> String {
-    let mut editions = Vec::from_iter(reports.editions());
+/// What no module was checked for, what the reports were made with, and the counts.
+pub(crate) fn write_summary(out: &mut impl Write, setting: &Setting, summary: &Summary) -> io::Result<()> {
+    let mut counts = format!("{}, {}", count(summary.errors, "error"), count(summary.warnings, "warning"));
+    if !summary.unreadable.is_empty() {
+        counts += &format!("; {} could not be read", count(summary.unreadable.len(), "file"));
+    }
+    if summary.modules > 0 {
+        write_notes(out, [run_notes(setting), vec![provenance(setting, summary)]].concat())?;
+    }
+    writeln!(out, "{} of {} valid: {counts}", summary.valid, count(summary.modules, "module"))
+}
+
+fn provenance(setting: &Setting, summary: &Summary) -> String {
+    let mut editions = Vec::from_iter(&summary.editions);
     editions.sort_by_key(|(document, _)| (*document != "SPIRV", document.starts_with("SPV_")));
     let shown =
         editions.iter().take(SHOWN_EDITIONS).map(|(document, edition)| format!(", {document} {edition}"));
@@ -60,11 +43,7 @@ fn provenance(reports: &Reports) -> String {
         0 => String::new(),
         more => format!(" and {more} more"),
     };
-    format!("catalog {}{}{rest}", reports.catalog, shown.collect::<String>())
-}
-
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    format!("catalog {}{}{rest}", setting.catalog, shown.collect::<String>())
 }
 
 /// Writes one diagnostic of the module called `name`, and a blank line.

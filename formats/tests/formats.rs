@@ -1,13 +1,13 @@
 use serde_json::{Value, json};
-use spirule_formats::{Baseline, Format, Reports};
+use spirule_formats::{Baseline, Format, Reports, Setting, Writer};
 
-const HOSTILE: &str = "a\n::error::x ##[error]y <b a=\"&\">\u{1b}[2J\u{9b}\u{202e}%0A,[l](1)";
+const HOSTILE: &str = "a\n::error::x ##[error]y <b a=\"&\">\u{1b}[2J\u{9b}\u{202e}%0A,[l](1) ##vso[task]";
 
 fn reports(name: &str, instructions: &[&str]) -> Reports {
     let diagnostic = |text: &&str| {
         json!({
             "rule": "DOC-OpX-01", "severity": "error", "message": format!("{name} is wrong"),
-            "instruction": {"index": 26, "opcode": "OpX", "text": text, "span": [text.len() - 2, text.len()]},
+            "instruction": {"index": 26, "opcode": text.split(' ').find(|word| word.starts_with("Op")).unwrap_or("OpX"), "text": text, "span": [text.len() - 2, text.len()]},
             "notes": [{"message": "defined here", "instruction": {"index": 7, "opcode": "OpY", "text": "%d = OpY"}}],
             "source": {"file": name, "line": 3, "column": 9, "text": name},
             "citation": {"document": "DOC", "edition": "r1", "section": "OpX", "url": "https://example.org/#OpX",
@@ -53,7 +53,12 @@ fn hostile_names_stay_inert_in_every_format() {
     for name in Format::NAMES {
         let format = name.parse().unwrap();
         let out = render(format, &hostile);
-        assert!(!out.contains(['\u{1b}', '\u{9b}', '\u{202e}']) && !out.contains("##["), "{name}: {out}");
+        assert!(
+            !out.contains(['\u{1b}', '\u{9b}', '\u{202e}'])
+                && !out.contains("##[")
+                && !out.contains("##vso["),
+            "{name}: {out}"
+        );
         let commands = out.lines().filter(|line| line.trim_start().starts_with("::")).count();
         assert_eq!(commands, usize::from(format == Format::Github), "{name}: {out}");
         assert_eq!(out.lines().count(), render(format, &reports("m", &["%d"])).lines().count(), "{name}");
@@ -65,7 +70,16 @@ fn hostile_names_stay_inert_in_every_format() {
         junit.descendants().map(|node| node.tag_name().name()).filter(|tag| !tag.is_empty()).collect();
     assert_eq!(
         tags,
-        ["testsuites", "testsuite", "properties", "property", "property", "testcase", "failure"]
+        [
+            "testsuites",
+            "testsuite",
+            "properties",
+            "property",
+            "property",
+            "testcase",
+            "failure",
+            "system-out"
+        ]
     );
 }
 
@@ -102,12 +116,71 @@ fn sarif_has_rules_locations_and_distinct_fingerprints() {
 }
 
 #[test]
-fn a_baseline_outlives_renumbering_and_lets_new_faults_through() {
-    let baseline = Baseline::record(&reports("m", &["%7 = OpX %d"]));
-    let mut renumbered = reports("./m", &["%90 = OpX %d"]);
-    assert_eq!(baseline.apply(&mut renumbered), 1);
-    assert!(renumbered.all_valid());
-    let mut repeated = reports("m", &["%7 = OpX %d", "%8 = OpX %d"]);
-    assert_eq!(baseline.apply(&mut repeated), 1);
-    assert!(!repeated.all_valid());
+fn every_format_names_what_a_module_was_not_checked_for() {
+    let mut reports = reports("m", &[]);
+    (reports.modules[0].valid, reports.modules[0].not_checked) = (true, vec!["someFeature".into()]);
+    for name in Format::NAMES {
+        assert!(render(name.parse().unwrap(), &reports).contains("someFeature"), "{name}");
+    }
+}
+
+#[test]
+fn a_module_is_written_before_the_next_one_comes() {
+    for format in [Format::Text, Format::Json, Format::Sarif, Format::Github] {
+        let mut out = Vec::new();
+        Writer::new(format, &mut out, false).unwrap().module(&reports("m", &["%d"]).modules[0]).unwrap();
+        assert!(String::from_utf8(out).unwrap().contains("m is wrong"), "{format:?}");
+    }
+    for format in [Format::Json, Format::Sarif] {
+        let mut out = Vec::new();
+        Writer::new(format, &mut out, false).unwrap().finish(&Setting::default()).unwrap();
+        assert!(serde_json::from_slice::<Value>(&out).unwrap().is_object());
+    }
+}
+
+/// How many of the `later` instructions' diagnostics are new to a baseline of the `earlier` ones.
+fn new_ones(earlier: &[&str], later: &[&str]) -> usize {
+    let (mut baseline, mut report) = (Baseline::default(), reports("m", later).modules.remove(0));
+    baseline.record("m", &reports("m", earlier).modules[0]);
+    baseline.apply("m", &mut report);
+    assert_eq!(report.valid, report.diagnostics.is_empty());
+    report.diagnostics.len()
+}
+
+#[test]
+fn a_fingerprint_outlives_what_an_edit_elsewhere_changes() {
+    let sarif = |text| {
+        let log: Value = serde_json::from_str(&render(Format::Sarif, &reports("m", &[text]))).unwrap();
+        log["runs"][0]["results"][0]["partialFingerprints"]["spirule/v2"].as_str().unwrap().to_owned()
+    };
+    for (earlier, later, is_same) in [
+        ("%7 = OpX %d", "%90 = OpX %d", true),
+        ("%7 = OpX %_ptr_Uniform__arr_11_uint_4 %d", "%7 = OpX %_ptr_Uniform__arr_20_uint_4 %d", true),
+        ("%i = OpX %_struct_5 %param_9 %d", "%i_31 = OpX %_struct_8 %param_44 %d", true),
+        ("OpEntryPoint Vertex %main \"main\" %d", "OpEntryPoint Vertex %main \"main\" %new %d", true),
+        (
+            "%9 = OpExtInst %void %1 DebugLine %5 %uint_12 %d",
+            "%9 = OpExtInst %void %1 DebugLine %5 %uint_13 %d",
+            true,
+        ),
+        ("OpEntryPoint Vertex %main \"main\" %a %d", "OpEntryPoint Vertex %main \"main\" %d %a", false),
+        ("%7 = OpX %uint_4 %d", "%7 = OpX %uint_5 %d", false),
+        ("%7 = OpX %textures %d", "%7 = OpX %samplers %d", false),
+    ] {
+        assert_eq!(
+            (new_ones(&[earlier], &[later]) == 0, sarif(earlier) == sarif(later)),
+            (is_same, is_same),
+            "{later}"
+        );
+    }
+    assert_eq!(new_ones(&["%7 = OpX %d"], &["%7 = OpX %d", "%8 = OpX %d"]), 1);
+}
+
+#[test]
+fn an_entry_follows_a_demand_of_spirv_val_to_its_sentence() {
+    let (mut baseline, mut report) = (Baseline::default(), reports("m", &["%7 = OpX %d"]).modules.remove(0));
+    let mut earlier = report.clone();
+    earlier.diagnostics[0].rule = "spirv-val-X".into();
+    baseline.record("m", &earlier);
+    assert_eq!(baseline.apply("m", &mut report).accepted, 1);
 }

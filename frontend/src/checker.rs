@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use spirule_device::{DeviceInfo, Job, JobError, Plan, Runs};
-use spirule_formats::Reports;
+use spirule_formats::{Reports, Setting};
 use spirule_rules::{Profile, Report, Rulebook, Selection, SelectionError, Validator};
 
 use crate::{Choices, Error, Library};
@@ -32,7 +32,7 @@ struct Compiled {
 pub struct Checked {
     pub report: Report,
     /// Whether it took the database's catalog.
-    ingested: bool,
+    pub ingested: bool,
 }
 
 impl Compiled {
@@ -144,13 +144,19 @@ impl Checker {
         merged
     }
 
+    /// What reports were made with, where some or none of them took the database's catalog.
+    pub fn setting(&self, any_ingested: bool) -> Setting {
+        let (compiled, mut setting) = (self.compiled(any_ingested), Setting::default());
+        setting.catalog.clone_from(&compiled.digest);
+        setting.target_env = compiled.validators[0].target().map(|target| target.name().into());
+        setting.awaiting_review = compiled.awaiting_review;
+        setting
+    }
+
     /// Quotes the sentences, and notes what the reports were made with.
     pub fn finish(&self, checked: Vec<Checked>) -> Result<Reports, Error> {
-        let compiled = self.compiled(checked.iter().any(|checked| checked.ingested));
         let mut reports = Reports::default();
-        reports.catalog.clone_from(&compiled.digest);
-        reports.target_env = compiled.validators[0].target().map(|target| target.name().into());
-        reports.awaiting_review = compiled.awaiting_review;
+        reports.setting = self.setting(checked.iter().any(|checked| checked.ingested));
         reports.modules = checked.into_iter().map(|checked| checked.report).collect();
         self.library.quote(reports.modules.iter_mut().flat_map(|report| &mut report.diagnostics))?;
         Ok(reports)

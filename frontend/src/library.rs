@@ -1,8 +1,9 @@
 //! The database of an ingest, opened no sooner and read no further than needed.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Mutex, Once, OnceLock, PoisonError};
 
 use spirule_catalog::{Catalog, Document};
 use spirule_rules::{Diagnostic, Rulebook};
@@ -17,6 +18,10 @@ type Lazy<T> = OnceLock<Result<Option<T>, Error>>;
 #[derive(Default)]
 pub struct Library {
     path: Option<PathBuf>,
+    /// Hears why an optional database is left out.
+    warn: Option<(fn(&Error), Once)>,
+    /// The sentences that were read one by one, by id and edition.
+    quoted: Mutex<HashMap<(String, String), Option<String>>>,
     store: Lazy<Store>,
     loaded: Lazy<Loaded>,
     rulebook: Lazy<Rulebook>,
@@ -27,10 +32,6 @@ struct Loaded {
     catalog: Catalog,
     /// By id, the place of each sentence's document, and its own place there.
     sentences: HashMap<String, (usize, usize)>,
-}
-
-fn force<T>(cell: &Lazy<T>, make: impl FnOnce() -> Result<Option<T>, Error>) -> Result<Option<&T>, Error> {
-    cell.get_or_init(make).as_ref().map(Option::as_ref).map_err(Error::clone)
 }
 
 fn failure(error: impl std::fmt::Display) -> Error {
@@ -47,6 +48,11 @@ impl Library {
         Self { path, ..Self::default() }
     }
 
+    /// A library that does without a database that it cannot read, and calls `warn` once with the reason.
+    pub fn optional(path: Option<PathBuf>, warn: fn(&Error)) -> Self {
+        Self { path, warn: Some((warn, Once::new())), ..Self::default() }
+    }
+
     /// Reads the whole catalog now, so that validation never waits for SQLite.
     pub fn loaded(path: Option<PathBuf>) -> Result<Self, Error> {
         let library = Self::new(path);
@@ -55,8 +61,30 @@ impl Library {
         Ok(library)
     }
 
+    fn or_without<T: Default>(&self, result: Result<T, Error>) -> Result<T, Error> {
+        let (Err(error), Some((warn, once))) = (&result, &self.warn) else { return result };
+        once.call_once(|| warn(error));
+        Ok(T::default())
+    }
+
+    fn force<'a, T>(
+        &self,
+        cell: &'a Lazy<T>,
+        make: impl FnOnce() -> Result<Option<T>, Error>,
+    ) -> Result<Option<&'a T>, Error> {
+        cell.get_or_init(|| self.or_without(make())).as_ref().map(Option::as_ref).map_err(Error::clone)
+    }
+
+    /// Asks the database, if there is one.
+    fn ask<T: Default>(
+        &self,
+        question: impl FnOnce(&Store) -> Result<T, spirule_store::Error>,
+    ) -> Result<T, Error> {
+        self.or_without(self.store()?.map_or_else(|| Ok(T::default()), question).map_err(failure))
+    }
+
     fn store(&self) -> Result<Option<&Store>, Error> {
-        force(&self.store, || match self.path.as_ref().map(Store::open) {
+        self.force(&self.store, || match self.path.as_ref().map(Store::open) {
             Some(Err(error)) if error.kind == spirule_store::ErrorKind::Missing => Ok(None),
             opened => opened.transpose().map_err(failure),
         })
@@ -64,7 +92,7 @@ impl Library {
 
     /// The database's catalog, with the texts.
     pub fn catalog(&self) -> Result<Option<&Catalog>, Error> {
-        let loaded = force(&self.loaded, || {
+        let loaded = self.force(&self.loaded, || {
             let catalog = self.store()?.map(Store::load).transpose().map_err(failure)?;
             Ok(catalog.map(|catalog| {
                 let sentences = catalog.documents.iter().enumerate().flat_map(|(d, document)| {
@@ -80,7 +108,7 @@ impl Library {
 
     /// The binary's checks, bound to the database's catalog, if that has anything that the binary's lacks.
     pub fn rulebook(&self) -> Result<Option<&Rulebook>, Error> {
-        force(&self.rulebook, || {
+        self.force(&self.rulebook, || {
             let (Some(catalog), embedded) = (self.catalog()?, Rulebook::embedded()) else { return Ok(None) };
             let is_known = |document: &Document| {
                 let known = embedded.document(&document.name).into_iter().flat_map(|known| known.editions());
@@ -102,7 +130,7 @@ impl Library {
 
     /// The database's grammar, where it is not the embedded one.
     pub(crate) fn newer_grammar(&self) -> Result<Option<&Grammar>, Error> {
-        force(&self.grammar, || {
+        self.force(&self.grammar, || {
             let Some(text) = self.store()?.map(Store::grammar).transpose().map_err(failure)? else {
                 return Ok(None);
             };
@@ -119,28 +147,26 @@ impl Library {
         if let Some(loaded) = self.in_memory() {
             return Ok(documents.iter().any(|name| loaded.catalog.document(name).is_some()));
         }
-        let known = self.store()?.map(Store::document_names).transpose().map_err(failure)?;
-        Ok(known.iter().flatten().any(|name| documents.contains(name)))
+        Ok(self.ask(Store::document_names)?.iter().any(|name| documents.contains(name)))
     }
 
     /// Gives each diagnostic its exact sentence, where the database has it.
     pub fn quote<'a>(&self, diagnostics: impl IntoIterator<Item = &'a mut Diagnostic>) -> Result<(), Error> {
-        let mut found = HashMap::new();
         for Diagnostic { rule, citation, .. } in diagnostics {
-            let key = (rule.clone(), citation.edition.clone());
-            if !found.contains_key(&key) {
-                found.insert(key.clone(), self.text(rule, &citation.edition)?);
-            }
-            citation.text.clone_from(&found[&key]);
+            citation.text = self.text(rule, &citation.edition)?;
         }
         Ok(())
     }
 
     fn text(&self, id: &str, edition: &str) -> Result<Option<String>, Error> {
-        match self.in_memory() {
-            Some(_) => Ok(self.sentence(id, edition).map(Into::into)),
-            None => self.store()?.map_or(Ok(None), |store| store.text(id, edition)).map_err(failure),
+        if self.in_memory().is_some() || self.store()?.is_none() {
+            return Ok(self.sentence(id, edition).map(Into::into));
         }
+        let mut quoted = self.quoted.lock().unwrap_or_else(PoisonError::into_inner);
+        Ok(match quoted.entry((id.into(), edition.into())) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => new.insert(self.ask(|store| store.text(id, edition))?).clone(),
+        })
     }
 
     /// A sentence's text, once [`Self::catalog`] has been read.
@@ -153,6 +179,6 @@ impl Library {
 
     /// The id and edition of each sentence that has all the words, the best first.
     pub fn search(&self, words: &[&str]) -> Result<Vec<(String, String)>, Error> {
-        self.store()?.map_or(Ok(Vec::new()), |store| store.search(words)).map_err(failure)
+        self.ask(|store| store.search(words))
     }
 }

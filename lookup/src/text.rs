@@ -3,7 +3,7 @@
 use std::fmt::{Display, Formatter, Result};
 
 use spirule_engine::Status;
-use spirule_formats::inert;
+use spirule_formats::inert_line;
 use spirule_rules::Severity;
 
 use crate::{
@@ -14,7 +14,7 @@ use crate::{
 /// Writes one line, which scraped text and users' text cannot break out of.
 macro_rules! line {
     ($f:expr, $($format:tt)*) => {
-        writeln!($f, "{}", inert(format!($($format)*).trim_end()))
+        writeln!($f, "{}", inert_line(format!($($format)*).trim_end()))
     };
 }
 

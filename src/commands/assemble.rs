@@ -29,6 +29,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
+    files::ensure_distinct(&args.path, &args.output)?;
     let input = files::read_whole(&args.path)?;
     let version = Version::from_word(args.target_env.spirv_version());
     let words = |grammar: &Grammar| {

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
-use spirule_formats::{inert, write_json};
+use spirule_formats::{inert_line, write_json};
 
 use crate::files;
 use crate::flags::{DatabaseFlag, Output, PoolFlags};
@@ -44,7 +44,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
                 let health = device.fault.clone().unwrap_or_else(|| format!("healthy, load {}", device.load));
                 let line =
                     format!("{:width$}  {}  {}  ({health})", device.name, device.target_env, device.product);
-                writeln!(out, "{}", inert(&line))
+                writeln!(out, "{}", inert_line(&line))
             })
         })?;
     }

@@ -11,7 +11,7 @@ use crate::{complain, files, verdict};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A binary module, or - for standard input
+    /// A binary module, the same in hex, or - for standard input
     #[arg(default_value = "-")]
     path: PathBuf,
     /// Where the text goes, or - for standard output
@@ -25,6 +25,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
+    files::ensure_distinct(&args.path, &args.output)?;
     let input = files::read_whole(&args.path)?;
     match args.database.library()?.with_grammar(|grammar| Module::decode(grammar, &input))? {
         Ok(module) => {

@@ -130,8 +130,8 @@ pub(crate) fn run(command: Command) -> Result<ExitCode> {
         }
         Command::Search(args) => search(args),
         Command::Explain { text, common } => {
-            let text = if text == ["-"] { files::read(Path::new("-"))? } else { text.join(" ").into() };
-            answer(common.format, &open(&common.database)?.explain(&String::from_utf8_lossy(&text))?)
+            let text = if text == ["-"] { files::read_text(Path::new("-"))? } else { text.join(" ") };
+            answer(common.format, &open(&common.database)?.explain(&text)?)
         }
         Command::Specs(common) => answer(common.format, &Lookup::new(common.database.library()?)?.specs()),
         Command::Coverage { document, common } => {

@@ -41,7 +41,8 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         Err(mut report) => {
             library.quote(report.diagnostics.iter_mut())?;
             let mut reports = Reports::default();
-            reports.target_env = Some(selection.target.map_or("vulkan1.4", |target| target.name()).into());
+            reports.setting.target_env =
+                Some(selection.target.map_or("vulkan1.4", |target| target.name()).into());
             reports.modules.push(*report);
             let format = if args.format == Output::Json { Format::Json } else { Format::Text };
             files::print(|out| format.write(out, &reports, files::takes_color(io::stdout())))?;

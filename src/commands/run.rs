@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use spirule_device::{Comparison, Job, Runs};
-use spirule_formats::{inert, write_diagnostic, write_json};
+use spirule_formats::{inert, inert_line, write_diagnostic, write_json};
 use spirule_frontend::{Checker, Choices};
 
 use crate::flags::{DatabaseFlag, Output, PoolFlags};
@@ -68,7 +68,7 @@ fn write_text(out: &mut impl Write, name: &str, runs: &Runs) -> io::Result<()> {
             write_diagnostic(out, name, diagnostic, files::takes_color(io::stdout()))?;
         }
         let reason = run.reason.as_ref().map_or(String::new(), |reason| format!(": {}", inert(reason)));
-        writeln!(out, "{}: {}{reason}", inert(&run.device), run.outcome.name())?;
+        writeln!(out, "{}: {}{reason}", inert_line(&run.device), run.outcome.name())?;
         for buffer in &run.buffers {
             let mut values = buffer.values.iter().map(|value| value.to_string());
             let shown: Vec<_> = values.by_ref().take(SHOWN_VALUES).collect();
@@ -79,7 +79,7 @@ fn write_text(out: &mut impl Write, name: &str, runs: &Runs) -> io::Result<()> {
         }
     }
     for disagreement in &runs.disagreements {
-        let [first, second] = disagreement.devices.each_ref().map(|device| inert(device));
+        let [first, second] = disagreement.devices.each_ref().map(|device| inert_line(device));
         let Comparison { set, binding, .. } = disagreement.comparison;
         writeln!(out, "{first} and {second} disagree on set {set}, binding {binding}:")?;
         write_differences(out, &disagreement.comparison, [&first, &second])?;

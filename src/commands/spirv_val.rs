@@ -8,17 +8,16 @@ use anyhow::{Result, ensure};
 use clap::Parser;
 use spirule_formats::write_diagnostic;
 use spirule_frontend::{Checker, Choices};
-use spirule_rules::Severity;
+use spirule_rules::{Severity, Target};
 
-use super::validate::in_parallel;
 use crate::flags::{DatabaseFlag, SelectionFlags};
-use crate::{complain, files, verdict};
+use crate::{complain, files, folders, parallel, print_usage, verdict};
 
 /// Validates a SPIR-V binary. This is spirule, standing in for spirv-val.
 #[derive(Parser)]
 #[command(name = "spirv-val", display_name = "spirule", version)]
 struct Args {
-    /// A binary, a folder of .spv files, or - for standard input
+    /// A binary or hex text, a folder of .spv files, or - for standard input
     #[arg(default_value = "-")]
     path: PathBuf,
     #[command(flatten)]
@@ -29,20 +28,33 @@ struct Args {
 pub(crate) fn main() -> ExitCode {
     match Args::try_parse() {
         Ok(args) => verdict(run(args).inspect_err(complain).unwrap_or(false)),
-        Err(usage) => verdict(usage.print().is_ok() && !usage.use_stderr()),
+        Err(usage) => verdict(print_usage(&usage)),
     }
+}
+
+/// spirv-val ignores what follows a target's name, so build scripts say `vulkan1.2spv1.5`.
+fn target_by_prefix(name: &str) -> Option<Target> {
+    let known = Target::ALL.iter().filter(|target| name.starts_with(target.name()));
+    known.max_by_key(|target| target.name().len()).copied()
 }
 
 fn run(args: Args) -> Result<bool> {
     let mut choices = Choices::default();
     choices.push("compat", "true")?;
-    let checker = Checker::new(DatabaseFlag::default().library()?, &args.selection.over(choices)?, &[])?;
-    let results = in_parallel(&files::expand(&[args.path], &["spv"])?, None, |path| {
+    let mut choices = args.selection.over(choices)?;
+    if let Some(target) = choices.get("target-env").and_then(target_by_prefix) {
+        choices.push("target-env", target.name())?;
+    }
+    let checker = Checker::new(DatabaseFlag::default().library()?, &choices, &[])?;
+    let is_spv = |entry: &walkdir::DirEntry| {
+        entry.path().extension() == Some("spv".as_ref()) && entry.path().is_file()
+    };
+    let results = parallel::map(&folders::expand(&[args.path], |_, _| false, is_spv), |path| {
         let bytes = files::read(path)?;
         // spirv-val reads no assembly, and a test may count on that.
         ensure!(
-            spirule_spirv::is_binary(&bytes),
-            "{path:?} is not a SPIR-V binary: it lacks the magic number"
+            spirule_spirv::assembly_text(&bytes).is_none(),
+            "{path:?} is assembly text, not a SPIR-V binary"
         );
         Ok(checker.validate(&path.to_string_lossy(), &bytes)?)
     });

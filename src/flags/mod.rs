@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use spirule_frontend::Library;
+use spirule_frontend::{Error, Library};
 
 pub(crate) use self::pool::{PoolFlags, run_daemon, stop_signal};
 pub(crate) use self::selection::SelectionFlags;
@@ -24,11 +24,18 @@ impl DatabaseFlag {
         self.db.clone().or_else(spirule_store::Store::default_path)
     }
 
-    /// The default database may be missing; one that the user names may not.
+    pub fn is_given(&self) -> bool {
+        self.db.is_some()
+    }
+
+    /// The default database may be missing or unreadable; one that the user names may not.
     pub fn library(&self) -> Result<Arc<Library>> {
-        if let Some(path) = &self.db {
-            ensure!(path.exists(), "there is no database at {path:?}; `spirule ingest` makes one");
-        }
+        let Some(path) = &self.db else {
+            let warn =
+                |error: &Error| crate::remark("warning", &format!("going on without the database: {error}"));
+            return Ok(Arc::new(Library::optional(self.path(), warn)));
+        };
+        ensure!(path.exists(), "there is no database at {path:?}; `spirule ingest` makes one");
         Ok(Arc::new(Library::new(self.path())))
     }
 }

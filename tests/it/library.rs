@@ -88,3 +88,30 @@ fn a_database_that_is_missing_or_foreign_is_named() {
     assert_eq!(output.code, 2);
     assert_has(&output.stderr, "Cargo.toml");
 }
+
+#[test]
+fn an_unreadable_database_hides_no_diagnostic() {
+    let folder = Folder::new();
+    let damaged = folder.path("damaged.db");
+    write_database(&damaged);
+    let mut bytes = std::fs::read(&damaged).unwrap();
+    bytes[4096..].fill(0x55);
+    std::fs::write(&damaged, bytes).unwrap();
+    let unknown = folder
+        .write("a.spvasm", read(INVALID).replace("OpMemoryModel", "OpExtension \"SPV_A_b\"\nOpMemoryModel"));
+    for database in [damaged, folder.write("foreign.db", "not a database"), folder.path("")] {
+        let by_default =
+            |line: &str| run(program(BINARY).env("SPIRULE_DB", &database).args(line.split(' ')), b"");
+        let output = by_default(&format!("validate {INVALID} {unknown}"));
+        assert_eq!((output.code, output.stdout.matches(&format!("error[{BROKEN_RULE}]")).count()), (1, 2));
+        assert_eq!(output.stderr.matches(&database).count(), 1, "{}", output.stderr);
+        assert_eq!(by_default(&format!("rule {BROKEN_RULE}")).code, 0);
+        assert_eq!(by_default(&format!("validate --spec 1.6r99 {VALID}")).code, 2);
+        let service =
+            Service::of(program(BINARY).env("SPIRULE_DB", &database).args(["serve", "--workers", "0"]));
+        assert_has(&service.post("/v1/validate", read(INVALID)).text, BROKEN_RULE);
+
+        let named = spirule(&format!("validate --db {database} {INVALID}"));
+        assert!(named.code == 2 && named.stdout.contains(BROKEN_RULE), "{}", named.stderr);
+    }
+}

@@ -1,12 +1,14 @@
 //! End-to-end tests of the `spirule` binary. They are one program, which links once.
 #![cfg(unix)]
 
+mod baselines;
 mod browser;
 mod cases;
 mod changes;
 mod client;
 mod devices;
 mod drop_in;
+mod files;
 mod ingest;
 mod library;
 mod limits;
@@ -15,6 +17,7 @@ mod operations;
 mod pages;
 mod pool;
 mod profiles;
+mod released;
 mod sanitizer;
 mod service;
 mod support;

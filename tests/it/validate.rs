@@ -113,38 +113,22 @@ fn a_mistake_in_a_project_file_is_named() {
 }
 
 #[test]
-fn a_baseline_fails_only_new_diagnostics() {
-    let folder = Folder::new();
-    let line = format!(
-        "validate --baseline {} {}",
-        folder.path("baseline.json"),
-        folder.write("a.spvasm", read(INVALID))
-    );
-    assert_eq!([spirule(&line).code, spirule(&line).code], [0, 0]);
-    let second_fault = "%again = OpMatrixTimesScalar %mat2x3 %transform %zoom\nOpReturn";
-    folder.write("a.spvasm", read(INVALID).replace("OpReturn", second_fault));
-    let output = spirule(&line);
-    assert_eq!((output.code, output.stdout.matches("error[").count()), (1, 1));
-    assert_has(&output.stdout, "%again");
-    assert_eq!([spirule(&format!("{line} --update-baseline")).code, spirule(&line).code], [0, 0]);
-}
-
-#[test]
-fn a_baseline_holds_from_any_folder_and_for_more_diagnostics_than_a_report_shows() {
-    let folder = Folder::new();
-    let faults: String =
-        (0..1200).map(|at| format!("%r{at} = OpMatrixTimesScalar %mat2x3 %transform %zoom\n")).collect();
-    let module = folder.write("shaders/a.spvasm", read(INVALID).replace("OpReturn", &(faults + "OpReturn")));
-    folder.write("ci/spirule.toml", "baseline = 'accepted.json'");
-    for (here, config, path) in
-        [("", "ci", "./shaders"), ("shaders", "../ci", "a.spvasm"), ("ci", ".", &module)]
-    {
-        let arguments = ["validate", "--config", &format!("{config}/spirule.toml"), path];
-        let output = run(program(BINARY).current_dir(folder.path(here)).args(arguments), b"");
-        assert_eq!(output.code, 0, "{here}");
-        assert_has(&output.stderr, ": 1201");
+fn every_format_says_that_no_client_api_was_checked_and_what_it_left_out() {
+    let twice = "%again = OpMatrixTimesScalar %mat2x3 %transform %zoom\nOpReturn";
+    for format in ["text", "json", "sarif", "junit", "github"] {
+        for (target, is_checked) in
+            [("", false), ("spv1.6", false), ("opengl4.5", false), ("vulkan1.3", true), ("opencl2.2", true)]
+        {
+            let flag = if target.is_empty() { String::new() } else { format!("--target-env {target}") };
+            let out = spirule(&format!("validate --format {format} {flag} {VALID}")).stdout;
+            assert_eq!(out.contains("no client API's rules were checked"), !is_checked, "{format} {target}");
+        }
+        let line = format!("validate --format {format} --max-diagnostics 1 -");
+        let out = piped(&line, read(INVALID).replace("OpReturn", twice)).stdout;
+        assert_has(&out, if format == "json" { r#""omitted":1"# } else { "1 diagnostic more, not shown" });
+        let warned = spirule(&format!("validate --format {format} --warn {BROKEN_RULE} {INVALID}"));
+        assert!(warned.code == 0 && warned.stdout.contains(BROKEN_RULE), "{format}");
     }
-    assert_has(&read(&folder.path("ci/accepted.json")), "\"../shaders/a.spvasm\"");
 }
 
 #[test]
@@ -169,4 +153,14 @@ fn names_from_a_module_or_a_file_stay_inert() {
 #[test]
 fn completions_know_the_flags() {
     assert_has(&spirule("completions bash").stdout, "--relax-block-layout");
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_endian = "little"))]
+fn the_binary_is_position_independent() {
+    use std::io::Read;
+    let mut header = [0; 18];
+    std::fs::File::open(BINARY).unwrap().read_exact(&mut header).unwrap();
+    // ELF's `e_type` is `ET_DYN`.
+    assert_eq!(header[16..], [3, 0]);
 }

@@ -153,7 +153,9 @@ pub(super) async fn submit(State(app): State<Arc<App>>, mut upload: Upload) -> P
 
 fn check(app: &App, form: &Form, File { name, bytes }: File) -> Result<Outcome, Problem> {
     let mut choices = Choices::default();
-    choices.profile_files.extend(form.profile.iter().map(|file| spirule_spirv::decode_text(&file.bytes).into()));
+    choices
+        .profile_files
+        .extend(form.profile.iter().map(|file| spirule_spirv::decode_text(&file.bytes).into()));
     let fit = |kind| form.fit.strip_prefix(kind).unwrap_or_default();
     let named = [
         ("target-env", &*form.target_env),

@@ -1,0 +1,78 @@
+//! What every format says beside the diagnostics: what was not checked or not shown, and the counts.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use spirule_engine::{Client, Report, Severity, Target};
+
+use crate::Setting;
+
+/// A file that has no report.
+#[derive(Serialize)]
+pub(crate) struct Unreadable {
+    pub name: String,
+    pub reason: String,
+}
+
+/// What is kept of the reports once they are written.
+#[derive(Default)]
+pub(crate) struct Summary {
+    pub modules: usize,
+    pub valid: usize,
+    pub errors: usize,
+    pub warnings: usize,
+    /// The edition of each document that binds some module.
+    pub editions: BTreeMap<String, String>,
+    pub unreadable: Vec<Unreadable>,
+}
+
+impl Summary {
+    pub fn add(&mut self, report: &Report) {
+        let errors = report.diagnostics.iter().filter(|it| it.severity == Severity::Error).count();
+        self.modules += 1;
+        self.valid += usize::from(report.valid);
+        self.errors += errors;
+        self.warnings += report.diagnostics.len() - errors;
+        for (document, edition) in &report.editions {
+            if !self.editions.contains_key(document) {
+                self.editions.insert(document.clone(), edition.clone());
+            }
+        }
+    }
+}
+
+/// What no module of the run was checked for.
+pub fn run_notes(setting: &Setting) -> Vec<String> {
+    let mut notes = Vec::new();
+    if setting.awaiting_review > 0 {
+        let checks = count(setting.awaiting_review, "check");
+        notes.push(format!("{checks} did not run: the chosen editions reword their sentences"));
+    }
+    // A service may know a target that this program does not.
+    let client =
+        setting.target_env.as_deref().map_or(Ok(Client::Universal), |name| name.parse().map(Target::client));
+    let why = match client {
+        Ok(Client::Universal) => Some("choose one with --target-env"),
+        Ok(Client::OpenGl) => Some("spirule does not have OpenGL's specification"),
+        _ => None,
+    };
+    notes.extend(why.map(|why| format!("no client API's rules were checked; {why}")));
+    notes
+}
+
+/// What a module's diagnostics leave unsaid.
+pub fn module_notes(report: &Report) -> Vec<String> {
+    let (name, mut notes) = (&report.name, Vec::new());
+    if report.omitted > 0 {
+        notes.push(format!("{name} has {} more, not shown", count(report.omitted, "diagnostic")));
+    }
+    if !report.not_checked.is_empty() {
+        let unstated = report.not_checked.join(", ");
+        notes.push(format!("not checked in {name}, as the profile does not state: {unstated}"));
+    }
+    notes
+}
+
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
