@@ -21,7 +21,7 @@ pub(crate) fn finish(out: &mut impl Write, setting: &Setting, summary: &Summary)
         "catalog": setting.catalog,
         "target_env": setting.target_env,
         "awaiting_review": setting.awaiting_review,
-        "notes": run_notes(setting),
+        "notes": run_notes(setting, &summary.unchecked_rules),
     });
     if !summary.unreadable.is_empty() {
         rest["unreadable"] = json!(summary.unreadable);

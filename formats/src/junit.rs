@@ -55,7 +55,7 @@ impl Suite {
             writeln!(out, r#"      <property name="{}" value="{}"/>"#, attribute(name), attribute(value))?;
         }
         write!(out, "    </properties>\n{}", self.0)?;
-        let notes = element_text(|out| text::write_notes(out, run_notes(setting)))?;
+        let notes = element_text(|out| text::write_notes(out, run_notes(setting, &summary.unchecked_rules)))?;
         if !notes.is_empty() {
             writeln!(out, "    <system-out>{notes}</system-out>")?;
         }

@@ -65,8 +65,9 @@ impl Log {
             let place = json!({"physicalLocation": {"artifactLocation": artifact(name)}});
             json!({"level": level, "message": message(text), "locations": [place]})
         };
-        let of_run =
-            run_notes(setting).into_iter().map(|note| json!({"level": "warning", "message": message(&note)}));
+        let of_run = run_notes(setting, &summary.unchecked_rules)
+            .into_iter()
+            .map(|note| json!({"level": "warning", "message": message(&note)}));
         let of_modules = self.notes.iter().map(|(name, note)| about("warning", name, note));
         let of_files =
             summary.unreadable.iter().map(|Unreadable { name, reason }| about("error", name, reason));

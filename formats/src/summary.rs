@@ -1,6 +1,6 @@
 //! What every format says beside the diagnostics: what was not checked or not shown, and the counts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use spirule_engine::{Client, Report, Severity, Target};
@@ -23,6 +23,8 @@ pub(crate) struct Summary {
     pub warnings: usize,
     /// The edition of each document that binds some module.
     pub editions: BTreeMap<String, String>,
+    /// The rules that bind some module and have no check.
+    pub unchecked_rules: BTreeSet<String>,
     pub unreadable: Vec<Unreadable>,
 }
 
@@ -33,6 +35,7 @@ impl Summary {
         self.valid += usize::from(report.valid);
         self.errors += errors;
         self.warnings += report.diagnostics.len() - errors;
+        self.unchecked_rules.extend(report.unchecked_rules.iter().cloned());
         for (document, edition) in &report.editions {
             if !self.editions.contains_key(document) {
                 self.editions.insert(document.clone(), edition.clone());
@@ -41,9 +44,13 @@ impl Summary {
     }
 }
 
-/// What no module of the run was checked for.
-pub fn run_notes(setting: &Setting) -> Vec<String> {
+/// What the run did not check. `unchecked_rules` are those of all its reports, so that a folder names each once.
+pub fn run_notes(setting: &Setting, unchecked_rules: &BTreeSet<String>) -> Vec<String> {
     let mut notes = Vec::new();
+    if !unchecked_rules.is_empty() {
+        let ids = Vec::from_iter(unchecked_rules.iter().map(String::as_str)).join(", ");
+        notes.push(format!("these rules apply, and spirule has no check for them: {ids}"));
+    }
     if setting.awaiting_review > 0 {
         let checks = count(setting.awaiting_review, "check");
         notes.push(format!("{checks} did not run: the chosen editions reword their sentences"));

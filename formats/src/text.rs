@@ -22,14 +22,17 @@ pub(crate) fn write_notes(out: &mut impl Write, notes: Vec<String>) -> io::Resul
     notes.iter().try_for_each(|note| writeln!(out, "note: {}", inert(note)))
 }
 
-/// What no module was checked for, what the reports were made with, and the counts.
+/// What the run did not check, what the reports were made with, and the counts.
 pub(crate) fn write_summary(out: &mut impl Write, setting: &Setting, summary: &Summary) -> io::Result<()> {
     let mut counts = format!("{}, {}", count(summary.errors, "error"), count(summary.warnings, "warning"));
     if !summary.unreadable.is_empty() {
         counts += &format!("; {} could not be read", count(summary.unreadable.len(), "file"));
     }
     if summary.modules > 0 {
-        write_notes(out, [run_notes(setting), vec![provenance(setting, summary)]].concat())?;
+        write_notes(
+            out,
+            [run_notes(setting, &summary.unchecked_rules), vec![provenance(setting, summary)]].concat(),
+        )?;
     }
     writeln!(out, "{} of {} valid: {counts}", summary.valid, count(summary.modules, "module"))
 }

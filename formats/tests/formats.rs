@@ -119,8 +119,10 @@ fn sarif_has_rules_locations_and_distinct_fingerprints() {
 fn every_format_names_what_a_module_was_not_checked_for() {
     let mut reports = reports("m", &[]);
     (reports.modules[0].valid, reports.modules[0].not_checked) = (true, vec!["someFeature".into()]);
+    reports.modules[0].unchecked_rules = vec!["DOC-OpX-02".into()];
     for name in Format::NAMES {
-        assert!(render(name.parse().unwrap(), &reports).contains("someFeature"), "{name}");
+        let out = render(name.parse().unwrap(), &reports);
+        assert!(out.contains("someFeature") && out.contains("no check for them: DOC-OpX-02"), "{name}");
     }
 }
 
@@ -136,6 +138,27 @@ fn a_module_is_written_before_the_next_one_comes() {
         Writer::new(format, &mut out, false).unwrap().finish(&Setting::default()).unwrap();
         assert!(serde_json::from_slice::<Value>(&out).unwrap().is_object());
     }
+}
+
+#[test]
+fn a_rule_that_is_reported_once_is_known_by_its_count_and_not_by_its_first_place() {
+    let counted = |text, count| {
+        let mut reports = reports("m", &[text]);
+        reports.modules[0].diagnostics[0].count = Some(count);
+        reports
+    };
+    let mut baseline = Baseline::default();
+    baseline.record("m", &counted("%a = OpX %d", 3).modules[0]);
+    let accepted = |count| baseline.apply("m", &mut counted("%b = OpX %d", count).modules[0]).accepted;
+    assert_eq!([1, 3, 4].map(accepted), [1, 1, 0]);
+
+    let [first, second] = [counted("%a = OpX %d", 1), counted("%b = OpX %d", 3)].map(|reports| {
+        serde_json::from_str::<Value>(&render(Format::Sarif, &reports)).unwrap()["runs"][0]["results"][0]
+            .take()
+    });
+    assert_eq!(first["partialFingerprints"]["spirule/v2"], second["partialFingerprints"]["spirule/v2"]);
+    assert_eq!(second["occurrenceCount"], 3);
+    assert!(render(Format::Github, &counted("%a = OpX %d", 3)).contains("the first of 3 such places"));
 }
 
 /// How many of the `later` instructions' diagnostics are new to a baseline of the `earlier` ones.

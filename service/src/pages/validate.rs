@@ -176,7 +176,11 @@ fn check(app: &App, form: &Form, File { name, bytes }: File) -> Result<Outcome, 
     let report = reports.modules.swap_remove(0);
     Ok(Outcome {
         listing: Listing::new(&app.library(), &bytes, &report)?,
-        notes: [run_notes(&reports.setting), module_notes(&report)].concat(),
+        notes: [
+            run_notes(&reports.setting, &report.unchecked_rules.iter().cloned().collect()),
+            module_notes(&report),
+        ]
+        .concat(),
         report,
         target_env: reports.setting.target_env,
     })
