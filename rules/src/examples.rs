@@ -20,14 +20,21 @@ pub fn expand(rulebook: &Rulebook, check: Check, example: &str) -> Result<Exampl
 
 /// The selection that an example asks for: strict, in the newest edition that has its check.
 pub fn selection(check: Check, example: &Example) -> Result<Selection, String> {
-    let mut selection = Selection::default().with_cascades();
-    (selection.target, selection.strictness) = (Some(example.target), Strictness::Strict);
+    let mut selection = stated_selection(example)?.with_cascades();
+    selection.strictness = Strictness::Strict;
     let document = check.rule().document();
     if let Some((_, edition)) =
         document.editions().enumerate().rfind(|(at, _)| check.editions().contains(*at))
     {
         selection.editions.push(format!("{}@{}", document.name(), edition.name()));
     }
+    Ok(selection)
+}
+
+/// The target, the flags and the facts of a device that an example states.
+pub fn stated_selection(example: &Example) -> Result<Selection, String> {
+    let mut selection = Selection::default();
+    selection.target = Some(example.target);
     let (flags, facts): (Vec<&str>, Vec<&str>) =
         example.flags.iter().map(String::as_str).partition(|it| it.starts_with("--"));
     if !facts.is_empty() {

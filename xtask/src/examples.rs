@@ -25,12 +25,7 @@ pub fn run(args: &Args) -> Result<()> {
     {
         for example in check.examples().into_iter().filter(|example| seen.insert(example.clone())) {
             let Ok(example) = examples::expand(&rulebook, check, &example) else { continue };
-            let options = example.flags.iter().flat_map(|flag| flag.split('='));
-            let flags: Vec<String> = ["--target-env", example.target.name()]
-                .into_iter()
-                .chain(options)
-                .map(str::to_owned)
-                .collect();
+            let flags = peer::flags(&example);
             let Ok(validator) = validators.get(&flags, Strictness::Compat) else { continue };
             let Some(module) =
                 validator.load(example.text.as_bytes()).filter(|_| example.target.name() != "opencl3.0")

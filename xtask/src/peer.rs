@@ -6,12 +6,19 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 use regex::Regex;
+use spirule_rules::scaffold::Example;
 
 pub enum Verdict {
     Valid,
     Invalid(String),
     /// Or it refused its flags.
     Crashed,
+}
+
+/// The target and the options of an example, as spirv-val takes them.
+pub fn flags(example: &Example) -> Vec<String> {
+    let options = example.flags.iter().flat_map(|flag| flag.split('='));
+    ["--target-env", example.target.name()].into_iter().chain(options).map(str::to_owned).collect()
 }
 
 /// One verdict for each module, from as few runs as spirv-val's crashes allow.

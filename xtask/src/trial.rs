@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
-use spirule_rules::{Report, Strictness, examples, scaffold};
+use spirule_rules::{Report, Strictness, Validator, examples, scaffold};
 
 use crate::corpus::Validators;
+use crate::peer::{self, Verdict};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,6 +19,9 @@ pub struct Args {
     /// Also print the modules that examples expand to
     #[arg(long)]
     text: bool,
+    /// For a short example, also print the verdicts of `--compat` and of the spirv-val on PATH
+    #[arg(long)]
+    peer: bool,
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -53,12 +57,27 @@ pub fn run(args: &Args) -> Result<()> {
         } else {
             let example = scaffold::expand(rulebook.grammar(), input, "spv1.6".parse()?)
                 .map_err(|error| anyhow!(error))?;
-            let flags = ["--target-env".into(), example.target.name().into()];
+            let flags = peer::flags(&example);
             show(
                 &example.text,
                 &validators.get(&flags, Strictness::Default)?.validate("example", example.text.as_bytes()),
             );
+            if args.peer {
+                compare(validators.get(&flags, Strictness::Compat)?, &flags, &example.text)?;
+            }
         }
+    }
+    Ok(())
+}
+
+fn compare(compat: &Validator, flags: &[String], text: &str) -> Result<()> {
+    let Some(module) = compat.load(text.as_bytes()) else { return Ok(()) };
+    println!("--compat: {}", if compat.validate_module("", &module).valid { "valid" } else { "invalid" });
+    let bytes: Vec<u8> = module.words().iter().flat_map(|word| word.to_le_bytes()).collect();
+    match &peer::verdicts(flags, &[&bytes])?[0] {
+        Verdict::Valid => println!("spirv-val: valid"),
+        Verdict::Invalid(message) => println!("spirv-val: invalid: {message}"),
+        Verdict::Crashed => println!("spirv-val: crashed"),
     }
     Ok(())
 }

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use spirule_spirv::facts::{Facts, TypeFlags as Flags};
+use spirule_spirv::op;
 
 use super::{known, maybe, primitives};
 use crate::evaluate::frame::{Frame, Value};
@@ -15,6 +16,7 @@ primitives! {
     members_by_constants(id, list) -> truth, "each of {1} that selects a structure member of {0} is an integer OpConstant", Fold(|f, x, list| avoids(walk(f, x, list, Indexes::Ids), Stop::NoConstant));
     members_in_bounds(id, list) -> truth, "each of {1} that selects a structure member of {0} is less than the number of members", Fold(|f, x, list| avoids(walk(f, x, list, Indexes::Ids), Stop::OutOfBounds));
     literals_in_bounds(id, list) -> truth, "each of {1} is in bounds for {0}", Fold(|f, x, list| avoids(walk(f, x, list, Indexes::Literals), Stop::OutOfBounds));
+    container(id) -> type, "the composite that {0} selects a part of", Value(container);
 
     logically_match(id, id) -> truth, "{0} is a logical match for {1}", Value(|f, [a, b, _]| matching(f, a, b, false));
     same_layout(id, id) -> truth, "{0} is laid out as {1} is", Value(|f, [a, b, _]| matching(f, a, b, true));
@@ -84,6 +86,19 @@ fn walk_anew(facts: &Facts, from: u32, indexes: &[u32], given_as: Indexes) -> Re
         }
         ty.element().filter(|_| !ty.is(Flags::OPAQUE)).ok_or(Stop::NoComposite)
     })
+}
+
+/// The type that the last index of an access chain selects from.
+fn container(frame: &Frame, [pointer, ..]: [u32; 3]) -> Value {
+    let chain = frame.module.definition(pointer)?;
+    let indexes = match chain.opcode() {
+        op::AccessChain | op::InBoundsAccessChain => chain.words_from(4),
+        op::PtrAccessChain | op::InBoundsPtrAccessChain => chain.words_from(5),
+        _ => return None,
+    };
+    let (base, (_, leading)) = (frame.ids.ty(chain.word(3)).pointee()?, indexes.split_last()?);
+    frame.context.spend(leading.len())?;
+    maybe(walk_anew(frame.facts, base, leading, Indexes::Ids).ok())
 }
 
 fn avoids(walked: Result<u32, Stop>, stop: Stop) -> Value {

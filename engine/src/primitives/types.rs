@@ -3,6 +3,7 @@
 use spirule_spirv::facts::TypeFlags as Flags;
 
 use super::{known, maybe, primitives};
+use crate::specialize::constituents;
 
 primitives! {
     type(id) -> type, "the type of {0}", Value(|f, [x, ..]| maybe(f.ids.ty(x).id()));
@@ -15,6 +16,7 @@ primitives! {
     count(id) -> int, "the number of components in {0}", Value(|f, [x, ..]| maybe(f.ids.ty(x).count()));
     storage(id) -> StorageClass, "the storage class of {0}", Value(|f, [x, ..]| maybe(f.ids.ty(x).storage_class()));
     members(id) -> type, "the members of {0}", List(|f, x| f.facts.members(x));
+    constituents(id) -> id, "the constituents of {0}", List(|f, x| constituents(f.facts, x));
 
     value(id) -> int, "the value of {0}", Value(|f, [x, ..]| {
         let given = || f.context.is_specialized().then(|| f.context.specialized(x))?;
@@ -55,6 +57,7 @@ primitives! {
     contains_long_vector(id) -> truth, "{0} has a vector of more than four components in it", Contains(&[Flags::LONG_VECTOR]);
     contains_specialized_count(id) -> truth, "{0} has a vector of specialized size in it", Contains(&[Flags::SPECIALIZED_COUNT]);
     contains_non_descriptor(id) -> truth, "{0} has an opaque type in it that is no descriptor", Contains(&[Flags::NOT_DESCRIPTOR]);
+    contains_type_without_null(id) -> truth, "{0} has an opaque type in it that has no null value", Contains(&[Flags::WITHOUT_NULL]);
     contains_tensor(id) -> truth, "{0} has a tensor in it", Contains(&[Flags::TENSOR]);
     contains_block(id) -> truth, "{0} has a Block or BufferBlock in it", Contains(&[Flags::BLOCK, Flags::BUFFER_BLOCK]);
 }

@@ -39,6 +39,8 @@ pub(super) struct BoundWording {
     /// Whether an `amend` block rests on it.
     pub amends: bool,
     pub excuse: Option<Excuse>,
+    /// Whether a status names this very wording.
+    is_named: bool,
     /// An erratum's evidence.
     pub erratum: Option<String>,
 }
@@ -66,12 +68,13 @@ pub(super) struct Binder<'c> {
 
 impl BoundWording {
     fn new(wording: Wording) -> Self {
-        Self { wording, checks: Vec::new(), amends: false, excuse: None, erratum: None }
+        Self { wording, checks: Vec::new(), amends: false, excuse: None, is_named: false, erratum: None }
     }
 
-    /// A sentence that only describes becomes a rule when a check names it.
+    /// A sentence that only describes becomes a rule when a check or a `covered by` names its wording.
     pub fn is_rule(&self) -> bool {
-        self.wording.force != Force::Descriptive || self.amends || !self.checks.is_empty()
+        let is_covered = self.is_named && matches!(self.excuse, Some(Excuse::CoveredBy(_)));
+        self.wording.force != Force::Descriptive || self.amends || !self.checks.is_empty() || is_covered
     }
 
     fn read_by(&self, reads: &[String]) -> bool {
@@ -159,6 +162,7 @@ impl<'c> Binder<'c> {
             for wording in wordings.filter(|wording| reads.is_empty() || wording.read_by(reads)) {
                 if !reads.is_empty() {
                     wording.wording.derived = None;
+                    wording.is_named = true;
                 }
                 // A status for one id wins over one for a pattern.
                 if wording.excuse.is_none() || ids.contains(&id) {

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use spirule_spirv::KindId;
 
+use super::borrowed::borrowed_extensions;
 use super::cells::PrintedCells;
 use crate::language::check::Step;
 use crate::language::site::Site;
@@ -135,7 +136,9 @@ impl Book {
             context.facts.capabilities().iter().filter_map(|&value| capability?.enumerant(value));
         let needed = capabilities
             .filter(|capability| capability.version().is_none_or(|since| since > context.module.version()));
-        for name in context.facts.extensions().chain(needed.flat_map(|capability| capability.extensions())) {
+        let declared =
+            context.facts.extensions().chain(needed.flat_map(|capability| capability.extensions()));
+        for name in declared.chain(borrowed_extensions(context.facts)) {
             if let Some(document) =
                 self.rulebook.document(name).filter(|document| document.origin() == Origin::Extension)
             {

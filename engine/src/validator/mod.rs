@@ -1,6 +1,7 @@
 //! Validates modules under one selection.
 
 mod book;
+mod borrowed;
 mod cells;
 mod diagnose;
 mod explain;

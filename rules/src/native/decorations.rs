@@ -13,8 +13,31 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     for run in context.facts.decorations().chunk_by(same).filter(|run| run.len() > 1) {
         check_repeated(context, findings, run);
     }
+    for group in context.module.instructions_like(|it| it.opcode() == op::DecorationGroup) {
+        check_group(context, findings, group.word(1));
+    }
     for &application in context.facts.group_applications() {
         check_application(context, findings, context.module.instruction(application as usize));
+    }
+}
+
+/// The decorations that a target may have several times, with different operands.
+const REPEATABLE: [u32; 4] = [
+    decoration::FuncParamAttr,
+    decoration::UserSemantic,
+    decoration::CacheControlLoadINTEL,
+    decoration::CacheControlStoreINTEL,
+];
+
+/// A group is an id too, whether or not anything applies it.
+fn check_group(context: &Context, findings: &mut Findings, group: u32) {
+    let users = context.facts.users(group).iter().map(|&user| context.module.instruction(user as usize));
+    let mut own: Vec<_> =
+        users.filter(|it| it.opcode() == op::Decorate && !REPEATABLE.contains(&it.word(2))).collect();
+    for (first, again) in repeats(&mut own, |it| it.word(2)) {
+        let kind = enumerant(context, "Decoration", again.word(2));
+        let message = || format!("{} is decorated with {kind} a second time", context.name(group));
+        findings.report("decorated_once", again, message).note(first, "the first");
     }
 }
 
@@ -51,11 +74,8 @@ fn check_repeated(context: &Context, findings: &mut Findings, run: &[Decoration]
         matches!(opcode, op::Decorate | op::MemberDecorate | op::MemberDecorateIdEXT)
     };
     let (name, [first, again]) = match kind {
-        decoration::FuncParamAttr
-        | decoration::UserSemantic
-        | decoration::CacheControlLoadINTEL
-        | decoration::CacheControlStoreINTEL => {
-            // These may repeat with other operands. An integer is extended in one way, and a cache has one control.
+        _ if REPEATABLE.contains(&kind) => {
+            // An integer is extended in one way, and a cache has one control.
             let key = |record: &Decoration| match (kind, record.parameters(module)) {
                 (decoration::FuncParamAttr, [attribute::Sext]) => &[attribute::Zext],
                 (decoration::CacheControlLoadINTEL | decoration::CacheControlStoreINTEL, [level, _]) => {

@@ -2,7 +2,7 @@
 
 use spirule_engine::{Context, Findings};
 use spirule_spirv::facts::EntryPoint;
-use spirule_spirv::{Instruction, execution_mode as mode, execution_model as model};
+use spirule_spirv::{Instruction, execution_mode as mode, execution_model as model, op};
 
 use super::{enumerant, repeats};
 
@@ -12,8 +12,9 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     if let [entry] = entries {
         return check_modes(context, findings, entry.function);
     }
-    let mut sorted: Vec<_> = entries.iter().collect();
-    for (first, again) in repeats(&mut sorted, |entry| (entry.model, entry.name(module))) {
+    // Specialization chooses among conditional entry points, so those may share a name.
+    let mut plain: Vec<_> = entries.iter().filter(|entry| at(entry).opcode() == op::EntryPoint).collect();
+    for (first, again) in repeats(&mut plain, |entry| (entry.model, entry.name(module))) {
         let message = || {
             format!(
                 "a second {} entry point is named {:?}",
@@ -23,6 +24,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
         };
         findings.report("entry_point_unique", at(again), message).note(at(first), "the first");
     }
+    let mut sorted: Vec<_> = entries.iter().collect();
     sorted.sort_by_key(|entry| entry.function);
     sorted.dedup_by_key(|entry| entry.function);
     sorted.iter().for_each(|entry| check_modes(context, findings, entry.function));

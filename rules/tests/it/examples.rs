@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use spirule_rules::{Rulebook, examples};
+use spirule_rules::{Rulebook, Severity, Validator, examples, scaffold};
 
 use crate::for_each_example;
 
@@ -16,6 +16,22 @@ fn the_rule_files_have_no_faults() {
 fn each_written_or_native_check_has_an_example_that_draws_it() {
     let faults = examples::faults(&Rulebook::embedded(), |_| true);
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn each_legal_example_draws_no_error() {
+    let (rulebook, text, mut faults) = (Rulebook::embedded(), include_str!("../legal.txt"), String::new());
+    let lines: Vec<_> = text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
+    assert!(!lines.is_empty());
+    for short in lines.chunk_by(|_, next| next.starts_with(' ')).map(|lines| lines.join("\n")) {
+        let example = scaffold::expand(rulebook.grammar(), &short, "spv1.6".parse().unwrap()).unwrap();
+        let validator = Validator::new(&rulebook, &examples::stated_selection(&example).unwrap()).unwrap();
+        let report = validator.validate("example", example.text.as_bytes());
+        if let Some(error) = report.diagnostics.iter().find(|it| it.severity == Severity::Error) {
+            faults += &format!("{short}\n  draws {}: {}\n", error.rule, error.message);
+        }
+    }
+    assert!(faults.is_empty(), "{faults}");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Tests of the rules and of their language.
 
+mod citations;
 mod examples;
 mod language;
 mod properties;

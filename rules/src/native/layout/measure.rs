@@ -199,7 +199,13 @@ impl<'a> Measures<'a> {
     }
 
     fn bytes(&self, constant: u32) -> Bytes {
-        self.context.facts.constant_value(constant).map_or(Bytes::Open, |bytes| Bytes::Known(bytes.min(HUGE)))
+        let facts = self.context.facts;
+        let size_of_descriptor = || {
+            let query = facts.definition(constant).filter(|it| it.opcode() == op::ConstantSizeOfEXT)?;
+            Some(self.descriptor(facts.opcode(query.word(3))?)?.0.into())
+        };
+        let bytes = facts.constant_value(constant).or_else(size_of_descriptor);
+        bytes.map_or(Bytes::Open, |bytes| Bytes::Known(bytes.min(HUGE)))
     }
 
     pub fn members(&self, structure: u32) -> impl Iterator<Item = Member> {

@@ -103,8 +103,8 @@ fn rules_for(context: &Context, root: Root) -> Option<Rules> {
             "scalar-block-layout"
         }
         storage_class::Workgroup
-            if bottom.is(TypeFlags::BLOCK)
-                || !is_variable && facts.has_capability(capability::WorkgroupMemoryExplicitLayoutKHR) =>
+            if facts.has_capability(capability::WorkgroupMemoryExplicitLayoutKHR)
+                && (bottom.is(TypeFlags::BLOCK) || !is_variable) =>
         {
             "workgroup-scalar-block-layout"
         }

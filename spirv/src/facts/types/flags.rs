@@ -71,6 +71,8 @@ flags! {
     SPECIALIZED_COUNT = 42,
     /// An opaque type that no descriptor heap holds.
     NOT_DESCRIPTOR = 43,
+    /// An opaque type that has no null value.
+    WITHOUT_NULL = 44,
 }
 
 impl TypeFlags {

@@ -60,6 +60,15 @@ fn pointer_flags(pointer: Instruction<'_>) -> TypeFlags {
     flags
 }
 
+fn is_opaque_without_null(ty: &Type, declaration: Instruction<'_>) -> bool {
+    match ty.opcode {
+        op::TypeEvent | op::TypeDeviceEvent | op::TypeReserveId | op::TypeQueue => false,
+        // A tensor is opaque unless it has its last operand, the shape.
+        op::TypeTensorARM => declaration.words().len() < 5,
+        _ => ty.is(TypeFlags::OPAQUE),
+    }
+}
+
 impl Facts<'_> {
     pub(in crate::facts) fn finish_types(&mut self) {
         for row in 1..self.types.len() {
@@ -119,7 +128,8 @@ impl Facts<'_> {
             op::TypeImage => ty.flags = TypeFlags::OPAQUE | TypeFlags::IMAGE,
             op::TypeSampler => ty.flags = TypeFlags::OPAQUE | TypeFlags::SAMPLER,
             op::TypeSampledImage => {
-                (ty.flags, ty.below) = (TypeFlags::OPAQUE | TypeFlags::SAMPLED_IMAGE, self.part(first).id);
+                ty.flags = TypeFlags::OPAQUE | TypeFlags::SAMPLED_IMAGE | TypeFlags::NOT_DESCRIPTOR;
+                ty.below = self.part(first).id;
             }
             op::TypeBufferEXT | op::TypeAccelerationStructureKHR => ty.flags = TypeFlags::OPAQUE,
             _ => ty.flags = TypeFlags::OPAQUE | TypeFlags::NOT_DESCRIPTOR,
@@ -127,6 +137,9 @@ impl Facts<'_> {
         if ty.is(TypeFlags::VECTOR) && ty.count > 4 {
             ty.flags |=
                 if ty.count().is_some() { TypeFlags::LONG_VECTOR } else { TypeFlags::SPECIALIZED_COUNT };
+        }
+        if is_opaque_without_null(&ty, declaration) {
+            ty.flags |= TypeFlags::WITHOUT_NULL;
         }
         if !ty.is(TypeFlags::POINTER) {
             self.summarise_decorations(&mut ty);
