@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
-use spirule_formats::{Format, Reports, write_json};
+use spirule_formats::{Format, Reports, inert_line, write_json};
 use spirule_frontend::Choices;
 use spirule_rules::{Requirements, Rulebook};
 
@@ -63,7 +63,8 @@ fn write_text(out: &mut impl Write, needs: &Requirements) -> io::Result<()> {
     ];
     writeln!(out, "Vulkan {}", needs.vulkan)?;
     for (title, lines) in sections.iter().filter(|(_, lines)| !lines.is_empty()) {
-        writeln!(out, "{title}:\n  {}", lines.join("\n  "))?;
+        writeln!(out, "{title}:")?;
+        lines.iter().try_for_each(|line| writeln!(out, "  {}", inert_line(line)))?;
     }
     Ok(())
 }

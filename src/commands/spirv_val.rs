@@ -1,14 +1,15 @@
 //! The program under the name `spirv-val`: that tool's flags, verdicts, silence and exit codes.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use clap::Parser;
 use spirule_formats::write_diagnostic;
-use spirule_frontend::{Checker, Choices};
-use spirule_rules::{Severity, Target};
+use spirule_frontend::{Checker, Choices, Library};
+use spirule_rules::{Report, Severity, Target};
+use walkdir::DirEntry;
 
 use crate::flags::{DatabaseFlag, SelectionFlags};
 use crate::{complain, files, folders, parallel, print_usage, verdict};
@@ -45,28 +46,34 @@ fn run(args: Args) -> Result<bool> {
     if let Some(target) = choices.get("target-env").and_then(target_by_prefix) {
         choices.push("target-env", target.name())?;
     }
-    let checker = Checker::new(DatabaseFlag::default().library()?, &choices, &[])?;
-    let is_spv = |entry: &walkdir::DirEntry| {
-        entry.path().extension() == Some("spv".as_ref()) && entry.path().is_file()
-    };
-    let results = parallel::map(&folders::expand(&[args.path], |_, _| false, is_spv), |path| {
+    let library = DatabaseFlag::default().library()?;
+    let checker = Checker::new(library.clone(), &choices, &[])?;
+    let validate = |path: &Path| {
         let bytes = files::read(path)?;
         // spirv-val reads no assembly, and a test may count on that.
         ensure!(
             spirule_spirv::assembly_text(&bytes).is_none(),
             "{path:?} is assembly text, not a SPIR-V binary"
         );
-        Ok(checker.validate(&path.to_string_lossy(), &bytes)?)
+        Ok(checker.validate(&path.to_string_lossy(), &bytes)?.report)
+    };
+    let is_spv =
+        |entry: &DirEntry| entry.path().extension() == Some("spv".as_ref()) && entry.path().is_file();
+    let mut all_valid = true;
+    parallel::for_each(&folders::expand(&[args.path], |_, _| false, is_spv), None, validate, |_, report| {
+        all_valid &= report.and_then(|report| judge(report, &library)).inspect_err(complain).unwrap_or(false);
     });
-    let readable = results.iter().all(Result::is_ok);
-    let checked = results.into_iter().filter_map(|result| result.inspect_err(complain).ok());
-    let invalid = checker.finish(checked.filter(|checked| !checked.report.valid).collect())?.modules;
+    Ok(all_valid)
+}
+
+/// Prints the report's errors, and gives its verdict.
+fn judge(mut report: Report, library: &Library) -> Result<bool> {
+    report.diagnostics.retain(|diagnostic| diagnostic.severity == Severity::Error);
+    library.quote(&mut report.diagnostics)?;
     let mut out = io::BufWriter::new(io::stderr().lock());
-    for report in &invalid {
-        for error in report.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error) {
-            write_diagnostic(&mut out, &report.name, error, files::takes_color(io::stderr()))?;
-        }
+    for error in &report.diagnostics {
+        write_diagnostic(&mut out, &report.name, error, files::takes_color(io::stderr()))?;
     }
     out.flush()?;
-    Ok(readable && invalid.is_empty())
+    Ok(report.valid)
 }

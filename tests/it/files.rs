@@ -148,6 +148,7 @@ fn utf16_reads_as_utf8_does() {
 
     let log = format!("building\nerror: [ {BROKEN_RULE} ] wrong\n");
     assert_has(&piped("explain", utf16(&log)).stdout, &format!("{BROKEN_RULE} ("));
+    assert_eq!(piped("explain", log.replace('\n', "\r")).stdout, piped("explain", &log).stdout);
     let first = token(&clean.path("tokens"), "");
     let file = windows.write("tokens", utf16(&read(&clean.path("tokens"))));
     let explain = |secret: &str| {

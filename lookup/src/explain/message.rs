@@ -55,7 +55,9 @@ pub(super) fn find_all(log: &str) -> Vec<String> {
             .iter()
             .any(|sign| lowercase.contains(sign))
     };
-    let lines: Vec<_> = log.trim_start_matches('\u{feff}').lines().map(uncolored).collect();
+    // A build tool ends its progress lines with a lone carriage return.
+    let lines: Vec<_> =
+        log.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r')).map(uncolored).collect();
     let mut messages = Vec::new();
     for (at, first) in lines.iter().enumerate().filter(|(_, line)| starts(line)) {
         let rest = lines[at + 1..]

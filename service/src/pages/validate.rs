@@ -61,7 +61,7 @@ impl Form {
         given.map(|(label, value)| format!("{label} {}.", value.trim())).collect()
     }
 
-    /// Takes a rule's example. What has a menu goes there, so that the menu shows it and can change it.
+    /// Takes the flags of a rule's example. A core edition goes to its menu, which can then change it.
     fn set_flags(&mut self, flags: impl Iterator<Item = String>) {
         let mut rest = Vec::new();
         for flag in flags {
