@@ -90,3 +90,33 @@ fn a_full_queue_sheds_work_and_health_still_answers() {
     assert_eq!((shed.status, shed.header("retry-after")), (503, "1"));
     assert_eq!(service.post("/v1/validate", read(VALID)).status, 200);
 }
+
+#[test]
+fn readiness_fails_while_bodies_fill_their_budget() {
+    let service = Service::start("--max-body 1000 --body-timeout 600");
+    let start = format!("POST /v1/validate HTTP/1.1\r\ncontent-length: 1000\r\n\r\n{}", "x".repeat(999));
+    let held = [(); 8].map(|()| stall(&service, &start));
+    eventually(|| (service.get("/readyz").status == 503).then_some(()));
+    drop(held);
+    eventually(|| (service.get("/readyz").status == 200).then_some(()));
+}
+
+#[test]
+fn work_stops_when_its_client_leaves() {
+    // Each module takes its whole budget, so that the request would run for far longer than the test waits.
+    let rule = "rule ACME-Slow\n  about \"x\"\n  on OpStore\n  require all a in users(Pointer): all b in users(Pointer):
+        all c in users(Pointer): position(a) + position(b) + position(c) > 0\n";
+    let module =
+        read(VALID).replace("OpReturn", &format!("{}OpReturn", "OpStore %target %result\n".repeat(500)));
+    let mut parts = vec![("module", "m", module.as_str()); 1000];
+    parts.push(("rules", "r", rule));
+    let ((_, media_type), body) = multipart(&parts);
+    let service = Service::start("--threads 1 --queue 0");
+    let head =
+        format!("POST /v1/validate HTTP/1.1\r\ncontent-type: {media_type}\r\ncontent-length: {}", body.len());
+    let client = stall(&service, &format!("{head}\r\n\r\n{body}"));
+    eventually(|| (service.get("/readyz").status == 503).then_some(()));
+    drop(client);
+    eventually(|| (service.get("/readyz").status == 200).then_some(()));
+    assert_eq!(service.post("/v1/validate?fail", read(VALID)).status, 200);
+}

@@ -68,14 +68,128 @@ fn limits_hold_for_the_specialized_module() {
 }
 
 #[test]
-fn a_missing_feature_is_named_and_an_unstated_one_is_not_checked() {
+fn a_feature_that_is_false_or_unstated_is_absent() {
     let mut device = small_device();
-    device["features"]["VkPhysicalDeviceFeatures"]["shaderFloat64"] = false.into();
-    assert_has(each(&report(&device, "", TILED)["diagnostics"], "message")[0], "shaderFloat64");
+    for features in [json!({"VkPhysicalDeviceFeatures": {"shaderFloat64": false}}), json!({})] {
+        device["features"] = features;
+        let report = report(&device, "", TILED);
+        assert_eq!(report["valid"], false);
+        assert_has(each(&report["diagnostics"], "message")[0], "shaderFloat64");
+    }
+}
 
-    device["features"] = json!({});
-    let unstated = report(&device, "", TILED);
-    assert_eq!((&unstated["valid"], &unstated["not_checked"]), (&json!(true), &json!(["shaderFloat64"])));
+#[test]
+fn an_unstated_limit_is_the_guaranteed_minimum() {
+    let device = json!({"features": {"VkPhysicalDeviceFeatures": {"shaderFloat64": true}}});
+    let broken = |flags, module| each(&report(&device, flags, module)["diagnostics"], "rule").join(" ");
+    assert_eq!(broken("--spec-constant 0=128", TILED), "");
+    assert_has(&broken("--spec-constant 0=129", TILED), "VUID-RuntimeSpirv-x-06429");
+    let shared = |doubles: u32| {
+        TILED.replace("%four = OpConstant %uint 4", &format!("%four = OpConstant %uint {doubles}"))
+    };
+    let [fitting, larger, endless] = [32, 33, u32::MAX / 64].map(shared);
+    assert_eq!(broken("", &fitting), "");
+    assert_eq!([broken("", &larger), broken("", &endless)], ["VUID-RuntimeSpirv-Workgroup-06530"; 2]);
+
+    let roadmap = piped("validate --profile VP_KHR_roadmap_2024 -", &larger);
+    assert_eq!(roadmap.code, 1);
+    assert_has(&roadmap.stdout, "shaderFloat64");
+    assert_has(&roadmap.stdout, "maxComputeSharedMemorySize is 16384");
+}
+
+#[test]
+fn what_a_version_makes_mandatory_is_present() {
+    let needing = |capability: &str| {
+        read(VALID).replace("OpCapability Shader", &format!("OpCapability Shader\nOpCapability {capability}"))
+    };
+    let fits = |capability| report(&json!({}), "", &needing(capability))["valid"] == true;
+    assert!(["DemoteToHelperInvocation", "MultiView", "GroupNonUniform"].into_iter().all(fits));
+    assert!(!["ShaderLayer", "Int16", "GroupNonUniformVote"].into_iter().any(fits));
+}
+
+#[test]
+fn a_set_past_the_limit_is_an_error() {
+    let in_set =
+        |set: &str| report(&json!({}), "", &read(VALID).replace("DescriptorSet 0", set))["valid"] == true;
+    assert_eq!(["DescriptorSet 3", "DescriptorSet 4"].map(in_set), [true, false]);
+}
+
+#[test]
+fn a_mesh_shader_needs_its_feature() {
+    let module = r#"OpCapability MeshShadingEXT; OpExtension "SPV_EXT_mesh_shader"; OpMemoryModel Logical GLSL450
+        OpEntryPoint MeshEXT %main "main"; OpExecutionMode %main LocalSize 1 1 1; OpExecutionMode %main OutputPoints
+        OpExecutionMode %main OutputVertices 3; OpExecutionMode %main OutputPrimitivesEXT 1
+        %void = OpTypeVoid; %fn = OpTypeFunction %void
+        %main = OpFunction %void None %fn; %entry = OpLabel; OpReturn; OpFunctionEnd"#;
+    let broken = |has: bool| {
+        let features = json!({"VkPhysicalDeviceMeshShaderFeaturesEXT": {"meshShader": has}});
+        let device = json!({"extensions": {"VK_EXT_mesh_shader": 1}, "features": features});
+        each(&report(&device, "", &module.replace(';', "\n"))["diagnostics"], "rule").join(" ")
+    };
+    assert_eq!([true, false].map(broken), ["", "spirule-StageFeature"]);
+}
+
+/// A file with one profile, which has doubles or not.
+fn profile_file(name: &str, parents: &[&str], has_doubles: bool) -> String {
+    let device = json!({"features": {"VkPhysicalDeviceFeatures": {"shaderFloat64": has_doubles}}});
+    let profile = json!({"api-version": "1.3.0", "capabilities": ["device"], "profiles": parents});
+    json!({"capabilities": {"device": device}, "profiles": {name: profile}}).to_string()
+}
+
+#[test]
+fn a_parent_is_beside_its_child_or_built_in_or_named() {
+    let folder = Folder::new();
+    let child = folder.write("child.json", profile_file("VP_A", &["VP_Z", "VP_KHR_roadmap_2022"], false));
+    // Only the roadmap takes so wide a workgroup, and only the other parent has doubles.
+    let validate = || piped(&format!("validate --profile {child} --spec-constant 0=256 -"), TILED);
+    assert_eq!(validate().code, 2);
+    assert_has(&validate().stderr, "VP_Z");
+    folder.write("other.json", "not JSON, but VP_Z");
+    folder.write("parent.json", profile_file("VP_Z", &["VP_A"], true));
+    assert_eq!(validate().code, 0, "{}", validate().stdout);
+
+    let (service, files) =
+        (Service::start(""), ["child.json", "parent.json"].map(|name| read(&folder.path(name))));
+    let parts = [("module", "m", TILED), ("profile", "a", &files[0]), ("profile", "z", &files[1])];
+    assert_eq!(service.post_parts("/v1/validate?fail&profile=VP_A", &parts).status, 200);
+    assert_has(&service.post_parts("/v1/validate", &parts[..2]).text, "VP_Z");
+}
+
+#[test]
+fn a_module_must_fit_each_profile() {
+    let (folder, service) = (Folder::new(), Service::start(""));
+    let with = folder.write("with.json", profile_file("VP_WITH", &[], true));
+    let without = folder.write("without.json", profile_file("VP_WITHOUT", &[], false));
+    let config = folder.write("spirule.toml", r#"profile = ["without.json", "with.json"]"#);
+    let validate = |flags: String| piped(&format!("validate {flags} -"), TILED);
+    for (flags, unfit) in [
+        (format!("--profile {with} --profile {without}"), "VP_WITHOUT"),
+        (format!("--profile {without} --profile {with}"), "VP_WITHOUT"),
+        (format!("--profile VP_KHR_roadmap_2022 --profile {with}"), "VP_KHR_roadmap_2022"),
+        (format!("--config {config}"), "VP_WITHOUT"),
+        (format!("--server {} --profile {without} --profile {with}", service.url("")), "VP_WITHOUT"),
+    ] {
+        let output = validate(flags);
+        assert_eq!(output.code, 1, "{}", output.stderr);
+        assert_has(&output.stdout, &format!("on {unfit}: Float64"));
+    }
+    assert_eq!(validate(format!("--config {config} --profile {with}")).code, 0);
+    let both = service.post("/v1/validate?profile=roadmap_2022&profile=roadmap_2026", read(COOPERATIVE));
+    assert_has(&both.text, "on VP_KHR_roadmap_2022: ");
+}
+
+#[test]
+fn a_choice_of_blocks_promises_what_they_have_in_common() {
+    let folder = Folder::new();
+    let block = |has: bool| json!({"features": {"VkPhysicalDeviceFeatures": {"shaderFloat64": has}}});
+    let code = |choice: [&str; 2]| {
+        let file = json!({
+            "capabilities": {"a": block(true), "b": block(true), "c": block(false)},
+            "profiles": {"VP_TEST": {"api-version": "1.3.0", "capabilities": [choice]}},
+        });
+        piped(&format!("validate --profile {} -", folder.write("profile.json", file.to_string())), TILED).code
+    };
+    assert_eq!([["a", "b"], ["a", "c"]].map(code), [0, 1]);
 }
 
 #[test]

@@ -1,3 +1,4 @@
+mod call_graphs;
 mod corpus;
 mod decode;
 mod facts;

@@ -1,19 +1,28 @@
 //! Shows that time and memory grow in step with a module, in the shapes that make validators slow.
 
 mod modules;
+mod shape;
+mod sharing;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
+use serde_json::{Map, json};
 use spirule_rules::Rulebook;
-use spirule_spirv::{Version, assemble};
+use spirule_spirv::assemble;
 
-use self::modules::{SHAPES, Shape};
+use self::shape::{Question, Shape, Verdict};
 use crate::bench::{allowed_mebibytes, peak_mebibytes, seconds};
 
 /// The limits that the larger size of some shape is over.
 const LIFTED: [&str; 2] = ["--max-struct-depth=1000000", "--max-global-variables=1000000"];
+
+/// What a refusal for too much work says.
+const WORK_LIMIT: &str = "more work";
+
+/// The profile's file, which is beside the modules.
+const PROFILE: &str = "roomy.json";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,47 +41,81 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let scratch = tempfile::tempdir()?;
-    let chosen = SHAPES.iter().filter(|shape| shape.name.contains(&args.name));
+    let chosen = shapes().filter(|shape| shape.name.contains(&args.name));
+    std::fs::write(args.out.as_deref().unwrap_or(scratch.path()).join(PROFILE), roomy_profile())?;
     if let Some(folder) = &args.out {
         return chosen
             .flat_map(|shape| [1, 10].map(|times| write(folder, shape, shape.size * times)))
             .try_for_each(|it| it.map(drop));
     }
-    let [start_up] = seconds([args.command(&write(scratch.path(), &SHAPES[0], 1)?)], 10 * args.runs)?;
+    let least = &modules::SHAPES[0];
+    let [start_up] = seconds([args.command(least, &write(scratch.path(), least, 1)?)], 10 * args.runs)?;
     println!("Times are without the {:.2} ms that a module of one instruction takes.", start_up * 1e3);
     println!(
-        "{:24} {:>9} {:>9} {:>9} {:>6} {:>10} {:>10}",
+        "{:26} {:>9} {:>9} {:>9} {:>6} {:>10} {:>10}",
         "", "size", "n", "10n", "ratio", "peak", "allowed"
     );
     for shape in chosen {
         let (small, large) =
             (write(scratch.path(), shape, shape.size)?, write(scratch.path(), shape, 10 * shape.size)?);
-        ensure!(
-            args.command(&large).output()?.status.success() == shape.is_valid,
-            "{} gets the wrong verdict",
-            shape.name
-        );
-        let times = seconds([&small, &large].map(|path| args.command(path)), args.runs)?;
+        let output = args.command(shape, &large).output()?;
+        let verdict = match output.status.success() {
+            true => Verdict::Valid,
+            false if String::from_utf8_lossy(&output.stdout).contains(WORK_LIMIT) => Verdict::Refused,
+            false => Verdict::Invalid,
+        };
+        ensure!(verdict == shape.verdict, "{} is {verdict:?}, and not {:?}", shape.name, shape.verdict);
+        let times = seconds([&small, &large].map(|path| args.command(shape, path)), args.runs)?;
         let ([one, ten], bytes) = (times.map(|time| (time - start_up) * 1e3), large.metadata()?.len());
-        let (peak, allowed) = (peak_mebibytes(&args.command(&large))?, allowed_mebibytes(bytes));
+        let (peak, allowed) = (peak_mebibytes(&args.command(shape, &large))?, allowed_mebibytes(bytes));
         let (name, megabytes, ratio) = (shape.name, bytes as f64 / 1e6, ten / one);
         println!(
-            "{name:24} {megabytes:6.1} MB {one:6.1} ms {ten:6.1} ms {ratio:5.1}× {peak:6.1} MiB {allowed:6.1} MiB"
+            "{name:26} {megabytes:6.1} MB {one:6.1} ms {ten:6.1} ms {ratio:5.1}× {peak:6.1} MiB {allowed:6.1} MiB{}",
+            if verdict == Verdict::Refused { "  refused" } else { "" }
         );
     }
     Ok(())
 }
 
 impl Args {
-    fn command(&self, module: &Path) -> Command {
+    fn command(&self, shape: &Shape, module: &Path) -> Command {
         let mut command = Command::new(&self.binary);
-        command.args(["validate", "--target-env", "vulkan1.3"]).args(LIFTED).arg(module);
+        match shape.question {
+            Question::Validity => command.arg("validate"),
+            Question::Fit => command.args(["validate", "--profile"]).arg(module.with_file_name(PROFILE)),
+            Question::Requirements => command.arg("requirements"),
+        };
+        command.args(["--target-env", "vulkan1.3"]).args(LIFTED).arg(module);
         command
     }
 }
 
+fn shapes() -> impl Iterator<Item = &'static Shape> {
+    modules::SHAPES.iter().chain(sharing::SHAPES)
+}
+
+/// A Vulkan Profiles file that every shape fits.
+fn roomy_profile() -> String {
+    const LIMITS: [&str; 7] = [
+        "maxComputeSharedMemorySize",
+        "maxComputeWorkGroupInvocations",
+        "maxPerStageDescriptorStorageBuffers",
+        "maxTransformFeedbackBufferDataSize",
+        "maxTransformFeedbackBufferDataStride",
+        "maxTransformFeedbackStreamDataSize",
+        "maxVertexOutputComponents",
+    ];
+    let device = json!({
+        "extensions": {"VK_EXT_transform_feedback": 1},
+        "features": {"VkPhysicalDeviceTransformFeedbackFeaturesEXT": {"transformFeedback": true}},
+        "properties": {"VkPhysicalDeviceProperties": Map::from_iter(LIMITS.map(|name| (name.into(), u32::MAX.into())))},
+    });
+    let profiles = json!({"VP_ROOMY": {"api-version": "1.3.0", "capabilities": ["device"]}});
+    json!({"capabilities": {"device": device}, "profiles": profiles}).to_string()
+}
+
 fn binary(shape: &Shape, size: usize) -> Result<Vec<u8>> {
-    let assembly = assemble(Rulebook::embedded().grammar(), &shape.text(size), Version::new(1, 6))?;
+    let assembly = assemble(Rulebook::embedded().grammar(), &shape.text(size), shape.version)?;
     Ok(assembly.words.into_iter().flat_map(u32::to_le_bytes).collect())
 }
 
@@ -84,18 +127,37 @@ fn write(folder: &Path, shape: &Shape, size: usize) -> Result<PathBuf> {
 
 #[cfg(test)]
 mod tests {
-    use spirule_rules::{Selection, Validator};
+    use spirule_rules::{Profile, Selection, Validator};
 
     use super::*;
 
-    #[test]
-    fn each_shape_gets_the_verdict_that_it_is_meant_to() {
+    fn verdict(shape: &Shape, size: usize) -> Verdict {
         let mut selection = Selection::default();
         selection.target = Some("vulkan1.3".parse().unwrap());
+        let profile = || Profile::parse(&roomy_profile(), None).unwrap().into();
+        selection.profile = (shape.question != Question::Validity).then(profile);
         let validator = Validator::new(&Rulebook::embedded(), &selection).unwrap();
-        for shape in SHAPES {
-            let report = validator.validate(shape.name, &binary(shape, 40).unwrap());
-            assert_eq!(report.valid, shape.is_valid, "{}: {:?}", shape.name, report.diagnostics.first());
+        let report = validator.validate(shape.name, &binary(shape, size).unwrap());
+        match report.diagnostics.iter().any(|it| it.message.contains(WORK_LIMIT)) {
+            true => Verdict::Refused,
+            false if report.valid => Verdict::Valid,
+            false => Verdict::Invalid,
+        }
+    }
+
+    #[test]
+    fn each_small_shape_gets_the_verdict_that_it_is_meant_to() {
+        for shape in shapes() {
+            let wanted = if shape.verdict == Verdict::Refused { Verdict::Valid } else { shape.verdict };
+            assert_eq!(verdict(shape, 40), wanted, "{}", shape.name);
+        }
+    }
+
+    /// At this size, N² steps are past the work limit.
+    #[test]
+    fn what_is_shared_is_checked_once_or_else_refused() {
+        for shape in sharing::SHAPES {
+            assert_eq!(verdict(shape, 5_000), shape.verdict, "{}", shape.name);
         }
     }
 }

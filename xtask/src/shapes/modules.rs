@@ -1,32 +1,9 @@
-//! The shapes, as assembly. Lines are separated by `;`.
+//! Shapes in which one thing is long, wide or deep.
+
+use super::shape::{Parts, Shape, each, function, invalid, valid};
 
 /// Depths and operand counts have limits, so a shape that grows in one of those is repeated this often.
 const COPIES: usize = 40;
-
-pub struct Shape {
-    pub name: &'static str,
-    /// The smaller of the two sizes that are timed.
-    pub size: usize,
-    pub is_valid: bool,
-    parts: fn(usize) -> Parts,
-}
-
-/// What a shape adds to each section of a compute shader.
-#[derive(Default)]
-struct Parts {
-    imports: String,
-    interface: String,
-    entry_points: String,
-    modes: String,
-    annotations: String,
-    globals: String,
-    body: String,
-    functions: String,
-}
-
-const fn valid(name: &'static str, size: usize, parts: fn(usize) -> Parts) -> Shape {
-    Shape { name, size, is_valid: true, parts }
-}
 
 pub static SHAPES: &[Shape] = &[
     valid("straight-line", 40_000, straight_line),
@@ -41,32 +18,11 @@ pub static SHAPES: &[Shape] = &[
     valid("array-chain", 20_000, array_chain),
     valid("pointer-chain", 20_000, pointer_chain),
     valid("repeated-name", 40_000, repeated_name),
-    Shape { name: "repeated-decoration", size: 40_000, is_valid: false, parts: repeated_decoration },
+    invalid("repeated-decoration", 40_000, repeated_decoration),
     valid("decoration-groups", 20_000, decoration_groups),
     valid("debug-info", 5_000, debug_info),
-    Shape { name: "faults", size: 40_000, is_valid: false, parts: faults },
+    invalid("faults", 40_000, faults),
 ];
-
-impl Shape {
-    pub fn text(&self, size: usize) -> String {
-        let Parts { imports, interface, entry_points, modes, annotations, globals, body, functions } =
-            (self.parts)(size);
-        format!(
-            "OpCapability Shader; {imports} OpMemoryModel Logical GLSL450;
-            OpEntryPoint GLCompute %main \"main\" {interface}; {entry_points}
-            OpExecutionMode %main LocalSize 1 1 1; {modes} {annotations}
-            %void = OpTypeVoid; %fn = OpTypeFunction %void; %bool = OpTypeBool; %u32 = OpTypeInt 32 0;
-            %true = OpConstantTrue %bool; %x0 = OpConstant %u32 1; %zero = OpConstant %u32 0; {globals}
-            %main = OpFunction %void None %fn; %entry = OpLabel; {body} OpReturn; OpFunctionEnd; {functions}"
-        )
-        .replace(';', "\n")
-    }
-}
-
-/// The lines for 1 to `count`, each of which also gets the number before its own.
-fn each(count: usize, line: impl Fn(usize, usize) -> String) -> String {
-    (1..=count).map(|at| line(at, at - 1)).collect()
-}
 
 fn body(body: String) -> Parts {
     Parts { body, ..Parts::default() }
@@ -135,10 +91,6 @@ fn wide_switch(width: usize) -> Parts {
 fn phi_parents(width: usize) -> Parts {
     let phi = |copy| format!("%p{copy} = OpPhi %u32 {};", each(width, |i, _| format!(" %x0 %c{copy}_{i}")));
     switches(width, |copy, _| format!("%m{copy}"), phi)
-}
-
-fn function(name: &str, body: &str) -> String {
-    format!("%{name} = OpFunction %void None %fn; %{name}_start = OpLabel; {body} OpReturn; OpFunctionEnd;")
 }
 
 fn call_chain(size: usize) -> Parts {
