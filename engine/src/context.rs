@@ -9,7 +9,7 @@ use spirule_spirv::{Assembly, Disassembler, Grammar, Instruction, Module, Versio
 
 use crate::evaluate::frame::Value;
 use crate::footprint::{Footprint, footprints};
-use crate::primitives::{LastWalk, Usage};
+use crate::primitives::{LastWalk, Matches, Usage};
 use crate::rulebook::tables::INSTRUCTION_CELLS;
 use crate::specialize::Folded;
 use crate::validator::Book;
@@ -39,6 +39,7 @@ pub struct Context<'a> {
     folded: OnceCell<Folded>,
     footprints: OnceCell<Vec<Option<Footprint>>>,
     pub(crate) last_walk: LastWalk,
+    pub(crate) matches: Matches,
     pub(crate) usage: Usage,
     /// See [`Context::remembered`].
     answers: RefCell<BTreeMap<(&'static str, [usize; 4]), Value>>,
@@ -84,6 +85,7 @@ impl<'a> Context<'a> {
             folded: OnceCell::new(),
             footprints: OnceCell::new(),
             last_walk: LastWalk::default(),
+            matches: Matches::default(),
             usage: Usage::default(),
             answers: RefCell::default(),
             not_checked: RefCell::default(),

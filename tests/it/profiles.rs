@@ -103,8 +103,8 @@ fn what_a_version_makes_mandatory_is_present() {
         read(VALID).replace("OpCapability Shader", &format!("OpCapability Shader\nOpCapability {capability}"))
     };
     let fits = |capability| report(&json!({}), "", &needing(capability))["valid"] == true;
-    assert!(["DemoteToHelperInvocation", "MultiView", "GroupNonUniform"].into_iter().all(fits));
-    assert!(!["ShaderLayer", "Int16", "GroupNonUniformVote"].into_iter().any(fits));
+    assert!(["MultiView", "GroupNonUniform"].into_iter().all(fits));
+    assert!(!["Int16", "GroupNonUniformVote"].into_iter().any(fits));
 }
 
 #[test]
@@ -197,7 +197,10 @@ fn cooperative_matrices_need_a_shape() {
     let with_shapes = |shapes: Value| {
         let device = json!({
             "extensions": {"VK_KHR_cooperative_matrix": 2},
-            "features": {"VkPhysicalDeviceCooperativeMatrixFeaturesKHR": {"cooperativeMatrix": true}},
+            "features": {
+                "VkPhysicalDeviceCooperativeMatrixFeaturesKHR": {"cooperativeMatrix": true},
+                "VkPhysicalDeviceVulkan12Features": {"shaderFloat16": true},
+            },
             "cooperativeMatrixProperties": shapes,
         });
         report(&device, "", &read(COOPERATIVE))

@@ -25,7 +25,10 @@ primitives! {
     contains_decoration(id, Decoration) -> truth, "{0} has {1} on it or on a part of it", Value(|f, [x, decoration, _]| {
         f.ids.ty(x).id().and(known(f.ids.ty(x).contains_decoration(decoration)?))
     });
-    has_decorations_of(id, id) -> truth, "{0} has each decoration of {1}, and so have their parts", Value(has_decorations_of);
+    has_decorations_of(id, id) -> truth, "{0} has each decoration of {1}, and so have their parts", Value(|f, [given, wanted, _]| {
+        let [given, wanted] = [f.facts.type_of(given)?, f.facts.type_of(wanted)?];
+        f.context.remembered("has the decorations", [given as usize, wanted as usize], || has_decorations_of(f, given, wanted))
+    });
     linkage(id) -> LinkageType, "the linkage type of {0}", Value(|f, [x, ..]| {
         maybe(f.facts.decoration(x, None, decoration::LinkageAttributes)?.parameters(f.module).last().copied())
     });
@@ -40,9 +43,9 @@ primitives! {
 }
 
 /// Compares two types of one shape, from the pointers down.
-fn has_decorations_of(frame: &Frame, [given, wanted, _]: [u32; 3]) -> Value {
+fn has_decorations_of(frame: &Frame, given: u32, wanted: u32) -> Value {
     let (facts, module) = (frame.facts, frame.module);
-    let (mut pairs, mut seen) = (vec![(facts.type_of(given)?, facts.type_of(wanted)?)], HashSet::new());
+    let (mut pairs, mut seen) = (vec![(given, wanted)], HashSet::new());
     while let Some((given, wanted)) = pairs.pop() {
         if given == wanted || !seen.insert((given, wanted)) {
             continue;

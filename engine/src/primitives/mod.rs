@@ -16,7 +16,7 @@ mod types;
 mod usage;
 
 pub(crate) use entries::{reads_only_kind, whole_list};
-pub(crate) use searches::LastWalk;
+pub(crate) use searches::{LastWalk, Matches};
 use spirule_spirv::facts::TypeFlags;
 pub(crate) use usage::Usage;
 

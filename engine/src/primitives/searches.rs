@@ -1,6 +1,7 @@
 //! Primitives that walk through types, or search the module.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 
 use spirule_spirv::facts::{Facts, TypeFlags as Flags};
 use spirule_spirv::op;
@@ -22,13 +23,12 @@ primitives! {
     same_layout(id, id) -> truth, "{0} is laid out as {1} is", Value(|f, [a, b, _]| matching(f, a, b, true));
 
     uses_storage_class(StorageClass) -> truth, "the module has a pointer type into {0}", Value(|f, [class, ..]| {
-        f.context.spend(f.facts.types().len())?;
-        known(f.facts.types().iter().any(|ty| ty.storage_class() == Some(class)))
+        f.context.remembered("uses a storage class", [class as usize], || known(f.facts.types().iter().any(|ty| ty.storage_class() == Some(class))))
     });
     has_extension_for(Capability) -> truth, "the module has an extension that adds {0}", Value(|f, [capability, ..]| {
         known(f.context.grammar.enumerant("Capability", capability)?.extensions().any(|name| f.facts.has_extension(name)))
     });
-    declares_built_in(BuiltIn) -> truth, "the module has the built-in {0}", Value(declares_built_in);
+    declares_built_in(BuiltIn) -> truth, "the module has the built-in {0}", Value(|f, [name, ..]| known(!f.facts.uses_of_built_in(name).is_empty()));
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -105,18 +105,30 @@ fn avoids(walked: Result<u32, Stop>, stop: Stop) -> Value {
     if walked == Err(Stop::Unknown) { None } else { known(walked != Err(stop)) }
 }
 
+/// The pairs of types that are known to match, and whether that is with their offsets.
+#[derive(Default)]
+pub(crate) struct Matches(RefCell<BTreeSet<(u32, u32, bool)>>);
+
 /// Whether two types are the same, or aggregates whose parts match in turn.
 fn matching(frame: &Frame, a: u32, b: u32, with_offsets: bool) -> Value {
-    let facts = frame.facts;
-    let mut pairs = vec![(facts.type_of(a)?, facts.type_of(b)?)];
+    let (a, b) = (frame.facts.type_of(a)?, frame.facts.type_of(b)?);
+    if a == b {
+        return known(true);
+    }
+    let about = [a as usize, b as usize, with_offsets.into()];
+    frame.context.remembered("match", about, || match_parts(frame, a, b, with_offsets))
+}
+
+fn match_parts(frame: &Frame, a: u32, b: u32, with_offsets: bool) -> Value {
+    let (facts, mut matches) = (frame.facts, frame.context.matches.0.borrow_mut());
     // Types share their parts, so a pair can be met exponentially often.
-    let mut seen = std::collections::HashSet::new();
+    let (mut pairs, mut seen) = (vec![(a, b)], BTreeSet::new());
     while let Some((a, b)) = pairs.pop() {
-        frame.context.spend(1)?;
-        if a == b || !seen.insert((a, b)) {
+        if a == b || matches.contains(&(a, b, with_offsets)) || !seen.insert((a, b, with_offsets)) {
             continue;
         }
         let (first, second) = (facts.ty(a), facts.ty(b));
+        frame.context.spend(Facts::SORTING * (1 + facts.members(a).map_or(0, <[u32]>::len)))?;
         if first.opcode() != second.opcode() || first.count() != second.count() {
             return known(false);
         }
@@ -134,6 +146,7 @@ fn matching(frame: &Frame, a: u32, b: u32, with_offsets: bool) -> Value {
             return known(false);
         }
     }
+    matches.extend(seen);
     known(true)
 }
 
@@ -141,10 +154,4 @@ fn offsets_conflict(facts: &Facts, a: u32, b: u32, member: u32) -> bool {
     let offset =
         |structure| facts.decoration_value(structure, Some(member), spirule_spirv::decoration::Offset);
     offset(a).zip(offset(b)).is_some_and(|(a, b)| a != b)
-}
-
-fn declares_built_in(frame: &Frame, [built_in, ..]: [u32; 3]) -> Value {
-    let uses = frame.facts.built_ins();
-    frame.context.spend(uses.len())?;
-    known(uses.iter().any(|used| used.built_in == built_in))
 }

@@ -7,9 +7,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::Serialize;
+use spirule_spirv::facts::Facts;
 
 use super::{Fact, Profile, feature_table, version_name};
-use crate::{Client, Report, Rulebook, Selection, SelectionError, Target, Validator};
+use crate::validator::Fit;
+use crate::{Client, Report, Rulebook, Selection, SelectionError, Target, Validator, limits, specialize};
 
 /// What a module asks of a Vulkan device. Where there are several ways to load it, this is one of them.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -42,11 +44,24 @@ impl Requirements {
         let mut refusal = Report::default();
         for target in targets {
             let profile = Profile { api_version: target.client_version(), ..Profile::default() };
-            let selection = Selection { target: Some(target), ..selection.clone() };
-            let mut search = Search { rulebook, selection, name, input, profile };
-            refusal = search.report()?;
-            if refusal.valid {
-                return search.run().map(Ok);
+            let profile_selected = Some(Arc::new(profile.clone()));
+            let selection =
+                Selection { target: Some(target), profile: profile_selected, ..selection.clone() };
+            let validator = Validator::new(rulebook, &selection)?;
+            refusal = validator.validate(name, input);
+            let Some(module) = refusal.valid.then(|| validator.load(input)).flatten() else { continue };
+            let module = specialize::with_defaults(&module, &selection.spec_constants)
+                .map_err(SelectionError::Malformed)?;
+            let selection = Selection { max_diagnostics: Some(0), ..selection };
+            let (facts, work_left) = (&Facts::new(&module), limits::requirements_work(module.words().len()));
+            match (Search { rulebook, selection, facts, profile, work_left }).run() {
+                Ok(needs) => return Ok(Ok(needs)),
+                Err(Stop::Selection(error)) => return Err(error),
+                Err(Stop::WorkLimit) => {
+                    refusal.valid = false;
+                    refusal.diagnostics.extend(validator.past_work_limit());
+                    break;
+                }
             }
         }
         Ok(Err(Box::new(refusal)))
@@ -56,23 +71,33 @@ impl Requirements {
 struct Search<'a> {
     rulebook: &'a Rulebook,
     selection: Selection,
-    name: &'a str,
-    input: &'a [u8],
+    facts: &'a Facts<'a>,
     profile: Profile,
+    work_left: u64,
+}
+
+/// Why a search ends without an answer.
+enum Stop {
+    Selection(SelectionError),
+    WorkLimit,
 }
 
 impl Search<'_> {
-    fn report(&mut self) -> Result<Report, SelectionError> {
+    fn fit(&mut self, runs_passes: bool) -> Result<Fit, Stop> {
         self.selection.profile = Some(Arc::new(self.profile.clone()));
-        Ok(Validator::new(self.rulebook, &self.selection)?.validate(self.name, self.input))
+        let validator = Validator::new(self.rulebook, &self.selection).map_err(Stop::Selection)?;
+        let fit = validator.fit(self.facts, runs_passes).ok_or(Stop::WorkLimit)?;
+        self.work_left = self.work_left.checked_sub(fit.work).ok_or(Stop::WorkLimit)?;
+        Ok(fit)
     }
 
-    fn fits_with(&mut self, name: &str, fact: Fact) -> Result<bool, SelectionError> {
+    fn fits_with(&mut self, name: &str, fact: Fact) -> Result<bool, Stop> {
+        let is_limit = matches!(fact, Fact::Number(_));
         self.profile.facts.insert(name.into(), fact);
-        Ok(self.report()?.valid)
+        Ok(self.fit(!is_limit)?.is_valid)
     }
 
-    fn run(mut self) -> Result<Requirements, SelectionError> {
+    fn run(mut self) -> Result<Requirements, Stop> {
         let mut needs =
             Requirements { vulkan: version_name(self.profile.api_version), ..Requirements::default() };
         // Stating one fact can lead the checks to ask for another.
@@ -100,15 +125,15 @@ impl Search<'_> {
     }
 
     /// The least portable of the open questions, so that what stays needed is the most portable way.
-    fn next_question(&mut self, needs: &Requirements) -> Result<Option<String>, SelectionError> {
-        let open = self.report()?.not_checked.into_iter();
+    fn next_question(&mut self, needs: &Requirements) -> Result<Option<String>, Stop> {
+        let open = self.fit(true)?.unstated.into_iter();
         let open =
             open.filter(|name| !needs.not_checked.contains(name) && !self.profile.facts.contains_key(name));
         Ok(open.min_by_key(|name| portability(name)))
     }
 
     /// Doubles the limit until the module fits, and then halves the gap.
-    fn least_limit(&mut self, name: &str) -> Result<i64, SelectionError> {
+    fn least_limit(&mut self, name: &str) -> Result<i64, Stop> {
         let sign = if name.starts_with("min") { -1 } else { 1 };
         let (mut too_little, mut enough) = (-1, 0i64);
         while enough < 1 << 62 && !self.fits_with(name, Fact::Number(sign * enough))? {

@@ -6,6 +6,7 @@ mod cells;
 mod diagnose;
 mod explain;
 mod findings;
+mod fit;
 mod oracle;
 mod run;
 mod tolerated;
@@ -16,6 +17,7 @@ use std::collections::BTreeMap;
 
 pub(crate) use book::Book;
 pub use findings::{Findings, Pass, Reported};
+pub(crate) use fit::Fit;
 use spirule_spirv::facts::Facts;
 use spirule_spirv::{Assembly, Module, Version, assemble, assembly_text};
 
@@ -160,7 +162,7 @@ impl Validator {
         let mut report = Report { name: name.into(), valid: true, ..Report::default() };
         for book in [&self.book].into_iter().chain(&self.house_rules) {
             let mut findings = Findings::new(&context, book);
-            book.rulebook.passes().iter().for_each(|pass| pass(&context, &mut findings));
+            findings.run_passes();
             let is_house = !std::ptr::eq(book, &self.book);
             if !is_house {
                 findings.account_for_documents(&mut report);
@@ -169,11 +171,7 @@ impl Validator {
             findings.run_checks();
             if context.renew_work() {
                 report.valid = false;
-                report.diagnostics.extend(self.book.fatal(
-                    "input_limits",
-                    "the checks take more work than a module of this size is allowed",
-                    None,
-                ));
+                report.diagnostics.extend(self.past_work_limit());
             }
             report.valid &= findings.counts[Severity::Error as usize] == 0;
             report.omitted += findings.counts.iter().sum::<usize>() - findings.found.len();

@@ -11,6 +11,11 @@ use crate::language::site::Bucket;
 use crate::rulebook::tables::{ALLOW, CheckRow, GUARD, Span, StepRow, TOLERATE};
 
 impl<'a> Findings<'a> {
+    pub(super) fn run_passes(&mut self) {
+        let (context, passes) = (self.context, self.book.rulebook.passes());
+        passes.iter().take_while(|_| context.spend(0).is_some()).for_each(|pass| pass(context, self));
+    }
+
     pub(super) fn run_checks(&mut self) {
         let (context, sieve) = (self.context, self.book.rulebook.sieve());
         visit(context.facts, Frame::new(context, None, Subject::default()), |bucket, frame| {
@@ -42,8 +47,15 @@ impl<'a> Findings<'a> {
         if !self.binds(check.document, check.editions) {
             return;
         }
-        let rule = tables.units[check.unit as usize].rule;
-        for (step, row) in check.steps.range().zip(&tables.steps[check.steps.range()]) {
+        let (rule, mut rows) = (tables.units[check.unit as usize].rule, &tables.steps[check.steps.range()]);
+        // Without a profile, the guards of its clauses need no work either.
+        while let [earlier @ .., last] = rows
+            && self.context.profile.is_none()
+            && (last.reads_profile != 0 || last.grade == GUARD)
+        {
+            rows = earlier;
+        }
+        for (step, row) in check.steps.range().zip(rows) {
             let is_silent = || row.grade != GUARD && self.book.severity(rule, row.grade).is_none();
             if row.reads_profile != 0 && (self.context.profile.is_none() || is_silent()) {
                 continue;

@@ -5,7 +5,7 @@ use spirule_rules::{RuleFile, Rulebook, Selection, Validator};
 const FAR: usize = 300;
 
 const TYPES: &str =
-    "%void = OpTypeVoid; %fn = OpTypeFunction %void; %u32 = OpTypeInt 32 0; %f32 = OpTypeFloat 32;
+    "%void = OpTypeVoid; %fn = OpTypeFunction %void; %u32 = OpTypeInt 32 0; %float = OpTypeFloat 32;
     %zero = OpConstant %u32 0; %one = OpConstant %u32 1; %two = OpConstant %u32 2;";
 
 fn each(count: usize, line: impl Fn(usize) -> String) -> String {
@@ -71,7 +71,7 @@ fn a_stored_pointer_is_followed_through_any_number_of_copies() {
         let layout = format!(
             "{BLOCK} OpMemberDecorate %s 0 ColMajor; OpMemberDecorate %s 0 MatrixStride 8; OpMemberDecorate %s 1 Offset 16;"
         );
-        let globals = "%column = OpTypeVector %f32 2; %matrix = OpTypeMatrix %column 2; %s = OpTypeStruct %matrix %column;
+        let globals = "%column = OpTypeVector %float 2; %matrix = OpTypeMatrix %column 2; %s = OpTypeStruct %matrix %column;
             %ps = OpTypePointer StorageBuffer %s; %p = OpTypePointer StorageBuffer %column; %pp = OpTypePointer Function %p;
             %v = OpVariable %ps StorageBuffer;";
         let body = format!(
@@ -92,7 +92,7 @@ fn every_level_of_arrays_around_a_matrix_is_checked() {
         let layout = format!("{BLOCK} OpMemberDecorate %s 0 ColMajor; OpMemberDecorate %s 0 MatrixStride 8;")
             + &each(FAR, stride);
         let globals = format!(
-            "%column = OpTypeVector %f32 2; %t0 = OpTypeMatrix %column 2; {} %s = OpTypeStruct %t{FAR};
+            "%column = OpTypeVector %float 2; %t0 = OpTypeMatrix %column 2; {} %s = OpTypeStruct %t{FAR};
             %ps = OpTypePointer StorageBuffer %s; %v = OpVariable %ps StorageBuffer;",
             each(FAR, |i| format!("%t{i} = OpTypeArray %t{} %one;", i - 1))
         );

@@ -77,8 +77,8 @@ fn types_that_hold_themselves_end() {
 
 #[test]
 fn groups_expand_only_so_far() {
-    let decorations: String = (2..6).map(|kind| format!("OpDecorate %1 {kind} ").repeat(9)).collect();
+    let decorations: String = (2..6).map(|kind| format!("OpDecorate %1 {kind} ").repeat(2)).collect();
     let application = format!("OpGroupDecorate %1 {}", "%2 ".repeat(60_000));
     let module = module(&format!("{decorations} %1 = OpDecorationGroup {application} {application}"));
-    assert_eq!(Facts::new(&module).decoration_overflow(), Some(38));
+    assert_eq!(Facts::new(&module).decoration_overflow(), Some(10));
 }

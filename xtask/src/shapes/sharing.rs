@@ -21,6 +21,8 @@ pub static SHAPES: &[Shape] = &[
     valid("shared-block-type", N, |n| shared_block(n, true, true)).asked(Fit),
     valid("built-in-variables", N, built_in_variables).asked(Fit),
     valid("logical-copies", N, logical_copies),
+    valid("logical-copies-wrapped", N, wrapped_copies),
+    valid("input-variables", N, input_variables),
     valid("block-variables", N, block_variables).asked(Fit),
     valid("block-requirements", N, block_variables).asked(Requirements),
     valid("buffer-blocks", N, buffer_blocks).unlisted(),
@@ -142,15 +144,16 @@ fn kinds_of_entry_point(size: usize) -> Parts {
         chosen.chain(["OriginUpperLeft"]).map(String::from).collect()
     };
     let mut parts = entry_points(size, "Fragment", none, modes, |i| call(&format!("e{i}"), size));
-    let link =
-        |i, before| function(&format!("f{i}"), &format!("%d{i} = OpDPdx %f32 %half; {}", call("f", before)));
+    let link = |i, before| {
+        function(&format!("f{i}"), &format!("%d{i} = OpDPdx %float %half; {}", call("f", before)))
+    };
     parts.functions += &(function("f0", "") + &each(size, link));
     Parts {
         imports: "OpCapability DenormPreserve; OpCapability DenormFlushToZero; OpCapability RoundingModeRTE;
             OpCapability RoundingModeRTZ; OpCapability SignedZeroInfNanPreserve;
             OpExtension \"SPV_KHR_maximal_reconvergence\"; OpExtension \"SPV_KHR_subgroup_uniform_control_flow\";"
             .into(),
-        globals: "%f32 = OpTypeFloat 32; %half = OpConstant %f32 0.5;".into(),
+        globals: "%float = OpTypeFloat 32; %half = OpConstant %float 0.5;".into(),
         ..parts
     }
 }
@@ -210,6 +213,25 @@ fn logical_copies(size: usize) -> Parts {
     }
 }
 
+/// Each copy is of a type of its own, which holds the large structure.
+fn wrapped_copies(size: usize) -> Parts {
+    let types = |i, _| format!("%a{i} = OpTypeStruct %a; %b{i} = OpTypeStruct %b; %v{i} = OpUndef %a{i};");
+    Parts {
+        globals: logical_copies(size).globals + &each(size, types),
+        body: each(size, |i, _| format!("%c{i} = OpCopyLogical %b{i} %v{i};")),
+        ..Parts::default()
+    }
+}
+
+/// A rule asks about each member of each variable's structure.
+fn input_variables(size: usize) -> Parts {
+    Parts {
+        globals: format!("%s = OpTypeStruct {}; %p = OpTypePointer Input %s;", " %u32".repeat(size))
+            + &each(size, |i, _| format!("%v{i} = OpVariable %p Input;")),
+        ..Parts::default()
+    }
+}
+
 fn bindings(count: usize) -> String {
     each(count, |i, _| format!("OpDecorate %v{i} DescriptorSet 0; OpDecorate %v{i} Binding {i};"))
 }
@@ -259,7 +281,7 @@ fn matrix_arrays(size: usize, stride: fn(usize) -> usize) -> Parts {
     };
     Parts {
         annotations: each(size, block) + &bindings(size),
-        globals: "%f32 = OpTypeFloat 32; %column = OpTypeVector %f32 2; %t0 = OpTypeMatrix %column 2;"
+        globals: "%float = OpTypeFloat 32; %column = OpTypeVector %float 2; %t0 = OpTypeMatrix %column 2;"
             .to_owned()
             + &each(size, |i, before| format!("%t{i} = OpTypeArray %t{before} %x0;"))
             + &each(size, variable),

@@ -344,7 +344,7 @@ impl<'a> Walk<'a> {
         for array in levels.take_while(|&ty| !facts.ty(ty).is(TypeFlags::MATRIX)) {
             let key = (array, stride, matrices.is_row_major, site.rules as usize);
             let mut is_new =
-                || self.context.spend(4 * Facts::SORTING).is_some() && self.seen_with_matrices.insert(key);
+                || self.context.spend(16 * Facts::SORTING).is_some() && self.seen_with_matrices.insert(key);
             if array != member.ty && !is_new() {
                 return;
             }
