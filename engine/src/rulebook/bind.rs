@@ -147,7 +147,11 @@ impl<'c> Binder<'c> {
             derived: None,
             text: None,
         };
-        let wordings = vec![BoundWording { checks: vec![source], ..BoundWording::new(wording) }];
+        let (checks, excuse) = match &source.body.excuse {
+            Some(excuse) if source.body.checks.is_empty() => (Vec::new(), Some(excuse.clone())),
+            _ => (vec![source], None),
+        };
+        let wordings = vec![BoundWording { checks, excuse, ..BoundWording::new(wording) }];
         self.rules.insert(id.into(), Bound { document, aliases: &[], wordings });
         Ok(())
     }
