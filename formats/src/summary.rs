@@ -49,7 +49,7 @@ pub fn run_notes(setting: &Setting, unchecked_rules: &BTreeSet<String>) -> Vec<S
     let mut notes = Vec::new();
     if !unchecked_rules.is_empty() {
         let ids = Vec::from_iter(unchecked_rules.iter().map(String::as_str)).join(", ");
-        notes.push(format!("these rules apply, and spirule has no check for them: {ids}"));
+        notes.push(format!("these rules may apply, and spirule has no check for them: {ids}"));
     }
     if setting.awaiting_review > 0 {
         let checks = count(setting.awaiting_review, "check");

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use serde::Serialize;
-use spirule_formats::Reports;
+use spirule_formats::{Reports, module_notes, run_notes};
 use spirule_frontend::{Choices, Error};
 use spirule_rules::{Diagnostic, Report};
 use utoipa::ToSchema;
@@ -20,6 +20,8 @@ pub struct Impact {
     pub checked: usize,
     /// Those whose diagnostics differ.
     pub modules: Vec<ModuleImpact>,
+    /// What was not checked under the second edition, or was left out of its reports.
+    pub notes: Vec<String>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -58,7 +60,10 @@ impl Lookup {
             choices.push("spec", &format!("{document}@{}", issue.name())).map_err(Error::from)?;
             validate(choices)
         });
-        let (before, after) = (before?.modules, after?.modules);
+        let (before, Reports { setting, modules: after, .. }) = (before?.modules, after?);
+        let unchecked = after.iter().flat_map(|report| report.unchecked_rules.iter().cloned()).collect();
+        let notes =
+            run_notes(&setting, &unchecked).into_iter().chain(after.iter().flat_map(module_notes)).collect();
         let compare = |(before, after): (&Report, &Report)| ModuleImpact {
             name: before.name.clone(),
             valid_before: before.valid,
@@ -71,7 +76,7 @@ impl Lookup {
         };
         let [from, to] = issues.map(|issue| issue.name().into());
         let modules = before.iter().zip(&after).map(compare).filter(differs).collect();
-        Ok(Impact { document: document.into(), from, to, checked: before.len(), modules })
+        Ok(Impact { document: document.into(), from, to, checked: before.len(), modules, notes })
     }
 }
 

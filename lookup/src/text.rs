@@ -206,6 +206,7 @@ impl Display for Impact {
                 diagnostics.iter().try_for_each(|it| line!(f, "  {sign} {}: {}", it.rule, it.message))?;
             }
         }
+        self.notes.iter().try_for_each(|note| line!(f, "note: {note}"))?;
         let flipped = self.modules.iter().filter(|module| module.valid_before != module.valid_after).count();
         let Self { document, from, to, checked, .. } = self;
         line!(f, "{flipped} of {checked} change verdict from {document} {from} to {to}")

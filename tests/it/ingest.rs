@@ -59,10 +59,10 @@ fn a_made_up_edition_validates_with_no_rebuild() {
         assert!(list(&validate(flags).json()["modules"][0]["diagnostics"]).is_empty());
     }
     let report = validate("--spec 1.6r99").json();
-    let [diagnostic] = list(&report["modules"][0]["diagnostics"]) else { panic!("{report}") };
-    assert_eq!([&diagnostic["instruction"]["opcode"], &diagnostic["severity"]], ["OpIAdd", "warning"]);
+    let [lapsed, diagnostic] = list(&report["modules"][0]["diagnostics"]) else { panic!("{report}") };
+    assert_eq!([&lapsed["rule"], &lapsed["severity"]], ["spirule-LapsedCheck", "warning"]);
+    assert_eq!([&diagnostic["instruction"]["opcode"], &diagnostic["severity"]], ["OpIAdd", "error"]);
     assert_eq!(diagnostic["citation"]["text"], "Result Type must be a floating-point scalar or vector.");
-    assert_eq!(validate("--spec 1.6r99 --strict").code, 1);
 }
 
 #[test]

@@ -114,6 +114,7 @@ fn a_mistake_in_a_project_file_is_named() {
 
 #[test]
 fn every_format_says_that_no_client_api_was_checked_and_what_it_left_out() {
+    assert_has(&spirule(&format!("impact 1.6r2 1.6r3 {VALID}")).stdout, "no client API's rules were checked");
     let twice = "%again = OpMatrixTimesScalar %mat2x3 %transform %zoom\nOpReturn";
     for format in ["text", "json", "sarif", "junit", "github"] {
         for (target, is_checked) in
