@@ -17,9 +17,12 @@ pub(crate) const HOUSE_RULE_TERMS: usize = 200_000;
 /// Device profiles that one module is checked against.
 pub const PROFILES: usize = 16;
 
-/// A device profile with all that it builds on, and the blocks of capabilities that each of those names.
+/// A device profile with all that it builds on, and the JSON values in the blocks of capabilities that they name.
 pub(crate) const PROFILE_LAYERS: usize = 16;
-pub(crate) const PROFILE_BLOCKS: usize = 64;
+pub(crate) const PROFILE_VALUES: usize = 250_000;
+
+/// Bytes in the name of a profile's feature or property.
+pub(crate) const PROFILE_NAME_BYTES: usize = 256;
 
 pub(crate) const STATEMENT_TOKENS: usize = 1000;
 

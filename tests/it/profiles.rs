@@ -179,6 +179,19 @@ fn a_module_must_fit_each_profile() {
 }
 
 #[test]
+fn a_profile_that_repeats_a_large_block_is_refused() {
+    let file = json!({
+        "capabilities": {"a": {"properties": {"VkLarge": {"numbers": vec![1; 1000]}}}},
+        "profiles": {"VP_TEST": {"api-version": "1.3.0", "capabilities": vec!["a"; 1000]}},
+    });
+    let folder = Folder::new();
+    let output =
+        spirule(&format!("validate --profile {} {VALID}", folder.write("profile.json", file.to_string())));
+    assert_eq!(output.code, 2);
+    assert_has(&output.stderr, "more than 250000 values");
+}
+
+#[test]
 fn a_choice_of_blocks_promises_what_they_have_in_common() {
     let folder = Folder::new();
     let block = |has: bool| json!({"features": {"VkPhysicalDeviceFeatures": {"shaderFloat64": has}}});

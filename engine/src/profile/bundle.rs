@@ -1,6 +1,5 @@
 //! Gathers a profile and those that it builds on, which may be in other files.
 
-use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use serde_json::{Map, Value, json};
@@ -8,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::file::{malformed, members};
 use super::{Profile, parse_version};
 use crate::SelectionError;
-use crate::limits::{PROFILE_BLOCKS as BLOCKS, PROFILE_LAYERS as PROFILES};
+use crate::limits::{PROFILE_LAYERS, PROFILE_NAME_BYTES, PROFILE_VALUES};
 
 /// Gives the text of a Vulkan Profiles file that has the profile with this name.
 pub(super) type Find<'f> = &'f mut dyn FnMut(&str) -> Option<String>;
@@ -29,23 +28,32 @@ impl Layer {
             let block = name.as_str().and_then(|name| file["capabilities"].get(name));
             block.ok_or_else(|| malformed(format!("it has no capabilities named {name}")))
         };
-        let mut seen = BTreeSet::new();
         let items = list(&file["profiles"][&self.name]["capabilities"]).iter();
-        let items = items.filter(|item| seen.insert(item.to_string()));
         let choices = items.map(|item| item.as_array().map_or(std::slice::from_ref(item), Vec::as_slice));
-        let choices: Vec<_> = choices.collect();
-        if choices.iter().map(|choice| choice.len()).sum::<usize>() > BLOCKS {
-            return Err(malformed(format!(
-                "{:?} names more than {BLOCKS} blocks of capabilities",
-                self.name
-            )));
-        }
-        choices
-            .into_iter()
-            .map(|choice| choice.iter().map(block).collect())
-            .collect::<Result<_, _>>()
-            .map(Some)
+        choices.map(|choice| choice.iter().map(block).collect()).collect::<Result<_, _>>().map(Some)
     }
+}
+
+/// A small file can name one large block any number of times.
+fn check_size(layers: &[Layer]) -> Result<(), SelectionError> {
+    let mut count = 0;
+    for layer in layers {
+        let mut open: Vec<&Value> = layer.choices()?.into_iter().flatten().flatten().collect();
+        while let Some(value) = open.pop() {
+            // A long text costs as much as many short ones.
+            let bytes = members(value).map(|(name, _)| name.len()).sum::<usize>()
+                + value.as_str().map_or(0, str::len);
+            count += 1 + bytes / PROFILE_NAME_BYTES;
+            if count > PROFILE_VALUES {
+                return Err(malformed(format!(
+                    "{:?} states more than {PROFILE_VALUES} values",
+                    layers[0].name
+                )));
+            }
+            open.extend(list(value).iter().chain(members(value).map(|(_, member)| member)));
+        }
+    }
+    Ok(())
 }
 
 /// The profile called `name`, or else the one whose name sorts last, and then all that it builds on.
@@ -65,8 +73,8 @@ pub(super) fn layers(json: &str, name: Option<&str>, find: Find) -> Result<Vec<L
             if layers.iter().any(|layer| layer.name == parent) {
                 continue;
             }
-            if layers.len() == PROFILES {
-                return Err(malformed(format!("{name:?} builds on {PROFILES} profiles or more")));
+            if layers.len() == PROFILE_LAYERS {
+                return Err(malformed(format!("{name:?} builds on {PROFILE_LAYERS} profiles or more")));
             }
             layers.push(if file["profiles"].get(parent).is_some() {
                 layer(parent, file.clone())?
@@ -81,6 +89,7 @@ pub(super) fn layers(json: &str, name: Option<&str>, find: Find) -> Result<Vec<L
             });
         }
     }
+    check_size(&layers)?;
     Ok(layers)
 }
 

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::bundle::{Find, Layer, layers};
 use super::{Fact, Profile, SHAPES, Shape};
 use crate::SelectionError;
+use crate::limits::PROFILE_NAME_BYTES;
 
 impl Profile {
     /// Reads the profile called `name` from a Vulkan Profiles file, or else the one whose name sorts last. Those
@@ -79,6 +80,9 @@ impl Profile {
         members(&block["extensions"]).for_each(|(name, _)| self.state(name.clone(), &Value::Bool(true)));
         for (structure, values) in members(&block["features"]).chain(members(&block["properties"])) {
             for (member, value) in members(values).chain(members(&values["limits"])) {
+                if member.len() > PROFILE_NAME_BYTES {
+                    return Err(malformed(format!("a name is longer than {PROFILE_NAME_BYTES} bytes")));
+                }
                 self.state(fact_name(structure, member), value);
             }
         }

@@ -9,6 +9,9 @@ use crate::language::site::Bucket;
 use crate::selection::closest;
 use crate::{Document, Origin, Report, Rule, limits};
 
+/// Finding the closest known name takes a millisecond, so only the first few unknown ones get it.
+const HINTS: usize = 16;
+
 impl Findings<'_> {
     /// Lists the documents that the module names. Warns of the unknown ones, and of the checks that lapsed.
     pub(super) fn account_for_documents(&mut self, report: &mut Report) {
@@ -25,7 +28,7 @@ impl Findings<'_> {
             match if is_set { book.instruction_set(&name) } else { book.extension(&name) } {
                 Some(document) => report.editions.extend([book.listed(document)]),
                 None => {
-                    self.warn_if_unknown(instruction, &name);
+                    self.warn_if_unknown(instruction, &name, report.unknown_documents.len() < HINTS);
                     if report.unknown_documents.len() < limits::DIAGNOSTICS {
                         report.unknown_documents.push(name.into_owned());
                     }
@@ -36,10 +39,11 @@ impl Findings<'_> {
     }
 
     /// What has no page but is in the grammar is known: the grammar is all that Khronos says of it.
-    fn warn_if_unknown(&mut self, instruction: Instruction, name: &str) {
+    fn warn_if_unknown(&mut self, instruction: Instruction, name: &str, has_hint: bool) {
         let (book, grammar) = (self.book, self.context.grammar);
         let unknown = |what: &str, known: Vec<&str>| {
-            let hint = closest(name, known).first().map(|like| format!("; the closest known name is {like}"));
+            let like = if has_hint { closest(name, known) } else { Vec::new() };
+            let hint = like.first().map(|like| format!("; the closest known name is {like}"));
             let name: String = name.chars().take(120).collect();
             format!(
                 "the {what} {name:?} is unknown, so its rules were not checked{}",

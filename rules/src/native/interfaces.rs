@@ -6,6 +6,9 @@ use spirule_spirv::{Instruction, Version, decoration, storage_class};
 
 use super::{NONE, enumerant};
 
+/// How much of an entry point's name a message shows. Each of a thousand may repeat it.
+const SHOWN_NAME: usize = 80;
+
 pub(super) fn check(context: &Context, findings: &mut Findings) {
     let facts = context.facts;
     if facts.global_variables().is_empty() {
@@ -36,18 +39,14 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
             }
         }
         check_built_ins(context, findings, at, &listed);
+        let name = || entry.name(context.module).chars().take(SHOWN_NAME).collect::<String>();
         let mut push_constant = None;
         let Some(used) = uses.of(facts, entry.function) else { return };
         for variable in used.into_iter().filter_map(|id| facts.definition(id)) {
             let (id, class) = (variable.word(2), variable.word(3));
             if listed_by.get(variable.index()) != Some(&entry.instruction) && is_listed(class) {
-                let message = || {
-                    format!(
-                        "entry point {:?} uses {}, but does not list it",
-                        entry.name(context.module),
-                        context.name(id)
-                    )
-                };
+                let message =
+                    || format!("entry point {:?} uses {}, but does not list it", name(), context.name(id));
                 findings.report("interface_complete", at, message).note(variable, "declared here");
             }
             if let Some(other) =
@@ -56,7 +55,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
                 let message = || {
                     format!(
                         "entry point {:?} uses two push constant variables, {} and {}",
-                        entry.name(context.module),
+                        name(),
                         context.name(other),
                         context.name(id)
                     )
