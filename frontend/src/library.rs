@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::path::PathBuf;
-use std::sync::{Mutex, Once, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use spirule_catalog::{Catalog, Document};
 use spirule_rules::{Diagnostic, Rulebook};
@@ -19,7 +19,8 @@ type Lazy<T> = OnceLock<Result<Option<T>, Error>>;
 pub struct Library {
     path: Option<PathBuf>,
     /// Hears why an optional database is left out.
-    warn: Option<(fn(&Error), Once)>,
+    warn: Option<fn(&Error)>,
+    warned: OnceLock<()>,
     /// The sentences that were read one by one, by id and edition.
     quoted: Mutex<HashMap<(String, String), Option<String>>>,
     store: Lazy<Store>,
@@ -50,7 +51,7 @@ impl Library {
 
     /// A library that does without a database that it cannot read, and calls `warn` once with the reason.
     pub fn optional(path: Option<PathBuf>, warn: fn(&Error)) -> Self {
-        Self { path, warn: Some((warn, Once::new())), ..Self::default() }
+        Self { path, warn: Some(warn), ..Self::default() }
     }
 
     /// Reads the whole catalog now, so that validation never waits for SQLite.
@@ -62,8 +63,8 @@ impl Library {
     }
 
     fn or_without<T: Default>(&self, result: Result<T, Error>) -> Result<T, Error> {
-        let (Err(error), Some((warn, once))) = (&result, &self.warn) else { return result };
-        once.call_once(|| warn(error));
+        let (Err(error), Some(warn)) = (&result, self.warn) else { return result };
+        self.warned.get_or_init(|| warn(error));
         Ok(T::default())
     }
 
