@@ -83,9 +83,12 @@ fn check_repeated(context: &Context, findings: &mut Findings, run: &[Decoration]
                 }
                 (_, parameters) => parameters,
             };
-            let Some(pair) = repeats(&mut run.to_vec(), key).next() else { return };
+            let is_same = |(a, b): &(Decoration, Decoration)| a.parameters(module) == b.parameters(module);
+            // A conflict is worse than a repeat.
+            let Some(pair) = repeats(&mut run.to_vec(), key).min_by_key(is_same) else { return };
             let name = match kind {
-                decoration::FuncParamAttr => "attribute_once",
+                decoration::FuncParamAttr if is_same(&pair) => "attribute_once",
+                decoration::FuncParamAttr => "extended_one_way",
                 decoration::UserSemantic => "semantic_once",
                 decoration::CacheControlLoadINTEL => "load_cache_level_once",
                 _ => "store_cache_level_once",

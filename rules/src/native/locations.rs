@@ -92,13 +92,21 @@ fn interpolation(has: impl Fn(u32) -> bool) -> u64 {
     INTERPOLATION.into_iter().fold(0, |bits, kind| bits << 1 | u64::from(has(kind)))
 }
 
+/// The type of a variable or a member, without its array over views, which takes no locations.
+fn without_views(facts: &Facts, target: u32, member: Option<u32>, ty: u32) -> u32 {
+    let per_view = facts.decoration(target, member, decoration::PerViewNV);
+    per_view.and_then(|_| facts.ty(ty).element()).unwrap_or(ty)
+}
+
 fn location_counts(facts: &Facts) -> Vec<u64> {
     let mut sizes: Vec<u64> = Vec::with_capacity(facts.types().len());
     for ty in facts.types() {
         let of = |id| facts.type_index(id).and_then(|at| sizes.get(at)).copied().unwrap_or(1);
         let size = match ty.element() {
             _ if ty.is(TypeFlags::STRUCT) => {
-                ty.id().and_then(|id| facts.members(id)).into_iter().flatten().map(|&member| of(member)).sum()
+                let id = ty.id().unwrap_or_default();
+                let members = (0..).zip(facts.members(id).unwrap_or_default());
+                members.map(|(member, &ty)| of(without_views(facts, id, Some(member), ty))).sum()
             }
             _ if ty.is(TypeFlags::VECTOR) => 1 + u64::from(ty.width() == Some(64) && ty.count() > Some(2)),
             Some(element) => of(element).saturating_mul(ty.count().unwrap_or(1)),
@@ -253,9 +261,7 @@ impl Interface<'_> {
         let (facts, (target, member)) =
             (self.context.facts, member.map_or((variable, None), |(block, member)| (block, Some(member))));
         let value = |decoration| facts.decoration_value(target, member, decoration).unwrap_or(0);
-        // The array over views takes no locations.
-        let per_view = facts.decoration(target, member, decoration::PerViewNV);
-        let ty = per_view.and_then(|_| facts.ty(ty).element()).unwrap_or(ty);
+        let ty = without_views(facts, target, member, ty);
         let start = u64::from(value(decoration::Location));
         let end = start + facts.type_index(ty).map_or(1, |at| self.sizes[at]);
         let bottom = facts.ty(facts.ty(ty).innermost().unwrap_or(ty));
