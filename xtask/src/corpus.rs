@@ -38,18 +38,21 @@ pub struct Entry {
     spv: String,
 }
 
+/// `corpus` is a file, `peer` or `real`.
+pub fn read(corpus: &str) -> Result<Vec<Entry>> {
+    let root = crate::checkout::root();
+    let shared = root.ancestors().map(|folder| folder.join(format!("shared/corpus/{corpus}.jsonl.xz")));
+    let path = shared.into_iter().find(|path| path.exists()).unwrap_or(PathBuf::from(corpus));
+    let unpacked = Command::new("xz").arg("-dcf").arg(&path).output().context("cannot run xz")?;
+    ensure!(unpacked.status.success(), "cannot read {}", path.display());
+    Ok(serde_json::Deserializer::from_slice(&unpacked.stdout).into_iter().collect::<Result<_, _>>()?)
+}
+
 impl Choice {
     pub fn load(&self) -> Result<Vec<Entry>> {
-        let root = crate::checkout::root();
-        let shared =
-            root.ancestors().map(|folder| folder.join(format!("shared/corpus/{}.jsonl.xz", self.corpus)));
-        let path = shared.into_iter().find(|path| path.exists()).unwrap_or(PathBuf::from(&self.corpus));
-        let unpacked = Command::new("xz").arg("-dcf").arg(&path).output().context("cannot run xz")?;
-        ensure!(unpacked.status.success(), "cannot read {}", path.display());
         let (area, env) =
             (Regex::new(&format!("^(?:{})$", self.area))?, Regex::new(&format!("^(?:{})", self.env))?);
-        let mut entries: Vec<Entry> =
-            serde_json::Deserializer::from_slice(&unpacked.stdout).into_iter().collect::<Result<_, _>>()?;
+        let mut entries = read(&self.corpus)?;
         entries.retain(|it| {
             area.is_match(&it.area) && env.is_match(&it.args[1]) && self.family.is_match(&it.family)
         });

@@ -18,12 +18,28 @@ const BEYOND: &str = "# Rules that spirv-val does not enforce
 
 <!-- `cargo xtask generate` writes this page. -->
 
-Each rule below has a clause that spirv-val 2026.4 misses, always or in some cases. `--compat` silences that clause, and
-`--strict` makes it an error. *Default* is its severity with neither flag. A rule marked *in part* also has a clause that
-spirv-val enforces. Rules that have the same check share a row, under the first one's id.
+Each rule below has a clause that spirv-val 2026.4 misses, always or in some cases. `--compat` silences that clause.
+*Default* is its severity with no flag: an error, unless it is a hazard or [some breach of it is tolerated](tolerated.md).
+A rule marked *in part* also has a clause that spirv-val enforces. Rules that have the same check share a row, under the
+first one's id.
 
 The page covers each document's newest edition, and leaves out the rules that need [a device profile](profiles.md).
 `spirule rule ID` shows a rule in full.
+";
+
+const TOLERATED: &str = "# Tolerated breaches
+
+<!-- `cargo xtask generate` writes this page from `rules/checks/tolerated.rules`. -->
+
+A module that breaks a sentence is invalid. The only exceptions are the habits below: a compiler in use emits each of
+them for correct source, so its users cannot avoid it. Such a rule draws one warning for a module, which names the
+compilers and counts the places. `--strict` or `--deny ID` makes each place an error, and `--compat` is silent.
+
+Only the habit is tolerated, so another breach of the same rule is still an error.
+[The list's source](../rules/checks/tolerated.rules) has each exact condition, with a module or a command that shows it.
+
+| Habit | Compilers | Rules |
+|---|---|---|
 ";
 
 pub fn run(args: &Args) -> Result<()> {
@@ -32,6 +48,7 @@ pub fn run(args: &Args) -> Result<()> {
         ("rules/snapshots/coverage.tsv", coverage(&rulebook)),
         ("rules/snapshots/english.txt", english(&rulebook)),
         ("docs/beyond-spirv-val.md", beyond(&rulebook)),
+        ("docs/tolerated.md", tolerated(&rulebook)),
     ] {
         let path = crate::checkout::root().join(name);
         if args.check {
@@ -84,6 +101,18 @@ fn english(rulebook: &Rulebook) -> String {
     rows.iter().map(|(id, others, english)| format!("{id}{others}: {english}\n")).collect()
 }
 
+fn tolerated(rulebook: &Rulebook) -> String {
+    let rows = rulebook.tolerances().map(|tolerance| {
+        let mut compilers: Vec<_> = tolerance.evidence().into_iter().map(|it| it.compiler).collect();
+        let mut ids: Vec<_> =
+            tolerance.ids().map(|id| format!("`{}`", id.split(':').next().unwrap_or(id))).collect();
+        compilers.dedup();
+        ids.dedup();
+        format!("| {} | {} | {} |\n", tolerance.about(), compilers.join(", "), ids.join(", "))
+    });
+    TOLERATED.to_owned() + &rows.collect::<String>()
+}
+
 fn beyond(rulebook: &Rulebook) -> String {
     let mut grades = BTreeMap::<_, BTreeSet<Grade>>::new();
     for (check, _, grade) in rulebook.clauses().filter(|(check, ..)| is_newest(check)) {
@@ -102,7 +131,11 @@ fn beyond(rulebook: &Rulebook) -> String {
         let rows = rules.filter_map(|rule| {
             let grades = grades.get(rule.id())?;
             let loudest = grades.iter().find(|&&grade| grade != Grade::Require)?;
-            let severity = if *loudest == Grade::Insist { "error" } else { "warning" };
+            let severity = match *loudest {
+                Grade::Insist if rulebook.tolerances().any(|it| it.covers(rule.id())) => "error or tolerated",
+                Grade::Insist => "error",
+                _ => "hazard",
+            };
             let extent = if grades.contains(&Grade::Require) { ", in part" } else { "" };
             let checks = rule.checks().filter(|check| is_newest(check) && check.amends().next().is_none());
             let english = checks.map(Check::english).collect::<Vec<_>>().join(" ");

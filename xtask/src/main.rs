@@ -5,6 +5,7 @@ mod bless;
 mod check;
 mod checkout;
 mod corpus;
+mod evidence;
 mod examples;
 mod generate;
 mod harvest;
@@ -29,6 +30,8 @@ enum Task {
     Bless(bless::Args),
     /// Compile the rule files, and run their examples
     Check(check::Args),
+    /// Check that the compilers in tolerated.rules break the rules that it tolerates
+    Evidence(evidence::Args),
     /// List the examples on which `--compat` and the spirv-val on PATH disagree
     Examples(examples::Args),
     /// Regenerate the files that describe the rules: their coverage, their English, and docs/beyond-spirv-val.md
@@ -58,6 +61,7 @@ fn main() -> anyhow::Result<()> {
         Task::Bench(args) => bench::run(args),
         Task::Bless(args) => bless::run(&args),
         Task::Check(args) => check::run(&args),
+        Task::Evidence(args) => evidence::run(&args),
         Task::Examples(args) => examples::run(&args),
         Task::Generate(args) => generate::run(&args),
         Task::Harvest(args) => harvest::run(&args),

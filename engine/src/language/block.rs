@@ -74,6 +74,8 @@ pub(crate) enum Excuse {
     Informative(String),
     Device(String),
     CoveredBy(String),
+    /// It has none yet, and binds only the modules that have this instruction.
+    UncheckedOn(String),
 }
 
 #[derive(Debug, Clone)]
@@ -228,6 +230,7 @@ pub(crate) fn parse_body(text: &str, first_line: usize) -> Result<Body, Fault> {
             ("runtime", _) => body.excuse = Some(Excuse::Runtime(quoted()?)),
             ("informative", _) => body.excuse = Some(Excuse::Informative(quoted()?)),
             ("device", _) => body.excuse = Some(Excuse::Device(quoted()?)),
+            ("unchecked", ("on", opcode)) => body.excuse = Some(Excuse::UncheckedOn(opcode.into())),
             ("emitted", ("by", rest)) => body.evidence.push(evidence(rest).at(line)?),
             ("covered", ("by", id)) => body.excuse = Some(Excuse::CoveredBy(id.into())),
             _ => {

@@ -131,11 +131,10 @@ impl Builder<'_> {
             let statuses = earned.iter().filter(|(editions, _)| editions.0 & wording.wording.editions.0 != 0);
             let status = self.add_wording(wording, statuses.map(|(_, status)| *status).min());
             if status == Status::Unchecked {
-                let bucket = self.checks.instruction(&implied_trigger(
-                    &wording.wording.section,
-                    rule.document,
-                    origin,
-                ));
+                let bucket = self.checks.instruction(&match &wording.excuse {
+                    Some(Excuse::UncheckedOn(opcode)) => opcode.clone(),
+                    _ => implied_trigger(&wording.wording.section, rule.document, origin),
+                });
                 let row = UncheckedRow {
                     rule: self.emitter.tables.rules.len() as u32,
                     editions: wording.wording.editions.into(),
@@ -201,7 +200,7 @@ impl Builder<'_> {
                 Status::Runtime,
                 "It leaves a result or a behavior undefined, and does not make the module invalid.".into(),
             ),
-            (None, None) => (Status::Unchecked, String::new()),
+            (None, None | Some(Excuse::UncheckedOn(_))) => (Status::Unchecked, String::new()),
         };
         let row = WordingRow {
             editions: bound.wording.editions.into(),

@@ -5,6 +5,7 @@ mod depth;
 mod examples;
 mod language;
 mod properties;
+mod severities;
 
 use std::collections::BTreeSet;
 

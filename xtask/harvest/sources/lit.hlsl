@@ -39,7 +39,7 @@ struct Varying {
     [[vk::location(5)]] sample float3 color : COLOR0;
     [[vk::location(6)]] float3 lights[2] : TEXCOORD4;
     float clip : SV_ClipDistance0;
-    float2 cull : SV_CullDistance0;
+    float cull : SV_CullDistance0;
 };
 static const float4x4 bias = float4x4(0.5, 0, 0, 0.5, 0, 0.5, 0, 0.5, 0, 0, 1, 0, 0, 0, 0, 1);
 

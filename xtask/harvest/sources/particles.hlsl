@@ -12,7 +12,7 @@ RWTexture3D<int> cells : register(u8);
 RWBuffer<float2> pairs : register(u9);
 Texture2D source : register(t10);
 RWTexture2D<float> mips[4] : register(u11);
-RWStructuredBuffer<uint> lists[2] : register(u16);
+RWBuffer<uint> lists[2] : register(u16);
 tbuffer Table : register(t19) { float4 table[4]; }
 cbuffer Step : register(b20) { float seconds; int count; bool paused; }
 [[vk::constant_id(0)]] const uint LIMIT = 32;
@@ -21,7 +21,8 @@ groupshared uint total;
 
 void accumulate(RWStructuredBuffer<Particle> particles, uint at, inout float3 force, out float size) {
     force += particles[at].velocity;
-    size = modf(length(force), force.x) + frexp(force.y, force.z);
+    float whole;
+    size = modf(length(force), whole) + whole;
 }
 
 [numthreads(64, 1, 1)]

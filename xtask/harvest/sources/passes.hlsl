@@ -37,7 +37,8 @@ float4 ps_main(Varying v) : SV_Target {
     do {
         color += sparse.Sample(sparse_sampler, v.uv, int2(0, 0), lod++, status);
     } while (!CheckAccessFullyMapped(status));
-    uint node = nodes.IncrementCounter(), previous;
+    uint node, previous;
+    InterlockedAdd(nodes[0].next, 1, node);
     InterlockedExchange(heads[uint2(v.position.xy)], node, previous);
     nodes[node].color = color;
     nodes[node].next = previous;

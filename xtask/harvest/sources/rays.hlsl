@@ -1,4 +1,4 @@
-// All the ray tracing stages, and a ray query.
+// The ray tracing stages for triangles.
 RaytracingAccelerationStructure scene : register(t0);
 RWTexture2D<float4> image : register(u1);
 cbuffer Camera : register(b2) { float4x4 inverse; float4 light; int vertex_size; }
@@ -41,12 +41,6 @@ void any_hit(inout Payload payload, in Attributes attributes) {
 
 [shader("miss")]
 void miss(inout Payload payload) { payload.color = record.tint; payload.shadowed = false; }
-
-[shader("intersection")]
-void intersect() {
-    Attributes attributes = { ObjectRayOrigin().xy + ObjectRayDirection().xy };
-    if (attributes.weights.x > 0) ReportHit(attributes.weights.y + RayTCurrent(), 0, attributes);
-}
 
 [shader("callable")]
 void call(inout Callee callee) { callee.color = DispatchRaysIndex(); }

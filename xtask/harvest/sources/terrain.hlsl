@@ -11,12 +11,12 @@ struct Point {
 };
 struct Factors { float outer[4] : SV_TessFactor; float inner[2] : SV_InsideTessFactor; [[vk::location(6)]] float3 center : CENTER; };
 
-Factors factors(InputPatch<Point, 4> patch, uint primitive : SV_PrimitiveID) {
+Factors factors(InputPatch<Point, 4> patch) {
     Factors o = (Factors)0;
     for (int i = 0; i < 6; i++) if (dot(patch[0].position, planes[i]) < 0) return o;
     for (int j = 0; j < 4; j++) o.outer[j] = factor * distance(patch[j].position, patch[(j + 1) % 4].position);
     o.inner[0] = o.inner[1] = lerp(o.outer[0], o.outer[3], 0.5);
-    o.center = patch[0].normal * primitive;
+    o.center = patch[0].normal;
     return o;
 }
 

@@ -13,8 +13,9 @@ use regex::Regex;
 use crate::corpus::Entry;
 use crate::peer::{self, Verdict};
 
-/// The flags that a module is judged with. A compiler's layout flags are not known, so the laxest layout is allowed.
-const SELECTIONS: [&[&str]; 3] = [
+/// The flags that a module is judged with.
+const SELECTIONS: [&[&str]; 4] = [
+    &["--target-env", "vulkan1.3"],
     &["--target-env", "vulkan1.3", "--scalar-block-layout"],
     &["--target-env", "opencl2.2"],
     &["--target-env", "spv1.6"],
@@ -34,6 +35,7 @@ struct Recipe {
 }
 
 pub fn run(args: &Args) -> Result<()> {
+    Command::new("spirv-val").arg("--version").output().context("spirv-val is not on PATH")?;
     let own = crate::checkout::root().join("xtask/harvest");
     ensure!(Command::new(own.join("fetch")).arg(&args.to).status()?.success(), "cannot fetch the packages");
     let top = args.to.canonicalize()?;
@@ -44,7 +46,10 @@ pub fn run(args: &Args) -> Result<()> {
     for recipe in recipes.values().flatten() {
         let kept = top.join(format!("{}.jsonl", recipe.area));
         if !kept.exists() {
-            let entries = judged(&recipe.area, &recipe.modules(&files, &top)?)?;
+            let modules = recipe.modules(&files, &top)?;
+            let entries = judged(&recipe.area, &modules)?;
+            let accepted = entries.iter().map(|entry| &entry.family).collect::<HashSet<_>>().len();
+            println!("{}: {} modules, of which spirv-val accepts {accepted}", recipe.area, modules.len());
             let lines = entries.iter().map(|entry| Ok(serde_json::to_string(entry)? + "\n"));
             fs::write(&kept, lines.collect::<Result<String>>()?)?;
         }
@@ -104,8 +109,8 @@ pub fn compile(command: &str, source: &Path, top: &Path) -> Result<Vec<(String, 
 }
 
 /// An entry for each selection under which spirv-val accepts a module.
-fn judged(area: &str, modules: &[(String, Vec<u8>)]) -> Result<Vec<Entry>> {
-    let (mut entries, mut accepted) = (Vec::new(), HashSet::new());
+pub fn judged(area: &str, modules: &[(String, Vec<u8>)]) -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
     for flags in SELECTIONS {
         let flags: Vec<String> = flags.iter().map(|&flag| flag.into()).collect();
         for batch in modules.chunks(200) {
@@ -121,10 +126,8 @@ fn judged(area: &str, modules: &[(String, Vec<u8>)]) -> Result<Vec<Entry>> {
                     None,
                     module,
                 ));
-                accepted.insert(name);
             }
         }
     }
-    println!("{area}: {} modules, of which spirv-val accepts {}", modules.len(), accepted.len());
     Ok(entries)
 }

@@ -1,0 +1,121 @@
+//! How loudly each kind of fault is reported, by default, under `--strict` and under `--compat`.
+
+use spirule_rules::{Report, Rulebook, Selection, Severity, Strictness, Validator, scaffold};
+
+const ERROR: Option<Severity> = Some(Severity::Error);
+const WARNING: Option<Severity> = Some(Severity::Warning);
+
+/// Three dynamic indexes into an array of samplers, without the capability for them.
+const HABIT: &str = "vulkan1.3: OpDecorate %v DescriptorSet 0; OpDecorate %v Binding 0
+    %v = OpVariable %ptr_UniformConstant_a4_sampler UniformConstant; %i = OpIAdd %u32 %u32_1 %u32_1
+    %a = OpAccessChain %ptr_UniformConstant_sampler %v %i; %b = OpAccessChain %ptr_UniformConstant_sampler %v %i
+    %c = OpAccessChain %ptr_UniformConstant_sampler %v %i";
+const HABIT_RULE: &str = "VUID-StandaloneSpirv-SampledImageArrayDynamicIndexing-10128";
+
+fn report(example: &str, choose: impl FnOnce(&mut Selection)) -> Report {
+    let rulebook = Rulebook::embedded();
+    let module = scaffold::expand(rulebook.grammar(), example, "spv1.6".parse().unwrap()).unwrap();
+    let mut selection = Selection::default();
+    selection.target = Some(module.target);
+    choose(&mut selection);
+    Validator::new(&rulebook, &selection).unwrap().validate("example", module.text.as_bytes())
+}
+
+fn reports(example: &str) -> [Report; 3] {
+    let all = [Strictness::Default, Strictness::Strict, Strictness::Compat];
+    all.map(|strictness| report(example, |selection| selection.strictness = strictness))
+}
+
+#[test]
+fn each_kind_of_fault_has_its_severities() {
+    for (example, expected) in [
+        // A broken sentence that spirv-val enforces, and one that it misses.
+        ("%r = OpFAdd %f32 %f32_1 %u32_1", [ERROR, ERROR, ERROR]),
+        ("OpSelectionMerge %m None; OpSwitch %u32_1 %m 1 %m 1 %m; %m = OpLabel", [ERROR, ERROR, None]),
+        (HABIT, [WARNING, ERROR, None]),
+        // A hazard.
+        ("%n = OpSpecConstant %u32 0; %t = OpTypeArray %f32 %n", [WARNING, ERROR, None]),
+        // What cannot be checked.
+        ("OpExtension \"SPV_ACME_unheard_of\"", [WARNING, ERROR, WARNING]),
+        // A demand of spirv-val that no document makes.
+        ("%r = OpExtInst %f32 %glsl Distance %undef_v2f32 %undef_v3f32", [WARNING, WARNING, ERROR]),
+    ] {
+        for (report, expected) in reports(example).iter().zip(expected) {
+            let loudest = report.diagnostics.iter().map(|it| it.severity).max();
+            assert_eq!((loudest, report.valid), (expected, expected != ERROR), "{example}: {report:#?}");
+        }
+    }
+}
+
+#[test]
+fn a_tolerated_rule_is_reported_once_with_its_count_and_its_compilers() {
+    let [default, strict, _] = reports(HABIT);
+    let [warning] = &default.diagnostics[..] else { panic!("{default:#?}") };
+    assert_eq!((warning.rule.as_str(), warning.count), (HABIT_RULE, Some(3)));
+    assert!(warning.message.contains("glslang"), "{}", warning.message);
+    assert!(warning.notes.iter().any(|note| note.message.contains("last of 3")), "{warning:#?}");
+
+    let denied = report(HABIT, |selection| _ = selection.severities.insert(HABIT_RULE.into(), ERROR));
+    for report in [strict, denied] {
+        assert_eq!(report.diagnostics.iter().map(|it| it.count).collect::<Vec<_>>(), [None; 3]);
+        assert!(!report.valid);
+    }
+}
+
+#[test]
+fn each_tolerated_habit_has_an_example_that_only_strict_refuses() {
+    let rulebook = Rulebook::embedded();
+    let mut faults = Vec::new();
+    for tolerance in rulebook.tolerances() {
+        assert!(!tolerance.examples().is_empty(), "no example: {}", tolerance.about());
+        for example in tolerance.examples() {
+            let [default, strict, compat] = reports(&example);
+            let warns = default.diagnostics.iter().any(|it| it.count.is_some() && tolerance.covers(&it.rule));
+            if !(warns && default.valid && !strict.valid && compat.valid) {
+                let drawn: Vec<_> = default.diagnostics.iter().map(|it| (&it.rule, &it.message)).collect();
+                faults.push(format!("{example}\n  draws {drawn:?}"));
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn an_unknown_name_is_quoted_with_the_closest_known_one() {
+    for (example, rule, closest) in [
+        ("OpExtension \"SPV_KHR_shader_clok\"", "spirule-UnknownExtension", "SPV_KHR_shader_clock"),
+        ("%s = OpExtInstImport \"NonSemantic.DebugPrintF\"", "spirule-UnknownInstructionSet", "DebugPrintf"),
+    ] {
+        let report = report(example, |_| {});
+        let [warning] = &report.diagnostics[..] else { panic!("{report:#?}") };
+        assert_eq!(warning.rule, rule);
+        assert!(
+            warning.message.contains(example.split('"').nth(1).unwrap())
+                && warning.message.ends_with(closest)
+        );
+    }
+}
+
+#[test]
+fn an_extension_that_only_the_grammar_names_is_listed_and_draws_nothing() {
+    let [_, strict, _] = reports("OpExtension \"SPV_INTEL_function_pointers\"");
+    assert_eq!(strict.diagnostics, []);
+    assert_eq!(strict.unknown_documents, ["SPV_INTEL_function_pointers"]);
+}
+
+#[test]
+fn the_rules_without_a_check_are_named_for_the_modules_that_they_bind() {
+    let rulebook = Rulebook::embedded();
+    let rule = rulebook.rules().find(|rule| {
+        let newest = rule.wording(rule.document().default_edition());
+        let is_general =
+            newest.is_some_and(|it| it.status().name() == "unchecked" && it.section() == "Validation Rules");
+        is_general && rule.id().starts_with("SPV_")
+    });
+    let rule = rule.expect("an extension has a validation rule without a check");
+    let declaring = report(&format!("OpExtension {:?}", rule.document().name()), |_| {});
+    assert!(declaring.unchecked_rules.iter().any(|id| id == rule.id()), "{declaring:#?}");
+    assert_eq!(report("vulkan1.3: OpNop", |_| {}).unchecked_rules, [""; 0]);
+    let mesh = report("vulkan1.3 MeshEXT: OpSetMeshOutputsEXT %u32_1 %u32_1", |_| {});
+    assert!(mesh.unchecked_rules.iter().any(|id| id.ends_with("-08756")), "{mesh:#?}");
+}

@@ -1,0 +1,5 @@
+// Subgroup values in a ray generation shader.
+RWStructuredBuffer<uint> lanes;
+
+[shader("raygeneration")]
+void generate() { lanes[WaveGetLaneIndex()] = WaveGetLaneCount(); }
