@@ -51,10 +51,6 @@ pub fn run_notes(setting: &Setting, unchecked_rules: &BTreeSet<String>) -> Vec<S
         let ids = Vec::from_iter(unchecked_rules.iter().map(String::as_str)).join(", ");
         notes.push(format!("these rules may apply, and spirule has no check for them: {ids}"));
     }
-    if setting.awaiting_review > 0 {
-        let checks = count(setting.awaiting_review, "check");
-        notes.push(format!("{checks} did not run: the chosen editions reword their sentences"));
-    }
     // A service may know a target that this program does not.
     let client =
         setting.target_env.as_deref().map_or(Ok(Client::Universal), |name| name.parse().map(Target::client));
@@ -76,6 +72,10 @@ pub fn module_notes(report: &Report) -> Vec<String> {
     if !report.not_checked.is_empty() {
         let unstated = report.not_checked.join(", ");
         notes.push(format!("not checked in {name}, as the profile does not state: {unstated}"));
+    }
+    if !report.unknown_documents.is_empty() {
+        let unknown = report.unknown_documents.join(", ");
+        notes.push(format!("not checked in {name}, as spirule does not have the text of: {unknown}"));
     }
     notes
 }

@@ -120,9 +120,11 @@ fn every_format_names_what_a_module_was_not_checked_for() {
     let mut reports = reports("m", &[]);
     (reports.modules[0].valid, reports.modules[0].not_checked) = (true, vec!["someFeature".into()]);
     reports.modules[0].unchecked_rules = vec!["DOC-OpX-02".into()];
+    reports.modules[0].unknown_documents = vec!["SPV_ACME_pageless".into()];
     for name in Format::NAMES {
         let out = render(name.parse().unwrap(), &reports);
         assert!(out.contains("someFeature") && out.contains("no check for them: DOC-OpX-02"), "{name}");
+        assert!(out.contains("the text of: SPV_ACME_pageless"), "{name}");
     }
 }
 

@@ -33,7 +33,7 @@ const OWN: [(&str, Arity, &str); 12] = [
     ),
     ("spec-constant", Arity::Many("ID=VALUE"), "Specialize a constant first"),
     ("compat", Arity::Switch, "Give spirv-val's verdict"),
-    ("strict", Arity::Switch, "Make every breach of a sentence an error"),
+    ("strict", Arity::Switch, "Also refuse tolerated breaches, hazards, and what cannot be checked"),
     ("allow", Arity::Many("ID"), "Silence a rule"),
     ("warn", Arity::Many("ID"), "Make a rule a warning"),
     ("deny", Arity::Many("ID"), "Make a rule an error"),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde::Serialize;
-use spirule_engine::{Check, Origin, Rule, Status};
+use spirule_engine::{Check, Grade, Origin, Rule, Status};
 use spirule_frontend::Error;
 use spirule_rules::{SelectionError, Severity, Strictness, scaffold};
 use utoipa::ToSchema;
@@ -51,6 +51,8 @@ pub struct RuleDetails {
     /// What its clauses are by default: `error`, `warning`, or both.
     #[schema(value_type = Vec<String>)]
     pub severities: Vec<Severity>,
+    /// The habits of compilers for which a breach only warns.
+    pub tolerated: Vec<String>,
     /// The instructions and enumerants that its checks run on.
     pub binds: Vec<String>,
     pub checks: Vec<CheckText>,
@@ -128,10 +130,15 @@ impl Lookup {
         let summary = self.summary(rule, at);
         let summary = summary
             .ok_or_else(|| refuse(format!("{} is not in {}", rule.id(), edition.unwrap_or_default())))?;
-        let grades = self.clauses(rule, at).flat_map(|clauses| &clauses.grades);
-        let severities: BTreeSet<_> = grades
+        let grades: Vec<_> = self.clauses(rule, at).flat_map(|clauses| &clauses.grades).collect();
+        let mut severities: BTreeSet<_> = grades
+            .iter()
             .filter_map(|grade| grade.severity(rule.document().origin(), Strictness::Default))
             .collect();
+        let can_be_tolerated = grades.contains(&&Grade::Insist);
+        let tolerances = self.rulebook.tolerances().filter(|it| can_be_tolerated && it.covers(rule.id()));
+        let tolerated: Vec<_> = tolerances.map(|it| it.about().replace('`', "")).collect();
+        severities.extend(tolerated.first().map(|_| Severity::Warning));
         let binds: BTreeSet<_> = self.sites(rule, at).collect();
         let is_current = |check: &Check| check.editions().contains(current_edition(check.rule()));
         Ok(RuleDetails {
@@ -140,6 +147,7 @@ impl Lookup {
                 .context(rule, Issue { document: rule.document(), position: at })
                 .unwrap_or_default(),
             severities: severities.into_iter().rev().collect(),
+            tolerated,
             binds: binds.into_iter().cloned().collect(),
             checks: checks(rule, at).map(check_text).collect(),
             amended_by: rule.amended_by().filter(is_current).map(check_text).collect(),

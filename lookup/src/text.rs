@@ -80,6 +80,7 @@ impl Display for RuleDetails {
         if !self.severities.is_empty() {
             line!(f, "severity: {}", self.severity())?;
         }
+        self.tolerated.iter().try_for_each(|habit| line!(f, "tolerated: {habit}"))?;
         if !self.binds.is_empty() {
             let more = self.binds.len().saturating_sub(SHOWN_NAMES);
             let rest = if more > 0 { format!(" and {more} more") } else { String::new() };
@@ -118,6 +119,7 @@ impl RuleDetails {
             [] => "none",
             [Severity::Error] => "error",
             [Severity::Warning] => "warning",
+            _ if !self.tolerated.is_empty() => "error, or a warning where it is tolerated",
             _ => "error or warning, by clause",
         }
     }
