@@ -157,7 +157,7 @@ impl<'a> Context<'a> {
         *self.footprints.get_or_init(|| footprints(self)).get(self.facts.type_index(id)?)?
     }
 
-    /// Notes what the module depends on, and neither the profile nor Vulkan's guarantees state.
+    /// Notes what the fit with a profile depends on, and is not known.
     pub fn leave_unchecked(&self, name: &str) {
         if self.profile.is_some() && !self.not_checked.borrow().contains(name) {
             self.not_checked.borrow_mut().insert(name.into());

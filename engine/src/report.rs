@@ -16,7 +16,7 @@ pub struct Report {
     /// How many more diagnostics were found than the report may hold.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub omitted: usize,
-    /// The features and limits that the module depends on and the device profile does not state.
+    /// What the fit with a device profile depends on and is not known, such as a vendor's limit that it does not state.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub not_checked: Vec<String>,
     /// The edition used for each document that binds this module.

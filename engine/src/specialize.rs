@@ -41,35 +41,53 @@ fn set_opcode(words: &mut [u32], opcode: u16) {
     words[0] = words[0] & !0xffff | u32::from(opcode);
 }
 
-/// The values of the integer and Boolean `OpSpecConstantOp` results, given the defaults.
+/// The longest vector that is folded. A longer one stays unknown, so that the work is linear.
+const MOST_COMPONENTS: u64 = 16;
+
+/// The values of the integer and Boolean `OpSpecConstantOp` results, given the defaults, by id and component.
 #[derive(Default)]
-pub(crate) struct Folded(HashMap<u32, u64>);
+pub(crate) struct Folded(HashMap<(u32, usize), u64>);
 
 impl Folded {
     pub fn new(facts: &Facts) -> Self {
         let mut folded = Self::default();
         let globals = facts.module().instructions().take_while(|it| it.opcode() != op::Function);
         for operation in globals.filter(|it| it.opcode() == op::SpecConstantOp) {
-            let ty = facts.ty(operation.word(2));
-            if let Some(value) = folded.fold(facts, operation).filter(|_| ty.is(Flags::SCALAR)) {
-                folded.0.insert(operation.word(2), value & u64::MAX >> unused_bits(facts, operation.word(2)));
+            let (id, ty) = (operation.word(2), facts.ty(operation.word(2)));
+            let count = if ty.is(Flags::VECTOR) { ty.count() } else { Some(ty.is(Flags::SCALAR).into()) };
+            for component in 0..count.filter(|&count| count <= MOST_COMPONENTS).unwrap_or(0) as usize {
+                if let Some(value) = folded.fold(facts, operation, component) {
+                    folded.0.insert((id, component), value & u64::MAX >> unused_bits(facts, id));
+                }
             }
         }
         folded
     }
 
+    /// The value of a scalar.
     pub fn value(&self, facts: &Facts, id: u32) -> Option<u64> {
-        facts.default_value(id).or_else(|| self.0.get(&id).copied())
+        facts
+            .default_value(id)
+            .or_else(|| self.0.get(&(id, 0)).copied().filter(|_| facts.ty(id).is(Flags::SCALAR)))
     }
 
     pub fn signed_value(&self, facts: &Facts, id: u32) -> Option<i64> {
-        let unused = unused_bits(facts, id);
-        Some((self.value(facts, id)? << unused) as i64 >> unused)
+        Some(sign_extended(facts, id, self.value(facts, id)?))
     }
 
-    fn fold(&self, facts: &Facts, operation: Instruction) -> Option<u64> {
-        let unsigned = |word| self.value(facts, operation.word(word));
-        let signed = |word| self.signed_value(facts, operation.word(word));
+    /// One component of a vector. A scalar stands for all of them.
+    fn component(&self, facts: &Facts, id: u32, component: usize) -> Option<u64> {
+        match constituents(facts, id) {
+            _ if !facts.ty(id).is(Flags::VECTOR) => self.value(facts, id),
+            Some(parts) => self.value(facts, *parts.get(component)?),
+            None if facts.definition(id)?.opcode() == op::ConstantNull => Some(0),
+            None => self.0.get(&(id, component)).copied(),
+        }
+    }
+
+    fn fold(&self, facts: &Facts, operation: Instruction, component: usize) -> Option<u64> {
+        let unsigned = |word| self.component(facts, operation.word(word), component);
+        let signed = |word| Some(sign_extended(facts, operation.word(word), unsigned(word)?));
         let (a, b, x, y) = (unsigned(4), unsigned(5), signed(4), signed(5));
         Some(match u16::try_from(operation.word(3)).ok()? {
             op::IAdd => a?.wrapping_add(b?),
@@ -103,8 +121,29 @@ impl Folded {
             op::SGreaterThanEqual => (x? >= y?).into(),
             op::Select => unsigned(if a? == 0 { 6 } else { 5 })?,
             op::CompositeExtract => {
-                let step = |composite, &index| constituents(facts, composite)?.get(index as usize).copied();
-                self.value(facts, operation.words_from(5).iter().try_fold(operation.word(4), step)?)?
+                let (mut part, mut component) = (operation.word(4), component);
+                for &index in operation.words_from(5) {
+                    if facts.ty(part).is(Flags::VECTOR) {
+                        component = index as usize;
+                    } else {
+                        part = *constituents(facts, part)?.get(index as usize)?;
+                    }
+                }
+                self.component(facts, part, component)?
+            }
+            op::CompositeInsert => {
+                if operation.word(6) as usize == component {
+                    a?
+                } else {
+                    b?
+                }
+            }
+            op::VectorShuffle => {
+                let chosen = *operation.words_from(6).get(component)? as usize;
+                match chosen.checked_sub(facts.ty(operation.word(4)).count()? as usize) {
+                    None => self.component(facts, operation.word(4), chosen)?,
+                    Some(chosen) => self.component(facts, operation.word(5), chosen)?,
+                }
             }
             _ => return None,
         })
@@ -116,6 +155,11 @@ pub(crate) fn constituents<'m>(facts: &Facts<'m>, id: u32) -> Option<&'m [u32]> 
     let is_composite =
         |it: &Instruction| matches!(it.opcode(), op::ConstantComposite | op::SpecConstantComposite);
     Some(facts.module().definition(id).filter(is_composite)?.words_from(3))
+}
+
+fn sign_extended(facts: &Facts, id: u32, value: u64) -> i64 {
+    let unused = unused_bits(facts, id);
+    (value << unused) as i64 >> unused
 }
 
 fn unused_bits(facts: &Facts, id: u32) -> u32 {

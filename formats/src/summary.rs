@@ -71,7 +71,7 @@ pub fn module_notes(report: &Report) -> Vec<String> {
     }
     if !report.not_checked.is_empty() {
         let unstated = report.not_checked.join(", ");
-        notes.push(format!("not checked in {name}, as the profile does not state: {unstated}"));
+        notes.push(format!("the fit of {name} also depends on what is not known: {unstated}"));
     }
     if !report.unknown_documents.is_empty() {
         let unknown = report.unknown_documents.join(", ");

@@ -3,6 +3,13 @@
 use crate::support::*;
 
 #[test]
+fn a_rule_says_which_of_its_breaches_are_tolerated() {
+    let rule = spirule("rule SPIRV-Decoration-Restrict-01 --format json").json();
+    assert_eq!(rule["severities"], serde_json::json!(["error", "warning"]));
+    assert_has(rule["tolerated"][0].as_str().unwrap(), "members of a buffer");
+}
+
+#[test]
 fn a_rule_comes_with_its_check_and_history_and_one_note() {
     let output = spirule(&format!("rule {BROKEN_RULE} --format json"));
     let rule = output.json();

@@ -68,6 +68,26 @@ fn limits_hold_for_the_specialized_module() {
 }
 
 #[test]
+fn a_length_is_folded_through_vectors_and_one_that_is_unknown_is_named() {
+    let with_length =
+        |length: &str| TILED.replace("%length = OpSpecConstantOp %uint IMul %width %four", length);
+    let folded = with_length(
+        "%fours = OpConstantComposite %uint3 %four %four %four
+        %product = OpSpecConstantOp %uint3 IMul %size %fours
+        %turned = OpSpecConstantOp %uint3 VectorShuffle %fours %product 0 3 1
+        %patched = OpSpecConstantOp %uint3 CompositeInsert %one %turned 0
+        %length = OpSpecConstantOp %uint CompositeExtract %patched 1",
+    );
+    let broken = |flags| each(&report(&small_device(), flags, &folded)["diagnostics"], "rule").join(" ");
+    assert_eq!(broken("--spec-constant 0=128"), "");
+    assert_eq!(broken("--spec-constant 0=129"), "VUID-RuntimeSpirv-Workgroup-06530");
+
+    let unknown =
+        with_length("%zero = OpConstant %uint 0\n%length = OpSpecConstantOp %uint UDiv %width %zero");
+    assert_eq!(report(&small_device(), "", &unknown)["not_checked"], json!(["the size of %tile"]));
+}
+
+#[test]
 fn a_feature_that_is_false_or_unstated_is_absent() {
     let mut device = small_device();
     for features in [json!({"VkPhysicalDeviceFeatures": {"shaderFloat64": false}}), json!({})] {

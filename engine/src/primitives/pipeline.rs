@@ -89,13 +89,16 @@ fn workgroup_size(frame: &Frame, entry: u32, axis: u32, value: impl Fn(u32) -> V
     }
 }
 
-/// Blocks alias each other, and other variables follow one another. One of unknown size counts for nothing.
+/// Blocks alias each other, and other variables follow one another. The report names one of unknown size.
 fn memory_size(frame: &Frame, [entry, class, _]: [u32; 3]) -> Value {
     let facts = frame.facts;
     measured(frame, entry, Variables { classes: &[class], with_listed: true }, "memory", |variables| {
         let mut end = 0u64;
-        for ty in variables.iter().filter_map(|&id| facts.data_type(id)) {
-            let Some(footprint) = frame.context.footprint(ty) else { continue };
+        for (id, ty) in variables.iter().filter_map(|&id| Some((id, facts.data_type(id)?))) {
+            let Some(footprint) = frame.context.footprint(ty) else {
+                frame.context.leave_unchecked(&format!("the size of {}", frame.context.name(id)));
+                continue;
+            };
             let start = if facts.ty(ty).is(Flags::BLOCK) { 0 } else { footprint.aligned(end) };
             end = end.max(start.saturating_add(footprint.bytes));
         }
