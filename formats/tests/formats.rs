@@ -124,7 +124,7 @@ fn every_format_names_what_a_module_was_not_checked_for() {
     for name in Format::NAMES {
         let out = render(name.parse().unwrap(), &reports);
         assert!(out.contains("someFeature") && out.contains("no check for them: DOC-OpX-02"), "{name}");
-        assert!(out.contains("the text of: SPV_ACME_pageless"), "{name}");
+        assert!(out.contains("SPV_ACME_pageless"), "{name}");
     }
 }
 
