@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Proxy};
 
-use crate::{Error, Page, Source, regex};
+use crate::{Error, ListedPage, Page, regex};
 
 /// The largest source, `validusage.json`, has about 20 MiB.
 const MAX_BYTES: u64 = 128 << 20;
@@ -41,9 +41,13 @@ impl Default for Downloader {
 
 impl Downloader {
     /// Fetches the sources, and calls `done` as each arrives. One failure stops them all.
-    pub fn download(&self, sources: &[Source], done: impl Fn(&Source) + Sync) -> Result<Vec<Page>, Error> {
+    pub fn download(
+        &self,
+        sources: &[ListedPage],
+        done: impl Fn(&ListedPage) + Sync,
+    ) -> Result<Vec<Page>, Error> {
         let agent = self.agent();
-        let fetch = |source: &Source| self.page(&agent, source).inspect(|_| done(source));
+        let fetch = |source: &ListedPage| self.page(&agent, source).inspect(|_| done(source));
         let pool = rayon::ThreadPoolBuilder::new().num_threads(CONNECTIONS).build();
         match pool {
             Ok(pool) => pool.install(|| sources.par_iter().with_max_len(1).map(fetch).collect()),
@@ -68,7 +72,7 @@ impl Downloader {
         config.build().into()
     }
 
-    fn page(&self, agent: &Agent, source: &Source) -> Result<Page, Error> {
+    fn page(&self, agent: &Agent, source: &ListedPage) -> Result<Page, Error> {
         let mut bytes = self.bytes(agent, &source.url)?;
         if let Some(moved) = moved_to(&source.url, &bytes) {
             bytes = self.bytes(agent, &moved)?;

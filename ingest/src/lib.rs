@@ -29,7 +29,7 @@ pub use error::Error;
 pub use ids::Numbering;
 pub use novelty::{NewEdition, new_editions};
 use rayon::prelude::*;
-pub use sources::{Page, Source};
+pub use sources::{ListedPage, Page};
 use spirule_catalog::{Catalog, Document};
 use spirule_spirv::Grammar;
 pub use stored::remove;

@@ -11,7 +11,7 @@ use crate::{Error, regex};
 /// One row of a `sources.tsv`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Source {
+pub struct ListedPage {
     pub document: String,
     /// An edition's name, or the date of a registry page that states its own revision.
     pub edition: String,
@@ -25,11 +25,11 @@ pub struct Source {
 /// A source with its content.
 #[derive(Debug, Clone)]
 pub struct Page {
-    pub(crate) source: Source,
+    pub(crate) source: ListedPage,
     pub(crate) text: String,
 }
 
-impl Source {
+impl ListedPage {
     /// The sources from which this release's catalog was made.
     pub fn pinned() -> Result<Vec<Self>, Error> {
         Self::parse_list("the built-in sources.tsv", include_str!("../sources.tsv"))
@@ -72,7 +72,7 @@ impl Source {
 
 impl Page {
     /// Checks the bytes against the source's checksum.
-    pub fn new(source: Source, bytes: Vec<u8>) -> Result<Self, Error> {
+    pub fn new(source: ListedPage, bytes: Vec<u8>) -> Result<Self, Error> {
         let (page, found) = (source.path.clone(), sha256(&bytes));
         if let Some(expected) = source.sha256.clone().filter(|expected| *expected != found) {
             return Err(Error::Checksum { page, expected, found });
@@ -84,7 +84,7 @@ impl Page {
     pub fn read_folder(folder: &Path) -> Result<Vec<Self>, Error> {
         let read = |path: &Path| fs::read(path).map_err(|cause| Error::Read { path: path.into(), cause });
         let list = folder.join("sources.tsv");
-        let sources = Source::parse_list(&list.to_string_lossy(), &decode_text(&read(&list)?))?;
+        let sources = ListedPage::parse_list(&list.to_string_lossy(), &decode_text(&read(&list)?))?;
         sources
             .into_iter()
             .map(|source| read(&folder.join(&source.path)).and_then(|b| Self::new(source, b)))

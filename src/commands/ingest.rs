@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use spirule_catalog::{Catalog, Force};
 use spirule_formats::inert_line;
 use spirule_ingest::{
-    Downloader, NewEdition, Numbering, Page, Source, ingest, ingest_over, new_editions, remove,
+    Downloader, ListedPage, NewEdition, Numbering, Page, ingest, ingest_over, new_editions, remove,
 };
 use spirule_rules::Rulebook;
 use spirule_store::{ErrorKind, Store};
@@ -82,9 +82,9 @@ fn stored(path: &Path) -> Result<(Option<String>, Catalog)> {
 fn pages(args: &Args) -> Result<Vec<Page>> {
     let sources = match (&args.from, &args.sources) {
         (Some(folder), _) => return Ok(Page::read_folder(folder)?),
-        (_, Some(list)) => Source::parse_list(&list.to_string_lossy(), &files::read_text(list)?)?,
+        (_, Some(list)) => ListedPage::parse_list(&list.to_string_lossy(), &files::read_text(list)?)?,
         _ if !args.remove.is_empty() => return Ok(Vec::new()),
-        _ => Source::pinned()?,
+        _ => ListedPage::pinned()?,
     };
     let style = ProgressStyle::with_template("downloading {bar:30} {pos}/{len} {wide_msg}")?;
     let progress = ProgressBar::new(sources.len() as u64).with_style(style);

@@ -5,7 +5,7 @@
 use spirule_spirv::{Instruction, TypeFlags, op, storage_class};
 
 use super::builder::Builder;
-use super::{Fault, Site};
+use super::{Fault, GuardedOperand};
 use crate::reflect::scalar;
 use crate::values::Scalar;
 
@@ -13,7 +13,7 @@ pub(super) struct Guards<'f> {
     pub builder: Builder<'f>,
     /// The function that records a fault.
     pub record: u32,
-    pub sites: Vec<Site>,
+    pub guarded: Vec<GuardedOperand>,
     /// The instruction being guarded.
     pub at: usize,
 }
@@ -50,13 +50,13 @@ impl Guards<'_> {
 
     /// Records `fault` with two values whenever `bad` holds.
     fn report(&mut self, fault: Fault, bad: u32, values: [[u32; 2]; 2]) {
-        let site = self.builder.u32(self.sites.len() as u32);
-        self.sites.push(Site { instruction: self.at, fault });
+        let number = self.builder.u32(self.guarded.len() as u32);
+        self.guarded.push(GuardedOperand { instruction: self.at, fault });
         let void = self.builder.ty(op::TypeVoid, &[]);
         self.builder.value(
             op::FunctionCall,
             void,
-            &[&[self.record, bad, site], values.as_flattened()].concat(),
+            &[&[self.record, bad, number], values.as_flattened()].concat(),
         );
     }
 

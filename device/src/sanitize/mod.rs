@@ -1,6 +1,6 @@
 //! Instruments a compute module, so that a run reports the run-time rules that it breaks.
 //!
-//! Each guarded operand is a *site*, with a record in one extra buffer: how often it failed, and the
+//! Each guarded operand has a record in one extra buffer: how often it failed, and the
 //! invocation and values of the first failure.
 
 mod builder;
@@ -24,15 +24,15 @@ pub(crate) struct Instrumented {
     pub module: Vec<u32>,
     /// Where in descriptor set 0 the records go.
     pub binding: u32,
-    sites: Vec<Site>,
+    guarded: Vec<GuardedOperand>,
 }
 
-struct Site {
+struct GuardedOperand {
     instruction: usize,
     fault: Fault,
 }
 
-/// What can go wrong at a site, with the types that its values are shown as.
+/// What can go wrong with an operand, with the types that its values are shown as.
 #[derive(Clone, Copy)]
 enum Fault {
     Index(Scalar),
@@ -95,7 +95,7 @@ impl Instrumented {
         let binding =
             (0..).find(|&binding| !reflection.resources.contains_key(&(0, binding))).unwrap_or_default();
         let record = builder.id();
-        let mut guards = Guards { builder, record, sites: Vec::new(), at: 0 };
+        let mut guards = Guards { builder, record, guarded: Vec::new(), at: 0 };
         let first_function = facts.functions().first().map_or(0, |function| function.instructions.start);
         for instruction in module.instructions().skip(first_function) {
             match facts
@@ -109,7 +109,7 @@ impl Instrumented {
                 None => guards.builder.code.extend(instruction.words()),
             }
         }
-        let Guards { mut builder, sites, .. } = guards;
+        let Guards { mut builder, guarded, .. } = guards;
         let interface = add_record_function(&mut builder, record, binding, entry.interface(module));
 
         let mut words = module.words()[..5].to_vec();
@@ -130,11 +130,11 @@ impl Instrumented {
             }
         }
         words.extend(builder.globals.iter().chain(&builder.code));
-        Self { module: words, binding, sites }
+        Self { module: words, binding, guarded }
     }
 
     pub fn record_bytes(&self) -> usize {
-        self.sites.len().max(1) * RECORD_WORDS as usize * 4
+        self.guarded.len().max(1) * RECORD_WORDS as usize * 4
     }
 
     /// What the records of a run say: once for each rule at each instruction.
@@ -143,14 +143,14 @@ impl Instrumented {
         let (records, _) = words.as_chunks::<{ RECORD_WORDS as usize }>();
         let mut seen = BTreeSet::new();
         let findings =
-            self.sites.iter().zip(records).filter_map(|(site, &[count, x, y, z, a, a_high, b, b_high])| {
-                let rule = site.fault.rule(original.instruction(site.instruction).opcode());
-                (count > 0 && seen.insert((site.instruction, rule))).then(|| {
-                    let fault = site.fault.describe(a_high << 32 | a, b_high << 32 | b);
+            self.guarded.iter().zip(records).filter_map(|(it, &[count, x, y, z, a, a_high, b, b_high])| {
+                let rule = it.fault.rule(original.instruction(it.instruction).opcode());
+                (count > 0 && seen.insert((it.instruction, rule))).then(|| {
+                    let fault = it.fault.describe(a_high << 32 | a, b_high << 32 | b);
                     let again =
                         if count > 1 { format!(", the first of {count} faults here") } else { String::new() };
                     let message = format!("{fault} in invocation ({x}, {y}, {z}){again}");
-                    Finding { rule, instruction: site.instruction, message }
+                    Finding { rule, instruction: it.instruction, message }
                 })
             });
         findings.collect()
@@ -181,7 +181,7 @@ fn add_buffer(b: &mut Builder, binding: u32) -> (u32, u32) {
     (buffer, b.ty(op::TypePointer, &[class, word]))
 }
 
-/// Appends `record(bad, site, a, a_high, b, b_high)`, and returns what it adds to the entry point's interface.
+/// Appends `record(bad, number, a, a_high, b, b_high)`, and returns what it adds to the entry point's interface.
 fn add_record_function(b: &mut Builder, record: u32, binding: u32, interface: &[u32]) -> Vec<u32> {
     let facts = b.facts;
     let (void, bool_type, word) = (b.ty(op::TypeVoid, &[]), b.ty(op::TypeBool, &[]), b.u32_type());
@@ -205,7 +205,7 @@ fn add_record_function(b: &mut Builder, record: u32, binding: u32, interface: &[
     let signature = b.ty(op::TypeFunction, &[void, bool_type, word, word, word, word, word]);
     b.emit(op::Function, &[void, record, 0, signature]);
     let bad = b.value(op::FunctionParameter, bool_type, &[]);
-    let [site, values @ ..] = [(); 5].map(|()| b.value(op::FunctionParameter, word, &[]));
+    let [number, values @ ..] = [(); 5].map(|()| b.value(op::FunctionParameter, word, &[]));
     let [start, failed, first, recorded, done] = [(); 5].map(|()| b.id());
     let branch = |b: &mut Builder, condition, then, merge| {
         b.emit(op::SelectionMerge, &[merge, 0]);
@@ -215,7 +215,7 @@ fn add_record_function(b: &mut Builder, record: u32, binding: u32, interface: &[
     b.emit(op::Label, &[start]);
     branch(b, bad, failed, done);
     let (zero, one, size) = (b.u32(0), b.u32(1), b.u32(RECORD_WORDS));
-    let base = b.value(op::IMul, word, &[site, size]);
+    let base = b.value(op::IMul, word, &[number, size]);
     let counter = b.value(op::AccessChain, word_pointer, &[buffer, zero, base]);
     // Under the Vulkan memory model, Device scope needs a capability of its own.
     let scope = b.u32(if facts.memory_model() == Some(memory_model::Vulkan) {

@@ -4,7 +4,7 @@ use super::code::{Argument, Node, access, operation, tag};
 use super::frame::{Frame, Value, connect, item, word};
 use super::long_lists::{self, LONG, reads_only_item};
 use crate::language::syntax::{Operator, Quantifier};
-use crate::primitives::{self, Body};
+use crate::primitives::{self, Implementation};
 use crate::rulebook::tables::{Span, Tables};
 
 #[derive(Clone, Copy)]
@@ -71,19 +71,19 @@ impl Interpreter<'_> {
     fn call(self, frame: &mut Frame, Node { variant, a, b, c, .. }: Node) -> Value {
         let mut argument = |argument| word(self.value(frame, argument));
         match primitives::at(variant).body {
-            Body::Value(body) => {
+            Implementation::Value(body) => {
                 let arguments = [argument(a)?, argument(b)?, argument(c)?];
                 body(frame, arguments)
             }
-            Body::Fold(body) => {
+            Implementation::Fold(body) => {
                 let (first, list) = (argument(a)?, self.list(frame, b)?);
                 body(frame, first, list)
             }
-            Body::Named(body) => {
+            Implementation::Named(body) => {
                 let second = argument(c)?;
                 body(frame, self.0.text(Span { start: a.0, end: b.0 }), second)
             }
-            Body::List(_) | Body::Contains(_) => None,
+            Implementation::List(_) | Implementation::Contains(_) => None,
         }
     }
 
@@ -101,7 +101,7 @@ impl Interpreter<'_> {
             operation::OPERAND => frame.operand(access),
             operation::FIELD => frame.field(first, node.c.0, access),
             _ => match primitives::at(node.variant).body {
-                Body::List(body) => body(frame, word(Some(first))?),
+                Implementation::List(body) => body(frame, word(Some(first))?),
                 _ => None,
             },
         }

@@ -3,7 +3,7 @@
 
 use super::code::{Argument, operation, tag};
 use super::frame::{Frame, Value};
-use crate::primitives::{self, Body};
+use crate::primitives::{self, Implementation};
 use crate::rulebook::tables::Tables;
 
 /// A shorter list is quicker to go through again.
@@ -51,10 +51,10 @@ pub(crate) fn reads_only_item(tables: &Tables, body: Argument, slot: u32) -> boo
         operation::IF => all(&[node.a, node.b, node.c]),
         _ => match primitives::at(node.variant).body {
             _ if primitives::reads_instruction(node.variant) => false,
-            Body::Named(_) => all(&[node.c]),
-            Body::Value(_) => all(&[node.a, node.b, node.c]),
-            Body::Fold(_) => all(&[node.a, node.b]),
-            Body::List(_) | Body::Contains(_) => all(&[node.a]),
+            Implementation::Named(_) => all(&[node.c]),
+            Implementation::Value(_) => all(&[node.a, node.b, node.c]),
+            Implementation::Fold(_) => all(&[node.a, node.b]),
+            Implementation::List(_) | Implementation::Contains(_) => all(&[node.a]),
         },
     }
 }

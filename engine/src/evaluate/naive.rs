@@ -3,7 +3,7 @@
 use super::frame::{Frame, Value, connect, item, word};
 use crate::language::syntax::Connective;
 use crate::language::term::{Form, Term};
-use crate::primitives::Body;
+use crate::primitives::Implementation;
 
 pub(crate) fn value(frame: &mut Frame, term: &Term) -> Value {
     match &term.form {
@@ -13,7 +13,7 @@ pub(crate) fn value(frame: &mut Frame, term: &Term) -> Value {
         Form::Variable { slot, .. } => frame.variable(*slot),
         Form::Call(primitive, arguments) => {
             match (primitive.body, arguments.first().map(|first| &first.form)) {
-                (Body::Value(body), _) => {
+                (Implementation::Value(body), _) => {
                     let words = [
                         argument(frame, arguments, 0)?,
                         argument(frame, arguments, 1)?,
@@ -21,20 +21,20 @@ pub(crate) fn value(frame: &mut Frame, term: &Term) -> Value {
                     ];
                     body(frame, words)
                 }
-                (Body::Fold(body), _) => {
+                (Implementation::Fold(body), _) => {
                     let (first, list) = (argument(frame, arguments, 0)?, list(frame, &arguments[1])?);
                     body(frame, first, list)
                 }
-                (Body::Named(body), Some(Form::Text(text))) => {
+                (Implementation::Named(body), Some(Form::Text(text))) => {
                     let second = argument(frame, arguments, 1)?;
                     body(frame, text, second)
                 }
-                (Body::Contains(flags), _) => {
+                (Implementation::Contains(flags), _) => {
                     let id = argument(frame, arguments, 0)?;
                     let contents = frame.contents(id.into())? as u64;
                     Some(flags.iter().any(|flag| contents & flag.0 != 0).into())
                 }
-                (Body::Named(_) | Body::List(_), _) => None,
+                (Implementation::Named(_) | Implementation::List(_), _) => None,
             }
         }
         Form::Described { value: inner, .. } => value(frame, inner),
@@ -75,7 +75,7 @@ pub(crate) fn list<'a>(frame: &mut Frame<'a>, term: &Term) -> Option<&'a [u32]> 
         }
         Form::Described { value, .. } => list(frame, value),
         Form::Call(primitive, arguments) => {
-            let Body::List(body) = primitive.body else { return None };
+            let Implementation::List(body) = primitive.body else { return None };
             let first = argument(frame, arguments, 0)?;
             body(frame, first)
         }

@@ -5,7 +5,7 @@ pub use super::frame::{Frame, Value, item, word};
 use super::long_lists::{self, LONG};
 pub use crate::language::syntax::Operator;
 use crate::limits;
-use crate::primitives::{self, Body};
+use crate::primitives::{self, Implementation};
 
 /// Takes a bucket's key, and for each document the bit of its edition if it binds the module. Gives the bits of
 /// the checks that may fail.
@@ -25,25 +25,25 @@ pub type List<'a> = Option<&'a [u32]>;
 
 #[inline(always)]
 pub fn call<const PRIMITIVE: u16>(frame: &Frame, arguments: [u32; 3]) -> Value {
-    let Body::Value(body) = (const { primitives::at(PRIMITIVE).body }) else { return None };
+    let Implementation::Value(body) = (const { primitives::at(PRIMITIVE).body }) else { return None };
     body(frame, arguments)
 }
 
 #[inline(always)]
 pub fn call_list<'a, const PRIMITIVE: u16>(frame: &Frame<'a>, argument: u32) -> List<'a> {
-    let Body::List(body) = (const { primitives::at(PRIMITIVE).body }) else { return None };
+    let Implementation::List(body) = (const { primitives::at(PRIMITIVE).body }) else { return None };
     body(frame, argument)
 }
 
 #[inline(always)]
 pub fn call_fold<const PRIMITIVE: u16>(frame: &Frame, first: u32, list: &[u32]) -> Value {
-    let Body::Fold(body) = (const { primitives::at(PRIMITIVE).body }) else { return None };
+    let Implementation::Fold(body) = (const { primitives::at(PRIMITIVE).body }) else { return None };
     body(frame, first, list)
 }
 
 #[inline(always)]
 pub fn call_named<const PRIMITIVE: u16>(frame: &Frame, text: &str, second: u32) -> Value {
-    let Body::Named(body) = (const { primitives::at(PRIMITIVE).body }) else { return None };
+    let Implementation::Named(body) = (const { primitives::at(PRIMITIVE).body }) else { return None };
     body(frame, text, second)
 }
 

@@ -36,12 +36,12 @@ impl Mood {
 pub(crate) type Naming<'a> = &'a dyn Fn(&Term) -> Option<String>;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Wording<'a> {
+pub(crate) struct Phraser<'a> {
     grammar: &'a Grammar,
     naming: Naming<'a>,
 }
 
-impl<'a> Wording<'a> {
+impl<'a> Phraser<'a> {
     pub fn new(grammar: &'a Grammar) -> Self {
         Self { grammar, naming: &|_| None }
     }

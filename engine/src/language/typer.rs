@@ -62,7 +62,7 @@ impl<'a> Typer<'a> {
     }
 
     pub fn english(&self, term: &Term) -> String {
-        super::english::Wording::new(self.grammar).phrase(term)
+        super::english::Phraser::new(self.grammar).phrase(term)
     }
 
     /// A bare name may be an enumerant of the kind that its place wants.

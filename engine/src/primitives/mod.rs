@@ -30,12 +30,12 @@ pub(crate) struct Primitive {
     /// One of those, `type`, `truth`, `version` or `opcode`. For a list, that of its items.
     pub result: &'static str,
     pub english: &'static str,
-    pub body: Body,
+    pub body: Implementation,
 }
 
 /// A body runs only when all its arguments are known. Those that it does not take are 0.
 #[derive(Debug, Clone, Copy)]
-pub(crate) enum Body {
+pub(crate) enum Implementation {
     Value(fn(&Frame, [u32; 3]) -> Value),
     List(for<'a> fn(&Frame<'a>, u32) -> Option<&'a [u32]>),
     /// Whether the type of its argument is or holds a type with any of these flags.
@@ -53,7 +53,7 @@ macro_rules! primitives {
             parameters: &[$(stringify!($parameter)),*],
             result: stringify!($result),
             english: $english,
-            body: super::Body::$form($body),
+            body: super::Implementation::$form($body),
         }),*];
     };
 }
@@ -81,7 +81,7 @@ const TABLES: &[&[Primitive]] = &[
 
 impl Primitive {
     pub fn gives_list(&self) -> bool {
-        matches!(self.body, Body::List(_))
+        matches!(self.body, Implementation::List(_))
     }
 
     pub fn reads_profile(&self) -> bool {
@@ -105,7 +105,7 @@ pub(crate) fn index_of(primitive: &Primitive) -> u16 {
 
 /// Whether it takes so little time that it needs no guard.
 pub(crate) fn is_look_up(index: u16) -> bool {
-    index >> 8 < LOOK_UP_TABLES && matches!(at(index).body, Body::Value(_))
+    index >> 8 < LOOK_UP_TABLES && matches!(at(index).body, Implementation::Value(_))
 }
 
 /// Whether its value may depend on the instruction being checked, beside its arguments.

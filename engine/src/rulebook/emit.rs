@@ -7,7 +7,7 @@ use crate::evaluate::code::{Argument, Node, access, operation, tag};
 use crate::language::site::Path;
 use crate::language::syntax::{Connective, Operator};
 use crate::language::term::{Form, Term};
-use crate::primitives::{self, Body, Primitive};
+use crate::primitives::{self, Implementation, Primitive};
 
 #[derive(Default)]
 pub(super) struct Emitter {
@@ -143,7 +143,7 @@ impl Emitter {
         }
         if arguments.contains(&Argument::UNKNOWN) {
             Argument::UNKNOWN
-        } else if let Body::Contains(flags) = primitive.body {
+        } else if let Implementation::Contains(flags) = primitive.body {
             let contents = self.node(operation::CONTENTS, 0, arguments);
             self.node(operation::HAS_ANY, 0, wide(contents, flags.iter().fold(0, |all, flag| all | flag.0)))
         } else if primitive.name == "type" && arguments[0].tag() == tag::WORD {

@@ -249,7 +249,7 @@ impl<'b> Check<'b> {
     }
 
     pub fn english(self) -> String {
-        let (scope, wording) = (self.book.scope(), english::Wording::new(self.book.grammar()));
+        let (scope, wording) = (self.book.scope(), english::Phraser::new(self.book.grammar()));
         let amended: Vec<Site> = self.amended_sites();
         let sentences = self.body().checks.into_iter().filter_map(|check| {
             let sites = if amended.is_empty() {

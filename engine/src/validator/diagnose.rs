@@ -31,7 +31,7 @@ impl Book {
                 let ordinal = self.rulebook.tables().steps[step].ordinal as usize;
                 let worded = self.typed(check).and_then(|typed| {
                     let told = explain(Frame::new(context, instruction, subject), &typed, ordinal)?;
-                    let english = || english::Wording::new(context.grammar).check(&typed.site, &typed.steps);
+                    let english = || english::Phraser::new(context.grammar).check(&typed.site, &typed.steps);
                     Some((told, typed.english.get_or_init(english).clone()))
                 });
                 worded

@@ -11,7 +11,7 @@ use crate::Context;
 use crate::evaluate::frame::{self, Frame, word};
 use crate::evaluate::naive;
 use crate::language::check::{Piece, Step};
-use crate::language::english::{Mood, Wording, conditioned, relation};
+use crate::language::english::{Mood, Phraser, conditioned, relation};
 use crate::language::site::{Bucket, DATA_TYPE, MEMBER, TARGET, VARIABLE};
 use crate::language::syntax::{Connective, Quantifier};
 use crate::language::term::{Form, Term, Type};
@@ -61,9 +61,9 @@ impl Explainer<'_> {
         self.value(term) == Some(truth.into())
     }
 
-    fn worded<T>(&self, word: impl FnOnce(Wording) -> T) -> T {
+    fn worded<T>(&self, word: impl FnOnce(Phraser) -> T) -> T {
         let grammar = self.context.grammar;
-        word(Wording::naming(grammar, &|term| self.name(term)))
+        word(Phraser::naming(grammar, &|term| self.name(term)))
     }
 
     /// The smallest part of a condition that is not as wanted, and what is wanted of that part.
@@ -115,19 +115,19 @@ impl Explainer<'_> {
     fn reason(&self, term: &Term, truth: bool) -> Option<String> {
         let variables = self.frame.borrow().variables;
         let (cause, wanted) = self.narrow(term, !truth, &mut Vec::new());
-        let claim = self.worded(|wording| wording.claim(cause, Mood { must: false, negated: wanted }));
+        let claim = self.worded(|phraser| phraser.claim(cause, Mood { must: false, negated: wanted }));
         self.frame.borrow_mut().variables = variables;
         (claim.len() < 160).then(|| format!("when {claim}"))
     }
 
     fn failure(&self, term: &Term, wanted: bool) -> String {
         let mood = Mood { must: true, negated: !wanted };
-        let phrase = |term| self.worded(|wording| wording.phrase(term));
+        let phrase = |term| self.worded(|phraser| phraser.phrase(term));
         let by_definition = term.summary.reads_definition;
         match &term.form {
             Form::Binary(operator, a, b) if !matches!(a.form, Form::Constant(_)) => {
                 let b = self.taken(b);
-                let mut expected = self.worded(|wording| wording.compared(b, a.of));
+                let mut expected = self.worded(|phraser| phraser.compared(b, a.of));
                 let by_name = a.of == Type::Id && b.of == Type::Id;
                 if !matches!(b.form, Form::Constant(_)) && !by_name {
                     expected = format!("{expected}, which is {}", self.found(b, false));
@@ -143,7 +143,7 @@ impl Explainer<'_> {
                     && self.value(&arguments[0]).is_some()
                     && is_plain(predicate) =>
             {
-                let expected = self.worded(|wording| wording.filled(predicate, arguments));
+                let expected = self.worded(|phraser| phraser.filled(predicate, arguments));
                 let found = self.found(&arguments[0], by_definition);
                 if !wanted && found == expected {
                     return format!("{} must not be {found}", phrase(&arguments[0]));
@@ -156,7 +156,7 @@ impl Explainer<'_> {
                 if wanted || matches!(term.form, Form::Logic(..)) {
                     self.gather(term, &mut evidence);
                 }
-                let demand = self.worded(|wording| wording.claim(term, mood));
+                let demand = self.worded(|phraser| phraser.claim(term, mood));
                 if evidence.is_empty() { demand } else { format!("{demand}, but {}", evidence.join(" and ")) }
             }
         }
@@ -175,7 +175,7 @@ impl Explainer<'_> {
                 {
                     let fact = format!(
                         "{} is {}",
-                        self.worded(|wording| wording.phrase(term)),
+                        self.worded(|phraser| phraser.phrase(term)),
                         self.found(term, false)
                     );
                     evidence.extend((!evidence.contains(&fact) && evidence.len() < MOST).then_some(fact));
@@ -226,7 +226,7 @@ impl Explainer<'_> {
                     _ => "no instruction".into(),
                 }
             }
-            (_, _, Some(value)) => Wording::new(context.grammar).constant(value, term.of),
+            (_, _, Some(value)) => Phraser::new(context.grammar).constant(value, term.of),
             _ => "unknown".into(),
         }
     }
@@ -236,7 +236,7 @@ impl Explainer<'_> {
         match &term.form {
             _ if term.is_list => None,
             Form::If([condition, ..]) if self.value(condition).is_some() => {
-                Some(self.worded(|wording| wording.phrase(self.taken(term))))
+                Some(self.worded(|phraser| phraser.phrase(self.taken(term))))
             }
             Form::Operand { name, .. } if term.of.is_id() => {
                 self.value(term).map(|_| format!("{name} {}", self.shown(term)))

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
-use spirule_ingest::{Downloader, Error, Source};
+use spirule_ingest::{Downloader, Error, ListedPage};
 
 use crate::EXTENSION;
 
@@ -35,7 +35,7 @@ fn download(answers: Vec<String>, sha256: &str) -> (Result<(), Error>, Vec<Strin
     let mut downloader = Downloader::default();
     (downloader.attempts, downloader.pause, downloader.use_proxy) = (3, Duration::from_millis(1), false);
     let arrived = AtomicUsize::new(0);
-    let pages = downloader.download(&Source::parse_list("list", &row).unwrap(), |_| {
+    let pages = downloader.download(&ListedPage::parse_list("list", &row).unwrap(), |_| {
         arrived.fetch_add(1, Ordering::SeqCst);
     });
     assert_eq!(arrived.into_inner(), pages.as_ref().map_or(0, Vec::len));

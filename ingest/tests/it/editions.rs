@@ -1,7 +1,7 @@
 //! Sentences keep their ids through editions, and pages that make no sense are refused.
 
 use spirule_catalog::{Catalog, Sentence};
-use spirule_ingest::{Numbering, Page, Source, ingest, new_editions};
+use spirule_ingest::{ListedPage, Numbering, Page, ingest, new_editions};
 
 use crate::{CORE, EXTENSION, blank, page};
 
@@ -94,6 +94,6 @@ fn a_page_that_makes_no_sense_is_named() {
 
 #[test]
 fn a_bad_row_is_refused_with_its_line() {
-    let error = Source::parse_list("list", "\nSPIRV\t../r1\ta.html\thttps://example.org").unwrap_err();
+    let error = ListedPage::parse_list("list", "\nSPIRV\t../r1\ta.html\thttps://example.org").unwrap_err();
     assert!(error.to_string().starts_with("list: line 2:"), "{error}");
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use spirule_catalog::Force;
-use spirule_ingest::{Numbering, Page, Source, ingest};
+use spirule_ingest::{ListedPage, Numbering, Page, ingest};
 
 use crate::COMMITTED;
 
@@ -34,7 +34,7 @@ fn the_committed_catalog_is_fresh() {
 
 #[test]
 fn the_pinned_sources_cover_every_committed_document() {
-    let pinned = Source::pinned().unwrap();
+    let pinned = ListedPage::pinned().unwrap();
     let names: BTreeSet<_> = pinned.iter().map(|source| &source.document).collect();
     for document in &COMMITTED.documents {
         assert!(names.contains(&document.name), "{} has no source", document.name);

@@ -8,7 +8,7 @@ mod freshness;
 use std::sync::LazyLock;
 
 use spirule_catalog::Catalog;
-use spirule_ingest::{Page, Source};
+use spirule_ingest::{ListedPage, Page};
 
 const CORE: &str = include_str!("../mirror/core.html");
 const EXTENSION: &str = include_str!("../mirror/extension.html");
@@ -23,5 +23,5 @@ fn blank() -> Catalog {
 
 fn page(document: &str, edition: &str, html: &str) -> Page {
     let row = format!("{document}\t{edition}\t{edition}.html\thttps://example.org/{edition}");
-    Page::new(Source::parse_list("the test's list", &row).unwrap().remove(0), html.into()).unwrap()
+    Page::new(ListedPage::parse_list("the test's list", &row).unwrap().remove(0), html.into()).unwrap()
 }

@@ -59,9 +59,9 @@ pub struct ControlFlow {
 
 /// Where an instruction is: in a block, in a function but no block, or outside both. One word, as each has one.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Place(u32);
+pub(super) struct Enclosure(u32);
 
-impl Place {
+impl Enclosure {
     pub(super) const OUTSIDE: Self = Self(NONE);
     /// Marks a function's number. A module has too few words to count blocks up to here.
     const FUNCTION: u32 = 1 << 31;
@@ -74,17 +74,17 @@ impl Place {
 
 impl<'m> Facts<'m> {
     #[inline]
-    fn function_at(&self, place: Place) -> Option<u32> {
-        match place.block() {
+    fn function_at(&self, enclosure: Enclosure) -> Option<u32> {
+        match enclosure.block() {
             Some(block) => Some(self.blocks.get(block as usize)?.function),
-            None => (place != Place::OUTSIDE).then_some(place.0 & !Place::FUNCTION),
+            None => (enclosure != Enclosure::OUTSIDE).then_some(enclosure.0 & !Enclosure::FUNCTION),
         }
     }
 
-    pub(super) fn open_function(&mut self, place: &mut Place, function: Instruction<'_>) {
+    pub(super) fn open_function(&mut self, enclosure: &mut Enclosure, function: Instruction<'_>) {
         let (start, block) = (function.index(), self.blocks.len() as u32);
-        self.close_function(place, start);
-        *place = Place(self.functions.len() as u32 | Place::FUNCTION);
+        self.close_function(enclosure, start);
+        *enclosure = Enclosure(self.functions.len() as u32 | Enclosure::FUNCTION);
         self.functions.push(Function {
             id: function.word(2),
             instructions: start..start,
@@ -92,26 +92,27 @@ impl<'m> Facts<'m> {
         });
     }
 
-    pub(super) fn close_function(&mut self, place: &mut Place, end: usize) {
-        self.close_block(place, end);
-        if let Some(function) = self.function_at(*place).map(|at| &mut self.functions[at as usize]) {
+    pub(super) fn close_function(&mut self, enclosure: &mut Enclosure, end: usize) {
+        self.close_block(enclosure, end);
+        if let Some(function) = self.function_at(*enclosure).map(|at| &mut self.functions[at as usize]) {
             (function.instructions.end, function.blocks.end) = (end, self.blocks.len() as u32);
         }
-        *place = Place::OUTSIDE;
+        *enclosure = Enclosure::OUTSIDE;
     }
 
-    pub(super) fn open_block(&mut self, place: &mut Place, label: Instruction<'_>) {
+    pub(super) fn open_block(&mut self, enclosure: &mut Enclosure, label: Instruction<'_>) {
         let start = label.index() as u32;
-        self.close_block(place, label.index());
-        if let Some(function) = self.function_at(*place) {
-            *place = Place(self.blocks.len() as u32);
+        self.close_block(enclosure, label.index());
+        if let Some(function) = self.function_at(*enclosure) {
+            *enclosure = Enclosure(self.blocks.len() as u32);
             self.blocks.push(Block { label: label.word(1), function, instructions: start..start });
         }
     }
 
-    pub(super) fn close_block(&mut self, place: &mut Place, end: usize) {
-        if let Some(block) = place.block().map(|at| &mut self.blocks[at as usize]) {
-            (block.instructions.end, *place) = (end as u32, Place(block.function | Place::FUNCTION));
+    pub(super) fn close_block(&mut self, enclosure: &mut Enclosure, end: usize) {
+        if let Some(block) = enclosure.block().map(|at| &mut self.blocks[at as usize]) {
+            (block.instructions.end, *enclosure) =
+                (end as u32, Enclosure(block.function | Enclosure::FUNCTION));
         }
     }
 
@@ -129,24 +130,24 @@ impl<'m> Facts<'m> {
     /// The function that holds an instruction. `OpFunction` and `OpFunctionEnd` are in their function.
     #[inline]
     pub fn function_of(&self, instruction: usize) -> Option<u32> {
-        self.function_at(self.rows.get(instruction)?.place)
+        self.function_at(self.rows.get(instruction)?.enclosure)
     }
 
     #[inline]
     pub fn block_of(&self, instruction: usize) -> Option<u32> {
-        self.rows.get(instruction)?.place.block()
+        self.rows.get(instruction)?.enclosure.block()
     }
 
     /// The function whose result is `id`.
     #[inline]
     pub fn function_with_id(&self, id: u32) -> Option<u32> {
-        self.function_at(self.id(id).filter(|id| id.kind == IdKind::Function)?.place)
+        self.function_at(self.id(id).filter(|id| id.kind == IdKind::Function)?.enclosure)
     }
 
     /// The block whose label is `id`.
     #[inline]
     pub fn block_with_label(&self, id: u32) -> Option<u32> {
-        self.id(id).filter(|id| id.kind == IdKind::Label)?.place.block()
+        self.id(id).filter(|id| id.kind == IdKind::Label)?.enclosure.block()
     }
 
     /// The last instruction of a block, which in an invalid module may be no terminator.

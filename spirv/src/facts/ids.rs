@@ -1,7 +1,7 @@
 //! The facts of each id, and the way from an id to them.
 
 use super::Type;
-use super::functions::Place;
+use super::functions::Enclosure;
 use crate::module::Definitions;
 use crate::{Module, op};
 
@@ -29,7 +29,7 @@ pub struct IdFacts {
     pub(super) kind: IdKind,
     pub(super) is_non_semantic: bool,
     pub(super) type_row: u32,
-    pub(super) place: Place,
+    pub(super) enclosure: Enclosure,
 }
 
 impl IdFacts {
@@ -58,7 +58,7 @@ impl IdFacts {
     /// Whether it is outside all functions.
     #[inline]
     pub fn is_global(&self) -> bool {
-        self.place == Place::OUTSIDE
+        self.enclosure == Enclosure::OUTSIDE
     }
 
     /// Specialization constants count.

@@ -35,7 +35,7 @@ pub use sources::SourceText;
 pub use static_uses::StaticUses;
 pub use types::{Type, TypeFlags};
 
-use self::functions::Place;
+use self::functions::Enclosure;
 use crate::module::Definitions;
 use crate::{Category, Graph, Instruction, Module, op};
 
@@ -100,11 +100,11 @@ impl<'m> Facts<'m> {
             budget: Budget::new(),
         };
         facts.types.push(Type::UNKNOWN);
-        let mut place = Place::OUTSIDE;
+        let mut enclosure = Enclosure::OUTSIDE;
         for instruction in module.instructions() {
-            facts.add(instruction, &mut place);
+            facts.add(instruction, &mut enclosure);
         }
-        facts.close_function(&mut place, module.instruction_count());
+        facts.close_function(&mut enclosure, module.instruction_count());
         facts.declarations.finish();
         facts.finish_decorations();
         facts.finish_types();
@@ -113,30 +113,31 @@ impl<'m> Facts<'m> {
     }
 
     #[inline]
-    fn add(&mut self, instruction: Instruction<'m>, place: &mut Place) {
+    fn add(&mut self, instruction: Instruction<'m>, enclosure: &mut Enclosure) {
         let (opcode, is_non_semantic) = (instruction.opcode(), instruction.is_non_semantic());
-        let mut row = IdFacts { opcode, kind: IdKind::Other, is_non_semantic, type_row: 0, place: *place };
+        let mut row =
+            IdFacts { opcode, kind: IdKind::Other, is_non_semantic, type_row: 0, enclosure: *enclosure };
         match instruction.result_type() {
             Some(ty) => {
                 (row.kind, row.type_row) = (IdKind::Value, self.row_of_type(ty));
                 // Most instructions are in this range, and all of it gives plain values.
                 if !(op::ImageTexelPointer..op::ConstantPipeStorage).contains(&opcode) {
-                    self.add_value(instruction, place, &mut row);
+                    self.add_value(instruction, enclosure, &mut row);
                 }
             }
             None if matches!(opcode, op::Store | op::Name | op::MemberName | op::Line) => {}
-            None => self.add_untyped(instruction, place, &mut row),
+            None => self.add_untyped(instruction, enclosure, &mut row),
         }
         self.rows.push(row);
     }
 
     #[inline]
-    fn add_value(&mut self, instruction: Instruction<'m>, place: &mut Place, row: &mut IdFacts) {
+    fn add_value(&mut self, instruction: Instruction<'m>, enclosure: &mut Enclosure, row: &mut IdFacts) {
         row.kind = constants::kind_of_value(row.opcode);
         match row.opcode {
             op::Function => {
-                self.open_function(place, instruction);
-                (row.kind, row.place) = (IdKind::Function, *place);
+                self.open_function(enclosure, instruction);
+                (row.kind, row.enclosure) = (IdKind::Function, *enclosure);
             }
             op::FunctionCall => self.calls.push(instruction.index() as u32),
             op::Variable | op::UntypedVariableKHR => {
@@ -150,18 +151,18 @@ impl<'m> Facts<'m> {
     }
 
     #[inline]
-    fn add_untyped(&mut self, instruction: Instruction<'m>, place: &mut Place, row: &mut IdFacts) {
+    fn add_untyped(&mut self, instruction: Instruction<'m>, enclosure: &mut Enclosure, row: &mut IdFacts) {
         match row.opcode {
             op::Label => {
-                self.open_block(place, instruction);
-                (row.kind, row.place) = (IdKind::Label, *place);
+                self.open_block(enclosure, instruction);
+                (row.kind, row.enclosure) = (IdKind::Label, *enclosure);
             }
             op::FunctionEnd => {
-                self.close_block(place, instruction.index());
-                row.place = *place;
-                self.close_function(place, instruction.index() + 1);
+                self.close_block(enclosure, instruction.index());
+                row.enclosure = *enclosure;
+                self.close_function(enclosure, instruction.index() + 1);
             }
-            opcode if is_terminator(opcode) => self.close_block(place, instruction.index() + 1),
+            opcode if is_terminator(opcode) => self.close_block(enclosure, instruction.index() + 1),
             _ if instruction.result().is_none() => self.declare(instruction),
             opcode
                 if (op::TypeVoid..=op::TypePipe).contains(&opcode)

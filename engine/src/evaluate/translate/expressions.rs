@@ -6,7 +6,7 @@ use crate::evaluate::code::{Argument, Node, operation, tag};
 use crate::evaluate::long_lists::reads_only_item;
 use crate::language::site::RESERVED_VARIABLES;
 use crate::language::syntax::{Operator, Quantifier};
-use crate::primitives::{self, Body};
+use crate::primitives::{self, Implementation};
 use crate::rulebook::tables::{Span, Tables};
 
 const VALUE: &str = "(f: &Frame, v: &Variables) -> Value";
@@ -143,15 +143,17 @@ impl<'t> Expressions<'t> {
                 format!("sum(f, {}, *v, {}, |v| {})", self.list(a), slot(c.0), self.value(b))
             }
             _ => match primitives::at(variant).body {
-                Body::Value(_) => {
+                Implementation::Value(_) => {
                     format!("call::<{variant}>(f, [{}])", [a, b, c].map(|it| self.word(it)).join(", "))
                 }
-                Body::Fold(_) => format!("call_fold::<{variant}>(f, {}, {}?)", self.word(a), self.list(b)),
-                Body::Named(_) => {
+                Implementation::Fold(_) => {
+                    format!("call_fold::<{variant}>(f, {}, {}?)", self.word(a), self.list(b))
+                }
+                Implementation::Named(_) => {
                     let text = self.tables.text(Span { start: a.0, end: b.0 });
                     format!("call_named::<{variant}>(f, {text:?}, {})", self.word(c))
                 }
-                Body::List(_) | Body::Contains(_) => "None".into(),
+                Implementation::List(_) | Implementation::Contains(_) => "None".into(),
             },
         }
     }

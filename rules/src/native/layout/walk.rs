@@ -39,14 +39,14 @@ impl Start {
 }
 
 /// The use of a type that is being checked.
-struct Site<'s, 'f> {
+struct TypeUse<'s, 'f> {
     context: &'s Context<'s>,
     findings: &'s mut Findings<'f>,
     root: Root<'s>,
     rules: Rules,
 }
 
-impl Site<'_, '_> {
+impl TypeUse<'_, '_> {
     /// Blames the decoration, or the type if it has none.
     #[cold]
     fn report(&mut self, name: &str, (ty, member): (u32, Option<u32>), kind: u32, says: std::fmt::Arguments) {
@@ -101,9 +101,10 @@ impl<'a> Walk<'a> {
     }
 
     pub fn check(&mut self, findings: &mut Findings, root: Root, rules: Rules) {
-        let (facts, mut site) = (self.context.facts, Site { context: self.context, findings, root, rules });
+        let (facts, mut usage) =
+            (self.context.facts, TypeUse { context: self.context, findings, root, rules });
         if matches!(root.user.opcode(), op::UntypedPtrAccessChainKHR | op::UntypedInBoundsPtrAccessChainKHR) {
-            self.check_pointer_stride(&mut site);
+            self.check_pointer_stride(&mut usage);
         }
         // An array of blocks is an array of descriptors, and has no layout of its own.
         let block = facts
@@ -120,10 +121,10 @@ impl<'a> Walk<'a> {
             *seen |= own;
             match facts.ty(ty).element() {
                 _ if !is_new => {}
-                None => self.check_structure(&mut site, ty, start, is_first),
+                None => self.check_structure(&mut usage, ty, start, is_first),
                 Some(element) => {
                     if is_first {
-                        self.check_array(&mut site, ty, Matrices::default());
+                        self.check_array(&mut usage, ty, Matrices::default());
                     }
                     let stride = self.measures.array_stride(ty).known().unwrap_or(0) % 16;
                     let count = if stride == 0 { 1 } else { facts.ty(ty).count().unwrap_or(16).clamp(1, 16) };
@@ -147,35 +148,35 @@ impl<'a> Walk<'a> {
     }
 
     /// A pointer that steps over elements has the stride that their array would.
-    fn check_pointer_stride(&self, site: &mut Site) {
-        let Some(pointer) = self.context.facts.type_of(site.root.user.word(4)) else { return };
-        let element = self.measures.extent(site.root.ty, Matrices::default());
+    fn check_pointer_stride(&self, usage: &mut TypeUse) {
+        let Some(pointer) = self.context.facts.type_of(usage.root.user.word(4)) else { return };
+        let element = self.measures.extent(usage.root.ty, Matrices::default());
         if let Some(stride) = self.measures.array_stride(pointer).known() {
             check_stride(
-                site,
+                usage,
                 (pointer, None),
                 decoration::ArrayStride,
                 stride,
-                [element.alignment(site.rules), self.enforced(element, site.rules), element.size],
+                [element.alignment(usage.rules), self.enforced(element, usage.rules), element.size],
             );
         }
     }
 
-    fn check_array(&self, site: &mut Site, array: u32, matrices: Matrices) {
+    fn check_array(&self, usage: &mut TypeUse, array: u32, matrices: Matrices) {
         let Some(element) = self.context.facts.ty(array).element() else { return };
         match self.measures.array_stride(array) {
             Bytes::Known(stride) => {
                 let whole = self.measures.extent(array, matrices);
                 let needs = [
-                    whole.alignment(site.rules),
-                    self.enforced(whole, site.rules),
+                    whole.alignment(usage.rules),
+                    self.enforced(whole, usage.rules),
                     self.measures.extent(element, matrices).size,
                 ];
                 // Without their member's decorations, matrices have no known shape in memory.
                 let is_known =
                     matrices != Matrices::default() || matrix_in(self.context.facts, array).is_none();
                 check_stride(
-                    site,
+                    usage,
                     (array, None),
                     decoration::ArrayStride,
                     stride,
@@ -185,7 +186,7 @@ impl<'a> Walk<'a> {
             Bytes::Missing
                 if !self.context.facts.ty(array).contains(TypeFlags::BLOCK | TypeFlags::BUFFER_BLOCK) =>
             {
-                site.report(
+                usage.report(
                     "array_has_stride",
                     (array, None),
                     decoration::ArrayStride,
@@ -196,12 +197,12 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn check_structure(&mut self, site: &mut Site, structure: u32, start: Start, is_first: bool) {
+    fn check_structure(&mut self, usage: &mut TypeUse, structure: u32, start: Start, is_first: bool) {
         let mut members = std::mem::take(&mut self.members);
         members.clear();
         members.extend(self.measures.members(structure));
         if let Some(member) = members.iter().find(|member| member.offset == Bytes::Missing && is_first) {
-            site.report(
+            usage.report(
                 "member_has_offset",
                 (structure, Some(member.index)),
                 decoration::Offset,
@@ -217,14 +218,14 @@ impl<'a> Walk<'a> {
             if matrix_in(self.context.facts, member.ty).is_none() {
                 self.push(member.ty, [start.plus(offset.unwrap_or(0))]);
             } else if is_first {
-                self.check_matrices(site, structure, member);
+                self.check_matrices(usage, structure, member);
             }
             let Some(offset) = offset else { continue };
             let is_placed =
-                !is_first || self.check_offset(site, structure, member, offset, members[..at].last());
-            if is_placed && self.is_relaxed(site, member) {
+                !is_first || self.check_offset(usage, structure, member, offset, members[..at].last());
+            if is_placed && self.is_relaxed(usage, member) {
                 check_straddle(
-                    site,
+                    usage,
                     (structure, Some(member.index)),
                     start,
                     offset,
@@ -240,34 +241,34 @@ impl<'a> Walk<'a> {
         if self.relaxes_vectors { extent.relaxed_alignment(rules) } else { extent.alignment(rules) }
     }
 
-    fn is_relaxed(&self, site: &Site, member: &Member) -> bool {
+    fn is_relaxed(&self, usage: &TypeUse, member: &Member) -> bool {
         self.relaxes_vectors
-            && site.rules != Rules::Scalar
+            && usage.rules != Rules::Scalar
             && self.context.facts.ty(member.ty).is(TypeFlags::VECTOR)
     }
 
     fn check_offset(
         &self,
-        site: &mut Site,
+        usage: &mut TypeUse,
         structure: u32,
         member: &Member,
         offset: u64,
         before: Option<&Member>,
     ) -> bool {
         let (facts, part) = (self.context.facts, (structure, Some(member.index)));
-        let rules = if self.is_relaxed(site, member) { Rules::Scalar } else { site.rules };
+        let rules = if self.is_relaxed(usage, member) { Rules::Scalar } else { usage.rules };
         let extent = self.measures.extent(member.ty, member.matrices);
         let (alignment, enforced) = (extent.alignment(rules), self.enforced(extent, rules));
         let before = before.and_then(|before| {
             Some((before, before.offset.known()?, self.measures.extent(before.ty, before.matrices)))
         });
         let is_padded = |before: &Member| {
-            site.rules != Rules::Scalar
+            usage.rules != Rules::Scalar
                 && facts.ty(before.ty).is(TypeFlags::STRUCT | TypeFlags::ARRAY | TypeFlags::MATRIX)
         };
         let free = before.map_or(0, |(before, at, extent)| {
             (at + extent.size).next_multiple_of(if is_padded(before) {
-                extent.alignment(site.rules)
+                extent.alignment(usage.rules)
             } else {
                 1
             })
@@ -282,7 +283,7 @@ impl<'a> Walk<'a> {
                 op::TypeTensorARM => "tensor_aligned",
                 _ => "offset_aligned",
             };
-            site.report_alignment(name, part, decoration::Offset, offset, [alignment, free]);
+            usage.report_alignment(name, part, decoration::Offset, offset, [alignment, free]);
             if !offset.is_multiple_of(enforced) {
                 return false;
             }
@@ -295,7 +296,7 @@ impl<'a> Walk<'a> {
             facts.ty(before.ty),
         );
         if ty.is(TypeFlags::RUNTIME_ARRAY) {
-            site.report(
+            usage.report(
                 "runtime_array_placed_last",
                 part,
                 decoration::Offset,
@@ -303,7 +304,7 @@ impl<'a> Walk<'a> {
             );
         } else if offset < end {
             let name = if offset == at { "offsets_distinct" } else { "no_overlap" };
-            site.report(
+            usage.report(
                 name,
                 part,
                 decoration::Offset,
@@ -313,48 +314,48 @@ impl<'a> Walk<'a> {
                 ),
             );
         } else if offset < free {
-            let is_enforced = offset < end.next_multiple_of(self.enforced(extent, site.rules));
+            let is_enforced = offset < end.next_multiple_of(self.enforced(extent, usage.rules));
             let name = match ty.is(TypeFlags::MATRIX) {
                 true => "matrix_padding_empty",
                 false if is_enforced => "padding_empty",
                 false => "vector_padding_empty",
             };
-            site.report(name, part, decoration::Offset, format_args!("has Offset {offset}, in the padding of member {other} at bytes {end} to {}; {better} would do", free - 1));
+            usage.report(name, part, decoration::Offset, format_args!("has Offset {offset}, in the padding of member {other} at bytes {end} to {}; {better} would do", free - 1));
         }
         offset >= end
     }
 
-    fn check_matrices(&mut self, site: &mut Site, structure: u32, member: &Member) {
+    fn check_matrices(&mut self, usage: &mut TypeUse, structure: u32, member: &Member) {
         let (facts, part, matrices) = (self.context.facts, (structure, Some(member.index)), member.matrices);
         let Some(matrix) = matrix_in(facts, member.ty) else { return };
         let (Some(stride), Some(_)) = (matrices.stride, matrices.is_row_major) else {
             let lacks =
                 if matrices.stride.is_none() { "no MatrixStride" } else { "neither RowMajor nor ColMajor" };
-            return site.report(
+            return usage.report(
                 "matrix_laid_out",
                 part,
                 decoration::MatrixStride,
                 format_args!("holds a matrix, and has {lacks}"),
             );
         };
-        let alignment = self.measures.extent(member.ty, matrices).alignment(site.rules);
+        let alignment = self.measures.extent(member.ty, matrices).alignment(usage.rules);
         let size = self.measures.vectors_of(matrix, matrices).map_or(0, |(_, vector)| vector.size);
-        check_stride(site, part, decoration::MatrixStride, stride.into(), [alignment, alignment, size]);
+        check_stride(usage, part, decoration::MatrixStride, stride.into(), [alignment, alignment, size]);
         let levels = std::iter::successors(Some(member.ty), |&array| facts.ty(array).element());
         for array in levels.take_while(|&ty| !facts.ty(ty).is(TypeFlags::MATRIX)) {
-            let key = (array, stride, matrices.is_row_major, site.rules as usize);
+            let key = (array, stride, matrices.is_row_major, usage.rules as usize);
             let mut is_new =
                 || self.context.spend(16 * Facts::SORTING).is_some() && self.seen_with_matrices.insert(key);
             if array != member.ty && !is_new() {
                 return;
             }
-            self.check_array(site, array, matrices);
+            self.check_array(usage, array, matrices);
         }
     }
 }
 
 fn check_stride(
-    site: &mut Site,
+    usage: &mut TypeUse,
     part: (u32, Option<u32>),
     kind: u32,
     stride: u64,
@@ -363,9 +364,9 @@ fn check_stride(
     let what = if kind == decoration::ArrayStride { "ArrayStride" } else { "MatrixStride" };
     let better = size.max(1).next_multiple_of(alignment);
     if stride == 0 {
-        site.report("stride_positive", part, kind, format_args!("has {what} 0; {better} would do"));
+        usage.report("stride_positive", part, kind, format_args!("has {what} 0; {better} would do"));
     } else if stride < size {
-        site.report(
+        usage.report(
             "no_overlap",
             part,
             kind,
@@ -377,12 +378,12 @@ fn check_stride(
         } else {
             "stride_aligned_to_element"
         };
-        site.report_alignment(name, part, kind, stride, [alignment, size]);
+        usage.report_alignment(name, part, kind, stride, [alignment, size]);
     }
 }
 
 /// `start` is that of the structure.
-fn check_straddle(site: &mut Site, part: (u32, Option<u32>), start: Start, offset: u64, size: u64) {
+fn check_straddle(usage: &mut TypeUse, part: (u32, Option<u32>), start: Start, offset: u64, size: u64) {
     let (first, name) =
         (start.plus(offset).offset, if start.is_later { "no_later_straddle" } else { "no_straddle" });
     if first != 0 && first + size > 16 {
@@ -396,6 +397,6 @@ fn check_straddle(site: &mut Site, part: (u32, Option<u32>), start: Start, offse
             "is a vector of {size} bytes at Offset {offset}, which crosses a multiple of 16{place}; {} would do",
             offset + 16 - first
         );
-        site.report(name, part, decoration::Offset, says);
+        usage.report(name, part, decoration::Offset, says);
     }
 }
