@@ -12,6 +12,7 @@ mod error;
 mod fingerprint;
 mod follow;
 mod force;
+mod grades;
 pub mod grammar;
 mod ids;
 mod markup;
@@ -77,9 +78,12 @@ fn read(pages: &[Page], pinned: &Catalog, stored: &Catalog, numbering: Numbering
         let (kind, follows_release) = (editions::kind_of(document), !pinned.documents.is_empty());
         let pinned = pinned.document(document);
         let stored = stored.document(document).map(|stored| stored::renumbered(stored, pinned));
-        let issues = &editions::issues(document, pages, Known { pinned, stored: stored.as_ref() }, &parsed)?;
-        let namer = ids::Namer { document, kind, issues, pinned, numbering, follows_release };
-        Ok(namer.document(follow::follow(issues, pinned)))
+        let mut issues =
+            editions::issues(document, pages, Known { pinned, stored: stored.as_ref() }, &parsed)?;
+        let threads = follow::follow(&issues, pinned);
+        grades::grade(&mut issues, &threads, pinned);
+        Ok(ids::Namer { document, kind, issues: &issues, pinned, numbering, follows_release }
+            .document(threads))
     };
     // Collected twice, so that the error is the first in order whichever thread met it.
     let documents: Vec<_> = by_document.par_iter().map(read).collect();

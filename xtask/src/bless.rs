@@ -19,13 +19,14 @@ pub fn run(args: &Args) -> Result<()> {
     let catalog = Catalog::read_dir(crate::checkout::rules().join("catalog"))?;
     let sentences: BTreeMap<_, _> =
         catalog.documents.iter().flat_map(|it| &it.sentences).map(|it| (it.id.as_str(), it)).collect();
-    let header =
-        Regex::new(r"(?m)^((?:rule|amend (?:[^\n]*,\n)*[^\n]* by) ((?:[^\n]*,\n)*[^\n]*) reads) ([?*])$")?;
+    let header = Regex::new(
+        r"(?m)^((?:rule|grade|amend (?:[^\n]*,\n)*[^\n]* by) ((?:[^\n]*,\n)*[^\n]*) reads) ([?*])$",
+    )?;
     for file in &args.files {
         let text = fs::read_to_string(file)?;
         let blessed = header.replace_all(&text, |found: &Captures| {
             let ids = found[2].split([',', ' ', '\n']).filter(|id| !id.is_empty());
-            let named = ids.flat_map(|id| matching(&sentences, id));
+            let named = ids.flat_map(|id| matching(&sentences, id.split(':').next().unwrap_or(id)));
             let mut fingerprints = Vec::new();
             for sentence in named {
                 let wordings =

@@ -9,7 +9,7 @@ fn derived(sentence: &str) -> Option<String> {
     let html = CORE.replace("Adds two things up.", sentence);
     let catalog = ingest(&[page("SPIRV", "r1", &html)], &blank(), Numbering::Ordinal).unwrap();
     let check = catalog.documents[0].sentences[0].wordings[0].derived.as_ref()?;
-    Some(check.strip_prefix("on OpIAdd\n").unwrap().replace("require ", "").replace('\n', "; "))
+    Some(check.strip_prefix("on OpIAdd\n").unwrap().replace("insist ", "").replace('\n', "; "))
 }
 
 #[test]
@@ -53,5 +53,19 @@ fn a_pronoun_stands_for_the_last_subject() {
     let catalog = ingest(&[page("SPIRV", "r1", CORE)], &blank(), Numbering::Ordinal).unwrap();
     let wording = &catalog.documents[0].sentences[3].wordings[0];
     assert_eq!(wording.text.as_deref(), Some("It [Operand 1] must have the same bit width as Operand 2."));
-    assert_eq!(wording.derived.as_deref(), Some("on OpIAdd\nrequire width(Operand1) == width(Operand2)"));
+    assert_eq!(wording.derived.as_deref(), Some("on OpIAdd\ninsist width(Operand1) == width(Operand2)"));
+}
+
+#[test]
+fn a_clause_keeps_its_pinned_keyword_while_its_wording_stays() {
+    let mut pinned = ingest(&[page("SPIRV", "r1", CORE)], &blank(), Numbering::Ordinal).unwrap();
+    let lowered = "on OpIAdd\nexpect width(Operand1) == width(Operand2)";
+    pinned.documents[0].sentences[3].wordings[0].derived = Some(lowered.into());
+
+    let reworded = CORE.replace("same bit width", "same component width");
+    let pages = [page("SPIRV", "r2", CORE), page("SPIRV", "r3", &reworded)];
+    let catalog = ingest(&pages, &pinned, Numbering::Ordinal).unwrap();
+    let wordings = catalog.documents[0].sentences[3].wordings.iter();
+    let checks: Vec<_> = wordings.map(|it| (it.editions.0, it.derived.clone().unwrap())).collect();
+    assert_eq!(checks, [(0b011, lowered.into()), (0b100, lowered.replace("expect", "insist"))]);
 }
