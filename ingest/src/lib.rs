@@ -2,6 +2,7 @@
 //!
 //! A page becomes blocks (`markup`), the blocks become sentences under their sections (`scrape`), and formulaic
 //! ones get checks (`derive`). Each sentence is followed through the editions (`follow`) and gets its id (`ids`).
+//! Last, `interpret` reads what opcodes are, and which rules an extension amends.
 //!
 //! This crate is internal, and any release may change it. The stable API is that of `spirule-rules`.
 
@@ -15,6 +16,7 @@ mod force;
 mod grades;
 pub mod grammar;
 mod ids;
+mod interpret;
 mod markup;
 mod novelty;
 mod scrape;
@@ -28,6 +30,7 @@ pub use download::Downloader;
 use editions::Known;
 pub use error::Error;
 pub use ids::Numbering;
+pub use interpret::interpret;
 pub use novelty::{NewEdition, new_editions};
 use rayon::prelude::*;
 pub use sources::{ListedPage, Page};
@@ -93,5 +96,7 @@ fn read(pages: &[Page], pinned: &Catalog, stored: &Catalog, numbering: Numbering
     documents.extend(old.filter(|old| !by_document.contains_key(&old.name[..])).cloned());
     documents.sort_by(|a, b| a.name.cmp(&b.name));
     editions::date_vulkan_chapters(&mut documents);
-    Ok(Catalog { grammar, documents })
+    let mut catalog = Catalog { grammar, documents };
+    interpret(&mut catalog, |_| true);
+    Ok(catalog)
 }

@@ -16,7 +16,7 @@ mod version;
 
 pub use constants::*;
 pub use facts::{Facts, IdKind, Type, TypeFlags};
-pub use grammar::{Category, Grammar, KindId, Quantifier, SetId, identifier};
+pub use grammar::{Category, Grammar, KindId, Quantifier, SetId, Traits, identifier};
 pub use graph::{Dominators, Graph};
 pub use module::{DecodeError, DecodeErrorKind, Instruction, Module, Operand, is_binary};
 pub use text::{

@@ -1,5 +1,7 @@
 //! Types the patterns after `is`.
 
+use spirule_spirv::Traits;
+
 use super::english::{either, with_article};
 use super::parser::literal;
 use super::site::{self, Bucket, Site};
@@ -38,6 +40,7 @@ const SHAPE_WORDS: &[(&str, u32, &str)] = &[
 const ID_WORDS: &[(&str, &str, &str)] = &[
     ("type", "declares_type", "type"),
     ("object", "declares_object", "object"),
+    ("variable", "declares_variable", "variable"),
     ("constant", "declares_constant", "constant"),
     ("spec_constant", "declares_spec_constant", "specialization constant"),
 ];
@@ -77,8 +80,12 @@ impl Typer<'_> {
     /// A group reads as its members, since its name means nothing outside the rule files.
     fn spelled_out(&self, word: &str) -> Vec<String> {
         const MOST: usize = 12;
-        match self.vocabulary.group(word) {
-            Some(members) if members.len() <= MOST => members.clone(),
+        let names = |member: &String| match Traits::named(member) {
+            Some(traits) => self.grammar.instructions_with(traits).map(|spec| spec.name().into()).collect(),
+            None => vec![member.clone()],
+        };
+        match self.vocabulary.group(word).map(|members| members.iter().flat_map(names).collect::<Vec<_>>()) {
+            Some(members) if members.len() <= MOST => members,
             Some(members) => members[..4].iter().cloned().chain(["the like".into()]).collect(),
             None => vec![word.into()],
         }

@@ -1,7 +1,7 @@
 //! Sites: the places where a check runs, and the names that it can use there.
 
 use spirule_spirv::grammar::{Enumerant, InstructionSpec, Kind, OperandSpec};
-use spirule_spirv::{Category, Grammar, KindId, Quantifier, SetId};
+use spirule_spirv::{Category, Grammar, KindId, Quantifier, SetId, Traits};
 
 use super::block::{split_at, words};
 use super::english::spaced;
@@ -365,7 +365,9 @@ fn specs<'g>(
     pattern: &str,
 ) -> Result<Vec<InstructionSpec<'g>>, String> {
     let sets = if sets.is_empty() { &[SetId::CORE] } else { sets }.iter().map(|&set| grammar.set(set));
-    let found: Vec<_> = if pattern.contains('*') {
+    let found: Vec<_> = if let Some(traits) = Traits::named(pattern) {
+        grammar.instructions_with(traits).collect()
+    } else if pattern.contains('*') {
         sets.clone().flat_map(|set| set.instructions()).filter(|spec| glob(pattern, spec.name())).collect()
     } else {
         sets.clone().filter_map(|set| set.instruction_named(pattern)).collect()

@@ -16,6 +16,7 @@ primitives! {
     non_semantic(instruction) -> truth, "{0} is non-semantic", Value(|f, [i, ..]| known(facts(f, i)?.is_non_semantic()));
     declares_type(instruction) -> truth, "{0} is a type", Value(|f, [i, ..]| known(facts(f, i)?.kind() == IdKind::Type));
     declares_object(instruction) -> truth, "{0} is an object", Value(|f, [i, ..]| known(facts(f, i)?.is_object()));
+    declares_variable(instruction) -> truth, "{0} is a variable", Value(|f, [i, ..]| known(facts(f, i)?.kind() == IdKind::Variable));
     declares_constant(instruction) -> truth, "{0} is a constant", Value(|f, [i, ..]| known(facts(f, i)?.is_constant()));
     declares_spec_constant(instruction) -> truth, "{0} is a specialization constant", Value(|f, [i, ..]| known(facts(f, i)?.kind() == IdKind::SpecConstant));
 

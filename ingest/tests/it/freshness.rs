@@ -1,26 +1,20 @@
 //! The committed catalog is what this code makes of the Khronos documents.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use spirule_catalog::Force;
-use spirule_ingest::{ListedPage, Numbering, Page, ingest};
+use spirule_ingest::{ListedPage, Numbering, ingest};
 
-use crate::COMMITTED;
+use crate::{COMMITTED, mirror};
 
 #[test]
 #[ignore = "needs ../shared/khronos"]
 fn the_committed_catalog_is_fresh() {
-    let mirror = Path::new(env!("CARGO_MANIFEST_DIR"))
-        .ancestors()
-        .map(|it| it.join("shared/khronos"))
-        .find(|it| it.exists());
-    let mirror = mirror.expect("there is a shared/khronos beside the checkout");
-    let catalog = ingest(&Page::read_folder(&mirror).unwrap(), &COMMITTED, Numbering::Ordinal).unwrap();
+    let catalog = ingest(&mirror(), &COMMITTED, Numbering::Ordinal).unwrap();
     let committed = COMMITTED.to_files();
     let stale = catalog.to_files().into_iter().filter(|file| !committed.contains(file));
     let stale: Vec<_> = stale.map(|(name, _)| name).collect();
-    assert!(stale.is_empty(), "run `spirule ingest --from {} --export`: {stale:?}", mirror.display());
+    assert!(stale.is_empty(), "run `spirule ingest --from ../shared/khronos --export`: {stale:?}");
 
     let core = catalog.document("SPIRV").unwrap();
     let wordings = core.sentences.iter().filter_map(|sentence| sentence.wording(core.edition("1.6r6")?));

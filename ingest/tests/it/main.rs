@@ -4,10 +4,12 @@ mod derivation;
 mod download;
 mod editions;
 mod freshness;
+mod traits;
 
+use std::path::Path;
 use std::sync::LazyLock;
 
-use spirule_catalog::Catalog;
+use spirule_catalog::{Catalog, Document, DocumentKind, EditionSet, Force, Sentence, Wording};
 use spirule_ingest::{ListedPage, Page};
 
 const CORE: &str = include_str!("../mirror/core.html");
@@ -24,4 +26,30 @@ fn blank() -> Catalog {
 fn page(document: &str, edition: &str, html: &str) -> Page {
     let row = format!("{document}\t{edition}\t{edition}.html\thttps://example.org/{edition}");
     Page::new(ListedPage::parse_list("the test's list", &row).unwrap().remove(0), html.into()).unwrap()
+}
+
+/// The real pages.
+fn mirror() -> Vec<Page> {
+    let mut folders = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().map(|it| it.join("shared/khronos"));
+    Page::read_folder(&folders.find(|it| it.exists()).expect("there is a shared/khronos beside the checkout"))
+        .unwrap()
+}
+
+/// An extension as a database holds it, from its sections and sentences.
+fn extension(sentences: &[(&str, &str)]) -> Document {
+    let sentence = |(number, &(section, text)): (usize, &(&str, &str))| Sentence {
+        id: format!("SPV_ZED_new-{number}"),
+        aliases: Vec::new(),
+        wordings: vec![Wording {
+            editions: EditionSet(1),
+            fingerprint: String::new(),
+            section: section.into(),
+            anchor: String::new(),
+            force: Force::Normative,
+            derived: None,
+            text: Some(text.into()),
+        }],
+    };
+    let sentences = sentences.iter().enumerate().map(sentence).collect();
+    Document { sentences, ..Document::new("SPV_ZED_new", DocumentKind::Extension) }
 }

@@ -3,27 +3,6 @@
 use super::{Facts, IdKind, TypeFlags};
 use crate::op;
 
-#[inline]
-pub(super) fn kind_of_value(opcode: u16) -> IdKind {
-    match opcode {
-        op::ConstantTrue..=op::ConstantNull
-        | op::ConstantPipeStorage
-        | op::ConstantCompositeReplicateEXT
-        | op::ConstantStringAMDX
-        | op::ConstantFunctionPointerINTEL
-        | op::ConstantSizeOfEXT
-        | op::ConstantDataKHR => IdKind::Constant,
-        op::SpecConstantTrue..=op::SpecConstantOp
-        | op::SpecConstantCompositeReplicateEXT
-        | op::SpecConstantStringAMDX
-        | op::SpecConstantArchitectureINTEL
-        | op::SpecConstantTargetINTEL
-        | op::SpecConstantCapabilitiesINTEL
-        | op::SpecConstantDataKHR => IdKind::SpecConstant,
-        _ => IdKind::Value,
-    }
-}
-
 impl Facts<'_> {
     /// The value of a scalar integer or Boolean constant, read as unsigned. A specialization constant has
     /// none.

@@ -6,21 +6,6 @@ use super::{Facts, IdKind};
 use crate::grammar::tables::NONE;
 use crate::{Dominators, Graph, Instruction, op};
 
-/// Whether an instruction with this opcode ends a block.
-#[inline]
-pub fn is_terminator(opcode: u16) -> bool {
-    matches!(
-        opcode,
-        op::Branch
-            ..=op::Unreachable
-                | op::TerminateInvocation
-                | op::IgnoreIntersectionKHR
-                | op::TerminateRayKHR
-                | op::EmitMeshTasksEXT
-                | op::AbortKHR
-    )
-}
-
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Function {

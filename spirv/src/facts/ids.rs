@@ -12,7 +12,7 @@ pub enum IdKind {
     Type,
     Constant,
     SpecConstant,
-    /// `OpVariable` or `OpUntypedVariableKHR`.
+    /// Typed or untyped.
     Variable,
     Function,
     /// Any other result that has a type.
@@ -125,8 +125,8 @@ impl<'f> Ids<'f> {
     pub fn data_type(&self, variable: u32, module: &Module) -> Option<u32> {
         let index = self.definitions.index(variable);
         let row = self.of_instruction(index)?;
-        match row.opcode {
-            op::UntypedVariableKHR => module.word_of(index, 4),
+        match row.kind {
+            IdKind::Variable if row.opcode != op::Variable => module.word_of(index, 4),
             _ => self.types.get(row.type_row as usize)?.pointee(),
         }
     }

@@ -26,7 +26,7 @@ pub use budget::{Budget, Cancellation};
 pub use built_ins::BuiltInUse;
 pub use decorations::Decoration;
 pub use entry_points::EntryPoint;
-pub use functions::{Block, ControlFlow, Function, is_terminator};
+pub use functions::{Block, ControlFlow, Function};
 pub use id_set::IdSet;
 pub use ids::{IdFacts, IdKind, Ids};
 pub use lines::SourceLine;
@@ -37,7 +37,7 @@ pub use types::{Type, TypeFlags};
 
 use self::functions::Enclosure;
 use crate::module::Definitions;
-use crate::{Category, Graph, Instruction, Module, op};
+use crate::{Category, Graph, Instruction, Module, Traits, op};
 
 /// Everything known about a module. Instructions are named by their indexes, and functions and blocks by
 /// their places in [`Facts::functions`] and [`Facts::blocks`].
@@ -133,14 +133,15 @@ impl<'m> Facts<'m> {
 
     #[inline]
     fn add_value(&mut self, instruction: Instruction<'m>, enclosure: &mut Enclosure, row: &mut IdFacts) {
-        row.kind = constants::kind_of_value(row.opcode);
         match row.opcode {
             op::Function => {
                 self.open_function(enclosure, instruction);
                 (row.kind, row.enclosure) = (IdKind::Function, *enclosure);
             }
             op::FunctionCall => self.calls.push(instruction.index() as u32),
-            op::Variable | op::UntypedVariableKHR => {
+            _ if instruction.is(Traits::CONSTANT) => row.kind = IdKind::Constant,
+            _ if instruction.is(Traits::SPEC_CONSTANT) => row.kind = IdKind::SpecConstant,
+            _ if instruction.is(Traits::VARIABLE) => {
                 row.kind = IdKind::Variable;
                 if row.is_global() {
                     self.global_variables.push(instruction.word(2));
@@ -162,12 +163,9 @@ impl<'m> Facts<'m> {
                 row.enclosure = *enclosure;
                 self.close_function(enclosure, instruction.index() + 1);
             }
-            opcode if is_terminator(opcode) => self.close_block(enclosure, instruction.index() + 1),
+            _ if instruction.is(Traits::TERMINATOR) => self.close_block(enclosure, instruction.index() + 1),
             _ if instruction.result().is_none() => self.declare(instruction),
-            opcode
-                if (op::TypeVoid..=op::TypePipe).contains(&opcode)
-                    || instruction.name().starts_with("OpType") =>
-            {
+            _ if instruction.is(Traits::TYPE) => {
                 (row.kind, row.type_row) = (IdKind::Type, self.types.len() as u32);
                 self.types.push(Type::declared_by(instruction));
             }
@@ -181,10 +179,8 @@ impl<'m> Facts<'m> {
         match instruction.opcode() {
             // A decoration that has no string is not given by these.
             op::DecorateString | op::MemberDecorateString if !has_string(instruction) => {}
-            op::Decorate | op::DecorateId | op::DecorateString => self.decorations.add(instruction, false),
-            op::MemberDecorate | op::MemberDecorateString | op::MemberDecorateIdEXT => {
-                self.decorations.add(instruction, true);
-            }
+            _ if instruction.is(Traits::DECORATION) => self.decorations.add(instruction, false),
+            _ if instruction.is(Traits::MEMBER_DECORATION) => self.decorations.add(instruction, true),
             op::GroupDecorate | op::GroupMemberDecorate => self.decorations.add_application(instruction),
             op::EntryPoint | op::ConditionalEntryPointINTEL => self.entry_points.add(instruction),
             op::ExecutionMode | op::ExecutionModeId => self.entry_points.add_mode(instruction),

@@ -2,7 +2,7 @@
 
 use super::Facts;
 use crate::grammar::tables::NONE;
-use crate::{Instruction, op};
+use crate::{Instruction, Traits, op};
 
 /// Real chains are a few long, and following them is quicker than making a table.
 const SHORT_CHAIN: usize = 8;
@@ -10,18 +10,8 @@ const SHORT_CHAIN: usize = 8;
 /// The operand that an access chain or a copy starts from.
 #[inline]
 fn parent(instruction: Instruction<'_>) -> Option<u32> {
-    match instruction.opcode() {
-        op::AccessChain
-        | op::InBoundsAccessChain
-        | op::PtrAccessChain
-        | op::InBoundsPtrAccessChain
-        | op::CopyObject => Some(instruction.word(3)),
-        op::UntypedAccessChainKHR
-        | op::UntypedInBoundsAccessChainKHR
-        | op::UntypedPtrAccessChainKHR
-        | op::UntypedInBoundsPtrAccessChainKHR => Some(instruction.word(4)),
-        _ => None,
-    }
+    let is_derived = instruction.is(Traits::ACCESS_CHAIN) || instruction.opcode() == op::CopyObject;
+    is_derived.then(|| instruction.word(if instruction.is(Traits::UNTYPED) { 4 } else { 3 }))
 }
 
 impl Facts<'_> {

@@ -2,7 +2,7 @@
 
 use super::Facts;
 use crate::grammar::tables::NONE;
-use crate::{Graph, op};
+use crate::{Graph, Traits};
 
 /// With so few entry points, walking each one's tree is quicker than summarising the functions.
 const FEW_ENTRY_POINTS: usize = 4;
@@ -123,6 +123,6 @@ impl StaticUses {
 /// A variable's initializer, if that is another variable.
 fn initializer(facts: &Facts, variable: u32) -> Option<u32> {
     let variable = facts.definition(variable)?;
-    let at = if variable.opcode() == op::UntypedVariableKHR { 5 } else { 4 };
+    let at = if variable.is(Traits::UNTYPED) { 5 } else { 4 };
     variable.words().get(at).copied().filter(|&id| facts.is_global(id))
 }

@@ -1,7 +1,7 @@
 //! Handles to the entries of a grammar. All are `Copy`.
 
 use super::tables::{EntryRow, KindRow, NONE, OperandRow, Scope, SetRow, Span, Tables, by_number};
-use super::{Category, KindId, Quantifier, SetId};
+use super::{Category, KindId, Quantifier, Section, SetId, Traits};
 use crate::Version;
 
 macro_rules! entry {
@@ -99,6 +99,17 @@ impl<'g> InstructionSpec<'g> {
     /// The section that lists a core instruction, such as `Arithmetic`.
     pub fn class(self) -> &'g str {
         self.tables.text(self.row.class)
+    }
+
+    /// Where a core instruction stands in the logical layout. `None` for one that belongs in a function.
+    #[inline]
+    pub fn section(self) -> Option<Section> {
+        Section::numbered(self.row.section)
+    }
+
+    #[inline]
+    pub fn traits(self) -> Traits {
+        Traits(self.row.traits)
     }
 
     /// An extended instruction's list leaves out the four operands of `OpExtInst` itself.

@@ -3,6 +3,7 @@
 mod entries;
 mod parse;
 pub(crate) mod tables;
+mod traits;
 
 use std::fmt;
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 pub use entries::{Enumerant, InstructionSet, InstructionSpec, Kind, OperandSpec};
 pub use parse::GrammarError;
 use tables::Tables;
+pub use traits::{Section, Traits};
 
 use crate::Version;
 
@@ -135,6 +137,11 @@ impl Grammar {
     /// The core instructions, by opcode.
     pub fn instructions(&self) -> impl ExactSizeIterator<Item = InstructionSpec<'_>> {
         self.set(SetId::CORE).instructions()
+    }
+
+    /// The core instructions that have any of these traits.
+    pub fn instructions_with(&self, traits: Traits) -> impl Iterator<Item = InstructionSpec<'_>> {
+        self.instructions().filter(move |spec| spec.traits().has(traits))
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::tables::{
     EntryRow, GeneratorRow, KindRow, NONE, NameRow, OperandRow, Scope, SetRow, Span, Tables,
 };
-use super::{Category, Quantifier};
+use super::{Category, Quantifier, Section, Traits};
 use crate::Version;
 
 /// A line of a grammar's text that cannot be read.
@@ -205,6 +205,7 @@ impl<'t> Builder<'t> {
             name: self.add_name(scope, entry.name, at),
             version: Version::new(1, 0).to_word(),
             last_version: NONE,
+            section: NONE,
             owner: entry.owner,
             ..EntryRow::default()
         };
@@ -215,6 +216,14 @@ impl<'t> Builder<'t> {
                 Some(("extensions", list)) => row.extensions = self.texts(list),
                 Some(("version", text)) => row.version = version(text)?,
                 Some(("last", text)) => row.last_version = version(text)?,
+                Some(("section", word)) => {
+                    row.section = Section::named(word).ok_or(format!("there is no section `{word}`"))? as u32;
+                }
+                Some(("traits", list)) => {
+                    for word in list.split(',') {
+                        row.traits |= Traits::named(word).ok_or(format!("there is no trait `{word}`"))?.0;
+                    }
+                }
                 Some(("aliases", list)) => {
                     row.aliases = self.texts(list);
                     for alias in list.split(',') {

@@ -35,6 +35,8 @@ rows! {
         extensions: Span,
         version: u32,
         last_version: u32,
+        section: u32,
+        traits: u32,
         /// The set of an instruction, or the kind of an enumerant.
         owner: u32,
     }

@@ -182,7 +182,11 @@ impl<'a> Reader<'a> {
             forms.insert(words, &self.deciders, self.string, row);
         }
         let operands = first_operand as u32..self.cells.len() as u32;
-        self.forms.push(FormRow { first_instruction: self.rows.len() as u32, operands });
+        self.forms.push(FormRow {
+            first_instruction: self.rows.len() as u32,
+            operands,
+            traits: spec.traits(),
+        });
         Ok(row)
     }
 

@@ -6,7 +6,7 @@ use zerocopy::IntoBytes;
 
 use super::{InstructionRow, Module, NON_SEMANTIC, OperandCell};
 use crate::grammar::{Enumerant, InstructionSpec, Kind, OperandSpec};
-use crate::{Category, SetId, op};
+use crate::{Category, SetId, Traits, op};
 
 /// The words that an instruction's row has a bit for.
 const EARLY_WORDS: usize = u16::BITS as usize;
@@ -61,6 +61,12 @@ impl<'m> Instruction<'m> {
     #[inline]
     pub fn spec(self) -> InstructionSpec<'m> {
         self.module.grammar.instruction(self.opcode()).expect("only known opcodes decode")
+    }
+
+    /// Whether its opcode has any of these traits.
+    #[inline]
+    pub fn is(self, traits: Traits) -> bool {
+        self.module.forms.get(self.form()).is_some_and(|form| form.traits.has(traits))
     }
 
     /// The opcode's name, such as `OpLoad`.

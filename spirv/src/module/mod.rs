@@ -16,7 +16,7 @@ use zerocopy::FromBytes;
 
 use self::definitions::DefinitionTable;
 pub(crate) use self::definitions::Definitions;
-use crate::{Category, Grammar, Version};
+use crate::{Category, Grammar, Traits, Version};
 
 pub(crate) const MAGIC: u32 = 0x0723_0203;
 pub(crate) const HEADER_WORDS: usize = 5;
@@ -57,6 +57,7 @@ const NON_SEMANTIC: u8 = 0x80;
 struct FormRow {
     first_instruction: u32,
     operands: Range<u32>,
+    traits: Traits,
 }
 
 #[derive(Clone, Copy)]

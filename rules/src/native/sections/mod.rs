@@ -3,10 +3,10 @@
 mod home;
 
 use spirule_engine::{Context, Findings};
-use spirule_spirv::facts::is_terminator;
-use spirule_spirv::{Instruction, capability, op};
+use spirule_spirv::grammar::Section;
+use spirule_spirv::{Instruction, Traits, capability, op};
 
-use self::home::{Home, Section, home};
+use self::home::{Home, home};
 
 /// How far a function or a graph has come.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,7 +44,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
         memory_model: None,
         sampler_addressing: None,
     };
-    let homes: Vec<_> = context.module.representatives().map(|it| home(context, it)).collect();
+    let homes: Vec<_> = context.module.representatives().map(home).collect();
     // For each form: where it changes nothing, as most instructions do.
     let quiet_in: Vec<_> = context.module.representatives().zip(&homes).map(quiet_in).collect();
     let mut rest = context.module.instructions();
@@ -74,7 +74,7 @@ enum Quiet {
 fn quiet_in((instruction, home): (Instruction, &Home)) -> Option<Quiet> {
     match (instruction.opcode(), *home) {
         (op::Function..=op::FunctionEnd | op::Label | op::Phi | op::GraphARM..=op::GraphEndARM, _) => None,
-        (opcode, _) if is_terminator(opcode) => None,
+        _ if instruction.is(Traits::TERMINATOR) => None,
         (_, Home::Only(Section::MemoryModel | Section::SamplerAddressing)) => None,
         (_, Home::Only(section)) => Some(Quiet::Section(section)),
         (_, Home::GlobalDebug) => Some(Quiet::Section(Section::Globals)),
@@ -229,8 +229,9 @@ impl<'a> Walk<'a, '_> {
 
     fn step_block(&mut self, instruction: Instruction<'a>) {
         match (instruction.opcode(), self.stage) {
-            (op::Variable | op::UntypedVariableKHR, Stage::Variables) | (op::Phi, Stage::Phis) => {}
-            (op::Variable | op::UntypedVariableKHR, _) => {
+            (op::Phi, Stage::Phis) => {}
+            (_, Stage::Variables) if instruction.is(Traits::VARIABLE) => {}
+            _ if instruction.is(Traits::VARIABLE) => {
                 let facts = self.context.facts;
                 let function = facts
                     .function_of(instruction.index())
@@ -255,9 +256,8 @@ impl<'a> Walk<'a, '_> {
             (op::Phi, _) => {
                 self.fault("phis_first", instruction, "follows an instruction that is not an OpPhi")
             }
-            (opcode, _) => {
-                self.stage = if is_terminator(opcode) { Stage::BetweenBlocks } else { Stage::Body }
-            }
+            _ if instruction.is(Traits::TERMINATOR) => self.stage = Stage::BetweenBlocks,
+            _ => self.stage = Stage::Body,
         }
     }
 

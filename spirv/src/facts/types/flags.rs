@@ -37,12 +37,10 @@ flags! {
     KNOWN = 16,
     VOID = 17,
     SCALAR = 18,
-    /// `OpTypeVector` or `OpTypeVectorIdEXT`.
     VECTOR = 19,
-    /// `OpTypeVectorIdEXT`.
+    /// A vector whose component count is an id.
     COOPERATIVE_VECTOR = 20,
     MATRIX = 21,
-    /// The KHR or the NV type.
     COOPERATIVE_MATRIX = 22,
     TENSOR = 23,
     ARRAY = 24,
@@ -78,6 +76,11 @@ flags! {
 impl TypeFlags {
     pub const NONE: Self = Self(0);
     pub(super) const OF_COMPONENT: Self = Self(0xFFFF);
+
+    #[inline]
+    pub(super) const fn only_if(self, condition: bool) -> Self {
+        if condition { self } else { Self::NONE }
+    }
 
     #[inline]
     pub const fn intersects(self, other: Self) -> bool {

@@ -3,7 +3,7 @@
 use super::{Type, TypeFlags};
 use crate::facts::{Facts, IdKind};
 use crate::grammar::tables::NONE;
-use crate::{Instruction, decoration, op, storage_class};
+use crate::{Instruction, Traits, decoration, op, storage_class};
 
 impl Type {
     fn set_scalar(&mut self, flags: TypeFlags, width: u32) {
@@ -43,30 +43,19 @@ fn float_flags(width: u32, is_encoded: bool) -> TypeFlags {
         64 => TypeFlags::FLOAT64,
         _ => TypeFlags::NONE,
     };
-    TypeFlags::FLOAT | size | if is_encoded { TypeFlags::ENCODED_FLOAT } else { TypeFlags::NONE }
+    TypeFlags::FLOAT | size | TypeFlags::ENCODED_FLOAT.only_if(is_encoded)
 }
 
 fn pointer_flags(pointer: Instruction<'_>) -> TypeFlags {
-    let mut flags = match pointer.opcode() {
-        op::TypePointer => TypeFlags::POINTER,
-        op::TypeUntypedPointerKHR => TypeFlags::POINTER | TypeFlags::UNTYPED_POINTER,
-        _ => return TypeFlags::NONE,
-    };
-    if pointer.word(2) == storage_class::PhysicalStorageBuffer {
-        flags |= TypeFlags::BUFFER_POINTER;
-    } else {
-        flags |= TypeFlags::OTHER_POINTER;
-    }
-    flags
+    let is_buffer = pointer.word(2) == storage_class::PhysicalStorageBuffer;
+    let class = if is_buffer { TypeFlags::BUFFER_POINTER } else { TypeFlags::OTHER_POINTER };
+    TypeFlags::POINTER | class | TypeFlags::UNTYPED_POINTER.only_if(pointer.is(Traits::UNTYPED))
 }
 
-fn is_opaque_without_null(ty: &Type, declaration: Instruction<'_>) -> bool {
-    match ty.opcode {
-        op::TypeEvent | op::TypeDeviceEvent | op::TypeReserveId | op::TypeQueue => false,
-        // A tensor is opaque unless it has its last operand, the shape.
-        op::TypeTensorARM => declaration.words().len() < 5,
-        _ => ty.is(TypeFlags::OPAQUE),
-    }
+fn opaque_flags(declaration: Instruction<'_>) -> TypeFlags {
+    TypeFlags::OPAQUE
+        | TypeFlags::NOT_DESCRIPTOR.only_if(!declaration.is(Traits::DESCRIPTOR))
+        | TypeFlags::WITHOUT_NULL.only_if(!declaration.is(Traits::NULLABLE))
 }
 
 impl Facts<'_> {
@@ -82,10 +71,8 @@ impl Facts<'_> {
         if part.is(TypeFlags::KNOWN) {
             return part;
         }
-        match self.definition(id).map(pointer_flags) {
-            None | Some(TypeFlags::NONE) => Type::UNKNOWN,
-            Some(contents) => Type { contents, ..part },
-        }
+        let pointer = self.definition(id).filter(|it| it.is(Traits::POINTER));
+        pointer.map_or(Type::UNKNOWN, |pointer| Type { contents: pointer_flags(pointer), ..part })
     }
 
     fn summarise(&self, mut ty: Type) -> Type {
@@ -96,50 +83,14 @@ impl Facts<'_> {
             op::TypeBool => ty.set_scalar(TypeFlags::BOOL, NONE),
             op::TypeInt => ty.set_scalar(int_flags(first, second), first),
             op::TypeFloat => ty.set_scalar(float_flags(first, declaration.words().len() > 3), first),
-            op::TypeVector => ty.set_shape(TypeFlags::VECTOR, &self.part(first), Some(second.into())),
-            op::TypeVectorIdEXT => {
-                let shape = TypeFlags::VECTOR | TypeFlags::COOPERATIVE_VECTOR;
-                ty.set_shape(shape, &self.part(first), self.constant_value(second));
-            }
-            op::TypeMatrix => ty.set_shape(TypeFlags::MATRIX, &self.part(first), Some(second.into())),
-            op::TypeCooperativeMatrixKHR | op::TypeCooperativeMatrixNV => {
-                ty.set_shape(TypeFlags::COOPERATIVE_MATRIX, &self.part(first), None);
-            }
-            op::TypeTensorARM => ty.set_shape(TypeFlags::TENSOR, &self.part(first), None),
-            op::TypeArray | op::TypeRuntimeArray | op::TypeNodePayloadArrayAMDX => {
-                let element = self.part(first);
-                ty.set_element(&element, self.constant_value(second));
-                ty.innermost = element.innermost;
-                ty.flags = match ty.opcode {
-                    op::TypeArray if self.id(second).is_some_and(|id| id.kind == IdKind::SpecConstant) => {
-                        TypeFlags::ARRAY | TypeFlags::SPECIALIZED_LENGTH
-                    }
-                    op::TypeArray => TypeFlags::ARRAY,
-                    op::TypeRuntimeArray => TypeFlags::RUNTIME_ARRAY,
-                    _ => TypeFlags::NONE,
-                };
-            }
             op::TypeStruct => self.summarise_struct(&mut ty, declaration.words_from(2)),
-            op::TypePointer | op::TypeUntypedPointerKHR => {
-                (ty.flags, ty.storage_class) = (pointer_flags(declaration), first);
-                ty.below = self.types[self.row_of_type(second) as usize].id;
-            }
-            op::TypeFunction | op::TypeGraphARM => ty.flags = TypeFlags::FUNCTION,
-            op::TypeImage => ty.flags = TypeFlags::OPAQUE | TypeFlags::IMAGE,
-            op::TypeSampler => ty.flags = TypeFlags::OPAQUE | TypeFlags::SAMPLER,
-            op::TypeSampledImage => {
-                ty.flags = TypeFlags::OPAQUE | TypeFlags::SAMPLED_IMAGE | TypeFlags::NOT_DESCRIPTOR;
-                ty.below = self.part(first).id;
-            }
-            op::TypeBufferEXT | op::TypeAccelerationStructureKHR => ty.flags = TypeFlags::OPAQUE,
-            _ => ty.flags = TypeFlags::OPAQUE | TypeFlags::NOT_DESCRIPTOR,
+            op::TypeImage => ty.flags = TypeFlags::IMAGE,
+            op::TypeSampler => ty.flags = TypeFlags::SAMPLER,
+            op::TypeSampledImage => (ty.flags, ty.below) = (TypeFlags::SAMPLED_IMAGE, self.part(first).id),
+            _ => self.summarise_shape(&mut ty, declaration),
         }
-        if ty.is(TypeFlags::VECTOR) && ty.count > 4 {
-            ty.flags |=
-                if ty.count().is_some() { TypeFlags::LONG_VECTOR } else { TypeFlags::SPECIALIZED_COUNT };
-        }
-        if is_opaque_without_null(&ty, declaration) {
-            ty.flags |= TypeFlags::WITHOUT_NULL;
+        if declaration.is(Traits::OPAQUE) {
+            ty.flags |= opaque_flags(declaration);
         }
         if !ty.is(TypeFlags::POINTER) {
             self.summarise_decorations(&mut ty);
@@ -147,6 +98,40 @@ impl Facts<'_> {
         ty.flags |= TypeFlags::KNOWN;
         ty.contents |= ty.flags;
         ty
+    }
+
+    /// A shape's first operand is what it is made of, or a pointer's storage class. The second is its count, or the pointee.
+    fn summarise_shape(&self, ty: &mut Type, declaration: Instruction<'_>) {
+        let (first, second) = (declaration.word(2), declaration.word(3));
+        if declaration.is(Traits::POINTER) {
+            (ty.flags, ty.storage_class) = (pointer_flags(declaration), first);
+            ty.below = self.types[self.row_of_type(second) as usize].id;
+        } else if declaration.is(Traits::VECTOR) {
+            let has_id_count = declaration.operand(2).is_some_and(|count| count.category().uses_id());
+            let count = if has_id_count { self.constant_value(second) } else { Some(second.into()) };
+            ty.set_shape(TypeFlags::VECTOR, &self.part(first), count);
+            ty.flags |= TypeFlags::COOPERATIVE_VECTOR.only_if(has_id_count)
+                | ty.count()
+                    .map_or(TypeFlags::SPECIALIZED_COUNT, |count| TypeFlags::LONG_VECTOR.only_if(count > 4));
+        } else if declaration.is(Traits::ARRAY | Traits::RUNTIME_ARRAY | Traits::PAYLOAD_ARRAY) {
+            let element = self.part(first);
+            ty.set_element(&element, self.constant_value(second));
+            ty.innermost = element.innermost;
+            let is_specialized = self.id(second).is_some_and(|id| id.kind == IdKind::SpecConstant);
+            let array = TypeFlags::ARRAY | TypeFlags::SPECIALIZED_LENGTH.only_if(is_specialized);
+            ty.flags = array.only_if(declaration.is(Traits::ARRAY))
+                | TypeFlags::RUNTIME_ARRAY.only_if(declaration.is(Traits::RUNTIME_ARRAY));
+        } else if declaration.is(Traits::FUNCTION) {
+            ty.flags = TypeFlags::FUNCTION;
+        } else if declaration.is(Traits::MATRIX) {
+            ty.set_shape(TypeFlags::MATRIX, &self.part(first), Some(second.into()));
+        } else if declaration.is(Traits::COOPERATIVE_MATRIX) {
+            ty.set_shape(TypeFlags::COOPERATIVE_MATRIX, &self.part(first), None);
+        } else if declaration.is(Traits::TENSOR) {
+            // A tensor is opaque unless it has its last operand, the shape.
+            let without_null = TypeFlags::WITHOUT_NULL.only_if(declaration.words().len() < 5);
+            ty.set_shape(TypeFlags::TENSOR | without_null, &self.part(first), None);
+        }
     }
 
     fn summarise_struct(&self, ty: &mut Type, members: &[u32]) {
