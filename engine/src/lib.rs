@@ -5,15 +5,19 @@
 //!
 //! This crate is internal, and any release may change it. The stable API is that of `spirule-rules`.
 
+mod access;
+mod bucket;
+mod code;
 mod context;
-mod describe;
+mod error;
 mod evaluate;
-mod footprint;
+mod frame;
 mod language;
 pub mod limits;
 mod primitives;
 mod profile;
 mod report;
+mod requirements;
 mod rulebook;
 mod selection;
 mod shape;
@@ -22,16 +26,18 @@ mod status;
 mod strength;
 mod target;
 mod validator;
+mod words;
 
-pub use context::{Cells, Context};
+pub use context::{Cells, Context, Enable};
+pub use error::{RuleError, SelectionError};
 #[doc(hidden)]
 pub use evaluate::sieve;
-pub use language::RuleError;
 pub use language::block::{Evidence, Sample};
-pub use profile::{Enable, Profile, Requirements};
+pub use profile::Profile;
 pub use report::{Citation, Diagnostic, Note, Place, Report, Severity, Source};
+pub use requirements::Requirements;
 pub use rulebook::{Check, Document, Edition, Rule, Rulebook, Tolerance, Wording};
-pub use selection::{Options, RuleFile, Selection, SelectionError, Strictness};
+pub use selection::{Options, RuleFile, Selection, Strictness};
 pub use status::{Grade, Origin, Status};
 pub use target::{Client, Target};
 pub use validator::{Findings, Pass, Reported, Validator};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::{Profile, RuleError, Severity, Target};
+use crate::{Client, Profile, SelectionError, Severity, Target};
 
 /// A target, editions, allowed extensions, a device and options. Start from `Selection::default()`.
 #[derive(Debug, Clone, Default)]
@@ -135,46 +135,24 @@ impl Options {
     }
 }
 
-/// Why a selection cannot be used.
-#[derive(Debug, Clone, thiserror::Error)]
-#[non_exhaustive]
-pub enum SelectionError {
-    /// `what` is `target`, `document`, `edition`, `extension`, `rule` or `option`.
-    #[error("unknown {what} {name:?}{}", hint(suggestions))]
-    Unknown { what: &'static str, name: String, suggestions: Vec<String> },
-    #[error("{0}")]
-    Malformed(String),
-    #[error(transparent)]
-    HouseRules(#[from] RuleError),
-}
-
-impl SelectionError {
-    /// Suggests the known names that are like `name`, or lists them if they are few.
-    #[doc(hidden)]
-    pub fn unknown<'a>(what: &'static str, name: &str, known: impl Iterator<Item = &'a str>) -> Self {
-        const LISTED_WHOLE: usize = 32;
-        let known: Vec<&str> = known.collect();
-        let suggestions = if known.len() <= LISTED_WHOLE { known } else { closest(name, known) };
-        let name = name.chars().take(200).collect();
-        Self::Unknown { what, name, suggestions: suggestions.into_iter().map(str::to_owned).collect() }
-    }
-}
-
-/// The few names that are most like a mistyped one.
-pub(crate) fn closest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
-    let name = name.chars().take(100).collect::<String>().to_lowercase();
-    let likeness = |known: &str| strsim::normalized_damerau_levenshtein(&name, &known.to_lowercase());
-    let mut scored: Vec<_> = known.into_iter().map(|k| (likeness(k), k)).filter(|s| s.0 > 0.5).collect();
-    scored.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
-    scored.dedup();
-    scored.into_iter().take(3).map(|scored| scored.1).collect()
-}
-
-fn hint(suggestions: &[String]) -> String {
-    if suggestions.is_empty() { String::new() } else { format!("; try {}", suggestions.join(", ")) }
-}
-
 impl Selection {
+    /// Takes the device's Vulkan version as the target, unless there is one, and the device's options.
+    pub(crate) fn complete_from(&mut self, profile: &Profile) -> Result<(), SelectionError> {
+        match self.target.map(|target| (target.client(), target.name())) {
+            Some((Client::Vulkan, _)) => {}
+            Some((Client::Universal, _)) | None => {
+                let mut targets = Target::ALL.iter().filter(|target| target.client() == Client::Vulkan);
+                self.target = targets.rfind(|it| it.client_version() <= profile.api_version()).copied();
+            }
+            Some((_, name)) => {
+                return Err(SelectionError::Malformed(format!(
+                    "a profile describes a Vulkan device, not {name}"
+                )));
+            }
+        }
+        profile.options().try_for_each(|option| self.options.set(option, None))
+    }
+
     /// Makes reports hold every false clause, even one that follows from another. It is for testing rules.
     #[doc(hidden)]
     #[must_use]

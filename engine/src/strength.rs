@@ -166,7 +166,7 @@ fn key(term: &Term) -> String {
         Form::Operand { access, .. } => format!("{access:?}"),
         Form::Field { bucket, access, .. } => format!("{bucket:?} {access:?}"),
         Form::Variable { slot, .. } => format!("${slot}"),
-        Form::Call(primitive, _) => primitive.name.into(),
+        Form::Call(primitive, _) => primitive.name().into(),
         Form::Logic(connective, ..) => format!("{connective:?}"),
         Form::Binary(operator, ..) => format!("{operator:?}"),
         Form::OneOf(_, values) => format!("{values:?}"),

@@ -1,10 +1,11 @@
-//! SPIR-V modules for spirule: grammar, reader, assembler, disassembler and facts.
+//! SPIR-V modules for spirule: grammar, reader, assembler, disassembler, facts and analyses.
 //!
 //! A [`Grammar`] says what instructions look like, and [`Module::decode`] splits a binary by it. Nothing
 //! here judges a module beyond that, and nothing panics on an invalid one.
 //!
 //! This crate is internal, and any release may change it. The stable API is that of `spirule-rules`.
 
+pub mod analyses;
 #[rustfmt::skip]
 mod constants;
 pub mod facts;
@@ -14,6 +15,7 @@ mod module;
 mod text;
 mod version;
 
+pub use analyses::Analyses;
 pub use constants::*;
 pub use facts::{Facts, IdKind, Type, TypeFlags};
 pub use grammar::{Category, Grammar, KindId, Quantifier, SetId, Traits, identifier};

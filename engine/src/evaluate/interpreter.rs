@@ -1,10 +1,11 @@
 //! Runs the nodes of a condition. It allocates nothing.
 
-use super::code::{Argument, Node, access, operation, tag};
-use super::frame::{Frame, Value, connect, item, word};
+use super::logic::connect;
 use super::long_lists::{self, LONG, reads_only_item};
+use crate::code::{Argument, Node, access, operation, tag};
+use crate::frame::{Frame, Value, item, word};
 use crate::language::syntax::{Operator, Quantifier};
-use crate::primitives::{self, Implementation};
+use crate::primitives::{Implementation, Primitive};
 use crate::rulebook::tables::{Span, Tables};
 
 #[derive(Clone, Copy)]
@@ -70,7 +71,7 @@ impl Interpreter<'_> {
 
     fn call(self, frame: &mut Frame, Node { variant, a, b, c, .. }: Node) -> Value {
         let mut argument = |argument| word(self.value(frame, argument));
-        match primitives::at(variant).body {
+        match Primitive(variant).implementation() {
             Implementation::Value(body) => {
                 let arguments = [argument(a)?, argument(b)?, argument(c)?];
                 body(frame, arguments)
@@ -100,7 +101,7 @@ impl Interpreter<'_> {
         match node.operation {
             operation::OPERAND => frame.operand(access),
             operation::FIELD => frame.field(first, node.c.0, access),
-            _ => match primitives::at(node.variant).body {
+            _ => match Primitive(node.variant).implementation() {
                 Implementation::List(body) => body(frame, word(Some(first))?),
                 _ => None,
             },

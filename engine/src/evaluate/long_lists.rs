@@ -1,9 +1,9 @@
 //! Many instructions may quantify over one long list, such as the members of a structure. Where the answer depends
 //! on the list alone, it is worked out once.
 
-use super::code::{Argument, operation, tag};
-use super::frame::{Frame, Value};
-use crate::primitives::{self, Implementation};
+use crate::code::{Argument, operation, tag};
+use crate::frame::{Frame, Value};
+use crate::primitives::{Implementation, Primitive};
 use crate::rulebook::tables::Tables;
 
 /// A shorter list is quicker to go through again.
@@ -17,7 +17,7 @@ pub(crate) fn remembered(
     items: &[u32],
     answer: impl FnOnce() -> Value,
 ) -> Value {
-    frame.context.remembered(
+    frame.analyses().remembered(
         "quantifier",
         [question[0], question[1], items.as_ptr().addr(), items.len()],
         answer,
@@ -49,8 +49,8 @@ pub(crate) fn reads_only_item(tables: &Tables, body: Argument, slot: u32) -> boo
         // An argument of a definition may quantify over an earlier slot than the definition's own.
         operation::QUANTIFIED => node.c.0 >= slot && all(&[node.a, node.b]),
         operation::IF => all(&[node.a, node.b, node.c]),
-        _ => match primitives::at(node.variant).body {
-            _ if primitives::reads_instruction(node.variant) => false,
+        _ => match Primitive(node.variant).implementation() {
+            _ if Primitive(node.variant).reads_instruction() => false,
             Implementation::Named(_) => all(&[node.c]),
             Implementation::Value(_) => all(&[node.a, node.b, node.c]),
             Implementation::Fold(_) => all(&[node.a, node.b]),

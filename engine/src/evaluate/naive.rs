@@ -1,6 +1,7 @@
 //! Evaluates typed terms as they stand. It words failures, and is the oracle for the other evaluators.
 
-use super::frame::{Frame, Value, connect, item, word};
+use super::logic::connect;
+use crate::frame::{Frame, Value, item, word};
 use crate::language::syntax::Connective;
 use crate::language::term::{Form, Term};
 use crate::primitives::Implementation;
@@ -12,7 +13,7 @@ pub(crate) fn value(frame: &mut Frame, term: &Term) -> Value {
         Form::Operand { .. } | Form::Field { .. } => item(list(frame, term)?, 0),
         Form::Variable { slot, .. } => frame.variable(*slot),
         Form::Call(primitive, arguments) => {
-            match (primitive.body, arguments.first().map(|first| &first.form)) {
+            match (primitive.implementation(), arguments.first().map(|first| &first.form)) {
                 (Implementation::Value(body), _) => {
                     let words = [
                         argument(frame, arguments, 0)?,
@@ -75,7 +76,7 @@ pub(crate) fn list<'a>(frame: &mut Frame<'a>, term: &Term) -> Option<&'a [u32]> 
         }
         Form::Described { value, .. } => list(frame, value),
         Form::Call(primitive, arguments) => {
-            let Implementation::List(body) = primitive.body else { return None };
+            let Implementation::List(body) = primitive.implementation() else { return None };
             let first = argument(frame, arguments, 0)?;
             body(frame, first)
         }

@@ -1,20 +1,12 @@
 //! What the Rust text of [`Rulebook::to_sieve`](crate::Rulebook::to_sieve) is made of.
 
-use super::code::access;
-pub use super::frame::{Frame, Value, item, word};
 use super::long_lists::{self, LONG};
+use crate::code::access;
+pub use crate::code::{Sieve, suspect_all};
+pub use crate::frame::{Frame, Value, item, word};
 pub use crate::language::syntax::Operator;
 use crate::limits;
-use crate::primitives::{self, Implementation};
-
-/// Takes a bucket's key, and for each document the bit of its edition if it binds the module. Gives the bits of
-/// the checks that may fail.
-pub type Sieve = fn(u32, &Frame, &[u64]) -> u64;
-
-/// The sieve that leaves every check to the interpreter.
-pub fn suspect_all(_: u32, _: &Frame, _: &[u64]) -> u64 {
-    u64::MAX
-}
+use crate::primitives::{Implementation, Primitive};
 
 /// The quantifiers' items and positions.
 pub type Variables = [u32; limits::VARIABLES];
@@ -25,25 +17,25 @@ pub type List<'a> = Option<&'a [u32]>;
 
 #[inline(always)]
 pub fn call<const PRIMITIVE: u16>(frame: &Frame, arguments: [u32; 3]) -> Value {
-    let Implementation::Value(body) = (const { primitives::at(PRIMITIVE).body }) else { return None };
+    let Implementation::Value(body) = (const { Primitive(PRIMITIVE).implementation() }) else { return None };
     body(frame, arguments)
 }
 
 #[inline(always)]
 pub fn call_list<'a, const PRIMITIVE: u16>(frame: &Frame<'a>, argument: u32) -> List<'a> {
-    let Implementation::List(body) = (const { primitives::at(PRIMITIVE).body }) else { return None };
+    let Implementation::List(body) = (const { Primitive(PRIMITIVE).implementation() }) else { return None };
     body(frame, argument)
 }
 
 #[inline(always)]
 pub fn call_fold<const PRIMITIVE: u16>(frame: &Frame, first: u32, list: &[u32]) -> Value {
-    let Implementation::Fold(body) = (const { primitives::at(PRIMITIVE).body }) else { return None };
+    let Implementation::Fold(body) = (const { Primitive(PRIMITIVE).implementation() }) else { return None };
     body(frame, first, list)
 }
 
 #[inline(always)]
 pub fn call_named<const PRIMITIVE: u16>(frame: &Frame, text: &str, second: u32) -> Value {
-    let Implementation::Named(body) = (const { primitives::at(PRIMITIVE).body }) else { return None };
+    let Implementation::Named(body) = (const { Primitive(PRIMITIVE).implementation() }) else { return None };
     body(frame, text, second)
 }
 

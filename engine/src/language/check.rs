@@ -1,8 +1,9 @@
-//! Types a whole check for one of its sites.
+//! A whole check at one of its sites: typed, and in English.
 
 use spirule_spirv::Grammar;
 
 use super::block::{Check, Statement};
+use super::english::{Mood, Phraser, conditioned};
 use super::parser::Parser;
 use super::site::Site;
 use super::term::Term;
@@ -10,6 +11,7 @@ use super::typer::Typer;
 use super::vocabulary::Vocabulary;
 use super::{AtLine, Fault};
 use crate::Grade;
+use crate::words::capitalized;
 
 /// A check's `when`s and clauses, in order.
 #[derive(Debug, Clone)]
@@ -84,4 +86,37 @@ fn pieces(typer: &mut Typer, mut message: &str) -> Result<Vec<Piece>, String> {
     }
     pieces.push(Piece::Text(message.into()));
     Ok(pieces)
+}
+
+impl Phraser<'_> {
+    /// A whole check, as sentences.
+    pub fn check(self, site: &Site, steps: &[Step]) -> String {
+        let mut conditions: Vec<String> = site.subject.iter().cloned().collect();
+        let mut sentences = Vec::new();
+        for step in steps.iter().skip(site.guard.iter().count()) {
+            let demand = match step {
+                Step::When(condition) => {
+                    conditions.push(format!("when {}", self.claim(condition, Mood::FACT)));
+                    continue;
+                }
+                Step::Clause { condition, .. } => self.claim(condition, Mood::MUST),
+                Step::Native { english, .. } => continued(english.trim_end_matches('.')),
+                Step::Allow(condition) => {
+                    format!("it is also valid if {}", self.claim(condition, Mood::FACT))
+                }
+            };
+            sentences.push(capitalized(&conditioned(&conditions, &demand)) + ".");
+        }
+        sentences.join(" ")
+    }
+}
+
+/// A sentence as the end of another. Names keep their capitals.
+fn continued(sentence: &str) -> String {
+    match sentence.split_once(' ') {
+        Some((word @ ("A" | "An" | "The" | "Each" | "No" | "Only" | "All"), rest)) => {
+            format!("{} {rest}", word.to_lowercase())
+        }
+        _ => sentence.into(),
+    }
 }

@@ -1,11 +1,11 @@
-//! Prints terms and checks as English.
+//! Prints terms as English.
 
 use spirule_spirv::Grammar;
 
-use super::check::Step;
-use super::site::{self, Site};
+use super::names;
 use super::syntax::{Connective, Operator, Quantifier};
 use super::term::{Form, Term, Type};
+use crate::access::MEMBER;
 
 /// How a condition is put: as a fact or a demand, and as it stands or negated.
 #[derive(Clone, Copy)]
@@ -50,27 +50,6 @@ impl<'a> Phraser<'a> {
         Self { grammar, naming }
     }
 
-    /// A whole check, as sentences.
-    pub fn check(self, site: &Site, steps: &[Step]) -> String {
-        let mut conditions: Vec<String> = site.subject.iter().cloned().collect();
-        let mut sentences = Vec::new();
-        for step in steps.iter().skip(site.guard.iter().count()) {
-            let demand = match step {
-                Step::When(condition) => {
-                    conditions.push(format!("when {}", self.claim(condition, Mood::FACT)));
-                    continue;
-                }
-                Step::Clause { condition, .. } => self.claim(condition, Mood::MUST),
-                Step::Native { english, .. } => continued(english.trim_end_matches('.')),
-                Step::Allow(condition) => {
-                    format!("it is also valid if {}", self.claim(condition, Mood::FACT))
-                }
-            };
-            sentences.push(capitalized(&conditioned(&conditions, &demand)) + ".");
-        }
-        sentences.join(" ")
-    }
-
     /// A condition as a clause.
     pub fn claim(self, term: &Term, mood: Mood) -> String {
         let fact = |term| self.claim(term, Mood::FACT);
@@ -99,7 +78,9 @@ impl<'a> Phraser<'a> {
                 let which = if (*quantifier == Quantifier::All) != mood.negated { "each" } else { "some" };
                 format!("for {which} {}, {}", self.ranging(name, list), self.claim(body, mood))
             }
-            Form::Call(primitive, arguments) => self.filled(&conjugated(primitive.english, mood), arguments),
+            Form::Call(primitive, arguments) => {
+                self.filled(&conjugated(primitive.signature().english, mood), arguments)
+            }
             Form::Described { english, arguments, .. } => match arguments.first() {
                 Some(first) if is_decorated_member(first) && english == "{0} is present" => {
                     conjugated("the decoration is on a member of a structure", mood)
@@ -128,11 +109,11 @@ impl<'a> Phraser<'a> {
             Form::Call(primitive, arguments) => match arguments.first().map(|argument| &argument.form) {
                 // Such an operand is a type already.
                 Some(Form::Field { name, .. } | Form::Operand { name, .. })
-                    if primitive.name == "type" && name.ends_with("Type") =>
+                    if primitive.name() == "type" && name.ends_with("Type") =>
                 {
                     self.phrase(&arguments[0])
                 }
-                _ => self.filled(primitive.english, arguments),
+                _ => self.filled(primitive.signature().english, arguments),
             },
             Form::Described { english, arguments, .. } => self.filled(english, arguments),
             Form::Binary(operator, a, b) => {
@@ -196,7 +177,7 @@ impl<'a> Phraser<'a> {
     /// The id behind a step that only the evaluator needs: "the Dim of Image", not "of the type of Image".
     fn owner(self, term: &Term) -> String {
         match &term.form {
-            Form::Call(primitive, arguments) if matches!(primitive.name, "type" | "definition") => {
+            Form::Call(primitive, arguments) if matches!(primitive.name(), "type" | "definition") => {
                 self.owner(&arguments[0])
             }
             _ => self.phrase(term),
@@ -215,8 +196,8 @@ impl<'a> Phraser<'a> {
         let name = match (of, u32::try_from(value)) {
             (Type::Truth, _) => Some((value != 0).to_string()),
             (Type::Version, _) => Some(format!("{}.{}", value >> 16, value >> 8 & 0xff)),
-            (Type::Enumerant(kind), Ok(value)) => site::enumerant_name(self.grammar, kind, value),
-            (Type::Opcode, Ok(value)) => site::opcode_name(self.grammar, value).map(str::to_owned),
+            (Type::Enumerant(kind), Ok(value)) => names::enumerant_name(self.grammar, kind, value),
+            (Type::Opcode, Ok(value)) => names::opcode_name(self.grammar, value).map(str::to_owned),
             _ => None,
         };
         name.unwrap_or_else(|| value.to_string())
@@ -246,7 +227,7 @@ impl<'a> Phraser<'a> {
 
 /// Whether it is a decoration's `Member`, which reads better as what it selects than as a number.
 fn is_decorated_member(term: &Term) -> bool {
-    matches!(term.form, Form::Variable { slot: site::MEMBER, .. })
+    matches!(term.form, Form::Variable { slot: MEMBER, .. })
 }
 
 pub(crate) fn relation(operator: Operator, mood: Mood) -> String {
@@ -286,16 +267,6 @@ fn without_repeat<'t>(first: &str, second: &'t str) -> &'t str {
     &second[shared.unwrap_or(0)..]
 }
 
-/// A sentence as the end of another. Names keep their capitals.
-fn continued(sentence: &str) -> String {
-    match sentence.split_once(' ') {
-        Some((word @ ("A" | "An" | "The" | "Each" | "No" | "Only" | "All"), rest)) => {
-            format!("{} {rest}", word.to_lowercase())
-        }
-        _ => sentence.into(),
-    }
-}
-
 /// Puts the template's first `is` or `has` in the mood.
 fn conjugated(template: &str, mood: Mood) -> String {
     let mut start = 0;
@@ -311,44 +282,4 @@ fn conjugated(template: &str, mood: Mood) -> String {
     } else {
         template.into()
     }
-}
-
-/// `ResultType` and `SBTIndex` as the spec prints them: `Result Type`, `SBT Index`.
-pub(crate) fn spaced(name: &str) -> String {
-    let mut text = String::with_capacity(name.len() + 2);
-    for (at, c) in name.char_indices() {
-        let starts_word = c.is_uppercase() && name[at + c.len_utf8()..].starts_with(char::is_lowercase);
-        if text.ends_with(char::is_lowercase) && (c.is_uppercase() || c.is_numeric())
-            || text.ends_with(char::is_alphanumeric) && starts_word
-        {
-            text.push(' ');
-        }
-        text.push(c);
-    }
-    text
-}
-
-/// `a, b or c`.
-pub(crate) fn either(items: &[String]) -> String {
-    listed(items, "or")
-}
-
-pub(crate) fn listed(items: &[String], conjunction: &str) -> String {
-    match items {
-        [others @ .., last] if !others.is_empty() => format!("{} {conjunction} {last}", others.join(", ")),
-        _ => items.concat(),
-    }
-}
-
-pub(crate) fn with_article(noun: &str) -> String {
-    if ["a ", "an ", "the "].iter().any(|article| noun.starts_with(article)) {
-        return noun.into();
-    }
-    let vowel = noun.starts_with(['a', 'e', 'i', 'o', 'O', '8']) || noun.starts_with("un");
-    format!("{} {noun}", if vowel { "an" } else { "a" })
-}
-
-pub(crate) fn capitalized(text: &str) -> String {
-    let mut chars = text.chars();
-    chars.next().map(|first| [&first.to_uppercase().to_string(), chars.as_str()].concat()).unwrap_or_default()
 }

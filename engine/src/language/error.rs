@@ -1,14 +1,7 @@
 //! Errors in rule files.
 
-/// A fault in a rule file, with its place.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{file}:{line}: {message}")]
-#[non_exhaustive]
-pub struct RuleError {
-    pub file: String,
-    pub line: usize,
-    pub message: String,
-}
+use crate::RuleError;
+use crate::error::closest;
 
 /// A fault whose file is not yet known.
 #[derive(Debug, Clone)]
@@ -31,5 +24,12 @@ pub(crate) trait AtLine<T> {
 impl<T> AtLine<T> for Result<T, String> {
     fn at(self, line: usize) -> Result<T, Fault> {
         self.map_err(|message| Fault { line, message })
+    }
+}
+
+pub(super) fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> String {
+    match closest(name, known).first() {
+        Some(closest) => format!("unknown {what} `{name}`; did you mean `{closest}`?"),
+        None => format!("unknown {what} `{name}`"),
     }
 }

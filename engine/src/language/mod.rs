@@ -7,6 +7,7 @@ pub(crate) mod check;
 pub(crate) mod english;
 mod error;
 mod lexer;
+mod names;
 mod parser;
 mod pattern;
 pub(crate) mod site;
@@ -15,7 +16,6 @@ pub(crate) mod term;
 mod typer;
 pub(crate) mod vocabulary;
 
-pub use error::RuleError;
 pub(crate) use error::{AtLine, Fault};
 
 /// Whether `name` matches `pattern`, in which `*` stands for any text.

@@ -2,13 +2,15 @@
 
 use spirule_spirv::Traits;
 
-use super::english::{either, with_article};
+use super::error::unknown;
 use super::parser::literal;
-use super::site::{self, Bucket, Site};
+use super::site::{self, Site};
 use super::syntax::{Connective, Expr, Operator, Pattern};
 use super::term::{self, Form, Term, Type};
-use super::typer::{Typer, Typing, unknown};
+use super::typer::{Typer, Typing};
+use crate::bucket::Bucket;
 use crate::shape;
+use crate::words::{either, with_article};
 
 /// A word for a type's shape or components: its bits, and how it reads.
 const SHAPE_WORDS: &[(&str, u32, &str)] = &[

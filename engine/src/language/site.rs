@@ -1,87 +1,24 @@
 //! Sites: the places where a check runs, and the names that it can use there.
 
 use spirule_spirv::grammar::{Enumerant, InstructionSpec, Kind, OperandSpec};
-use spirule_spirv::{Category, Grammar, KindId, Quantifier, SetId, Traits};
+use spirule_spirv::{Category, Grammar, Quantifier, SetId, Traits};
 
 use super::block::{split_at, words};
-use super::english::spaced;
+use super::error::unknown;
 use super::glob;
 use super::syntax::Operator;
 use super::term::{self, Form, Term, Type};
-use super::typer::unknown;
 use super::vocabulary::Vocabulary;
+use crate::access::{ANY_SLOT, Access, Path, RESERVED_VARIABLES};
+use crate::bucket::Bucket;
+use crate::words::spaced;
 
 /// The variables that the evaluator sets for decorations and built-ins, by slot.
-const SUBJECT: [(&str, Type); 4] =
+const SUBJECT: [(&str, Type); RESERVED_VARIABLES] =
     [("Target", Type::Id), ("Member", Type::Integer), ("Variable", Type::Id), ("DataType", Type::Declared)];
-pub(crate) const TARGET: usize = 0;
-pub(crate) const MEMBER: usize = 1;
-pub(crate) const VARIABLE: usize = 2;
-pub(crate) const DATA_TYPE: usize = 3;
-pub(crate) const RESERVED_VARIABLES: usize = SUBJECT.len();
 
 /// The operands of `OpExtInst` itself, which come before an extended instruction's own.
 const EXTENDED_PREFIX: usize = 4;
-
-/// What the evaluator looks checks up by.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Bucket {
-    Opcode(u16),
-    Extended(SetId, u32),
-    Decoration(u32),
-    BuiltIn(u32),
-    Module,
-}
-
-impl Bucket {
-    /// A number that orders buckets. Opcodes come first, as themselves.
-    #[inline]
-    pub fn key(self) -> u32 {
-        let (group, number) = match self {
-            Self::Opcode(opcode) => (0, opcode.into()),
-            Self::Decoration(decoration) => (1, decoration),
-            Self::BuiltIn(built_in) => (2, built_in),
-            Self::Module => (3, 0),
-            Self::Extended(set, number) => (3 + u32::from(set.0), number),
-        };
-        group << 20 | number.min(0xf_ffff)
-    }
-
-    /// The name of the instruction or enumerant whose bucket has this key.
-    pub fn name(grammar: &Grammar, key: u32) -> Option<&str> {
-        let number = key & 0xf_ffff;
-        match key >> 20 {
-            0 => opcode_name(grammar, number),
-            1 => Some(grammar.enumerant("Decoration", number)?.name()),
-            2 => Some(grammar.enumerant("BuiltIn", number)?.name()),
-            3 => None,
-            group => Some(grammar.set(SetId(group as u16 - 3)).instruction(number)?.name()),
-        }
-    }
-}
-
-/// How to find an operand in its instruction.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Access {
-    /// Its place in the grammar's operand list.
-    pub slot: u32,
-    pub path: Path,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Path {
-    /// Every operand before it is one word long.
-    Word(u32),
-    /// The first operand in the slot.
-    Slot,
-    Parameter {
-        enumerant: u32,
-        position: u32,
-    },
-}
-
-/// The slot of a decoration's parameters, which differs between the instructions that apply it.
-pub(crate) const ANY_SLOT: u32 = 0xff;
 
 #[derive(Clone)]
 pub(crate) struct Site {
@@ -391,25 +328,4 @@ pub(super) fn opcodes(grammar: &Grammar, vocabulary: &Vocabulary, word: &str) ->
 
 fn kind_or_error<'g>(grammar: &'g Grammar, name: &str) -> Result<Kind<'g>, String> {
     grammar.kind_named(name).ok_or_else(|| unknown("operand kind", name, grammar.kinds().map(Kind::name)))
-}
-
-pub(super) fn kind_named(grammar: &Grammar, set: Option<SetId>, name: &str) -> Option<KindId> {
-    grammar.set(set.unwrap_or(SetId::CORE)).kind_named(name).map(Kind::id)
-}
-
-pub(super) fn is_mask(grammar: &Grammar, kind: KindId) -> bool {
-    grammar.kind(kind).category() == Category::Mask
-}
-
-pub(super) fn enumerant_name(grammar: &Grammar, kind: KindId, value: u32) -> Option<String> {
-    let name = |value| grammar.kind(kind).enumerant(value).map(Enumerant::name);
-    if value == 0 || !is_mask(grammar, kind) {
-        return name(value).map(str::to_owned);
-    }
-    let bits = (0..32).map(|bit| value & 1 << bit).filter(|&bit| bit != 0);
-    Some(bits.map(|bit| name(bit).map_or(format!("{bit:#x}"), str::to_owned)).collect::<Vec<_>>().join("|"))
-}
-
-pub(super) fn opcode_name(grammar: &Grammar, opcode: u32) -> Option<&str> {
-    Some(grammar.instruction(opcode.try_into().ok()?)?.name())
 }

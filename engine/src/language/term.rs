@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use spirule_spirv::KindId;
 
-use super::site::{Access, Bucket};
 use super::syntax::{Connective, Operator, Quantifier};
-use crate::primitives::{self, Primitive};
+use crate::access::Access;
+use crate::bucket::Bucket;
+use crate::primitives::Primitive;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Type {
@@ -89,7 +90,7 @@ pub(crate) enum Form {
         name: String,
         slot: usize,
     },
-    Call(&'static Primitive, Vec<Term>),
+    Call(Primitive, Vec<Term>),
     /// A value that reads as `english`, in which `{0}` stands for the first argument.
     Described {
         english: String,
@@ -159,7 +160,7 @@ impl Form {
             Self::Operand { access, .. } => summary.operands = 1 << access.slot.min(31),
             Self::Call(primitive, arguments) => {
                 summary.reads_profile = primitive.reads_profile();
-                summary.reads_definition = primitive.name == "definition" && arguments[0].of == Type::Id;
+                summary.reads_definition = primitive.name() == "definition" && arguments[0].of == Type::Id;
             }
             _ => {}
         }
@@ -192,7 +193,7 @@ pub(crate) fn binary(operator: Operator, a: Term, b: Term) -> Term {
 
 /// A call of a primitive that the language itself relies on.
 pub(crate) fn call(name: &str, argument: &Term, result: Type) -> Term {
-    let primitive = primitives::find(name).expect("the language's own primitives are in the table");
+    let primitive = Primitive::named(name).expect("the language's own primitives are in the table");
     Form::Call(primitive, vec![argument.clone()]).typed(result)
 }
 
@@ -221,9 +222,7 @@ impl Typed {
         let is_item = |term: &Term| matches!(term.form, Form::Variable { slot: its, .. } if its == slot);
         match &self.form {
             Form::Variable { slot: its, .. } => [slot, slot + 1].contains(its),
-            Form::Call(primitive, arguments)
-                if primitives::reads_only_kind(primitive) && is_item(&arguments[0]) =>
-            {
+            Form::Call(primitive, arguments) if primitive.reads_only_kind() && is_item(&arguments[0]) => {
                 arguments[1..].iter().any(|argument| argument.tells_apart(slot))
             }
             form => form.children().iter().any(|child| child.tells_apart(slot)),
@@ -234,9 +233,7 @@ impl Typed {
 /// The list with all its entry points, where it would name one of each kind.
 pub(crate) fn whole_list(list: &Term) -> Term {
     let form = match &list.form {
-        Form::Call(primitive, arguments) => {
-            Form::Call(primitives::whole_list(primitive).unwrap_or(primitive), arguments.clone())
-        }
+        Form::Call(primitive, arguments) => Form::Call(primitive.whole_list(), arguments.clone()),
         Form::Described { english, arguments, value } => Form::Described {
             english: english.clone(),
             arguments: arguments.clone(),

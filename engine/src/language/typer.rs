@@ -3,13 +3,17 @@
 use spirule_spirv::{Grammar, KindId};
 
 use super::block::Definition;
-use super::english::{either, spaced};
-use super::site::{self, Bucket, Site};
+use super::english::Phraser;
+use super::error::unknown;
+use super::names;
+use super::site::Site;
 use super::syntax::{Expr, Operator, Quantifier};
 use super::term::{self, Form, Term, Type};
 use super::vocabulary::Vocabulary;
-use crate::primitives::{self, Primitive};
-use crate::selection::closest;
+use crate::access::RESERVED_VARIABLES;
+use crate::bucket::Bucket;
+use crate::primitives::Primitive;
+use crate::words::{either, spaced};
 use crate::{Options, limits};
 
 pub(super) type Typing = Result<Term, String>;
@@ -62,7 +66,7 @@ impl<'a> Typer<'a> {
     }
 
     pub fn english(&self, term: &Term) -> String {
-        super::english::Phraser::new(self.grammar).phrase(term)
+        Phraser::new(self.grammar).phrase(term)
     }
 
     /// A bare name may be an enumerant of the kind that its place wants.
@@ -177,7 +181,7 @@ impl<'a> Typer<'a> {
     fn has(&mut self, mask: &Expr, names: &[String]) -> Typing {
         let mask = self.expecting(mask, Type::Integer)?;
         let bits = match mask.of {
-            Type::Enumerant(kind) if site::is_mask(self.grammar, kind) => names
+            Type::Enumerant(kind) if names::is_mask(self.grammar, kind) => names
                 .iter()
                 .try_fold(0, |bits, name| self.enumerant_value(kind, name).map(|bit| bits | bit))?,
             Type::Absent => 0,
@@ -226,7 +230,7 @@ impl<'a> Typer<'a> {
         body: &Expr,
     ) -> Typing {
         let list = self.list(list)?;
-        let slot = site::RESERVED_VARIABLES + self.variables;
+        let slot = RESERVED_VARIABLES + self.variables;
         let wanted = if quantifier == Quantifier::Sum { Type::Integer } else { Type::Truth };
         let body = self.with_item(item, position, list.of, |typer| typer.expecting(body, wanted))?;
         let of =
@@ -259,7 +263,7 @@ impl<'a> Typer<'a> {
         if self.variables + 2 > limits::VARIABLES {
             return Err(format!("at most {} quantifiers may nest", limits::VARIABLES / 2));
         }
-        let (slot, outer) = (site::RESERVED_VARIABLES + self.variables, self.names.len());
+        let (slot, outer) = (RESERVED_VARIABLES + self.variables, self.names.len());
         self.bind(item, Form::Variable { name: item.into(), slot }.typed(of));
         if let Some(name) = position {
             self.bind(name, Form::Variable { name: name.into(), slot: slot + 1 }.typed(Type::Integer));
@@ -282,7 +286,7 @@ impl<'a> Typer<'a> {
             "instruction" => Type::Instruction,
             "opcode" => Type::Opcode,
             _ => Type::Enumerant(
-                site::kind_named(self.grammar, self.site.set(), name)
+                names::kind_named(self.grammar, self.site.set(), name)
                     .ok_or(format!("unknown operand or kind `{name}`"))?,
             ),
         })
@@ -322,11 +326,11 @@ impl<'a> Typer<'a> {
             }
             _ => {}
         }
-        if let Some(primitive) = primitives::find(name) {
+        if let Some(primitive) = Primitive::named(name) {
             return self.primitive(primitive, arguments);
         }
         let Some(definition) = self.vocabulary.definition(name) else {
-            let functions = primitives::all().map(|primitive| primitive.name);
+            let functions = Primitive::all().map(|primitive| primitive.name());
             let words = self.vocabulary.defined_names();
             let mut error = unknown("name", name, self.site.names().chain(functions).chain(words));
             if name.starts_with(char::is_uppercase) {
@@ -356,19 +360,19 @@ impl<'a> Typer<'a> {
         typed.collect()
     }
 
-    fn primitive(&mut self, primitive: &'static Primitive, arguments: &[Expr]) -> Typing {
-        let arguments = self.arguments(primitive.name, primitive.parameters, arguments)?;
+    fn primitive(&mut self, primitive: Primitive, arguments: &[Expr]) -> Typing {
+        let arguments = self.arguments(primitive.name(), primitive.signature().parameters, arguments)?;
         if arguments
             .iter()
             .any(|argument| argument.of == Type::Text && !matches!(argument.form, Form::Text(_)))
         {
-            return Err(format!("`{}` takes text in quotes", primitive.name));
+            return Err(format!("`{}` takes text in quotes", primitive.name()));
         }
-        if primitive.name == "type" {
+        if primitive.name() == "type" {
             return Ok(term::type_of(&arguments[0]));
         }
         Ok(Form::Call(primitive, arguments)
-            .shaped(self.type_named(primitive.result)?, primitive.gives_list()))
+            .shaped(self.type_named(primitive.signature().result)?, primitive.gives_list()))
     }
 
     pub fn expand(&mut self, definition: &'a Definition, arguments: Vec<Term>) -> Typing {
@@ -397,12 +401,5 @@ impl<'a> Typer<'a> {
         }
         let (of, is_list) = (value.of, value.is_list);
         Ok(Form::Described { english, arguments, value }.shaped(of, is_list))
-    }
-}
-
-pub(super) fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> String {
-    match closest(name, known).first() {
-        Some(closest) => format!("unknown {what} `{name}`; did you mean `{closest}`?"),
-        None => format!("unknown {what} `{name}`"),
     }
 }

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 
 use super::block::{Block, Definition, Header, parse_file};
 use super::{AtLine, Fault};
+use crate::primitives::Primitive;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Vocabulary {
@@ -48,7 +49,7 @@ impl Vocabulary {
             Header::Group { name, .. } => (name, &mut self.groups),
             _ => return Ok(()),
         };
-        if table.contains_key(name) || crate::primitives::find(name).is_some() {
+        if table.contains_key(name) || Primitive::named(name).is_some() {
             return Err(format!("`{name}` is already defined")).at(block.line);
         }
         let source = self.source.len()..self.source.len() + block.source.len();

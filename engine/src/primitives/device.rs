@@ -3,7 +3,7 @@
 use spirule_spirv::execution_model as model;
 
 use super::{known, primitives};
-use crate::evaluate::frame::{Frame, Value};
+use crate::frame::{Frame, Value};
 use crate::profile::{SHAPES, Shape};
 
 primitives! {
@@ -14,10 +14,10 @@ primitives! {
     has_stage(text, ExecutionModel) -> truth, "the device has {1} among its {0}", Named(has_stage);
 
     supports_matrix(id) -> truth, "the device has a cooperative-matrix shape that holds {0}", Value(|f, [ty, ..]| {
-        known(Shape::any_holds_type(shapes(f)?, f.context, ty)?)
+        known(Shape::any_holds_type(shapes(f)?, f.analyses(), ty)?)
     });
     supports_product(instruction) -> truth, "the device has a cooperative-matrix shape with the sizes, types, signs and saturation of {0}", Value(|f, [i, ..]| {
-        known(Shape::any_holds_product(shapes(f)?, f.context, f.context.instruction(i)?)?)
+        known(Shape::any_holds_product(shapes(f)?, f.analyses(), f.context.instruction(i)?)?)
     });
     supports_n(int) -> truth, "the device has a cooperative-matrix shape whose N is {0}", Value(|f, [n, ..]| has_columns(f, 0, n));
     supports_k(int) -> truth, "the device has a cooperative-matrix shape whose K is {0}", Value(|f, [k, ..]| has_columns(f, 1, k));

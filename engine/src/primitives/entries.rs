@@ -1,13 +1,13 @@
 //! The lists of entry points that reach an instruction or use a variable.
 //!
 //! Most checks ask only for models and modes, so `entries` names one entry point of each kind. Where a quantifier can
-//! tell two of a kind apart, the typer gives it the whole list instead: see [`whole_list`].
+//! tell two of a kind apart, the typer gives it the whole list instead: see [`Primitive::whole_list`](super::Primitive::whole_list).
 
 use spirule_spirv::facts::Entries::{self, All, OneOfEachKind};
 use spirule_spirv::op;
 
-use super::{Primitive, primitives};
-use crate::evaluate::frame::Frame;
+use super::primitives;
+use crate::frame::Frame;
 
 primitives! {
     entries() -> instruction, "the entry points that use it", List(|f, _| entries(f, OneOfEachKind));
@@ -17,16 +17,6 @@ primitives! {
     all_entries() -> instruction, "the entry points that use it", List(|f, _| entries(f, All));
     all_entries_of(id) -> instruction, "the entry points that use {0}", List(|f, x| entries_of(f, x, All));
     all_accessors(id) -> instruction, "the entry points that statically use {0}", List(|f, x| f.facts.entry_points_accessing(x, All));
-}
-
-/// The twin of a primitive that names one entry point of each kind.
-pub(crate) fn whole_list(primitive: &Primitive) -> Option<&'static Primitive> {
-    TABLE.iter().find(|twin| twin.name.strip_prefix("all_") == Some(primitive.name))
-}
-
-/// Whether it gives the same for all entry points of a kind, as its first argument.
-pub(crate) fn reads_only_kind(primitive: &Primitive) -> bool {
-    matches!(primitive.name, "model" | "has_mode")
 }
 
 fn entries<'a>(frame: &Frame<'a>, which: Entries) -> Option<&'a [u32]> {

@@ -4,7 +4,7 @@ use spirule_spirv::facts::{IdFacts, IdKind};
 use spirule_spirv::{Instruction, TypeFlags};
 
 use super::{known, maybe, primitives};
-use crate::evaluate::frame::{Frame, Value};
+use crate::frame::{Frame, Value};
 
 primitives! {
     this() -> instruction, "this instruction", Value(|f, _| maybe(f.instruction.map(Instruction::index)));
@@ -31,11 +31,11 @@ primitives! {
         let facts = f.facts;
         known(facts.blocks()[facts.functions()[facts.function_with_id(x)? as usize].blocks.clone().next()? as usize].label)
     });
-    graph() -> id, "the enclosing graph", Value(|f, _| maybe(f.context.graph_of(f.instruction?.index())));
+    graph() -> id, "the enclosing graph", Value(|f, _| maybe(f.analyses().graph_of(f.instruction?.index())));
     pointer_operand() -> id, "the first operand that points outside PhysicalStorageBuffer", Value(pointer_operand);
     base_pointer(id) -> id, "the pointer that {0} is derived from", Value(|f, [x, ..]| maybe(f.facts.base_pointer(x)));
 
-    entry_points() -> instruction, "the module's entry points", List(|f, _| Some(f.context.entry_points()));
+    entry_points() -> instruction, "the module's entry points", List(|f, _| Some(f.analyses().entry_points()));
     entry_point(id) -> truth, "{0} is an entry point", Value(|f, [x, ..]| f.ids.get(x).and(known(f.facts.is_entry_point(x))));
     entry_point_count() -> int, "the number of entry points", Value(|f, _| maybe(Some(f.facts.entry_points().len())));
     model(instruction) -> ExecutionModel, "the execution model of {0}", Value(|f, [e, ..]| known(f.facts.entry_point(e)?.model));

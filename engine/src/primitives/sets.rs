@@ -1,7 +1,7 @@
 //! Primitives on extended instruction sets, and on the source text that debug instructions hold.
 
 use super::{maybe, primitives};
-use crate::evaluate::frame::{Frame, Value};
+use crate::frame::{Frame, Value};
 
 primitives! {
     set_version(instruction) -> int, "the version of the imported set", Value(set_version);

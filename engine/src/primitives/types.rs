@@ -3,7 +3,6 @@
 use spirule_spirv::facts::TypeFlags as Flags;
 
 use super::{known, maybe, primitives};
-use crate::specialize::constituents;
 
 primitives! {
     type(id) -> type, "the type of {0}", Value(|f, [x, ..]| maybe(f.ids.ty(x).id()));
@@ -16,14 +15,14 @@ primitives! {
     count(id) -> int, "the number of components in {0}", Value(|f, [x, ..]| maybe(f.ids.ty(x).count()));
     storage(id) -> StorageClass, "the storage class of {0}", Value(|f, [x, ..]| maybe(f.ids.ty(x).storage_class()));
     members(id) -> type, "the members of {0}", List(|f, x| f.facts.members(x));
-    constituents(id) -> id, "the constituents of {0}", List(|f, x| constituents(f.facts, x));
+    constituents(id) -> id, "the constituents of {0}", List(|f, x| f.facts.constituents(x));
 
     value(id) -> int, "the value of {0}", Value(|f, [x, ..]| {
-        let given = || f.context.is_specialized().then(|| f.context.specialized(x))?;
+        let given = || f.context.is_specialized().then(|| f.analyses().specialized(x))?;
         Some(f.facts.constant_value(x).or_else(given)?.min(i64::MAX as u64) as i64)
     });
     signed_value(id) -> int, "the value of {0}", Value(|f, [x, ..]| {
-        f.facts.signed_constant_value(x).or_else(|| f.context.is_specialized().then(|| f.context.signed_specialized(x))?)
+        f.facts.signed_constant_value(x).or_else(|| f.context.is_specialized().then(|| f.analyses().signed_specialized(x))?)
     });
     default_value(id) -> int, "the default value of {0}", Value(|f, [x, ..]| maybe(f.facts.default_value(x)));
     negative(id) -> truth, "{0} is negative", Value(|f, [x, ..]| {

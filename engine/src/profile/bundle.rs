@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use serde_json::{Map, Value, json};
 
-use super::file::{malformed, members};
 use super::{Profile, parse_version};
 use crate::SelectionError;
 use crate::limits::{PROFILE_LAYERS, PROFILE_NAME_BYTES, PROFILE_VALUES};
@@ -145,4 +144,12 @@ impl Profile {
         }
         Ok(json!({"capabilities": capabilities, "profiles": profiles}).to_string())
     }
+}
+
+pub(super) fn members(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    value.as_object().into_iter().flatten()
+}
+
+pub(super) fn malformed(why: String) -> SelectionError {
+    SelectionError::Malformed(format!("not a Vulkan Profiles file: {why}"))
 }

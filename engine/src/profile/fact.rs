@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 #[derive(Debug, Clone, PartialEq)]
-pub(super) enum Fact {
+pub(crate) enum Fact {
     Truth(bool),
     Number(i64),
     /// The bits of a mask, or the value of an enumeration.

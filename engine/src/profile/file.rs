@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::bundle::{Find, Layer, layers};
+use super::bundle::{Find, Layer, layers, malformed, members};
 use super::{Fact, Profile, SHAPES, Shape};
 use crate::SelectionError;
 use crate::limits::PROFILE_NAME_BYTES;
@@ -129,12 +129,4 @@ fn fact_name(structure: &str, member: &str) -> String {
         ("SubgroupProperties", "quadOperationsInAllStages") => "subgroupQuadOperationsInAllStages".into(),
         _ => member.into(),
     }
-}
-
-pub(super) fn members(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    value.as_object().into_iter().flatten()
-}
-
-pub(super) fn malformed(why: String) -> SelectionError {
-    SelectionError::Malformed(format!("not a Vulkan Profiles file: {why}"))
 }

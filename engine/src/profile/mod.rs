@@ -3,19 +3,15 @@
 mod bundle;
 mod fact;
 mod file;
-mod requirements;
 mod shapes;
-mod support;
 
 use std::collections::BTreeMap;
 
-pub use requirements::Requirements;
 pub(crate) use shapes::{SHAPES, Shape};
-pub use support::Enable;
 
-use self::fact::Fact;
+pub(crate) use self::fact::Fact;
+use crate::SelectionError;
 use crate::target::version;
-use crate::{Client, Selection, SelectionError, Target};
 
 /// Each line has a feature, a colon, and the versions and extensions that bring it. `xtask` writes it.
 const FEATURES: &str = include_str!("features.txt");
@@ -41,7 +37,7 @@ pub struct Profile {
     name: String,
     api_version: u32,
     /// By member name, which is the same in an extension's structure and in the core one that absorbed it.
-    facts: BTreeMap<String, Fact>,
+    pub(crate) facts: BTreeMap<String, Fact>,
     /// Whether a feature or an extension that it does not name is absent. It is open only while it is being built,
     /// in the examples of rules, and in the search for a module's requirements.
     is_closed: bool,
@@ -121,7 +117,7 @@ impl Profile {
     }
 
     /// Whether the device has `VK_VERSION_1_2` or `VK_KHR_maintenance4`; `None` where the profile does not say.
-    fn provides(&self, name: &str) -> Option<bool> {
+    pub(crate) fn provides(&self, name: &str) -> Option<bool> {
         match name.strip_prefix("VK_VERSION_") {
             Some(number) => Some(parse_version(number)? <= self.api_version),
             None if name == "VK_KHR_relaxed_block_layout" && self.api_version >= version(1, 1) => Some(true),
@@ -165,33 +161,26 @@ impl Profile {
         self.shapes.as_deref()
     }
 
+    /// The options that do what the device's features do.
+    pub(crate) fn options(&self) -> impl Iterator<Item = &'static str> {
+        OPTIONS.iter().filter(|(feature, _)| self.feature(feature) != Some(false)).map(|(_, option)| *option)
+    }
+
+    /// A profile that states nothing but the version.
+    pub(crate) fn open(api_version: u32) -> Self {
+        Self { api_version, ..Self::default() }
+    }
+
     /// The layout features that an open profile does not state, and that validation therefore grants.
     pub(crate) fn unstated_layouts(&self) -> impl Iterator<Item = &'static str> {
         let layouts = OPTIONS.iter().filter(|(_, option)| option.ends_with("layout"));
         layouts.map(|(feature, _)| *feature).filter(|feature| self.feature(feature).is_none())
     }
-
-    /// Gives the selection the device's Vulkan version as its target, unless it has one, and the device's options.
-    pub(crate) fn complete(&self, selection: &mut Selection) -> Result<(), SelectionError> {
-        match selection.target.map(|target| (target.client(), target.name())) {
-            Some((Client::Vulkan, _)) => {}
-            Some((Client::Universal, _)) | None => {
-                let mut targets = Target::ALL.iter().filter(|target| target.client() == Client::Vulkan);
-                selection.target = targets.rfind(|it| it.client_version() <= self.api_version).copied();
-            }
-            Some((_, name)) => {
-                return Err(SelectionError::Malformed(format!(
-                    "a profile describes a Vulkan device, not {name}"
-                )));
-            }
-        }
-        let mut granted = OPTIONS.iter().filter(|(feature, _)| self.feature(feature) != Some(false));
-        granted.try_for_each(|(_, option)| selection.options.set(option, None))
-    }
 }
 
 /// Each feature with the versions and extensions of which one brings it.
-fn feature_table() -> impl Iterator<Item = (&'static str, impl Iterator<Item = &'static str> + Clone)> {
+pub(crate) fn feature_table()
+-> impl Iterator<Item = (&'static str, impl Iterator<Item = &'static str> + Clone)> {
     let rows = FEATURES.lines().filter_map(|line| line.split_once(": "));
     rows.map(|(feature, providers)| (feature, providers.split(' ')))
 }
@@ -205,11 +194,11 @@ fn is_same_value(a: &str, b: &str) -> bool {
 }
 
 /// `1.3`, `1.3.296` or `1_3`.
-fn parse_version(text: &str) -> Option<u32> {
+pub(crate) fn parse_version(text: &str) -> Option<u32> {
     let mut numbers = text.split(['.', '_']).map(str::parse);
     Some(version(numbers.next()?.ok()?, numbers.next()?.ok()?)).filter(|&word| word >= version(1, 0))
 }
 
-fn version_name(word: u32) -> String {
+pub(crate) fn version_name(word: u32) -> String {
     spirule_spirv::Version::from_word(word).to_string()
 }

@@ -2,9 +2,7 @@
 
 use serde_json::Value;
 use spirule_spirv::facts::TypeFlags as Flags;
-use spirule_spirv::{Instruction, cooperative_matrix_operands as operands, fp_encoding, op, scope};
-
-use crate::Context;
+use spirule_spirv::{Analyses, Instruction, cooperative_matrix_operands as operands, fp_encoding, op, scope};
 
 /// The member of a profile's capability block that lists the shapes.
 pub(crate) const SHAPES: &str = "cooperativeMatrixProperties";
@@ -59,16 +57,16 @@ impl Shape {
     }
 
     /// `None` if the type is no `OpTypeCooperativeMatrixKHR`, or its size is unknown.
-    pub fn any_holds_type(shapes: &[Self], context: &Context, ty: u32) -> Option<bool> {
-        let wanted = Matrix::of(context, ty, false)?;
+    pub fn any_holds_type(shapes: &[Self], analyses: &Analyses, ty: u32) -> Option<bool> {
+        let wanted = Matrix::of(analyses, ty, false)?;
         let unsigned = |matrix: &Matrix| Matrix { is_signed: false, ..matrix.clone() };
         Some(shapes.iter().flat_map(|shape| &shape.matrices).any(|matrix| unsigned(matrix) == wanted))
     }
 
     /// The same of an `OpCooperativeMatrixMulAddKHR`.
-    pub fn any_holds_product(shapes: &[Self], context: &Context, product: Instruction) -> Option<bool> {
+    pub fn any_holds_product(shapes: &[Self], analyses: &Analyses, product: Instruction) -> Option<bool> {
         let has = |bit| product.word(6) & bit != 0;
-        let matrix = |word, signed| Matrix::of(context, product.word(word), has(signed));
+        let matrix = |word, signed| Matrix::of(analyses, product.word(word), has(signed));
         let matrices = [
             matrix(3, operands::MatrixASignedComponentsKHR)?,
             matrix(4, operands::MatrixBSignedComponentsKHR)?,
@@ -85,8 +83,8 @@ impl Shape {
 }
 
 impl Matrix {
-    fn of(context: &Context, id: u32, is_signed: bool) -> Option<Self> {
-        let facts = context.facts;
+    fn of(analyses: &Analyses, id: u32, is_signed: bool) -> Option<Self> {
+        let facts = analyses.facts();
         let ty = facts.type_definition(id).filter(|ty| ty.opcode() == op::TypeCooperativeMatrixKHR)?;
         let (component, declared) = (facts.ty(ty.word(2)), facts.type_definition(ty.word(2))?);
         let component = match declared.words_from(3) {
@@ -96,7 +94,7 @@ impl Matrix {
             [fp_encoding::Float8E5M2EXT] => "FLOAT8_E5M2".into(),
             _ => format!("FLOAT{}", component.width()?),
         };
-        let [scope, rows, columns, usage] = [3, 4, 5, 6].map(|word| context.specialized(ty.word(word)));
+        let [scope, rows, columns, usage] = [3, 4, 5, 6].map(|word| analyses.specialized(ty.word(word)));
         Some(Self { scope: scope?, rows: rows?, columns: columns?, usage: usage?, component, is_signed })
     }
 }

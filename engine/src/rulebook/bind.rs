@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use spirule_catalog::{Catalog, Document, DocumentKind, EditionSet, Force, Wording};
 
+use crate::error::closest;
 use crate::language::block::{Amender, Block, Body, Excuse, Header, parse_body};
 use crate::language::{Fault, glob};
-use crate::selection::closest;
 use crate::{Grade, Origin, RuleError};
 
 /// The documents that no ingest provides: name, edition, origin, and how their ids start.

@@ -13,10 +13,10 @@ use super::emit::Emitter;
 use super::tables::{
     AliasRow, RuleRow, Span, Tables, ToleranceRow, UncheckedRow, UnitRow, WordingRow, append,
 };
+use crate::bucket::Bucket;
 use crate::language::AtLine;
 use crate::language::block::{Excuse, Header, parse_file};
 use crate::language::check::Scope;
-use crate::language::site::Bucket;
 use crate::language::vocabulary::Vocabulary;
 use crate::{Grade, Origin, RuleError, RuleFile, Status};
 

@@ -8,13 +8,14 @@ use super::tables::{
     ALLOW, AmendmentRow, BucketRow, CheckRow, Editions, GUARD, NativeRow, Span, StepRow, TOLERATE, Tables,
     append,
 };
-use crate::evaluate::code::Argument;
+use crate::bucket::Bucket;
+use crate::code::Argument;
 use crate::language::block::{Check, Statement};
 use crate::language::check::{Scope, Step};
-use crate::language::english::listed;
-use crate::language::site::{Bucket, Site};
+use crate::language::site::Site;
 use crate::language::syntax::{Connective, Expr};
 use crate::language::{AtLine, Fault, glob};
+use crate::words::listed;
 use crate::{Grade, Status};
 
 /// One check at one site, not yet in its bucket.

@@ -5,8 +5,9 @@ use spirule_spirv::{Grammar, Version};
 
 use super::bind::{OWN_DOCUMENTS, origin};
 use super::emit::Emitter;
-use super::tables::{CellRow, DocumentRow, EditionRow, EnableRow, INSTRUCTION_CELLS, append};
+use super::tables::{CellRow, DocumentRow, EditionRow, EnableRow, append};
 use crate::Origin;
+use crate::context::INSTRUCTION_CELLS;
 
 /// The editions of a document that this release has reviewed. One that it does not know has none.
 pub(super) fn reviewed_editions(reviewed: &Catalog, document: &str) -> EditionSet {

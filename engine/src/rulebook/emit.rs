@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use super::tables::{Span, Tables, append};
-use crate::evaluate::code::{Argument, Node, access, operation, tag};
-use crate::language::site::Path;
+use crate::access::Path;
+use crate::code::{Argument, Node, access, operation, tag};
 use crate::language::syntax::{Connective, Operator};
 use crate::language::term::{Form, Term};
-use crate::primitives::{self, Implementation, Primitive};
+use crate::primitives::{Implementation, Primitive};
 
 #[derive(Default)]
 pub(super) struct Emitter {
@@ -73,7 +73,7 @@ impl Emitter {
                 )
             }
             Form::Variable { slot, .. } => Argument::new(tag::VARIABLE, *slot as u32),
-            Form::Call(primitive, arguments) => self.call(primitive, arguments),
+            Form::Call(primitive, arguments) => self.call(*primitive, arguments),
             Form::Described { value, .. } => self.term(value),
             Form::Not(inner) => {
                 let inner = self.term(inner);
@@ -127,8 +127,8 @@ impl Emitter {
         }
     }
 
-    fn call(&mut self, primitive: &'static Primitive, terms: &[Term]) -> Argument {
-        let variant = primitives::index_of(primitive);
+    fn call(&mut self, primitive: Primitive, terms: &[Term]) -> Argument {
+        let variant = primitive.0;
         let mut arguments = [NONE; 3];
         for (argument, term) in arguments.iter_mut().zip(terms) {
             *argument = self.term(term);
@@ -143,10 +143,10 @@ impl Emitter {
         }
         if arguments.contains(&Argument::UNKNOWN) {
             Argument::UNKNOWN
-        } else if let Implementation::Contains(flags) = primitive.body {
+        } else if let Implementation::Contains(flags) = primitive.implementation() {
             let contents = self.node(operation::CONTENTS, 0, arguments);
             self.node(operation::HAS_ANY, 0, wide(contents, flags.iter().fold(0, |all, flag| all | flag.0)))
-        } else if primitive.name == "type" && arguments[0].tag() == tag::WORD {
+        } else if primitive.name() == "type" && arguments[0].tag() == tag::WORD {
             Argument::new(tag::TYPE_OF_WORD, arguments[0].number())
         } else {
             self.node(operation::CALL, variant, arguments)

@@ -17,7 +17,7 @@ pub use views::{Check, Document, Edition, Rule, Tolerance, Wording};
 
 use self::build::Inputs;
 use self::tables::Tables;
-use crate::evaluate::sieve::{Sieve, suspect_all};
+use crate::code::{Sieve, suspect_all};
 use crate::language::check::Scope;
 use crate::language::vocabulary::Vocabulary;
 use crate::{Pass, RuleError, RuleFile, SelectionError, limits};

@@ -6,7 +6,7 @@ use std::ops::Range;
 use spirule_catalog::EditionSet;
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
-use crate::evaluate::code::{Argument, Node, tag};
+use crate::code::{Argument, Node, tag};
 
 macro_rules! rows {
     ($($(#[$doc:meta])* struct $name:ident { $($(#[$field_doc:meta])* $field:ident: $ty:ty,)* })*) => {$(
@@ -184,7 +184,6 @@ rows! {
 pub(crate) const GUARD: u32 = 0xff;
 pub(crate) const ALLOW: u32 = 0xff;
 pub(crate) const TOLERATE: u32 = 0xfe;
-pub(crate) const INSTRUCTION_CELLS: u32 = u32::MAX;
 
 impl Span {
     pub fn new(start: usize, end: usize) -> Self {

@@ -78,7 +78,7 @@ impl Rulebook {
     pub fn clauses(&self) -> impl Iterator<Item = (Check<'_>, Option<&str>, Grade)> {
         let tables = self.tables();
         let compiled = tables.buckets.iter().flat_map(move |bucket| {
-            let name = crate::language::site::Bucket::name(self.grammar(), bucket.key);
+            let name = crate::bucket::Bucket::name(self.grammar(), bucket.key);
             tables.checks[bucket.checks.range()].iter().flat_map(move |check| {
                 let clauses = tables.steps[check.steps.range()].iter().filter(|step| step.grade != GUARD);
                 clauses.map(move |step| (check.unit, name, step.grade))

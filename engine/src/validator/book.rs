@@ -7,10 +7,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 use spirule_spirv::KindId;
 
 use super::borrowed::borrowed_extensions;
-use super::cells::PrintedCells;
+use crate::context::Printed;
 use crate::language::check::Step;
 use crate::language::site::Site;
-use crate::rulebook::tables::{CellRow, Editions};
+use crate::rulebook::tables::Editions;
 use crate::{
     Check, Client, Context, Document, Grade, Origin, Rulebook, Selection, SelectionError, Severity,
     Strictness,
@@ -20,13 +20,11 @@ pub(crate) struct Book {
     pub rulebook: Rulebook,
     /// The selected edition of each document.
     pub editions: Vec<usize>,
-    /// Those of the selected core edition.
-    pub cells: PrintedCells,
+    pub printed: Printed,
     /// [`Book::selected`] of a module that enables no extension.
     binding: Vec<u64>,
     /// The editions of the core spec and of the client's documents, which every report lists.
     pub(super) always_listed: BTreeMap<String, String>,
-    pub vulkan: Option<usize>,
     capability: Option<KindId>,
     strictness: Strictness,
     severities: HashMap<usize, Option<Severity>>,
@@ -66,10 +64,9 @@ impl Book {
                 .documents()
                 .map(|document| as_of(document).unwrap_or(document.default_edition()))
                 .collect(),
-            cells: PrintedCells::default(),
+            printed: Printed::default(),
             binding: Vec::new(),
             always_listed: BTreeMap::new(),
-            vulkan: rulebook.document("Vulkan").map(|document| document.index),
             capability: rulebook.grammar().kind_named("Capability").map(|kind| kind.id()),
             strictness: selection.strictness,
             severities: severities.collect(),
@@ -78,6 +75,7 @@ impl Book {
             rulebook,
         };
         book.select(named)?;
+        book.printed = book.printed(client);
         let binding = book.rulebook.documents().zip(&book.editions).map(|(document, edition)| {
             u64::from(binds(document.origin(), client) && document.origin() != Origin::Extension) << edition
         });
@@ -109,8 +107,6 @@ impl Book {
                 self.editions[chapter.index] = position(chapter).unwrap_or(self.editions[chapter.index]);
             }
         }
-        let printed = |cell: &&CellRow| core.is_some_and(|core| self.holds(core.index as u32, cell.editions));
-        self.cells = PrintedCells::new(book.tables().cells.iter().filter(printed).copied().collect());
         Ok(())
     }
 

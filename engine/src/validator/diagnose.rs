@@ -8,8 +8,9 @@ use super::Book;
 use super::explain::explain;
 use super::findings::{Cause, Finding, Told};
 use super::tolerated::Breaches;
-use crate::evaluate::frame::Frame;
-use crate::language::english::{self, capitalized};
+use crate::frame::Frame;
+use crate::language::english;
+use crate::words::capitalized;
 use crate::{Check, Citation, Context, Diagnostic, Note, Place, Rule, Severity, Source};
 
 /// How much of an instruction, a file name or a source line a report shows.

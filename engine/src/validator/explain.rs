@@ -8,11 +8,12 @@ use spirule_spirv::op;
 use super::book::TypedCheck;
 use super::findings::Told;
 use crate::Context;
-use crate::evaluate::frame::{self, Frame, word};
+use crate::access::{self, DATA_TYPE, MEMBER, TARGET, VARIABLE};
+use crate::bucket::Bucket;
 use crate::evaluate::naive;
+use crate::frame::{Frame, word};
 use crate::language::check::{Piece, Step};
 use crate::language::english::{Mood, Phraser, conditioned, relation};
-use crate::language::site::{Bucket, DATA_TYPE, MEMBER, TARGET, VARIABLE};
 use crate::language::syntax::{Connective, Quantifier};
 use crate::language::term::{Form, Term, Type};
 
@@ -183,7 +184,7 @@ impl Explainer<'_> {
                 return;
             }
             Form::Described { english, .. } if !is_plain(english.trim_start_matches("{0} is ")) => return,
-            Form::Call(primitive, _) if primitive.english.contains("decorated") => return,
+            Form::Call(primitive, _) if primitive.signature().english.contains("decorated") => return,
             Form::Described { arguments, .. } => arguments.iter().collect(),
             form => form.children(),
         };
@@ -263,7 +264,7 @@ impl Explainer<'_> {
         let instruction = self.frame.borrow().instruction?;
         match &term.form {
             Form::Operand { access, .. } => {
-                frame::offset(instruction, *access).filter(|&at| at < instruction.words().len())
+                access::offset(instruction, *access).filter(|&at| at < instruction.words().len())
             }
             Form::Variable { .. } if term.of.is_id() => {
                 let id = word(self.value(term))?;

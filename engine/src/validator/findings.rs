@@ -7,9 +7,9 @@ use spirule_spirv::{Instruction, Module};
 
 use super::Book;
 use super::tolerated::Breaches;
-use crate::evaluate::code::Argument;
-use crate::evaluate::frame::{Frame, Subject};
+use crate::code::Argument;
 use crate::evaluate::interpreter::Interpreter;
+use crate::frame::{Frame, Subject};
 use crate::rulebook::tables::{Editions, NativeRow, Span};
 use crate::{Context, Severity, limits};
 

@@ -19,7 +19,7 @@ impl Validator {
     /// Words nothing. The native passes read no limit, so a change of one needs none of them. `None` past the work limit.
     pub(crate) fn fit(&self, facts: &Facts, runs_passes: bool) -> Option<Fit> {
         let (context, words) =
-            (Context::new(facts, None, &self.selection, &self.book), facts.module().words().len());
+            (Context::new(facts, None, &self.selection, &self.book.printed), facts.module().words().len());
         let (mut is_valid, mut work) = (true, 0);
         for (book, allowed) in [
             (Some(&self.book), limits::work(words)),

@@ -2,12 +2,12 @@
 
 mod book;
 mod borrowed;
-mod cells;
 mod diagnose;
 mod explain;
 mod findings;
 mod fit;
 mod oracle;
+mod printed;
 mod run;
 mod tolerated;
 mod unchecked;
@@ -15,12 +15,12 @@ mod unchecked;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-pub(crate) use book::Book;
 pub use findings::{Findings, Pass, Reported};
 pub(crate) use fit::Fit;
 use spirule_spirv::facts::Facts;
 use spirule_spirv::{Assembly, Module, Version, assemble, assembly_text};
 
+use self::book::Book;
 use self::findings::Told;
 use crate::specialize;
 use crate::{Context, Diagnostic, Origin, Report, Rulebook, Selection, SelectionError, Severity, limits};
@@ -50,7 +50,7 @@ impl Validator {
             return Err(SelectionError::Malformed(format!("{date:?} is not a date in the form YYYY-MM-DD")));
         }
         let mut completed = selection.clone();
-        selection.profile.iter().try_for_each(|profile| profile.complete(&mut completed))?;
+        selection.profile.iter().try_for_each(|profile| completed.complete_from(profile))?;
         let selection = &completed;
         let book = Book::new(rulebook.clone(), selection, &selection.editions)?;
         if let Some(name) =
@@ -103,7 +103,7 @@ impl Validator {
         message: &str,
     ) -> Option<Diagnostic> {
         let (rule, facts) = (self.book.rulebook.rule(rule)?, Facts::new(module));
-        let context = Context::new(&facts, None, &self.selection, &self.book);
+        let context = Context::new(&facts, None, &self.selection, &self.book.printed);
         let instruction = context.instruction(instruction.try_into().ok()?)?;
         let check = rule.wordings().next_back().and_then(|wording| wording.remark()).unwrap_or_default();
         let told = Told { message: message.into(), ..Told::default() };
@@ -158,7 +158,7 @@ impl Validator {
 
     fn check_specialized(&self, name: &str, module: &Module, assembly: Option<&Assembly>) -> Report {
         let facts = Facts::new(module);
-        let context = Context::new(&facts, assembly, &self.selection, &self.book);
+        let context = Context::new(&facts, assembly, &self.selection, &self.book.printed);
         let mut report = Report { name: name.into(), valid: true, ..Report::default() };
         for book in [&self.book].into_iter().chain(&self.house_rules) {
             let mut findings = Findings::new(&context, book);

@@ -4,11 +4,11 @@ use spirule_spirv::Module;
 use spirule_spirv::facts::Facts;
 
 use super::Validator;
-use crate::evaluate::frame::{Frame, Subject};
+use crate::bucket::Bucket;
 use crate::evaluate::interpreter::Interpreter;
 use crate::evaluate::naive;
+use crate::frame::{Frame, Subject};
 use crate::language::check::Step;
-use crate::language::site::Bucket;
 use crate::rulebook::tables::GUARD;
 use crate::{Check, Context};
 
@@ -18,7 +18,7 @@ impl Validator {
     #[doc(hidden)]
     pub fn compare_evaluators(&self, module: &Module) -> Result<usize, String> {
         let facts = Facts::new(module);
-        let context = Context::new(&facts, None, &self.selection, &self.book);
+        let context = Context::new(&facts, None, &self.selection, &self.book.printed);
         let mut compared = Ok(0);
         super::run::visit(&facts, Frame::new(&context, None, Subject::default()), |bucket, frame| {
             compared = compared.clone().and_then(|count| Ok(count + self.compare_bucket(bucket, frame)?));

@@ -5,9 +5,9 @@ use spirule_spirv::op;
 
 use super::findings::{Cause, Finding, Findings};
 use crate::Severity;
-use crate::evaluate::frame::{Frame, Subject};
+use crate::bucket::Bucket;
 use crate::evaluate::interpreter::Interpreter;
-use crate::language::site::Bucket;
+use crate::frame::{Frame, Subject};
 use crate::rulebook::tables::{ALLOW, CheckRow, GUARD, Span, StepRow, TOLERATE};
 
 impl<'a> Findings<'a> {

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use spirule_spirv::{Instruction, Module, op};
 
 use super::{Book, Findings};
-use crate::language::site::Bucket;
-use crate::selection::closest;
+use crate::bucket::Bucket;
+use crate::error::closest;
 use crate::{Document, Origin, Report, Rule, limits};
 
 /// Finding the closest known name takes a millisecond, so only the first few unknown ones get it.

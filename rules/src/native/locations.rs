@@ -122,20 +122,6 @@ impl Interface<'_> {
         matches!(self.entry.model, model::MeshEXT | model::MeshNV)
     }
 
-    /// Whether the outermost array is over vertices or primitives, and so takes no locations.
-    fn is_arrayed(&self, variable: u32, space: Space) -> bool {
-        let is_input = space.class == storage_class::Input;
-        match self.entry.model {
-            model::TessellationControl => !space.is_patch,
-            model::TessellationEvaluation => is_input && !space.is_patch,
-            model::Geometry => is_input,
-            model::Fragment => {
-                is_input && self.context.facts.is_decorated(variable, decoration::PerVertexKHR)
-            }
-            _ => self.is_mesh() && !is_input,
-        }
-    }
-
     fn add(&mut self, findings: &mut Findings, variable: u32) {
         let (context, facts) = (self.context, self.context.facts);
         let (
@@ -158,7 +144,8 @@ impl Interface<'_> {
             .ty(held)
             .element()
             .filter(|_| facts.ty(held).is(TypeFlags::ARRAY | TypeFlags::RUNTIME_ARRAY));
-        let held = element.filter(|_| self.is_arrayed(variable, space)).unwrap_or(held);
+        let held =
+            element.filter(|_| context.analyses.is_arrayed(self.entry.model, variable)).unwrap_or(held);
         let (ty, is_mesh) = (facts.ty(held), self.is_mesh());
         if ty.has_member_with(decoration::BuiltIn) == Some(true)
             || facts.decoration(held, Some(0), decoration::PerTaskNV).is_some()

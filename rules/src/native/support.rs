@@ -69,8 +69,8 @@ fn check_device(
     let rank = |name: &str| profile.feature(name).map_or(1, |has| 2 * u8::from(has));
     let holds = |it: &Enable| match it.requires.iter().map(|name| rank(name)).max() {
         // The table leaves out some versions that took in a feature's extension.
-        Some(required) if !profile.knows_feature(&it.name) => rank(&it.name).min(required),
-        _ => rank(&it.name),
+        Some(required) if !profile.knows_feature(it.name) => rank(it.name).min(required),
+        _ => rank(it.name),
     };
     match enables.iter().map(holds).max() {
         Some(0) => {
@@ -80,9 +80,8 @@ fn check_device(
         Some(1) => {
             for enable in enables.iter().filter(|enable| holds(enable) == 1) {
                 let is_provided =
-                    profile.knows_feature(&enable.name) || enable.requires.iter().any(|name| rank(name) == 2);
-                let open =
-                    enable.requires.iter().copied().filter(|_| !is_provided).chain([enable.name.as_str()]);
+                    profile.knows_feature(enable.name) || enable.requires.iter().any(|name| rank(name) == 2);
+                let open = enable.requires.iter().copied().filter(|_| !is_provided).chain([enable.name]);
                 open.filter(|name| rank(name) == 1).for_each(|name| context.leave_unchecked(name));
             }
         }

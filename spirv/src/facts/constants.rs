@@ -25,6 +25,13 @@ impl Facts<'_> {
         Some((value << unused) as i64 >> unused)
     }
 
+    /// The parts of a composite constant, specialized or not.
+    pub fn constituents(&self, id: u32) -> Option<&[u32]> {
+        let constant = self.module.definition(id)?;
+        matches!(constant.opcode(), op::ConstantComposite | op::SpecConstantComposite)
+            .then(|| constant.words_from(3))
+    }
+
     /// [`Facts::constant_value`], or the default of a specialization constant that states one.
     pub fn default_value(&self, id: u32) -> Option<u64> {
         let index = self.module.definition_index(id)?;

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use crate::evaluate::code::{Argument, Node, operation, tag};
+use crate::access::RESERVED_VARIABLES;
+use crate::code::{Argument, Node, operation, tag};
 use crate::evaluate::long_lists::reads_only_item;
-use crate::language::site::RESERVED_VARIABLES;
 use crate::language::syntax::{Operator, Quantifier};
-use crate::primitives::{self, Implementation};
+use crate::primitives::{Implementation, Primitive};
 use crate::rulebook::tables::{Span, Tables};
 
 const VALUE: &str = "(f: &Frame, v: &Variables) -> Value";
@@ -142,7 +142,7 @@ impl<'t> Expressions<'t> {
             operation::QUANTIFIED => {
                 format!("sum(f, {}, *v, {}, |v| {})", self.list(a), slot(c.0), self.value(b))
             }
-            _ => match primitives::at(variant).body {
+            _ => match Primitive(variant).implementation() {
                 Implementation::Value(_) => {
                     format!("call::<{variant}>(f, [{}])", [a, b, c].map(|it| self.word(it)).join(", "))
                 }

@@ -8,9 +8,10 @@ mod expressions;
 use std::collections::HashMap;
 
 use self::expressions::Expressions;
-use super::code::{Argument, operation};
+use crate::Rulebook;
+use crate::code::{Argument, operation};
+use crate::primitives::Primitive;
 use crate::rulebook::tables::{CheckRow, GUARD, Tables};
-use crate::{Rulebook, primitives};
 
 /// Longer subtrees become functions, since many buckets have the same ones.
 const LONGEST_INLINE: usize = 120;
@@ -100,7 +101,7 @@ impl Translator<'_> {
     fn is_quick(&self, argument: Argument) -> bool {
         let Some(node) = self.tables.node(argument) else { return true };
         let arguments = match node.operation {
-            operation::CALL if primitives::is_look_up(node.variant) => 3,
+            operation::CALL if Primitive(node.variant).is_look_up() => 3,
             operation::CALL | operation::CALL_WITH_TEXT | operation::QUANTIFIED | operation::OPERAND => {
                 return false;
             }

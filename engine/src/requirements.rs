@@ -9,7 +9,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use spirule_spirv::facts::Facts;
 
-use super::{Fact, Profile, feature_table, version_name};
+use crate::profile::{Fact, Profile, feature_table, version_name};
 use crate::validator::Fit;
 use crate::{Client, Report, Rulebook, Selection, SelectionError, Target, Validator, limits, specialize};
 
@@ -43,7 +43,7 @@ impl Requirements {
             chosen.map_or_else(|| Target::ALL.iter().filter(is_plain).copied().collect(), |it| vec![it]);
         let mut refusal = Report::default();
         for target in targets {
-            let profile = Profile { api_version: target.client_version(), ..Profile::default() };
+            let profile = Profile::open(target.client_version());
             let profile_selected = Some(Arc::new(profile.clone()));
             let selection =
                 Selection { target: Some(target), profile: profile_selected, ..selection.clone() };
@@ -99,7 +99,7 @@ impl Search<'_> {
 
     fn run(mut self) -> Result<Requirements, Stop> {
         let mut needs =
-            Requirements { vulkan: version_name(self.profile.api_version), ..Requirements::default() };
+            Requirements { vulkan: version_name(self.profile.api_version()), ..Requirements::default() };
         // Stating one fact can lead the checks to ask for another.
         while let Some(name) = self.next_question(&needs)? {
             if is_beyond_search(&name) {

@@ -1,10 +1,10 @@
-//! What a check sees while it runs on one instruction, and the steps that the evaluators share.
+//! What a check sees while it runs on one instruction.
 
 use spirule_spirv::facts::{Facts, Ids};
-use spirule_spirv::{Instruction, Module};
+use spirule_spirv::{Analyses, Instruction, Module};
 
-use crate::language::site::{ANY_SLOT, Access, Bucket, Path, RESERVED_VARIABLES};
-use crate::language::syntax::Quantifier;
+use crate::access::{Access, Path, RESERVED_VARIABLES, offset};
+use crate::bucket::Bucket;
 use crate::{Context, limits};
 
 /// `None` is unknown; a truth is 0 or 1.
@@ -50,6 +50,11 @@ impl<'a> Frame<'a> {
     }
 
     #[inline]
+    pub(crate) fn analyses(&self) -> &'a Analyses<'a> {
+        &self.context.analyses
+    }
+
+    #[inline]
     pub(crate) fn move_to(&mut self, instruction: Instruction<'a>) {
         (self.instruction, self.words) = (Some(instruction), instruction.words());
     }
@@ -57,7 +62,7 @@ impl<'a> Frame<'a> {
     /// Reads an `OpSpecConstantOp` as the instruction that it names, whose opcode this gives.
     pub(crate) fn move_to_operation(&mut self) -> Option<u16> {
         let instruction = self.instruction?;
-        self.words = self.context.operation(instruction)?;
+        self.words = self.analyses().operation(instruction)?;
         instruction.word(3).try_into().ok()
     }
 
@@ -120,67 +125,11 @@ impl<'a> Frame<'a> {
         (u32::from(instruction.opcode()) == bucket || extended() == Some(bucket))
             .then(|| operand(instruction, access))
     }
-
-    /// Runs `body` with each item in the variable `slot` and its position in the next.
-    #[inline]
-    pub(crate) fn quantify(
-        &mut self,
-        quantifier: Quantifier,
-        items: &[u32],
-        slot: usize,
-        mut body: impl FnMut(&mut Self) -> Value,
-    ) -> Value {
-        self.context.spend(items.len())?;
-        // An argument of a definition may quantify over the slots that the definition's own body uses.
-        let outer = [self.variables[slot], self.variables[slot + 1]];
-        let mut result = Some((quantifier == Quantifier::All).into());
-        for (&item, position) in items.iter().zip(0..) {
-            (self.variables[slot], self.variables[slot + 1]) = (Some(item), Some(position));
-            match (quantifier, body(self)) {
-                (Quantifier::All, decisive @ Some(0)) | (Quantifier::Any, decisive @ Some(1)) => {
-                    result = decisive;
-                    break;
-                }
-                (_, None) => result = None,
-                (Quantifier::Count | Quantifier::Sum, Some(value)) => {
-                    result = result.and_then(|sum: i64| sum.checked_add(value))
-                }
-                _ => {}
-            }
-        }
-        [self.variables[slot], self.variables[slot + 1]] = outer;
-        result
-    }
-}
-
-/// Where an operand starts among its instruction's words.
-#[inline]
-pub(crate) fn offset(instruction: Instruction, Access { slot, path }: Access) -> Option<usize> {
-    let mut in_slot =
-        instruction.operands().filter(|operand| operand.slot() == slot as usize || slot == ANY_SLOT);
-    let found = match path {
-        Path::Word(offset) => return Some(offset as usize),
-        Path::Slot => in_slot.next(),
-        Path::Parameter { enumerant, position } => in_slot.find(|operand| {
-            operand.parameter_of().is_some_and(|(of, at)| of.value() == enumerant && at == position as usize)
-        }),
-    };
-    found.map(|operand| operand.offset())
 }
 
 #[inline]
 fn operand(instruction: Instruction<'_>, access: Access) -> &[u32] {
     offset(instruction, access).map_or(&[], |offset| instruction.words_from(offset))
-}
-
-/// Kleene's `and` (where `decisive` is 0) and `or` (1).
-#[inline(always)]
-pub(crate) fn connect(decisive: i64, a: Value, b: impl FnOnce() -> Value) -> Value {
-    if a == Some(decisive) {
-        return a;
-    }
-    let b = b();
-    if b == Some(decisive) { b } else { a.and(b) }
 }
 
 /// A value as a primitive takes it: ids, enumerants and positions are all words.

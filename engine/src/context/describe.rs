@@ -1,12 +1,24 @@
-//! Describes a module's types in words, for messages.
+//! Names a module's ids and describes its types, for messages.
 
 use spirule_spirv::facts::TypeFlags;
-use spirule_spirv::op;
+use spirule_spirv::{Disassembler, op};
 
-use crate::Context;
-use crate::language::english::with_article;
+use super::Context;
+use crate::words::with_article;
 
 impl Context<'_> {
+    /// An id as messages show it, such as `%color`.
+    pub fn name(&self, id: u32) -> String {
+        self.disassembler().id(self.module, id)
+    }
+
+    pub(crate) fn disassembler(&self) -> &Disassembler {
+        self.disassembler.get_or_init(|| match self.assembly {
+            Some(assembly) => Disassembler::with_names(self.module, &assembly.names),
+            None => Disassembler::new(self.module),
+        })
+    }
+
     /// An id's type with its article, such as "a 3-component vector of 32-bit floats".
     pub fn describe(&self, id: u32) -> String {
         match (self.facts.type_of(id), self.module.definition(id)) {

@@ -1,6 +1,17 @@
-//! Conditions as the rulebook stores them: flat nodes that share their subexpressions.
+//! Conditions as the rulebook stores them: flat nodes that share their subexpressions, and a sieve.
 
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
+
+use crate::frame::Frame;
+
+/// Takes a bucket's key, and for each document the bit of its edition if it binds the module. Gives the bits of
+/// the checks that may fail.
+pub type Sieve = fn(u32, &Frame, &[u64]) -> u64;
+
+/// The sieve that leaves every check to the interpreter.
+pub fn suspect_all(_: u32, _: &Frame, _: &[u64]) -> u64 {
+    u64::MAX
+}
 
 /// A value that a node reads. The commonest need no node of their own: a tag says which, and the rest is a number.
 #[derive(
@@ -112,7 +123,7 @@ pub(crate) mod operation {
 pub(crate) mod access {
     //! An `Access` as a node's `variant` and one number.
 
-    use crate::language::site::{Access, Path};
+    use crate::access::{Access, Path};
 
     const WORD: u16 = 0xff;
     const SLOT: u16 = 0xfe;

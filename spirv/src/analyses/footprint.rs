@@ -1,12 +1,10 @@
 //! How much of a device's memory and interface each type takes, once specialized.
 
-use spirule_spirv::decoration;
-use spirule_spirv::facts::{Type, TypeFlags as Flags};
-
-use crate::Context;
+use super::Analyses;
+use crate::{Type, TypeFlags as Flags, decoration};
 
 #[derive(Clone, Copy)]
-pub(crate) struct Footprint {
+pub struct Footprint {
     /// By its offsets and strides, or else as in a storage buffer.
     pub bytes: u64,
     pub alignment: u64,
@@ -24,17 +22,37 @@ impl Footprint {
     }
 }
 
-/// By the type's place in the facts. A type that has no size, or only holds such a one, has none.
-pub(crate) fn footprints(context: &Context) -> Vec<Option<Footprint>> {
-    let mut known = Vec::new();
-    for ty in context.facts.types() {
-        known.push(footprint(context, &known, ty));
+/// By the type's place in the facts.
+struct Footprints(Vec<Option<Footprint>>);
+
+impl Analyses<'_> {
+    /// A type that has no size, or only holds such a one, has none.
+    pub fn footprint(&self, id: u32) -> Option<Footprint> {
+        let Footprints(all) = self.once(|| {
+            let mut known = Vec::new();
+            for ty in self.facts.types() {
+                known.push(measure(self, &known, ty));
+            }
+            Footprints(known)
+        });
+        *all.get(self.facts.type_index(id)?)?
     }
-    known
+
+    /// Where the last member of a structure ends. A member of unknown size, such as a runtime array, counts for nothing.
+    pub fn members_end(&self, id: u32) -> Option<u64> {
+        let (facts, structure) = (self.facts, self.facts.type_of(id)?);
+        self.remembered("end of the members", [structure as usize], || {
+            let end = |(&ty, member)| {
+                let offset = facts.decoration_value(structure, Some(member), decoration::Offset)?;
+                Some(self.footprint(ty)?.packed_bytes.saturating_add(offset.into()))
+            };
+            facts.members(structure)?.iter().zip(0..).filter_map(end).max()
+        })
+    }
 }
 
-fn footprint(context: &Context, known: &[Option<Footprint>], ty: &Type) -> Option<Footprint> {
-    let (facts, id) = (context.facts, ty.id()?);
+fn measure(analyses: &Analyses, known: &[Option<Footprint>], ty: &Type) -> Option<Footprint> {
+    let (facts, id) = (analyses.facts, ty.id()?);
     let of = |id| *known.get(facts.type_index(id)?)?;
     if ty.is(Flags::SCALAR | Flags::BUFFER_POINTER) {
         let bytes =
@@ -73,7 +91,7 @@ fn footprint(context: &Context, known: &[Option<Footprint>], ty: &Type) -> Optio
         return None;
     }
     let part = of(ty.element()?)?;
-    let count = ty.count().or_else(|| context.specialized(facts.definition(id)?.word(3)))?;
+    let count = analyses.specialized_count(id)?;
     let stride = facts.decoration_value(id, None, decoration::ArrayStride).map(u64::from);
     let bytes = stride.unwrap_or(part.aligned(part.bytes)).saturating_mul(count);
     let packed_bytes = stride.unwrap_or(part.packed_bytes).saturating_mul(count);

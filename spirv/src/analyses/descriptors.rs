@@ -1,0 +1,154 @@
+//! The descriptors that an entry point needs of a Vulkan device.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Analyses;
+use super::usage::Variables;
+use crate::{Facts, TypeFlags as Flags, decoration, dim, op, storage_class};
+
+const CLASSES: &[u32] =
+    &[storage_class::StorageBuffer, storage_class::Uniform, storage_class::UniformConstant];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Resource {
+    Sampler,
+    SampledImage,
+    CombinedImageSampler,
+    StorageImage,
+    InputAttachment,
+    UniformBuffer,
+    StorageBuffer,
+    Tensor,
+}
+
+/// What each of Vulkan's limits on the descriptors of a stage counts. Texel buffers count as images.
+const LIMITED: [(&str, &[Resource]); 7] = {
+    use Resource::*;
+    [
+        ("samplers", &[Sampler, CombinedImageSampler]),
+        ("sampled images", &[SampledImage, CombinedImageSampler]),
+        ("storage images", &[StorageImage]),
+        ("input attachments", &[InputAttachment]),
+        ("uniform buffers", &[UniformBuffer]),
+        ("storage buffers", &[StorageBuffer]),
+        (
+            "resources",
+            &[
+                SampledImage,
+                CombinedImageSampler,
+                StorageImage,
+                InputAttachment,
+                UniformBuffer,
+                StorageBuffer,
+            ],
+        ),
+    ]
+};
+
+fn resource(facts: &Facts, variable: u32) -> Option<Resource> {
+    let ty = facts.definition(facts.ty(facts.data_type(variable)?).innermost()?)?;
+    Some(match (facts.ty(variable).storage_class()?, ty.opcode()) {
+        (storage_class::Uniform, _) if !facts.ty(ty.word(1)).is(Flags::BUFFER_BLOCK) => {
+            Resource::UniformBuffer
+        }
+        (storage_class::Uniform | storage_class::StorageBuffer, _) => Resource::StorageBuffer,
+        (_, op::TypeSampler) => Resource::Sampler,
+        (_, op::TypeSampledImage) if facts.definition(ty.word(2))?.word(3) == dim::Buffer => {
+            Resource::SampledImage
+        }
+        (_, op::TypeSampledImage) => Resource::CombinedImageSampler,
+        (_, op::TypeImage) if ty.word(3) == dim::SubpassData => Resource::InputAttachment,
+        (_, op::TypeImage) if ty.word(3) == dim::TileImageDataEXT => return None,
+        (_, op::TypeImage) if ty.word(7) == 2 => Resource::StorageImage,
+        (_, op::TypeImage) => Resource::SampledImage,
+        (_, op::TypeTensorARM) => Resource::Tensor,
+        _ => return None,
+    })
+}
+
+fn binding(facts: &Facts, variable: u32) -> Option<(u32, u32)> {
+    let value = |decoration| facts.decoration_value(variable, None, decoration);
+    value(decoration::DescriptorSet).zip(value(decoration::Binding))
+}
+
+impl Analyses<'_> {
+    /// How many descriptors count against the limit on "samplers", "storage images" or the like. Variables with one
+    /// set and one binding share their descriptors. A runtime array needs at least one.
+    pub fn descriptors(&self, name: &str, entry: u32) -> Option<u64> {
+        let (facts, &(name, counted)) = (self.facts, LIMITED.iter().find(|limited| limited.0 == name)?);
+        self.measured(entry, Variables { classes: CLASSES, with_listed: false }, name, |variables| {
+            let mut bindings = BTreeMap::new();
+            for &variable in
+                variables.iter().filter(|&&id| resource(facts, id).is_some_and(|it| counted.contains(&it)))
+            {
+                let Some(binding) = binding(facts, variable) else { continue };
+                let array = facts.data_type(variable).filter(|&ty| facts.ty(ty).is(Flags::ARRAY));
+                let most = bindings.entry(binding).or_insert(0);
+                *most = array.and_then(|array| self.specialized_count(array)).unwrap_or(1).max(*most);
+            }
+            Some(bindings.into_values().fold(0, u64::saturating_add))
+        })
+    }
+
+    /// Storage buffers, images and tensors that no `NonWritable` covers. An array counts once.
+    pub fn writable_resources(&self, entry: u32) -> Option<u64> {
+        let facts = self.facts;
+        let has_writable_member = |variable| {
+            let block = facts.ty(facts.data_type(variable)?).innermost()?;
+            self.remembered("has a writable member", [block as usize], || {
+                let is_open =
+                    |member| facts.decoration(block, Some(member), decoration::NonWritable).is_none();
+                Some((0..facts.members(block)?.len() as u32).any(is_open))
+            })
+        };
+        let is_writable = |&&variable: &&u32| match resource(facts, variable) {
+            _ if facts.is_decorated(variable, decoration::NonWritable) => false,
+            Some(Resource::StorageBuffer) => has_writable_member(variable) == Some(true),
+            other => matches!(other, Some(Resource::StorageImage | Resource::Tensor)),
+        };
+        self.measured(entry, Variables { classes: CLASSES, with_listed: true }, "writable", |variables| {
+            Some(variables.iter().filter(is_writable).count() as u64)
+        })
+    }
+
+    /// The bindings that the entry point uses and that an instruction writes to.
+    pub fn written_resources(&self, entry: u32) -> Option<u64> {
+        let facts = self.facts;
+        self.measured(entry, Variables { classes: CLASSES, with_listed: false }, "written", |variables| {
+            let is_storage =
+                |id| matches!(resource(facts, id), Some(Resource::StorageBuffer | Resource::StorageImage));
+            let written = variables.iter().filter(|&&id| is_storage(id) && self.is_written(id) == Some(true));
+            Some(written.map(|&id| binding(facts, id).ok_or(id)).collect::<BTreeSet<_>>().len() as u64)
+        })
+    }
+
+    /// Follows a variable through access chains, copies and loaded images.
+    fn is_written(&self, variable: u32) -> Option<bool> {
+        self.remembered("is written", [variable as usize], || {
+            let (facts, mut open) = (self.facts, vec![variable]);
+            while let Some(id) = open.pop() {
+                self.spend(facts.users(id).len())?;
+                for user in facts.users(id).iter().map(|&user| self.module.instruction(user as usize)) {
+                    let derives = || match user.opcode() {
+                        op::Load | op::CopyObject if facts.ty(user.word(2)).is(Flags::IMAGE) => true,
+                        op::ImageTexelPointer => true,
+                        _ => user
+                            .result()
+                            .is_some_and(|result| facts.base_pointer(result) == facts.base_pointer(id)),
+                    };
+                    match user.opcode() {
+                        op::Store | op::CopyMemory | op::CopyMemorySized | op::ImageWrite
+                            if user.word(1) == id =>
+                        {
+                            return Some(true);
+                        }
+                        op::AtomicLoad => {}
+                        _ if user.name().starts_with("OpAtomic") => return Some(true),
+                        _ => open.extend(user.result().filter(|_| derives())),
+                    }
+                }
+            }
+            Some(false)
+        })
+    }
+}
