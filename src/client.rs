@@ -84,7 +84,7 @@ impl<'a> Client<'a> {
     }
 
     fn post(&self, batch: &[&[u8]]) -> Result<Reports> {
-        let boundary = crate::commands::token::random_hex()?;
+        let boundary = crate::random::hex()?;
         let body = self.multipart(batch, &boundary);
         let mut attempt = 0;
         loop {

@@ -10,6 +10,7 @@ mod folders;
 mod parallel;
 mod profiles;
 mod project;
+mod random;
 mod reporter;
 
 use std::path::Path;

@@ -5,8 +5,12 @@
 //!
 //! This crate is internal, and any release may change it. The stable API is that of `spirule-rules`.
 
+mod error;
 mod job;
+mod judge;
+mod local;
 mod nats;
+mod options;
 mod plan;
 mod pool;
 mod reflect;
@@ -16,9 +20,10 @@ mod task;
 mod values;
 mod worker;
 
+pub use error::PoolError;
 pub use job::{Job, JobError};
-pub use nats::NatsOptions;
+pub use options::{NatsOptions, PoolOptions};
 pub use plan::Plan;
-pub use pool::{DeviceInfo, Pool, PoolError, PoolOptions};
+pub use pool::{DeviceInfo, Pool};
 pub use runs::{Comparison, Contents, Difference, Disagreement, Outcome, Run, Runs, Values};
 pub use worker::worker_main;

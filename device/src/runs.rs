@@ -2,10 +2,8 @@
 
 use serde::{Serialize, Serializer};
 use serde_json::Value;
-use spirule_rules::{Diagnostic, Validator};
+use spirule_rules::Diagnostic;
 
-use crate::plan::{Plan, Slot, Work};
-use crate::task::Reply;
 use crate::values::{Scalar, Tolerance};
 
 /// How many differences of one buffer are spelled out.
@@ -53,7 +51,7 @@ pub struct Contents {
     #[serde(flatten)]
     pub comparison: Comparison,
     #[serde(rename = "type")]
-    scalar: Scalar,
+    pub(crate) scalar: Scalar,
     pub values: Values,
 }
 
@@ -86,18 +84,18 @@ pub struct Difference {
 
 /// Kept as bytes, which as JSON values would take up to 32 times the room.
 #[derive(Debug)]
-pub struct Values(Scalar, Vec<u8>);
+pub struct Values(pub(crate) Scalar, pub(crate) Vec<u8>);
 
 impl Values {
     pub fn iter(&self) -> impl Iterator<Item = Value> {
         self.bits().map(|bits| self.0.to_json(bits))
     }
 
-    fn bits(&self) -> impl Iterator<Item = u64> {
+    pub(crate) fn bits(&self) -> impl Iterator<Item = u64> {
         self.0.read(&self.1)
     }
 
-    fn compare(
+    pub(crate) fn compare(
         &self,
         (set, binding): (u32, u32),
         expected: impl Iterator<Item = Option<u64>>,
@@ -162,75 +160,5 @@ impl Run {
 
     pub(crate) fn end(&mut self, outcome: Outcome, reason: Option<String>) {
         (self.outcome, self.reason) = (outcome, reason);
-    }
-
-    fn judge(&mut self, reply: Reply, work: &Work, validator: &Validator) {
-        let mut buffers = match reply {
-            Reply::Done { buffers, driver_micros } => {
-                self.driver_micros = Some(driver_micros);
-                buffers.into_iter()
-            }
-            Reply::Unsupported(reason) => return self.end(Outcome::Unsupported, Some(reason)),
-            Reply::CompileFailed(reason) => return self.end(Outcome::CompileFailed, Some(reason)),
-            Reply::Crashed(reason) => return self.end(Outcome::Crashed, Some(reason)),
-            Reply::Timeout => {
-                return self.end(Outcome::Timeout, Some("the job ran past its timeout_ms".into()));
-            }
-        };
-        if let Some((outcome, reason)) = work.undispatched {
-            return self.end(outcome, Some(reason.into()));
-        }
-        for ((buffer, expected), bytes) in work.buffers.iter().zip(buffers.by_ref()) {
-            let values = Values(buffer.scalar, bytes.into_vec());
-            let comparison =
-                values.compare((buffer.set, buffer.binding), expected.iter().copied(), buffer.tolerance);
-            if comparison.mismatches > 0 && self.outcome == Outcome::Passed {
-                self.end(Outcome::Mismatch, Some(format!("{} is not as expected", buffer.name())));
-            }
-            self.buffers.push(Contents { comparison, scalar: buffer.scalar, values });
-        }
-        let Some((instrumented, records)) = work.instrumented.as_ref().zip(buffers.next()) else { return };
-        for finding in instrumented.findings(&work.module, &records) {
-            self.end(Outcome::Invalid, Some("the run broke a rule".into()));
-            self.diagnostics.extend(validator.diagnose(
-                &work.module,
-                finding.rule,
-                finding.instruction,
-                &finding.message,
-            ));
-        }
-    }
-}
-
-impl Plan {
-    /// Reads the devices' replies. `validator` words what the sanitizer found.
-    pub fn judge(self, validator: &Validator) -> Runs {
-        let judge = |Slot { mut run, reply }| {
-            if let Some((reply, work)) = reply.zip(self.work.as_ref()) {
-                run.judge(reply, work, validator);
-            }
-            run
-        };
-        let runs: Vec<_> = self.slots.into_iter().map(judge).collect();
-        let mut finished = runs.iter().filter(|run| !run.buffers.is_empty());
-        let mut disagreements = Vec::new();
-        if let Some((first, work)) = finished.next().zip(self.work.as_ref()) {
-            for other in finished {
-                for ((ours, theirs), (buffer, _)) in
-                    first.buffers.iter().zip(&other.buffers).zip(&work.buffers)
-                {
-                    let place = (buffer.set, buffer.binding);
-                    let comparison =
-                        theirs.values.compare(place, ours.values.bits().map(Some), buffer.tolerance);
-                    if comparison.mismatches > 0 {
-                        disagreements.push(Disagreement {
-                            devices: [first.device.clone(), other.device.clone()],
-                            comparison,
-                        });
-                    }
-                }
-            }
-        }
-        Runs { runs, disagreements }
     }
 }

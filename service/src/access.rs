@@ -4,14 +4,10 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use axum::extract::{Request, State};
 use axum::http::{HeaderMap, StatusCode, header};
-use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
 use clap::ValueEnum;
 use sha2::{Digest, Sha256};
 
-use crate::app::App;
 use crate::problem::Problem;
 use crate::{Settings, StartError};
 
@@ -148,7 +144,7 @@ impl Access {
         token.is_some_and(|token| token.scopes.contains(&Scope::Execute))
     }
 
-    fn admit(&self, headers: &HeaderMap, scope: Scope) -> Result<Option<Caller>, Problem> {
+    pub fn admit(&self, headers: &HeaderMap, scope: Scope) -> Result<Option<Caller>, Problem> {
         let secret = secret(headers);
         let Some(token) = secret.and_then(|secret| self.token(secret)) else {
             let refusal = match (secret, self.has_file) {
@@ -192,18 +188,6 @@ fn secret(headers: &HeaderMap) -> Option<&str> {
 pub(crate) fn is_foreign(headers: &HeaderMap) -> bool {
     let host = text(headers, header::HOST);
     text(headers, header::ORIGIN).is_some_and(|origin| origin.split_once("://").map(|(_, its)| its) != host)
-}
-
-/// Middleware that admits only callers with `scope`, before any of the body is read.
-pub(crate) async fn require(
-    State((app, scope)): State<(Arc<App>, Scope)>,
-    request: Request,
-    next: Next,
-) -> Response {
-    match app.access.admit(request.headers(), scope) {
-        Ok(caller) => (caller.map(axum::Extension), next.run(request).await).into_response(),
-        Err(problem) => problem.into_response(),
-    }
 }
 
 #[cfg(test)]

@@ -12,7 +12,7 @@ use tokio::sync::Semaphore;
 
 use crate::access::Access;
 use crate::limits::{BODIES_IN_MEMORY, CACHED_SELECTIONS, Limits};
-use crate::observe::Metrics;
+use crate::metrics::Metrics;
 use crate::problem::Problem;
 use crate::threads::Threads;
 use crate::{Database, Settings, StartError};

@@ -11,9 +11,11 @@ mod body;
 mod connection;
 mod execute;
 mod limits;
-mod observe;
+mod metrics;
+mod middleware;
 mod pages;
 mod problem;
+mod router;
 mod routes;
 mod threads;
 
@@ -98,7 +100,7 @@ impl Server {
     /// Serves until `stop`, then finishes the requests under way.
     pub async fn run(self, stop: impl Future<Output = ()>) {
         tokio::select! {
-            () = connection::accept(self.listener, routes::router(self.app.clone()), &self.app, stop) => {}
+            () = connection::accept(self.listener, router::router(self.app.clone()), &self.app, stop) => {}
             () = self.app.follow_database() => {}
         }
     }

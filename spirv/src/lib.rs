@@ -8,6 +8,7 @@
 pub mod analyses;
 #[rustfmt::skip]
 mod constants;
+mod encoding;
 pub mod facts;
 pub mod grammar;
 mod graph;
@@ -17,12 +18,12 @@ mod version;
 
 pub use analyses::Analyses;
 pub use constants::*;
+pub use encoding::{decode_text, is_binary};
 pub use facts::{Facts, IdKind, Type, TypeFlags};
 pub use grammar::{Category, Grammar, KindId, Quantifier, SetId, Traits, identifier};
 pub use graph::{Dominators, Graph};
-pub use module::{DecodeError, DecodeErrorKind, Instruction, Module, Operand, is_binary};
+pub use module::{DecodeError, DecodeErrorKind, Instruction, Module, Operand};
 pub use text::{
-    Assembly, AssemblyError, Disassembler, InstructionText, assemble, assembly_text, decode_text,
-    literal_words,
+    Assembly, AssemblyError, Disassembler, InstructionText, assemble, assembly_text, literal_words,
 };
 pub use version::Version;

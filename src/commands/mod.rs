@@ -17,9 +17,6 @@ mod worker;
 
 use std::process::ExitCode;
 
-/// The subcommand that a pool starts its worker processes with.
-pub(crate) const DEVICE_PROCESS: &str = "device-process";
-
 /// Validates SPIR-V against the Khronos specifications
 #[derive(clap::Parser)]
 #[command(name = "spirule", version, defer = true)]
@@ -50,7 +47,7 @@ pub(crate) enum Command {
     Dis(disassemble::Args),
     /// Print completions for a shell
     Completions(completions::Args),
-    #[command(name = DEVICE_PROCESS, hide = true)]
+    #[command(name = crate::flags::DEVICE_PROCESS, hide = true)]
     DeviceProcess,
 }
 

@@ -50,12 +50,5 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
 }
 
 pub(crate) fn new_secret() -> Result<String> {
-    Ok(format!("spirule_{}", random_hex()?))
-}
-
-/// 128 bits from the system's generator.
-pub(crate) fn random_hex() -> Result<String> {
-    let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes).map_err(|error| anyhow!("the system gave no random bytes: {error}"))?;
-    Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
+    Ok(format!("spirule_{}", crate::random::hex()?))
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use spirule_frontend::{Error, Library};
 
-pub(crate) use self::pool::{PoolFlags, run_daemon, stop_signal};
+pub(crate) use self::pool::{DEVICE_PROCESS, PoolFlags, run_daemon, stop_signal};
 pub(crate) use self::selection::SelectionFlags;
 
 #[derive(clap::Args, Default)]

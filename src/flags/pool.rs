@@ -6,7 +6,8 @@ use anyhow::{Context, Result};
 use spirule_device::{NatsOptions, Pool, PoolOptions};
 use tracing::Level;
 
-use crate::commands::DEVICE_PROCESS;
+/// The subcommand that a pool starts its worker processes with.
+pub(crate) const DEVICE_PROCESS: &str = "device-process";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Devices")]

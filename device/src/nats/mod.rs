@@ -8,8 +8,9 @@ mod inspect;
 mod link;
 mod remote;
 mod share;
+#[cfg(test)]
+mod tests;
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use async_nats::{Client, ConnectOptions, ServerAddr};
@@ -17,8 +18,8 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::remote::{Remote, Remotes};
 pub(crate) use self::share::share;
-use crate::PoolError;
 use crate::task::{Description, Reply, Task};
+use crate::{NatsOptions, PoolError};
 
 const ANNOUNCE: &str = "spirule.v1.announce";
 /// Asks every worker to announce itself now.
@@ -26,27 +27,6 @@ const HELLO: &str = "spirule.v1.hello";
 const PULSE: Duration = Duration::from_millis(500);
 /// A peer that is silent for this long is taken for dead.
 const SILENCE: Duration = Duration::from_secs(4);
-
-/// How to reach a NATS server.
-#[derive(Clone, Default)]
-#[non_exhaustive]
-pub struct NatsOptions {
-    /// `nats://` or `tls://`, perhaps with `user:password@` or `token@`.
-    pub url: String,
-    /// A `.creds` file.
-    pub credentials: Option<PathBuf>,
-    /// A certificate authority to trust. Naming one requires TLS.
-    pub authority: Option<PathBuf>,
-    /// A client certificate and its key.
-    pub identity: Option<(PathBuf, PathBuf)>,
-}
-
-impl std::fmt::Debug for NatsOptions {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        // The URL may hold a password.
-        f.debug_struct("NatsOptions").finish_non_exhaustive()
-    }
-}
 
 #[derive(Serialize, Deserialize)]
 struct Announcement {

@@ -13,7 +13,8 @@ use super::link::Link;
 use super::{
     ANNOUNCE, Announcement, HELLO, NatsOptions, PULSE, Request, Response, connect, failure, subject,
 };
-use crate::pool::{Local, PoolError};
+use crate::PoolError;
+use crate::local::Local;
 use crate::task::{self, Reply, Task};
 
 pub(crate) async fn share(

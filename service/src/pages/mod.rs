@@ -21,8 +21,9 @@ use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
 
-use crate::access::{Scope, require};
+use crate::access::Scope;
 use crate::app::App;
+use crate::middleware::require;
 use crate::problem::Problem;
 
 const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::enclosure::Enclosure;
 use super::{Facts, IdKind};
 use crate::grammar::tables::NONE;
 use crate::{Dominators, Graph, Instruction, op};
@@ -40,21 +41,6 @@ pub struct ControlFlow {
     pub predecessors: Graph,
     /// Rooted at the first block of each function.
     pub dominators: Dominators,
-}
-
-/// Where an instruction is: in a block, in a function but no block, or outside both. One word, as each has one.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Enclosure(u32);
-
-impl Enclosure {
-    pub(super) const OUTSIDE: Self = Self(NONE);
-    /// Marks a function's number. A module has too few words to count blocks up to here.
-    const FUNCTION: u32 = 1 << 31;
-
-    #[inline]
-    fn block(self) -> Option<u32> {
-        (self.0 < Self::FUNCTION).then_some(self.0)
-    }
 }
 
 impl<'m> Facts<'m> {

@@ -1,26 +1,9 @@
 //! The facts of each id, and the way from an id to them.
 
-use super::Type;
-use super::functions::Enclosure;
+use super::enclosure::Enclosure;
+use super::{IdKind, Type};
 use crate::module::Definitions;
 use crate::{Module, op};
-
-/// What sort of thing an id names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum IdKind {
-    Type,
-    Constant,
-    SpecConstant,
-    /// Typed or untyped.
-    Variable,
-    Function,
-    /// Any other result that has a type.
-    Value,
-    Label,
-    /// A result with no type, such as a string, an import or a decoration group.
-    Other,
-}
 
 /// The facts of one id.
 #[derive(Clone, Copy, Debug)]

@@ -8,9 +8,10 @@ use zerocopy::IntoBytes;
 use super::forms::{Forms, string_words};
 use super::instruction::string;
 use super::{
-    DecodeError, DecodeErrorKind as Fault, DefinitionTable, FormRow, HEADER_WORDS, InstructionRow, MAGIC,
-    Module, NON_SEMANTIC, OperandCell,
+    DecodeError, DecodeErrorKind as Fault, DefinitionTable, FormRow, HEADER_WORDS, InstructionRow, Module,
+    NON_SEMANTIC, OperandCell,
 };
+use crate::encoding::MAGIC;
 use crate::grammar::OperandSpec;
 use crate::grammar::tables::{OperandRow, Tables};
 use crate::{Category, Grammar, Quantifier, SetId, op};

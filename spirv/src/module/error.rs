@@ -1,4 +1,4 @@
-use super::foreign;
+//! Why bytes do not decode.
 
 /// Why bytes are not a module that the grammar describes.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -42,17 +42,5 @@ impl DecodeError {
     #[cold]
     pub(super) fn new(kind: DecodeErrorKind, message: String) -> Self {
         Self { kind, message, instruction: None, opcode: None }
-    }
-
-    #[cold]
-    pub(super) fn foreign(bytes: &[u8]) -> Self {
-        let message = match foreign::looks_like(bytes) {
-            _ if bytes.is_empty() => "the file is empty".to_owned(),
-            Some(what) => format!("this is not a SPIR-V module: it looks like {what}"),
-            None => {
-                "this is not a SPIR-V module: it does not start with the magic number 0x07230203".to_owned()
-            }
-        };
-        Self::new(DecodeErrorKind::Foreign, message)
     }
 }

@@ -1,7 +1,8 @@
 //! What is given in place of a binary: hex text is read, and any other kind of file is named.
 
+use super::hex::hex_binary;
 use super::{DecodeError, DecodeErrorKind};
-use crate::text::{decode_text, hex_binary};
+use crate::decode_text;
 
 const SIGNATURES: &[(&[u8], &str)] = &[
     (b"BC\xC0\xDE", "LLVM bitcode"),
@@ -41,7 +42,21 @@ pub(super) fn binary_in(bytes: &[u8]) -> Result<Vec<u8>, DecodeError> {
     hex_binary(&decode_text(bytes)).ok_or_else(|| DecodeError::foreign(bytes))?.map_err(malformed)
 }
 
-pub(crate) fn looks_like(bytes: &[u8]) -> Option<&'static str> {
+impl DecodeError {
+    #[cold]
+    pub(super) fn foreign(bytes: &[u8]) -> Self {
+        let message = match looks_like(bytes) {
+            _ if bytes.is_empty() => "the file is empty".to_owned(),
+            Some(what) => format!("this is not a SPIR-V module: it looks like {what}"),
+            None => {
+                "this is not a SPIR-V module: it does not start with the magic number 0x07230203".to_owned()
+            }
+        };
+        Self::new(DecodeErrorKind::Foreign, message)
+    }
+}
+
+fn looks_like(bytes: &[u8]) -> Option<&'static str> {
     let signature = SIGNATURES.iter().find(|(start, _)| bytes.starts_with(start));
     signature.map(|&(_, what)| what).or_else(|| {
         let text = decode_text(&bytes[..bytes.len().min(1 << 16)]).replace("#define ", "");

@@ -5,6 +5,7 @@ mod definitions;
 mod error;
 mod foreign;
 mod forms;
+mod hex;
 mod instruction;
 
 use std::borrow::Cow;
@@ -16,15 +17,9 @@ use zerocopy::FromBytes;
 
 use self::definitions::DefinitionTable;
 pub(crate) use self::definitions::Definitions;
-use crate::{Category, Grammar, Traits, Version};
+use crate::{Category, Grammar, Traits, Version, is_binary};
 
-pub(crate) const MAGIC: u32 = 0x0723_0203;
 pub(crate) const HEADER_WORDS: usize = 5;
-
-/// Whether the bytes start with the SPIR-V magic number, in either byte order.
-pub fn is_binary(bytes: &[u8]) -> bool {
-    bytes.starts_with(&MAGIC.to_le_bytes()) || bytes.starts_with(&MAGIC.to_be_bytes())
-}
 
 /// A module whose instructions all have the operands that the grammar lists. It may be invalid in any
 /// other way: ids may be undefined, defined twice, zero, or past the bound.

@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 
 use super::number::{self, Format};
 use super::tokens::{Token, Tokens, is_opcode, unquote};
+use crate::encoding::MAGIC;
 use crate::grammar::{InstructionSet, Kind, OperandSpec};
-use crate::module::MAGIC;
 use crate::{Category, Grammar, Quantifier, Version, op};
 
 /// The numeric ids that keep their numbers. Any other is only a name, so that the bound stays legal.

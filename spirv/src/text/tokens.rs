@@ -100,7 +100,7 @@ pub fn assembly_text(bytes: &[u8]) -> Option<Cow<'_, str>> {
     if crate::is_binary(bytes) {
         return None;
     }
-    let text = super::decode_text(bytes);
+    let text = crate::decode_text(bytes);
     let mut words = Tokens::new(&text).map(|token| token.text);
     let first = words.next()?;
     let opcode = if first.starts_with('%') { words.nth(1)? } else { first };

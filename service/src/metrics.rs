@@ -1,14 +1,9 @@
-//! Metrics, request ids and the access log. None of them holds anything of a module, not even its name.
+//! What the service counts. No metric holds anything of a module, not even its name.
 
 use std::hash::{BuildHasher, RandomState};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Instant;
+use std::time::Duration;
 
-use axum::extract::{MatchedPath, Request, State};
-use axum::http::{HeaderValue, header};
-use axum::middleware::Next;
-use axum::response::Response;
 use prometheus_client::encoding::{EncodeLabelSet, text};
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
@@ -16,11 +11,6 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
 use spirule_device::DeviceInfo;
-
-use crate::access::Caller;
-use crate::app::App;
-
-const REQUEST_ID: &str = "x-request-id";
 
 type Label<V> = [(&'static str, V); 1];
 
@@ -84,36 +74,11 @@ impl Metrics {
         page
     }
 
-    /// The id that a proxy gave the request, if it is plain, else a new one.
-    fn request_id(&self, request: &Request) -> HeaderValue {
-        let plain = |id: &&HeaderValue| {
-            (1..=64).contains(&id.len())
-                && id.as_bytes().iter().all(|c| c.is_ascii_alphanumeric() || b"-_.".contains(c))
-        };
-        request.headers().get(REQUEST_ID).filter(plain).cloned().unwrap_or_else(|| {
-            let id = format!("{:016x}", self.next_id.fetch_add(1, Ordering::Relaxed));
-            HeaderValue::try_from(id).expect("hex digits make a header value")
-        })
+    pub fn count_request(&self, route: String, status: u16, elapsed: Duration) {
+        self.requests.get_or_create(&Answer { route, status }).observe(elapsed.as_secs_f64());
     }
-}
 
-/// Middleware around every request.
-pub(crate) async fn observe(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
-    let start = Instant::now();
-    let (id, method) = (app.metrics.request_id(&request), request.method().clone());
-    let route = request.extensions().get::<MatchedPath>().map_or("unmatched", MatchedPath::as_str).to_owned();
-    let mut response = next.run(request).await;
-    let (status, elapsed) = (response.status().as_u16(), start.elapsed());
-    tracing::info!(
-        request_id = id.to_str().ok(),
-        method = method.as_str(),
-        route,
-        status,
-        micros = elapsed.as_micros() as u64,
-        token = response.extensions().get::<Caller>().map(|caller| &*caller.0),
-    );
-    app.metrics.requests.get_or_create(&Answer { route, status }).observe(elapsed.as_secs_f64());
-    response.headers_mut().insert(REQUEST_ID, id);
-    response.headers_mut().insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
-    response
+    pub fn new_request_id(&self) -> u64 {
+        self.next_id.fetch_add(1, Ordering::Relaxed)
+    }
 }

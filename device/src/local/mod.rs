@@ -1,5 +1,7 @@
 //! One device of this machine: its queue, and the keepers that each hold a worker ready for it.
 
+mod process;
+
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -7,9 +9,9 @@ use tokio::sync::{Semaphore, mpsc, oneshot};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::process::Process;
-use super::{PoolError, PoolOptions};
+pub(crate) use self::process::Process;
 use crate::task::{Description, Reply, Task};
+use crate::{PoolError, PoolOptions};
 
 /// After this many failed starts in a row, the device is taken out until a probe succeeds.
 const MAX_FAILED_STARTS: u32 = 3;

@@ -3,7 +3,7 @@
 use crate::is_binary;
 
 /// The binary that a text spells, or what is wrong with it. `None` if no number in it starts a module.
-pub(crate) fn hex_binary(text: &str) -> Option<Result<Vec<u8>, String>> {
+pub(super) fn hex_binary(text: &str) -> Option<Result<Vec<u8>, String>> {
     let mut pieces = Pieces { text, at: 0 };
     let binary = match Spelling::of_list(&pieces) {
         Some(spelling) => spelling.read(&mut pieces, None),

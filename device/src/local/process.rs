@@ -10,7 +10,7 @@ use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
-use super::PoolOptions;
+use crate::PoolOptions;
 use crate::task::{self, Description, Greeting, Reply, Setup, Task};
 
 const START_TIMEOUT: Duration = Duration::from_secs(30);
@@ -32,7 +32,7 @@ const INHERITED: [&str; 11] = [
 ];
 
 /// Killed when dropped.
-pub(super) struct Process {
+pub(crate) struct Process {
     child: Child,
     stdin: ChildStdin,
     stdout: ChildStdout,

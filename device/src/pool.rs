@@ -1,71 +1,14 @@
 //! The devices of this machine and of others, behind one door.
 
-mod local;
-mod process;
-
-use std::ffi::OsString;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::Serialize;
 use tokio::task::JoinSet;
 
-pub(crate) use self::local::Local;
-use self::process::Process;
-use crate::nats::{self, NatsOptions, Remote, Remotes};
+use crate::local::{Local, Process};
+use crate::nats::{self, Remote, Remotes};
 use crate::task::{Description, Reply, Task};
-
-/// How a [`Pool`] starts and bounds its workers.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct PoolOptions {
-    /// A program that calls [`worker_main`](crate::worker_main) when given `arguments`.
-    pub program: PathBuf,
-    pub arguments: Vec<OsString>,
-    /// The workers that each device keeps started. With none, this machine's devices are left alone.
-    pub workers: usize,
-    /// The jobs that may wait for each device.
-    pub queue: usize,
-    /// The address space that a job may add to its worker.
-    pub memory_bytes: u64,
-    /// Allows buffer device addresses, which on a software driver are raw pointers into the worker.
-    pub device_addresses: bool,
-    /// Where to look for the devices of other machines.
-    pub nats: Option<NatsOptions>,
-}
-
-impl PoolOptions {
-    pub fn new(program: PathBuf, arguments: Vec<OsString>) -> Self {
-        Self {
-            program,
-            arguments,
-            workers: 2,
-            queue: 32,
-            memory_bytes: 1 << 30,
-            device_addresses: false,
-            nats: None,
-        }
-    }
-}
-
-/// Why a job got no outcome.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum PoolError {
-    #[error(
-        "there is no Vulkan device ({0}). Install a GPU's driver, or a software one: lavapipe (Debian's \
-         mesa-vulkan-drivers, or conda-forge's mesa-lavapipe and libvulkan-loader)"
-    )]
-    NoDevices(String),
-    #[error("no device is named {name:?}; there are: {}", known.join(", "))]
-    UnknownDevice { name: String, known: Vec<String> },
-    #[error("the device's queue is full")]
-    Busy,
-    #[error("{device} is out of service: {reason}")]
-    Unavailable { device: String, reason: String },
-    #[error("NATS: {0}")]
-    Nats(String),
-}
+use crate::{NatsOptions, PoolError, PoolOptions};
 
 /// A device's identity, health and load.
 #[derive(Debug, Clone, Serialize)]
