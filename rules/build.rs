@@ -7,6 +7,8 @@ use std::path::PathBuf;
 use spirule_catalog::Catalog;
 use spirule_engine::Rulebook;
 
+#[path = "build/clauses.rs"]
+mod clauses;
 #[path = "src/files.rs"]
 mod files;
 
@@ -29,6 +31,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         _ => rulebook.to_sieve(),
     };
     fs::write(out.join("sieve.rs"), sieve)?;
+    fs::write(out.join("clauses.rs"), clauses::constants(&rulebook)?)?;
     fs::write(out.join("checks.txt"), files::join(&checks))?;
     fs::write(out.join("catalog.txt"), files::join(&files::read(&root.join("catalog"), "txt")?))?;
     Ok(())

@@ -14,6 +14,7 @@ mod evaluate;
 mod frame;
 mod language;
 pub mod limits;
+mod native;
 mod primitives;
 mod profile;
 mod report;
@@ -33,6 +34,7 @@ pub use error::{RuleError, SelectionError};
 #[doc(hidden)]
 pub use evaluate::sieve;
 pub use language::block::{Evidence, Sample};
+pub use native::Native;
 pub use profile::Profile;
 pub use report::{Citation, Diagnostic, Note, Place, Report, Severity, Source};
 pub use requirements::Requirements;

@@ -11,7 +11,7 @@ use crate::code::Argument;
 use crate::evaluate::interpreter::Interpreter;
 use crate::frame::{Frame, Subject};
 use crate::rulebook::tables::{Editions, NativeRow, Span};
-use crate::{Context, Severity, limits};
+use crate::{Context, Native, Severity, limits};
 
 /// Rust code that checks a whole module.
 pub type Pass = fn(&Context, &mut Findings);
@@ -80,17 +80,17 @@ impl<'a> Findings<'a> {
         }
     }
 
-    /// Reports under each selected rule that has the native clause `name`. With `None`, the fault is the module's.
+    /// Reports under each selected rule that has this native clause. With `None`, the fault is the module's.
     #[cold]
     pub fn report<'i>(
         &mut self,
-        name: &str,
+        clause: Native,
         at: impl Into<Option<Instruction<'i>>>,
         message: impl FnOnce() -> String,
     ) -> Reported<'_> {
         let (before, instruction) = (self.found.len(), at.into().map(Instruction::index));
         let (mut message, mut told) = (Some(message), Told::default());
-        for (native, severity) in self.clauses(name).collect::<Vec<_>>() {
+        for (native, severity) in self.clauses(clause.name()).collect::<Vec<_>>() {
             let mut cause = || {
                 told.message.extend(message.take().map(|message| message()));
                 Cause::Native { english: native.english, told: told.clone() }
@@ -107,9 +107,9 @@ impl<'a> Findings<'a> {
         Reported { found: &mut self.found[before..], module: self.context.module }
     }
 
-    /// Whether reporting `name` would have any effect, so that costly work can be skipped.
-    pub fn wants(&self, name: &str) -> bool {
-        self.clauses(name).next().is_some()
+    /// Whether reporting the clause would have any effect, so that costly work can be skipped.
+    pub fn wants(&self, clause: Native) -> bool {
+        self.clauses(clause.name()).next().is_some()
     }
 
     /// Keeps the rule language's checks off an instruction that is too broken for them to make sense.

@@ -54,11 +54,11 @@ impl Findings<'_> {
             let known = book.extension_names();
             if !known.contains(name) {
                 let message = || unknown("extension", known.iter().map(String::as_str).collect());
-                self.report("known_extension", instruction, message);
+                self.report(crate::Native::known_extension, instruction, message);
             }
         } else if grammar.set_named(name).is_none() {
             let message = || unknown("instruction set", grammar.sets().map(|set| set.name()).collect());
-            self.report("known_non_semantic_set", instruction, message);
+            self.report(crate::Native::known_non_semantic_set, instruction, message);
         }
     }
 
@@ -82,7 +82,7 @@ impl Findings<'_> {
             }
         }
         for ((document, edition), ids) in lapsed {
-            self.report("reviewed_wording", None, || {
+            self.report(crate::Native::reviewed_wording, None, || {
                 format!(
                     "these rules are new or reworded in {document}@{edition}, and were not checked: {}",
                     ids.join(", ")

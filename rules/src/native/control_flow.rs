@@ -3,7 +3,7 @@
 use spirule_engine::{Context, Findings};
 use spirule_spirv::{IdKind, Instruction, execution_mode, op};
 
-use super::{NONE, block_name, label, merge_instruction};
+use super::{NONE, block_name, clause, label, merge_instruction};
 
 pub(super) fn check(context: &Context, findings: &mut Findings) {
     let facts = context.facts;
@@ -28,14 +28,14 @@ fn check_order(context: &Context, findings: &mut Findings, block: u32, first: u3
         let message =
             || format!("{} is the first block of its function, and this branches to it", name(block));
         findings
-            .report("first_block_untargeted", context.facts.terminator(from), message)
+            .report(clause::first_block_untargeted, context.facts.terminator(from), message)
             .operand(label(context, block).word(1));
     }
     if let Some(dominator) = flow.dominators.immediate(block).filter(|&dominator| dominator > block) {
         let message =
             || format!("block {} comes before {}, which dominates it", name(block), name(dominator));
         findings
-            .report("block_order", label(context, block), message)
+            .report(clause::block_order, label(context, block), message)
             .note(label(context, dominator), "its dominator");
     }
 }
@@ -56,7 +56,7 @@ fn check_phis(context: &Context, findings: &mut Findings, block: u32, marks: &mu
                     predecessors.len()
                 )
             };
-            findings.report("phi_parent_count", phi, message);
+            findings.report(clause::phi_parent_count, phi, message);
             continue;
         }
         predecessors.iter().for_each(|&from| marks[from as usize] = awaited);
@@ -69,7 +69,7 @@ fn check_phis(context: &Context, findings: &mut Findings, block: u32, marks: &mu
                     .is_some_and(|id| !id.is_object() || facts.type_of(value) != Some(phi.word(1)))
             {
                 findings
-                    .report("phi_value_type", phi, || {
+                    .report(clause::phi_value_type, phi, || {
                         format!(
                             "{} is not a value of type {}",
                             context.name(value),
@@ -83,10 +83,10 @@ fn check_phis(context: &Context, findings: &mut Findings, block: u32, marks: &mu
                 && from.is_none_or(|from| std::mem::replace(&mut marks[from as usize], NONE) != awaited)
             {
                 match from.is_some_and(|from| predecessors.contains(&from)) {
-                    true => findings.report("phi_parent_count", phi, || {
+                    true => findings.report(clause::phi_parent_count, phi, || {
                         format!("{} is a parent twice", context.name(parent))
                     }),
-                    false => findings.report("phi_parent_precedes", phi, || {
+                    false => findings.report(clause::phi_parent_precedes, phi, || {
                         format!(
                             "{} is not a block that branches to {}",
                             context.name(parent),
@@ -110,7 +110,7 @@ fn check_merge_blocks(context: &Context, findings: &mut Findings, merged_by: &mu
             let message =
                 || format!("{} is already the merge block of another header", block_name(context, block));
             findings
-                .report("merge_block_unshared", merge, message)
+                .report(clause::merge_block_unshared, merge, message)
                 .word(1)
                 .note(context.module.instruction(first as usize), "the other");
         }
@@ -146,7 +146,7 @@ fn check_reconvergence(context: &Context, findings: &mut Findings) {
             may_join[block as usize] |= merge.is_some_and(|merge| merge.opcode() == op::LoopMerge);
             if branch.opcode() == op::BranchConditional && branch.word(2) == branch.word(3) {
                 findings
-                    .report("reconvergence_labels_differ", branch, || {
+                    .report(clause::reconvergence_labels_differ, branch, || {
                         format!("both labels are {}", context.name(branch.word(2)))
                     })
                     .word(3);
@@ -161,7 +161,7 @@ fn check_reconvergence(context: &Context, findings: &mut Findings) {
                     block_name(context, block)
                 )
             };
-            findings.report("reconvergence_joins", label(context, block), message);
+            findings.report(clause::reconvergence_joins, label(context, block), message);
         }
     }
 }

@@ -1,10 +1,10 @@
 //! Types, constants and variables, taken together: duplicates, nesting, counts, and the bits of literals.
 
-use spirule_engine::{Context, Findings};
+use spirule_engine::{Context, Findings, Native};
 use spirule_spirv::facts::Type;
 use spirule_spirv::{Instruction, TypeFlags, op, storage_class};
 
-use super::repeats;
+use super::{clause, repeats};
 
 pub(super) fn check(context: &Context, findings: &mut Findings) {
     check_duplicate_types(context, findings);
@@ -42,7 +42,7 @@ fn check_duplicate_types(context: &Context, findings: &mut Findings) {
     {
         let message =
             || format!("{} is the same type as {}", context.name(again.word(1)), context.name(first.word(1)));
-        findings.report("type_unique", again, message).note(first, "first declared here");
+        findings.report(clause::type_unique, again, message).note(first, "first declared here");
     }
 }
 
@@ -59,7 +59,7 @@ fn check_struct_depth(context: &Context, findings: &mut Findings) {
             members.iter().filter_map(|&member| Some(depths[facts.type_index(member)?])).max().unwrap_or(0);
         depths[at] = deepest + 1;
         if deepest == limit {
-            findings.report("struct_depth", facts.definition(id), || {
+            findings.report(clause::struct_depth, facts.definition(id), || {
                 format!("structures nest {} deep, and the limit is {limit}", deepest + 1)
             });
         }
@@ -69,13 +69,13 @@ fn check_struct_depth(context: &Context, findings: &mut Findings) {
 fn check_counts(context: &Context, findings: &mut Findings) {
     let (module, limit) = (context.module, |name| context.options.limit(name).unwrap_or(u32::MAX));
     if module.bound() > limit("max-id-bound") {
-        findings.report("id_bound_limit", None, || {
+        findings.report(clause::id_bound_limit, None, || {
             format!("the header's bound is {}, and the limit is {}", module.bound(), limit("max-id-bound"))
         });
     }
     for (name, option, is_local) in [
-        ("global_variable_limit", "max-global-variables", false),
-        ("local_variable_limit", "max-local-variables", true),
+        (clause::global_variable_limit, "max-global-variables", false),
+        (clause::local_variable_limit, "max-local-variables", true),
     ] {
         let limit = limit(option) as usize;
         let counts = |it: &Instruction| {
@@ -95,7 +95,7 @@ fn check_counts(context: &Context, findings: &mut Findings) {
         }
     }
     if let Some(index) = context.facts.decoration_overflow() {
-        findings.report("input_limits", module.instruction(index), || {
+        findings.report(Native::input_limits, module.instruction(index), || {
             "decoration groups stand for more decorations than a module of this size is allowed".into()
         });
     }
@@ -112,8 +112,8 @@ fn check_literal(findings: &mut Findings, instruction: Instruction, ty: &Type, w
     };
     let bits = instruction.word(word);
     let (name, wanted) = match ty.is(TypeFlags::SIGNED) {
-        true => ("literal_sign_extended", ((bits << unused) as i32 >> unused) as u32),
-        false => ("literal_zero_extended", bits << unused >> unused),
+        true => (clause::literal_sign_extended, ((bits << unused) as i32 >> unused) as u32),
+        false => (clause::literal_zero_extended, bits << unused >> unused),
     };
     if bits != wanted {
         findings
@@ -136,19 +136,21 @@ fn check_cases(context: &Context, findings: &mut Findings, switch: Instruction) 
         .find(|&(_, id)| context.facts.opcode(id).is_some_and(|opcode| opcode != op::Label))
     {
         findings
-            .report("case_is_label", switch, || format!("{} is not a label", context.name(id)))
+            .report(clause::case_is_label, switch, || format!("{} is not a label", context.name(id)))
             .word(word);
     }
     let limit = context.options.limit("max-switch-branches").unwrap_or(u32::MAX) as usize;
     if literals.len() > limit {
-        findings.report("switch_limit", switch, || {
+        findings.report(clause::switch_limit, switch, || {
             format!("OpSwitch has {} cases, and the limit is {limit}", literals.len())
         });
     }
     if let Some((_, (_, at))) = repeats(&mut literals, |&(words, _)| words).next() {
         let literal = switch.operand_at_word(at).map_or(0, |literal| literal.number());
         findings
-            .report("switch_literals_differ", switch, || format!("two cases have the literal {literal}"))
+            .report(clause::switch_literals_differ, switch, || {
+                format!("two cases have the literal {literal}")
+            })
             .word(at);
     }
 }

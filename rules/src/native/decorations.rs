@@ -4,7 +4,7 @@ use spirule_engine::{Context, Findings};
 use spirule_spirv::facts::Decoration;
 use spirule_spirv::{Instruction, decoration, function_parameter_attribute as attribute, op};
 
-use super::{enumerant, part_name, repeats};
+use super::{clause, enumerant, part_name, repeats};
 
 pub(super) fn check(context: &Context, findings: &mut Findings) {
     let same = |a: &Decoration, b: &Decoration| {
@@ -37,7 +37,7 @@ fn check_group(context: &Context, findings: &mut Findings, group: u32) {
     for (first, again) in repeats(&mut own, |it| it.word(2)) {
         let kind = enumerant(context, "Decoration", again.word(2));
         let message = || format!("{} is decorated with {kind} a second time", context.name(group));
-        findings.report("decorated_once", again, message).note(first, "the first");
+        findings.report(clause::decorated_once, again, message).note(first, "the first");
     }
 }
 
@@ -46,7 +46,7 @@ fn check_application(context: &Context, findings: &mut Findings, application: In
     if application.opcode() == op::GroupDecorate {
         if let Some((id, _)) = repeats(&mut targets.to_vec(), |&id| id).next() {
             findings
-                .report("decorated_once", application, || {
+                .report(clause::decorated_once, application, || {
                     format!("{} is listed twice as a target", context.name(id))
                 })
                 .operand(id);
@@ -60,7 +60,7 @@ fn check_application(context: &Context, findings: &mut Findings, application: In
     };
     if let Some(&[id, member]) = targets.as_chunks().0.iter().find(|pair| !exists(pair)) {
         findings
-            .report("group_members_exist", application, || {
+            .report(clause::group_members_exist, application, || {
                 format!("{} is not a structure type with a member {member}", context.name(id))
             })
             .operand(id);
@@ -87,19 +87,19 @@ fn check_repeated(context: &Context, findings: &mut Findings, run: &[Decoration]
             // A conflict is worse than a repeat.
             let Some(pair) = repeats(&mut run.to_vec(), key).min_by_key(is_same) else { return };
             let name = match kind {
-                decoration::FuncParamAttr if is_same(&pair) => "attribute_once",
-                decoration::FuncParamAttr => "extended_one_way",
-                decoration::UserSemantic => "semantic_once",
-                decoration::CacheControlLoadINTEL => "load_cache_level_once",
-                _ => "store_cache_level_once",
+                decoration::FuncParamAttr if is_same(&pair) => clause::attribute_once,
+                decoration::FuncParamAttr => clause::extended_one_way,
+                decoration::UserSemantic => clause::semantic_once,
+                decoration::CacheControlLoadINTEL => clause::load_cache_level_once,
+                _ => clause::store_cache_level_once,
             };
             (name, pair.into())
         }
         _ => {
             let mut direct = run.iter().filter(is_direct);
             match direct.next().zip(direct.next()) {
-                Some((&first, &again)) => ("decorated_once", [first, again]),
-                None => ("decorated_once_by_any_means", [run[0], run[1]]),
+                Some((&first, &again)) => (clause::decorated_once, [first, again]),
+                None => (clause::decorated_once_by_any_means, [run[0], run[1]]),
             }
         }
     };

@@ -4,7 +4,7 @@ use spirule_engine::{Context, Findings};
 use spirule_spirv::facts::EntryPoint;
 use spirule_spirv::{Instruction, execution_mode as mode, execution_model as model, op};
 
-use super::{enumerant, repeats};
+use super::{clause, enumerant, repeats};
 
 pub(super) fn check(context: &Context, findings: &mut Findings) {
     let (module, entries) = (context.module, context.facts.entry_points());
@@ -22,7 +22,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
                 again.name(module)
             )
         };
-        findings.report("entry_point_unique", at(again), message).note(at(first), "the first");
+        findings.report(clause::entry_point_unique, at(again), message).note(at(first), "the first");
     }
     let mut sorted: Vec<_> = entries.iter().collect();
     sorted.sort_by_key(|entry| entry.function);
@@ -33,7 +33,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     if let Some((ext, nv)) = with([model::TaskEXT, model::MeshEXT]).zip(with([model::TaskNV, model::MeshNV]))
     {
         let message = || "the module has both EXT and NV mesh shading entry points".into();
-        findings.report("one_kind_of_mesh_shading", at(ext), message).note(at(nv), "the NV one");
+        findings.report(clause::one_kind_of_mesh_shading, at(ext), message).note(at(nv), "the NV one");
     }
 }
 
@@ -57,9 +57,9 @@ fn check_modes(context: &Context, findings: &mut Findings, function: u32) {
             context.name(function),
         );
         let name = match first.word(2) {
-            _ if one == other => "mode_once",
-            mode::DenormPreserve | mode::DenormFlushToZero => "one_denorm_mode",
-            _ => "one_rounding_mode",
+            _ if one == other => clause::mode_once,
+            mode::DenormPreserve | mode::DenormFlushToZero => clause::one_denorm_mode,
+            _ => clause::one_rounding_mode,
         };
         let message = || match one == other {
             true => format!("{entry} is given {one} a second time"),

@@ -4,12 +4,14 @@ use spirule_engine::{Context, Findings};
 use spirule_spirv::facts::{Facts, Function};
 use spirule_spirv::{decoration, linkage_type, op};
 
+use super::clause;
+
 pub(super) fn check(context: &Context, findings: &mut Findings) {
     for function in context.facts.functions() {
         check_parameters(context, findings, function);
         check_linkage(context, findings, function);
     }
-    if !context.facts.calls().is_empty() && findings.wants("no_recursion") {
+    if !context.facts.calls().is_empty() && findings.wants(clause::no_recursion) {
         check_recursion(context, findings);
     }
 }
@@ -43,18 +45,23 @@ fn check_parameters(context: &Context, findings: &mut Findings, function: &Funct
                         context.name(wanted)
                     )
                 };
-                findings.report("parameter_type", parameter, message).word(1).note(ty, "the function's type");
+                findings
+                    .report(clause::parameter_type, parameter, message)
+                    .word(1)
+                    .note(ty, "the function's type");
             }
             None => {
                 findings
-                    .report("no_extra_parameter", parameter, || count("more"))
+                    .report(clause::no_extra_parameter, parameter, || count("more"))
                     .note(ty, "the function's type");
                 return;
             }
         }
     }
     if wanted.next().is_some() {
-        findings.report("no_missing_parameter", start, || count("fewer")).note(ty, "the function's type");
+        findings
+            .report(clause::no_missing_parameter, start, || count("fewer"))
+            .note(ty, "the function's type");
     }
 }
 
@@ -63,8 +70,12 @@ fn check_linkage(context: &Context, findings: &mut Findings, function: &Function
     let is_imported =
         linkage.is_some_and(|it| it.parameters(context.module).last() == Some(&linkage_type::Import));
     let (name, says) = match (function.blocks.is_empty(), is_imported) {
-        (true, false) => ("declaration_imported", "has no body, and is not decorated with Import linkage"),
-        (false, true) => ("definition_not_imported", "has a body, and is decorated with Import linkage"),
+        (true, false) => {
+            (clause::declaration_imported, "has no body, and is not decorated with Import linkage")
+        }
+        (false, true) => {
+            (clause::definition_not_imported, "has a body, and is decorated with Import linkage")
+        }
         _ => return,
     };
     findings.report(name, context.module.instruction(function.instructions.start), || {
@@ -86,7 +97,7 @@ fn check_recursion(context: &Context, findings: &mut Findings) {
         .instructions_in(caller.instructions.clone())
         .find(|it| it.opcode() == op::FunctionCall && it.word(3) == callee.id);
     findings
-        .report("no_recursion", call, || {
+        .report(clause::no_recursion, call, || {
             format!("this call makes {} call itself, and an entry point reaches it", context.name(callee.id))
         })
         .word(3);

@@ -1,13 +1,15 @@
 //! What the grammar decides: the capabilities, versions and extensions that instructions and enumerants need.
 
-use spirule_engine::{Cells, Context, Findings};
+use spirule_engine::{Cells, Context, Findings, Native};
 use spirule_spirv::grammar::Enumerant;
 use spirule_spirv::{Category, Instruction, Operand, built_in, group_operation, op};
+
+use super::clause;
 
 const AMD_BALLOT: &str = "SPV_AMD_shader_ballot";
 
 /// Takes a native clause, an instruction, the word to mark, and the message.
-type Report<'r> = &'r mut dyn FnMut(&str, Instruction, Option<usize>, String);
+type Report<'r> = &'r mut dyn FnMut(Native, Instruction, Option<usize>, String);
 
 pub(super) fn check(context: &Context, findings: &mut Findings) {
     let mut is_clear = true;
@@ -43,13 +45,13 @@ fn scan<'m>(context: &Context, instructions: impl Iterator<Item = Instruction<'m
             check_extended(context, report, instruction);
         } else if instruction.opcode() == op::Extension && !context.allows_extension(&instruction.string(1)) {
             let message = format!("{:?} is not among the allowed extensions", instruction.string(1));
-            report("extension_selected", instruction, Some(1), message);
+            report(clause::extension_selected, instruction, Some(1), message);
         }
     }
 }
 
 /// The first thing that a module lacks: the native clause, and what is needed.
-type Lack = Option<(&'static str, String)>;
+type Lack = Option<(Native, String)>;
 
 /// Most of what a module uses is in its version, and needs no capability or one that it has.
 #[inline(always)]
@@ -99,7 +101,7 @@ fn check_extended(context: &Context, report: Report, instruction: Instruction) {
         .extended_spec()
         .and_then(|spec| Some((spec, capability_lack(context, spec.capabilities())?)));
     let Some((spec, (_, needs))) = lack else { return };
-    report("extended_capability", instruction, Some(4), format!("{} {needs}", spec.name()));
+    report(clause::extended_capability, instruction, Some(4), format!("{} {needs}", spec.name()));
 }
 
 fn check_operand(context: &Context, report: Report, instruction: Instruction, operand: Operand) {
@@ -150,13 +152,16 @@ fn capability_lack(context: &Context, any_of: &[u32]) -> Lack {
         .iter()
         .filter_map(|&value| context.grammar.enumerant("Capability", value))
         .map(Enumerant::name);
-    Some(("capability", format!("needs the capability {}, which the module does not declare", either(names))))
+    Some((
+        clause::capability,
+        format!("needs the capability {}, which the module does not declare", either(names)),
+    ))
 }
 
 fn retired(context: &Context, cells: Cells) -> Lack {
     let (last, version) = (cells.until?, context.module.version());
     (version > last).then(|| {
-        ("last_version", format!("is missing after SPIR-V {last}, and the module is SPIR-V {version}"))
+        (clause::last_version, format!("is missing after SPIR-V {last}, and the module is SPIR-V {version}"))
     })
 }
 
@@ -170,15 +175,17 @@ fn version_lack<'a>(context: &Context, cells: Cells, extensions: impl Iterator<I
         return None;
     }
     Some(match (cells.since, either(extensions.into_iter())) {
-        (None, none) if none.is_empty() => ("reserved", "is reserved, and no extension enables it".into()),
+        (None, none) if none.is_empty() => {
+            (clause::reserved, "is reserved, and no extension enables it".into())
+        }
         (None, names) => {
-            ("reserved", format!("needs the extension {names}, which the module does not declare"))
+            (clause::reserved, format!("needs the extension {names}, which the module does not declare"))
         }
         (Some(since), none) if none.is_empty() => {
-            ("first_version", format!("needs SPIR-V {since}, and the module is SPIR-V {version}"))
+            (clause::first_version, format!("needs SPIR-V {since}, and the module is SPIR-V {version}"))
         }
         (Some(since), names) => (
-            "first_version",
+            clause::first_version,
             format!("needs SPIR-V {since} or the extension {names}, and the module is SPIR-V {version}"),
         ),
     })

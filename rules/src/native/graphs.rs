@@ -5,6 +5,8 @@ use std::collections::{HashMap, HashSet};
 use spirule_engine::{Context, Findings};
 use spirule_spirv::{capability, op};
 
+use super::clause;
+
 pub(super) fn check(context: &Context, findings: &mut Findings) {
     if !context.facts.has_capability(capability::GraphARM) {
         return;
@@ -16,18 +18,18 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
         match instruction.opcode() {
             op::GraphConstantARM if !constants.insert(instruction.word(3)) => {
                 let message = || format!("another constant has the GraphConstantID {}", instruction.word(3));
-                findings.report("graph_constant_id", instruction, message).word(3);
+                findings.report(clause::graph_constant_id, instruction, message).word(3);
             }
             op::GraphEntryPointARM if !names.insert(instruction.string(2)) => {
                 let message = || format!("another graph entry point is named {:?}", instruction.string(2));
-                findings.report("graph_entry_point_name", instruction, message).word(2);
+                findings.report(clause::graph_entry_point_name, instruction, message).word(2);
             }
             op::GraphARM => taken = HashMap::new(),
             opcode @ (op::GraphInputARM | op::GraphSetOutputARM) => {
                 let (at, clause, noun) = if opcode == op::GraphInputARM {
-                    (3, "graph_input_twice", "input")
+                    (3, clause::graph_input_twice, "input")
                 } else {
-                    (2, "graph_output_twice", "output")
+                    (2, clause::graph_output_twice, "output")
                 };
                 let Some(index) = context.facts.constant_value(instruction.word(at)) else { continue };
                 let element =
@@ -51,7 +53,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
         }
     }
     if names.is_empty() {
-        findings.report("graph_entry_point", None, || {
+        findings.report(clause::graph_entry_point, None, || {
             "the module has the capability GraphARM, but no OpGraphEntryPointARM".into()
         });
     }

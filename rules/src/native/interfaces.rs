@@ -4,7 +4,7 @@ use spirule_engine::{Context, Findings};
 use spirule_spirv::facts::StaticUses;
 use spirule_spirv::{Instruction, Version, decoration, storage_class};
 
-use super::{NONE, enumerant};
+use super::{NONE, clause, enumerant};
 
 /// How much of an entry point's name a message shows. Each of a thousand may repeat it.
 const SHOWN_NAME: usize = 80;
@@ -34,7 +34,9 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
                 listed.push(id);
             } else if lists_all {
                 findings
-                    .report("interface_distinct", at, || format!("{} is listed twice", context.name(id)))
+                    .report(clause::interface_distinct, at, || {
+                        format!("{} is listed twice", context.name(id))
+                    })
                     .word(word);
             }
         }
@@ -47,7 +49,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
             if listed_by.get(variable.index()) != Some(&entry.instruction) && is_listed(class) {
                 let message =
                     || format!("entry point {:?} uses {}, but does not list it", name(), context.name(id));
-                findings.report("interface_complete", at, message).note(variable, "declared here");
+                findings.report(clause::interface_complete, at, message).note(variable, "declared here");
             }
             if let Some(other) =
                 (class == storage_class::PushConstant).then(|| push_constant.replace(id)).flatten()
@@ -60,7 +62,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
                         context.name(id)
                     )
                 };
-                findings.report("one_push_constant_used", at, message);
+                findings.report(clause::one_push_constant_used, at, message);
             }
         }
     }
@@ -79,8 +81,8 @@ fn check_built_ins(context: &Context, findings: &mut Findings, entry: Instructio
         listed.iter().filter_map(|&id| Some((id, facts.ty(id).storage_class()?, facts.data_type(id)?)))
     {
         let (name, class_name) = match class {
-            storage_class::Input => ("input_built_in_once", "Input"),
-            storage_class::Output => ("output_built_in_once", "Output"),
+            storage_class::Input => (clause::input_built_in_once, "Input"),
+            storage_class::Output => (clause::output_built_in_once, "Output"),
             _ => continue,
         };
         let is_block = facts.ty(held).has_member_with(decoration::BuiltIn) == Some(true);
@@ -92,7 +94,7 @@ fn check_built_ins(context: &Context, findings: &mut Findings, entry: Instructio
                     context.name(variable)
                 )
             };
-            findings.report("one_built_in_block", entry, message).operand(variable);
+            findings.report(clause::one_built_in_block, entry, message).operand(variable);
         }
         let members = if is_block { facts.all_decorations_of(held) } else { &[] };
         let Some(()) = context.spend(members.len() + facts.all_decorations_of(variable).len()) else {

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use spirule_engine::{Client, Context, Findings};
+use spirule_engine::{Client, Context, Findings, Native};
 use spirule_spirv::facts::{EntryPoint, Facts};
 use spirule_spirv::{TypeFlags, decoration, execution_model as model, storage_class};
 
-use super::{LARGE_BLOCK, distinct_interfaces, part_name, repeats};
+use super::{LARGE_BLOCK, clause, distinct_interfaces, part_name, repeats};
 
 /// A run of locations, and the same components in each.
 #[derive(Clone, Copy)]
@@ -155,7 +155,7 @@ impl Interface<'_> {
         // spirv-val assigns no locations in mesh shaders, so their faults have names of their own.
         let mut report = |name, member, says: &str| {
             findings.report(
-                if is_mesh { "mesh_output_located" } else { name },
+                if is_mesh { clause::mesh_output_located } else { name },
                 facts.definition(variable),
                 || format!("{} {says}", part_name(context, variable, member)),
             );
@@ -170,7 +170,7 @@ impl Interface<'_> {
             && !is_mesh
         {
             return report(
-                "interface_numeric",
+                clause::interface_numeric,
                 None,
                 "holds something other than numbers, which takes no location",
             );
@@ -178,7 +178,7 @@ impl Interface<'_> {
         if facts.is_decorated(variable, decoration::Location) {
             if ty.contains_decoration(decoration::Location) == Some(true) {
                 return report(
-                    "members_not_located",
+                    clause::members_not_located,
                     None,
                     "has a Location, and so has a member of its structure",
                 );
@@ -187,7 +187,7 @@ impl Interface<'_> {
         }
         let Some(members) = facts.members(held).filter(|_| ty.is(TypeFlags::BLOCK)) else {
             return report(
-                if ty.is(TypeFlags::STRUCT) { "structure_located" } else { "variable_located" },
+                if ty.is(TypeFlags::STRUCT) { clause::structure_located } else { clause::variable_located },
                 None,
                 "has no Location",
             );
@@ -202,14 +202,14 @@ impl Interface<'_> {
         for (member, &member_type) in (0..).zip(members) {
             if facts.decoration(held, Some(member), decoration::Location).is_none() {
                 return report(
-                    "members_located",
+                    clause::members_located,
                     Some(member),
                     "has no Location, and neither has the variable",
                 );
             }
             if facts.ty(member_type).contains_decoration(decoration::Location) == Some(true) {
                 return report(
-                    "members_not_located",
+                    clause::members_not_located,
                     Some(member),
                     "has a Location, and so has a member of its own",
                 );
@@ -295,10 +295,10 @@ impl Interface<'_> {
                 wanted.clone().find_map(|component| Some((component, live[component]?)))
             {
                 let name = match (claim.space.class, self.entry.model) {
-                    _ if self.is_mesh() => "mesh_outputs_disjoint",
-                    (storage_class::Input, _) => "inputs_disjoint",
-                    (storage_class::Output, _) => "outputs_disjoint",
-                    _ => "tile_images_disjoint",
+                    _ if self.is_mesh() => clause::mesh_outputs_disjoint,
+                    (storage_class::Input, _) => clause::inputs_disjoint,
+                    (storage_class::Output, _) => clause::outputs_disjoint,
+                    _ => clause::tile_images_disjoint,
                 };
                 self.report(
                     findings,
@@ -310,8 +310,10 @@ impl Interface<'_> {
             }
             if let Some(holder) = live.iter().flatten().find(|holder| holder.manner != claim.manner) {
                 let (name, how) = match claim.space.class {
-                    storage_class::Input => ("location_interpolated_alike", "are interpolated differently"),
-                    _ => ("location_typed_alike", "hold different sorts of number"),
+                    storage_class::Input => {
+                        (clause::location_interpolated_alike, "are interpolated differently")
+                    }
+                    _ => (clause::location_typed_alike, "hold different sorts of number"),
                 };
                 self.report(
                     findings,
@@ -324,7 +326,7 @@ impl Interface<'_> {
         }
     }
 
-    fn report(&self, findings: &mut Findings, name: &str, claims: [&Claim; 2], says: &str) {
+    fn report(&self, findings: &mut Findings, name: Native, claims: [&Claim; 2], says: &str) {
         let [first, second] = claims.map(|claim| part_name(self.context, claim.variable, claim.member));
         let reported = findings.report(name, self.context.facts.definition(claims[1].variable), || {
             format!("{first} and {second} {says}")
@@ -344,7 +346,7 @@ fn check_input_attachments(context: &Context, findings: &mut Findings, variables
         Some((index, facts.ty(image.word(2)).is(TypeFlags::FLOAT), variable))
     });
     for ((index, _, first), (.., again)) in repeats(&mut indexed.collect::<Vec<_>>(), |it| (it.0, it.1)) {
-        findings.report("input_attachments_distinct", facts.definition(again), || {
+        findings.report(clause::input_attachments_distinct, facts.definition(again), || {
             format!(
                 "{} and {} both have InputAttachmentIndex {index}",
                 context.name(first),

@@ -4,7 +4,7 @@ use spirule_engine::{Context, Findings};
 use spirule_spirv::facts::Facts;
 use spirule_spirv::{Instruction, built_in, decoration, execution_model, op, storage_class};
 
-use super::call_tree;
+use super::{call_tree, clause};
 
 pub(super) fn check(context: &Context, findings: &mut Findings) {
     let facts = context.facts;
@@ -73,7 +73,7 @@ fn check_order(
         it.opcode() == op::Store && facts.ty(it.word(1)).storage_class() == Some(storage_class::Output)
     }) {
         findings
-            .report("mesh_outputs_set_first", store, || {
+            .report(clause::mesh_outputs_set_first, store, || {
                 "this writes an output, and no path to it has run OpSetMeshOutputsEXT".into()
             })
             .word(1);
@@ -105,13 +105,13 @@ fn check_view_independence(context: &Context, findings: &mut Findings, sets: &[O
             let is_index =
                 matches!(user.opcode(), op::AccessChain | op::InBoundsAccessChain) && user.word(3) != id;
             let name = match facts.ty(user.word(3)).storage_class() {
-                _ if user.opcode() == op::SetMeshOutputsEXT => "mesh_counts_ignore_view",
+                _ if user.opcode() == op::SetMeshOutputsEXT => clause::mesh_counts_ignore_view,
                 _ if user.opcode() == op::Store && user.word(2) == id && holds_indices(user.word(1)) => {
-                    "mesh_indices_ignore_view"
+                    clause::mesh_indices_ignore_view
                 }
-                _ if is_index && holds_indices(user.word(3)) => "mesh_index_places_ignore_view",
+                _ if is_index && holds_indices(user.word(3)) => clause::mesh_index_places_ignore_view,
                 Some(storage_class::Workgroup | storage_class::Private) if is_index => {
-                    "mesh_composites_ignore_view"
+                    clause::mesh_composites_ignore_view
                 }
                 _ => {
                     stack.extend(user.result().filter(|_| {

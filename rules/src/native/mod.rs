@@ -1,5 +1,6 @@
 //! Checks that reason about a whole module. Each reports under names that `require native` clauses bind to rules.
 
+mod clause;
 mod control_flow;
 mod declarations;
 mod decorations;

@@ -3,15 +3,17 @@
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
-use spirule_engine::{Context, Findings};
+use spirule_engine::{Context, Findings, Native};
 use spirule_spirv::{Instruction, execution_model, memory_model, op};
 
+use super::clause;
+
 /// The sets whose import names a version: the prefix, the versions that there are, and the native clause.
-const VERSIONED: [(&str, RangeInclusive<u32>, &str); 4] = [
-    ("NonSemantic.ClspvReflection.", 1..=7, "clspv_version"),
-    ("NonSemantic.Shader.DebugInfo.", 100..=u32::MAX, "shader_debug_version"),
-    ("NonSemantic.Graph.DebugInfo.", 1..=u32::MAX, "graph_debug_version"),
-    ("Arm.ExperimentalMLOperations.", 1..=1, "ml_operations_version"),
+const VERSIONED: [(&str, RangeInclusive<u32>, Native); 4] = [
+    ("NonSemantic.ClspvReflection.", 1..=7, clause::clspv_version),
+    ("NonSemantic.Shader.DebugInfo.", 100..=u32::MAX, clause::shader_debug_version),
+    ("NonSemantic.Graph.DebugInfo.", 1..=u32::MAX, clause::graph_debug_version),
+    ("Arm.ExperimentalMLOperations.", 1..=1, clause::ml_operations_version),
 ];
 
 pub(super) fn check(context: &Context, findings: &mut Findings) {
@@ -43,22 +45,23 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
 fn check_import(context: &Context, findings: &mut Findings, import: Instruction, name: &str) {
     for (prefix, versions, clause) in &VERSIONED {
         // spirv-val reads this one set's version only where an instruction uses it.
-        let matters = || *clause != "clspv_version" || !context.facts.users(import.word(1)).is_empty();
+        let matters = || *clause != clause::clspv_version || !context.facts.users(import.word(1)).is_empty();
         let Some(digits) = name.strip_prefix(prefix).filter(|_| matters()) else { continue };
         let message = match digits.parse().ok().filter(|_| !digits.starts_with('+')) {
             Some(version) if versions.contains(&version) => continue,
             Some(version) => format!("{} has no version {version}", prefix.trim_end_matches('.')),
             None => format!("{name:?} does not end in a version number"),
         };
-        findings.report(clause, import, || message).word(2);
+        findings.report(*clause, import, || message).word(2);
     }
     if name.starts_with("NonSemantic.Graph.DebugInfo.") && !context.facts.has_extension("SPV_ARM_graph") {
-        findings
-            .report("graph_debug_extension", import, || "the module does not declare SPV_ARM_graph".into());
+        findings.report(clause::graph_debug_extension, import, || {
+            "the module does not declare SPV_ARM_graph".into()
+        });
     }
     if name == "OpenCL.std" && context.facts.memory_model().is_some_and(|model| model != memory_model::OpenCL)
     {
-        findings.report("opencl_std_memory_model", import, || "the memory model is not OpenCL".into());
+        findings.report(clause::opencl_std_memory_model, import, || "the memory model is not OpenCL".into());
     }
 }
 
@@ -82,18 +85,20 @@ fn check_reflection<'m>(
             let message = || {
                 format!("Kernel {} is not the function of GLCompute entry points alone", context.name(first))
             };
-            findings.report("clspv_kernel", instruction, message).word(5);
+            findings.report(clause::clspv_kernel, instruction, message).word(5);
         } else if name == "Kernel" {
             let text =
                 string(context, instruction.word(6)).filter(|text| !names.contains(&(first, text.clone())));
             if let Some(text) = text {
                 let message = || format!("no entry point of {} has the name {text:?}", context.name(first));
-                findings.report("clspv_kernel_name", instruction, message).word(6);
+                findings.report(clause::clspv_kernel_name, instruction, message).word(6);
             }
         } else if name == "PrintfInfo" && facts.constant_value(first).is_some_and(|id| !printf_ids.insert(id))
         {
             findings
-                .report("clspv_printf_id", instruction, || "an earlier PrintfInfo has this PrintfID".into())
+                .report(clause::clspv_printf_id, instruction, || {
+                    "an earlier PrintfInfo has this PrintfID".into()
+                })
                 .word(5);
         }
     }
@@ -113,12 +118,12 @@ fn check_debug_info<'m>(
                 .is_some_and(|function| !defined.insert(function))
             {
                 let message = || "the function already has a DebugFunctionDefinition".into();
-                findings.report("debug_one_definition", instruction, message);
+                findings.report(clause::debug_one_definition, instruction, message);
             } else if !described.insert(instruction.word(5)) {
                 let message = || {
                     format!("{} is already defined by another function", context.name(instruction.word(5)))
                 };
-                findings.report("debug_defined_once", instruction, message).word(5);
+                findings.report(clause::debug_defined_once, instruction, message).word(5);
             }
         } else if name == "DebugBuildIdentifier" {
             let is_hex = |text: &String| {
@@ -126,7 +131,7 @@ fn check_debug_info<'m>(
             };
             if string(context, instruction.word(5)).is_some_and(|text| !is_hex(&text)) {
                 let message = || "the identifier is not 32 or more lower-case hexadecimal digits".into();
-                findings.report("debug_build_identifier", instruction, message).word(5);
+                findings.report(clause::debug_build_identifier, instruction, message).word(5);
             }
         }
     }
@@ -155,7 +160,7 @@ fn check_graph_debug_info<'m>(
             let message = || {
                 format!("{} is not in the graph {}", context.name(outsider), context.name(described.word(5)))
             };
-            findings.report("graph_debug_instructions", operation, message).operand(outsider);
+            findings.report(clause::graph_debug_instructions, operation, message).operand(outsider);
         }
     }
 }

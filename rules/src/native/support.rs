@@ -1,8 +1,10 @@
 //! Whether Vulkan, and the device, support the capabilities and extensions that a module declares.
 
-use spirule_engine::{Client, Context, Enable, Findings};
+use spirule_engine::{Client, Context, Enable, Findings, Native};
 use spirule_spirv::grammar::Enumerant;
 use spirule_spirv::{Instruction, op};
+
+use super::clause;
 
 pub(super) fn check(context: &Context, findings: &mut Findings) {
     if context.target.client() != Client::Vulkan {
@@ -17,7 +19,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
         } else if context.profile.is_some() {
             let name = declaration.string(1);
             let enables: Vec<_> = context.enables(&name).collect();
-            check_device(context, findings, "device_extension", declaration, &name, &enables);
+            check_device(context, findings, clause::device_extension, declaration, &name, &enables);
         }
     }
 }
@@ -33,7 +35,7 @@ fn check_capability(context: &Context, findings: &mut Findings, at: Instruction,
     if enables.is_empty() {
         // spirv-val takes any capability whose extension the module declares.
         let is_missed = has_no_table || has_extension && context.profile.is_none();
-        let clause = if is_missed { "vulkan_doubtful_capability" } else { "vulkan_capability" };
+        let clause = if is_missed { clause::vulkan_doubtful_capability } else { clause::vulkan_capability };
         findings.report(clause, at, || format!("Vulkan has no support for the capability {name}")).word(1);
     } else if !has_extension && !is_brought_by_vulkan_alone(capability) && !enables.iter().any(is_core) {
         let message = || match capability.extensions().next() {
@@ -43,10 +45,11 @@ fn check_capability(context: &Context, findings: &mut Findings, at: Instruction,
             ),
             None => format!("the capability {name} needs a later target than {}", target.name()),
         };
-        let clause = if has_no_table { "vulkan_doubtful_capability" } else { "vulkan_version_capability" };
+        let clause =
+            if has_no_table { clause::vulkan_doubtful_capability } else { clause::vulkan_version_capability };
         findings.report(clause, at, message).word(1);
     } else if context.profile.is_some() {
-        check_device(context, findings, "device_capability", at, name, &enables);
+        check_device(context, findings, clause::device_capability, at, name, &enables);
     }
 }
 
@@ -59,7 +62,7 @@ fn is_brought_by_vulkan_alone(capability: Enumerant) -> bool {
 fn check_device(
     context: &Context,
     findings: &mut Findings,
-    clause: &str,
+    clause: Native,
     at: Instruction,
     name: &str,
     enables: &[Enable],

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use spirule_engine::{Context, Findings};
+use spirule_engine::{Context, Findings, Native};
 use spirule_spirv::facts::Facts;
 use spirule_spirv::{TypeFlags, capability, decoration, storage_class};
 
-use super::{LARGE_BLOCK, distinct_interfaces, part_name, repeats};
+use super::{LARGE_BLOCK, clause, distinct_interfaces, part_name, repeats};
 
 /// An output variable, or a member of an output block, with what it declares or inherits.
 #[derive(Clone, Copy)]
@@ -135,7 +135,7 @@ impl Capture<'_, '_> {
                 self.add_members(&whole, &mut all)?;
             }
         }
-        self.check_agreement(&all, ["module_strides_agree", "module_streams_agree"]);
+        self.check_agreement(&all, [clause::module_strides_agree, clause::module_streams_agree]);
         all.chunk_by(|a, b| a.variable == b.variable).for_each(|parts| self.check_variable(parts));
         Some(())
     }
@@ -154,7 +154,7 @@ impl Capture<'_, '_> {
             self.add_members(whole, &mut outputs)?;
             self.spans.extend(self.large_block(whole).map(|key| (key, spans(&outputs[first..]))));
         }
-        self.check_agreement(&outputs, ["entry_strides_agree", "entry_streams_agree"]);
+        self.check_agreement(&outputs, [clause::entry_strides_agree, clause::entry_streams_agree]);
         self.check_ranges(&mut outputs);
         Some(())
     }
@@ -178,12 +178,12 @@ impl Capture<'_, '_> {
         part_name(self.context, output.variable, output.member)
     }
 
-    fn report(&mut self, name: &str, output: &Output, says: &str) {
+    fn report(&mut self, name: Native, output: &Output, says: &str) {
         let message = format!("{} {says}", self.name(output));
         self.findings.report(name, self.context.facts.definition(output.variable), || message);
     }
 
-    fn check_agreement(&mut self, outputs: &[Output], names: [&str; 2]) {
+    fn check_agreement(&mut self, outputs: &[Output], names: [Native; 2]) {
         for (name, (what, field)) in names.into_iter().zip(FIELDS) {
             if let Some([(first, wanted), (other, found)]) = disagreement(outputs, field) {
                 let says =
@@ -198,13 +198,13 @@ impl Capture<'_, '_> {
         let ty = |output: &Output| self.context.facts.ty(output.ty);
         for (output, offset) in parts.iter().filter_map(|it| Some((it, it.offset?))) {
             let (name, alignment) = if ty(output).contains(WIDE) {
-                ("wide_offset_aligned", 8)
+                (clause::wide_offset_aligned, 8)
             } else {
-                ("offset_aligned_to_four", 4)
+                (clause::offset_aligned_to_four, 4)
             };
             if ty(output).contains(NARROW) {
                 self.report(
-                    "captured_widths",
+                    clause::captured_widths,
                     output,
                     "is captured, and holds numbers of fewer than 32 bits",
                 );
@@ -220,13 +220,13 @@ impl Capture<'_, '_> {
             }
             match output.stride.filter(|_| output.buffer.is_some()) {
                 None => self.report(
-                    "captured_has_buffer",
+                    clause::captured_has_buffer,
                     output,
                     "has an Offset, but lacks XfbBuffer or XfbStride",
                 ),
                 Some(stride) if stride % if ty(output).contains(TypeFlags::FLOAT64) { 8 } else { 4 } != 0 => {
                     self.report(
-                        "stride_aligned",
+                        clause::stride_aligned,
                         output,
                         &format!(
                             "has XfbStride {stride}, which is not a multiple of the size of its components"
@@ -234,7 +234,7 @@ impl Capture<'_, '_> {
                     )
                 }
                 Some(stride) if output.end() > Some(stride.into()) => self.report(
-                    "captured_within_stride",
+                    clause::captured_within_stride,
                     output,
                     &format!("ends past the XfbStride of {stride}"),
                 ),
@@ -249,14 +249,14 @@ impl Capture<'_, '_> {
                 (first.offset.map_or(0, u64::from), members.filter_map(Output::end).max().unwrap_or(0));
             if start % 8 != 0 {
                 self.report(
-                    "wide_block_aligned",
+                    clause::wide_block_aligned,
                     first,
                     &format!("has Offset {start}, but its block captures 64-bit numbers"),
                 );
             } else if end % 8 != 0
                 && first.stride.is_some_and(|stride| u64::from(stride) < end.next_multiple_of(8))
             {
-                self.report("wide_block_size", &parts[0], &format!("captures 64-bit numbers in {} bytes, with no room to round that up to a multiple of 8", end - start));
+                self.report(clause::wide_block_size, &parts[0], &format!("captures 64-bit numbers in {} bytes, with no room to round that up to a multiple of 8", end - start));
             }
         }
         let mut buffers = parts[1..].iter().filter_map(|it| Some((it, it.buffer?)));
@@ -264,7 +264,7 @@ impl Capture<'_, '_> {
             buffers.next().and_then(|(_, wanted)| buffers.find(|&(_, found)| found != wanted))
         {
             self.report(
-                "block_in_one_buffer",
+                clause::block_in_one_buffer,
                 other,
                 &format!("has XfbBuffer {found}, unlike an earlier member"),
             );
@@ -275,7 +275,7 @@ impl Capture<'_, '_> {
         for [earlier, later] in overlaps(outputs) {
             let (offset, end) = (later.offset.unwrap_or(0), earlier.end().unwrap_or(0));
             let says = format!("has Offset {offset}, inside {}, which ends at {end}", self.name(earlier));
-            self.report("captured_disjoint", later, &says);
+            self.report(clause::captured_disjoint, later, &says);
         }
     }
 }

@@ -4,6 +4,8 @@ use spirule_engine::{Context, Findings};
 use spirule_spirv::facts::{IdKind, IdSet, TypeFlags as Flags};
 use spirule_spirv::{Instruction, capability, op};
 
+use super::clause;
+
 pub(super) fn check(context: &Context, findings: &mut Findings) {
     let (facts, storage_only) = (context.facts, storage_only(context));
     let watched = storage_only | Flags::IMAGE | Flags::SAMPLER | Flags::SAMPLED_IMAGE;
@@ -59,7 +61,7 @@ fn check_storage_only(context: &Context, findings: &mut Findings, value: Instruc
             )
         };
         findings
-            .report(if is_8_bits { "use_of_8_bits" } else { "use_of_16_bits" }, user, message)
+            .report(if is_8_bits { clause::use_of_8_bits } else { clause::use_of_16_bits }, user, message)
             .operand(id);
     }
 }
@@ -69,18 +71,18 @@ fn check_image_use(context: &Context, findings: &mut Findings, value: Instructio
     let elsewhere = facts.block_of(value.index()) != facts.block_of(user.index());
     let (clause, fault) = match value.opcode() {
         op::SampledImage if elsewhere => {
-            ("sampled_image_block", "is made by OpSampledImage in another block")
+            (clause::sampled_image_block, "is made by OpSampledImage in another block")
         }
         op::SampledImage if !takes_sampled_image(context, user) => {
-            ("sampled_image_use", "is a sampled image, which this instruction does not take")
+            (clause::sampled_image_use, "is a sampled image, which this instruction does not take")
         }
         op::Load if elsewhere && facts.ty(id).is(Flags::OPAQUE) => {
-            ("loaded_image_block", "is an image or a sampler that another block loads")
+            (clause::loaded_image_block, "is an image or a sampler that another block loads")
         }
         op::ImageTexelPointer | op::UntypedImageTexelPointerEXT
             if !user.name().starts_with("OpAtomic") && user.opcode() != op::CopyObject =>
         {
-            ("texel_pointer_use", "points to a texel, and this is not an atomic instruction")
+            (clause::texel_pointer_use, "points to a texel, and this is not an atomic instruction")
         }
         _ => return,
     };
@@ -119,7 +121,7 @@ pub(super) fn check_spec_constant_operands(context: &Context, findings: &mut Fin
             });
             if !fits {
                 findings
-                    .report("spec_constant_operands", operation, || {
+                    .report(clause::spec_constant_operands, operation, || {
                         format!("{} is not a constant", context.name(id))
                     })
                     .operand(id);

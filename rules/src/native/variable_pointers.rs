@@ -4,6 +4,8 @@ use spirule_engine::{Context, Findings};
 use spirule_spirv::facts::TypeFlags as Flags;
 use spirule_spirv::{Graph, Instruction, addressing_model, capability, op, storage_class};
 
+use super::clause;
+
 /// Only later editions forbid it, so it has a clause of its own.
 const BLOCK_ARRAY: &str = "to an array of blocks";
 
@@ -51,8 +53,11 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     let variable = |id| context.module.definition_index(id).is_some_and(|at| pointers[at].is_variable);
     for instruction in context.module.instructions() {
         let mut refuse = |id, fault: &str| {
-            let clause =
-                if fault == BLOCK_ARRAY { "variable_pointer_to_blocks" } else { "variable_pointer_target" };
+            let clause = if fault == BLOCK_ARRAY {
+                clause::variable_pointer_to_blocks
+            } else {
+                clause::variable_pointer_target
+            };
             findings
                 .report(clause, instruction, || format!("{} is a variable pointer {fault}", context.name(id)))
                 .operand(id);
@@ -91,7 +96,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
         let selects = matches!(instruction.opcode(), op::Select | op::Phi);
         if selects && pointer.origin == Origin::Several && !facts.has_capability(capability::VariablePointers)
         {
-            findings.report("variable_pointer_origin", instruction, || {
+            findings.report(clause::variable_pointer_origin, instruction, || {
                 format!("{} is selected from pointers into different variables", context.name(id))
             });
         }

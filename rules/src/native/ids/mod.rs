@@ -2,12 +2,13 @@
 
 mod scope;
 
-use spirule_engine::{Context, Findings};
+use spirule_engine::{Context, Findings, Native};
 use spirule_spirv::facts::Facts;
 use spirule_spirv::{IdKind, Instruction, Operand, op};
 
 use self::scope::Scope;
 use super::debug_info;
+use crate::native::clause;
 
 /// The operands that name a type. Others whose names end alike, such as `CacheType`, are values.
 const TYPE_OPERANDS: [&str; 8] =
@@ -28,7 +29,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
         if user.opcode() == op::ExtInstWithForwardRefsKHR
             && user.used_ids().all(|id| module.definition_index(id).is_some_and(|at| at < user.index()))
         {
-            ids.findings.report("has_forward_reference", user, || {
+            ids.findings.report(clause::has_forward_reference, user, || {
                 "no operand is a forward reference; OpExtInst would do".into()
             });
         }
@@ -50,14 +51,14 @@ impl Ids<'_, '_> {
         match context.module.definition(id).filter(|first| first.index() != instruction.index()) {
             Some(first) => self
                 .findings
-                .report("id_defined_once", instruction, || {
+                .report(clause::id_defined_once, instruction, || {
                     format!("{} is defined a second time", context.name(id))
                 })
                 .note(first, "first defined here"),
             None if id == 0 => {
-                self.findings.report("id_in_bound", instruction, || "the result id is 0".into())
+                self.findings.report(clause::id_in_bound, instruction, || "the result id is 0".into())
             }
-            None => self.findings.report("id_in_bound", instruction, || {
+            None => self.findings.report(clause::id_in_bound, instruction, || {
                 format!("the result id {id} is not below the header's bound, {bound}")
             }),
         };
@@ -66,12 +67,12 @@ impl Ids<'_, '_> {
     #[cold]
     fn report_undefined(&mut self, user: Instruction, word: usize, id: u32) {
         self.findings
-            .report("id_defined", user, || format!("{} is never defined", self.context.name(id)))
+            .report(clause::id_defined, user, || format!("{} is never defined", self.context.name(id)))
             .word(word);
     }
 
     #[cold]
-    fn report(&mut self, name: &str, user: Instruction, word: usize, definition: Instruction, says: &str) {
+    fn report(&mut self, name: Native, user: Instruction, word: usize, definition: Instruction, says: &str) {
         let message = || format!("{} {says}", self.context.name(user.word(word)));
         self.findings.report(name, user, message).word(word).note(definition, "defined here");
     }
@@ -83,7 +84,13 @@ impl Ids<'_, '_> {
         };
         let kind = self.facts.result_of(definition.index()).kind();
         if definition.index() >= user.index() && !self.may_come_later(user, word, definition, kind) {
-            return self.report("defined_before_use", user, word, definition, "is used before it is defined");
+            return self.report(
+                clause::defined_before_use,
+                user,
+                word,
+                definition,
+                "is used before it is defined",
+            );
         }
         if let Some((name, says)) = self.misuse(user, word, definition, kind) {
             self.findings.poison(user);
@@ -96,12 +103,20 @@ impl Ids<'_, '_> {
         };
         match kind {
             IdKind::Function => {}
-            IdKind::Label if home != function && names_labels(user) => {
-                self.report("branch_in_function", user, word, definition, "is a label of another function")
-            }
-            _ if home != function => {
-                self.report("used_in_own_function", user, word, definition, "belongs to another function")
-            }
+            IdKind::Label if home != function && names_labels(user) => self.report(
+                clause::branch_in_function,
+                user,
+                word,
+                definition,
+                "is a label of another function",
+            ),
+            _ if home != function => self.report(
+                clause::used_in_own_function,
+                user,
+                word,
+                definition,
+                "belongs to another function",
+            ),
             IdKind::Label => {}
             _ => self.check_dominance(user, word, definition),
         }
@@ -129,7 +144,7 @@ impl Ids<'_, '_> {
                 [above, below].map(|block| self.context.name(self.facts.blocks()[block as usize].label));
             let says = format!("is defined in block {above}, which does not dominate block {below}");
             self.report(
-                if is_phi { "phi_value_dominates" } else { "definition_dominates" },
+                if is_phi { clause::phi_value_dominates } else { clause::definition_dominates },
                 user,
                 word,
                 definition,
@@ -191,29 +206,31 @@ impl Ids<'_, '_> {
         word: usize,
         definition: Instruction,
         kind: IdKind,
-    ) -> Option<(&'static str, &'static str)> {
+    ) -> Option<(Native, &'static str)> {
         if word == 1 && user.result_type().is_some() {
-            return (kind != IdKind::Type).then_some(("result_type_is_type", "is not a type"));
+            return (kind != IdKind::Type).then_some((clause::result_type_is_type, "is not a type"));
         }
         let is_descriptive = || annotates(user) || user.is_non_semantic() || debug_info(user).is_some();
         let (is_wrong, name, says) = match kind {
             IdKind::Label if names_labels(user) => return None,
             IdKind::Type => {
-                (!self.takes_type(user, word), "operand_is_value", "is a type, where a value is needed")
+                (!self.takes_type(user, word), clause::operand_is_value, "is a type, where a value is needed")
             }
-            IdKind::Function => {
-                (!takes_function(user, word), "operand_is_value", "is a function, where a value is needed")
-            }
+            IdKind::Function => (
+                !takes_function(user, word),
+                clause::operand_is_value,
+                "is a function, where a value is needed",
+            ),
             IdKind::Label | IdKind::Other => (
                 !self.takes_typeless(user, definition),
-                "operand_is_value",
+                clause::operand_is_value,
                 "has no type, so it is not a value",
             ),
             _ if definition.is_extended() && !user.is_non_semantic() && definition.is_non_semantic() => {
                 // Annotations come before their targets, and may name any result.
                 let is_wrong = user.index() > definition.index();
                 return is_wrong.then_some((
-                    "non_semantic_operand",
+                    clause::non_semantic_operand,
                     "is non-semantic, so only non-semantic instructions may use it",
                 ));
             }

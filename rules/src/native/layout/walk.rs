@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use spirule_engine::{Context, Findings};
+use spirule_engine::{Context, Findings, Native};
 use spirule_spirv::facts::Facts;
 use spirule_spirv::{TypeFlags, decoration, op};
 
 use super::super::{enumerant, part_name};
 use super::measure::{Bytes, Extent, Matrices, Measures, Member, matrix_in};
 use super::{Root, Rules, relaxes_vectors};
+use crate::native::clause;
 
 pub(super) struct Walk<'a> {
     context: &'a Context<'a>,
@@ -49,7 +50,13 @@ struct TypeUse<'s, 'f> {
 impl TypeUse<'_, '_> {
     /// Blames the decoration, or the type if it has none.
     #[cold]
-    fn report(&mut self, name: &str, (ty, member): (u32, Option<u32>), kind: u32, says: std::fmt::Arguments) {
+    fn report(
+        &mut self,
+        name: Native,
+        (ty, member): (u32, Option<u32>),
+        kind: u32,
+        says: std::fmt::Arguments,
+    ) {
         let context = self.context;
         let used = match self.root.class {
             super::MESSAGE => "used as a message here".to_string(),
@@ -59,7 +66,7 @@ impl TypeUse<'_, '_> {
             .facts
             .decoration(ty, member, kind)
             .map(|record| context.module.instruction(record.instruction()));
-        let name = if self.root.is_shader_record() { "shader_record_laid_out" } else { name };
+        let name = if self.root.is_shader_record() { clause::shader_record_laid_out } else { name };
         let message = || format!("{} {says}", part_name(context, ty, member));
         self.findings
             .report(name, record.or(context.facts.definition(ty)), message)
@@ -69,7 +76,7 @@ impl TypeUse<'_, '_> {
     #[cold]
     fn report_alignment(
         &mut self,
-        name: &str,
+        name: Native,
         part: (u32, Option<u32>),
         kind: u32,
         bytes: u64,
@@ -187,7 +194,7 @@ impl<'a> Walk<'a> {
                 if !self.context.facts.ty(array).contains(TypeFlags::BLOCK | TypeFlags::BUFFER_BLOCK) =>
             {
                 usage.report(
-                    "array_has_stride",
+                    clause::array_has_stride,
                     (array, None),
                     decoration::ArrayStride,
                     format_args!("has no ArrayStride"),
@@ -203,7 +210,7 @@ impl<'a> Walk<'a> {
         members.extend(self.measures.members(structure));
         if let Some(member) = members.iter().find(|member| member.offset == Bytes::Missing && is_first) {
             usage.report(
-                "member_has_offset",
+                clause::member_has_offset,
                 (structure, Some(member.index)),
                 decoration::Offset,
                 format_args!("has no Offset"),
@@ -275,13 +282,13 @@ impl<'a> Walk<'a> {
         });
         if !offset.is_multiple_of(alignment) {
             let name = match facts.ty(member.ty).opcode() {
-                _ if offset.is_multiple_of(enforced) => "offset_aligned_to_vectors",
-                op::TypeSampler => "sampler_aligned",
-                op::TypeImage => "image_aligned",
-                op::TypeBufferEXT => "buffer_aligned",
-                op::TypeAccelerationStructureKHR => "acceleration_structure_aligned",
-                op::TypeTensorARM => "tensor_aligned",
-                _ => "offset_aligned",
+                _ if offset.is_multiple_of(enforced) => clause::offset_aligned_to_vectors,
+                op::TypeSampler => clause::sampler_aligned,
+                op::TypeImage => clause::image_aligned,
+                op::TypeBufferEXT => clause::buffer_aligned,
+                op::TypeAccelerationStructureKHR => clause::acceleration_structure_aligned,
+                op::TypeTensorARM => clause::tensor_aligned,
+                _ => clause::offset_aligned,
             };
             usage.report_alignment(name, part, decoration::Offset, offset, [alignment, free]);
             if !offset.is_multiple_of(enforced) {
@@ -297,13 +304,13 @@ impl<'a> Walk<'a> {
         );
         if ty.is(TypeFlags::RUNTIME_ARRAY) {
             usage.report(
-                "runtime_array_placed_last",
+                clause::runtime_array_placed_last,
                 part,
                 decoration::Offset,
                 format_args!("has Offset {offset}, after the runtime array at {at} that is member {other}"),
             );
         } else if offset < end {
-            let name = if offset == at { "offsets_distinct" } else { "no_overlap" };
+            let name = if offset == at { clause::offsets_distinct } else { clause::no_overlap };
             usage.report(
                 name,
                 part,
@@ -316,9 +323,9 @@ impl<'a> Walk<'a> {
         } else if offset < free {
             let is_enforced = offset < end.next_multiple_of(self.enforced(extent, usage.rules));
             let name = match ty.is(TypeFlags::MATRIX) {
-                true => "matrix_padding_empty",
-                false if is_enforced => "padding_empty",
-                false => "vector_padding_empty",
+                true => clause::matrix_padding_empty,
+                false if is_enforced => clause::padding_empty,
+                false => clause::vector_padding_empty,
             };
             usage.report(name, part, decoration::Offset, format_args!("has Offset {offset}, in the padding of member {other} at bytes {end} to {}; {better} would do", free - 1));
         }
@@ -332,7 +339,7 @@ impl<'a> Walk<'a> {
             let lacks =
                 if matrices.stride.is_none() { "no MatrixStride" } else { "neither RowMajor nor ColMajor" };
             return usage.report(
-                "matrix_laid_out",
+                clause::matrix_laid_out,
                 part,
                 decoration::MatrixStride,
                 format_args!("holds a matrix, and has {lacks}"),
@@ -364,19 +371,19 @@ fn check_stride(
     let what = if kind == decoration::ArrayStride { "ArrayStride" } else { "MatrixStride" };
     let better = size.max(1).next_multiple_of(alignment);
     if stride == 0 {
-        usage.report("stride_positive", part, kind, format_args!("has {what} 0; {better} would do"));
+        usage.report(clause::stride_positive, part, kind, format_args!("has {what} 0; {better} would do"));
     } else if stride < size {
         usage.report(
-            "no_overlap",
+            clause::no_overlap,
             part,
             kind,
             format_args!("has {what} {stride}, but each element takes {size} bytes; {better} would do"),
         );
     } else if !stride.is_multiple_of(alignment) {
         let name = if stride.is_multiple_of(enforced) {
-            "stride_aligned_to_vectors"
+            clause::stride_aligned_to_vectors
         } else {
-            "stride_aligned_to_element"
+            clause::stride_aligned_to_element
         };
         usage.report_alignment(name, part, kind, stride, [alignment, size]);
     }
@@ -384,8 +391,10 @@ fn check_stride(
 
 /// `start` is that of the structure.
 fn check_straddle(usage: &mut TypeUse, part: (u32, Option<u32>), start: Start, offset: u64, size: u64) {
-    let (first, name) =
-        (start.plus(offset).offset, if start.is_later { "no_later_straddle" } else { "no_straddle" });
+    let (first, name) = (
+        start.plus(offset).offset,
+        if start.is_later { clause::no_later_straddle } else { clause::no_straddle },
+    );
     if first != 0 && first + size > 16 {
         let start = start.offset;
         let place = if start == 0 {

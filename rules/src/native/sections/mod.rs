@@ -2,11 +2,12 @@
 
 mod home;
 
-use spirule_engine::{Context, Findings};
+use spirule_engine::{Context, Findings, Native};
 use spirule_spirv::grammar::Section;
 use spirule_spirv::{Instruction, Traits, capability, op};
 
 use self::home::{Home, home};
+use super::clause;
 
 /// How far a function or a graph has come.
 #[derive(Clone, Copy, PartialEq)]
@@ -84,7 +85,7 @@ fn quiet_in((instruction, home): (Instruction, &Home)) -> Option<Quiet> {
 }
 
 impl<'a> Walk<'a, '_> {
-    fn fault(&mut self, name: &str, at: Instruction, says: &str) {
+    fn fault(&mut self, name: Native, at: Instruction, says: &str) {
         let spec = at.extended_spec().unwrap_or_else(|| at.spec());
         self.findings.report(name, at, || format!("{} {says}", spec.name()));
     }
@@ -102,7 +103,7 @@ impl<'a> Walk<'a, '_> {
             op::Function => self.open_function(instruction),
             op::FunctionParameter if self.stage == Stage::Parameters => {}
             op::FunctionParameter => self.fault(
-                "parameter_place",
+                clause::parameter_place,
                 instruction,
                 "does not follow an OpFunction or another parameter",
             ),
@@ -120,7 +121,7 @@ impl<'a> Walk<'a, '_> {
         match home {
             Home::Only(section) if is_outside => self.declare(instruction, section),
             Home::Only(section) => self.fault(
-                "section_order",
+                clause::section_order,
                 instruction,
                 &format!("is in a function, but belongs with {}", section.name()),
             ),
@@ -134,18 +135,18 @@ impl<'a> Walk<'a, '_> {
                 self.fault(debug_clauses(instruction).local, instruction, "is outside any function")
             }
             Home::GlobalDebug | Home::NonSemantic if self.section < Section::Globals => {
-                self.fault("section_order", instruction, "comes before the first type")
+                self.fault(clause::section_order, instruction, "comes before the first type")
             }
             Home::Line => self.enter(self.section.max(Section::Globals), instruction),
             Home::GlobalDebug | Home::NonSemantic if is_outside => {}
             Home::LocalDebug if !self.in_block() || !instruction.is_non_semantic() => {}
             _ if self.in_block() => self.step_block(instruction),
-            _ if is_outside => self.fault("outside_function", instruction, "is outside any function"),
+            _ if is_outside => self.fault(clause::outside_function, instruction, "is outside any function"),
             _ if self.stage == Stage::Parameters => {
-                self.fault("block_label", instruction, "comes before the function's first OpLabel")
+                self.fault(clause::block_label, instruction, "comes before the function's first OpLabel")
             }
             _ => self.fault(
-                "terminator_last",
+                clause::terminator_last,
                 instruction,
                 "follows the end of a block, with no OpLabel between",
             ),
@@ -160,15 +161,15 @@ impl<'a> Walk<'a, '_> {
             let (name, later) = (instruction.name(), self.section.name());
             let message = || format!("{name} belongs with {}, which come before {later}", section.name());
             self.findings
-                .report("section_order", instruction, message)
+                .report(clause::section_order, instruction, message)
                 .note(opener, "the later section starts here");
         }
     }
 
     fn declare(&mut self, instruction: Instruction<'a>, section: Section) {
         let (name, first) = match section {
-            Section::MemoryModel => ("one_memory_model", &mut self.memory_model),
-            Section::SamplerAddressing => ("one_sampler_addressing_mode", &mut self.sampler_addressing),
+            Section::MemoryModel => (clause::one_memory_model, &mut self.memory_model),
+            Section::SamplerAddressing => (clause::one_sampler_addressing_mode, &mut self.sampler_addressing),
             _ => return self.enter(section, instruction),
         };
         match first.replace(instruction) {
@@ -184,7 +185,7 @@ impl<'a> Walk<'a, '_> {
 
     fn open_function(&mut self, function: Instruction<'a>) {
         if self.stage != Stage::Outside {
-            self.fault("function_end", function, "starts before the previous function has ended");
+            self.fault(clause::function_end, function, "starts before the previous function has ended");
         }
         self.enter(
             if self.section == Section::Definitions { self.section } else { Section::Declarations },
@@ -197,28 +198,28 @@ impl<'a> Walk<'a, '_> {
         match self.stage {
             Stage::BetweenBlocks => {}
             Stage::Parameters if self.section == Section::Definitions => self.fault(
-                "declarations_first",
+                clause::declarations_first,
                 end,
                 "ends a function without a body, after a function with one",
             ),
             Stage::Parameters => {}
             _ if self.in_block() => self.fault(
-                "block_terminated",
+                clause::block_terminated,
                 end,
                 "ends a block that has no branch, return or other terminator",
             ),
-            _ => return self.fault("outside_function", end, "ends no function"),
+            _ => return self.fault(clause::outside_function, end, "ends no function"),
         }
         self.stage = Stage::Outside;
     }
 
     fn open_block(&mut self, label: Instruction<'a>) {
         if self.stage == Stage::Outside || self.in_graph() {
-            return self.fault("label_in_function", label, "is outside any function");
+            return self.fault(clause::label_in_function, label, "is outside any function");
         }
         if self.in_block() {
             self.fault(
-                "block_terminated",
+                clause::block_terminated,
                 label,
                 "follows a block that has no branch, return or other terminator",
             );
@@ -238,23 +239,23 @@ impl<'a> Walk<'a, '_> {
                     .map(|function| &facts.functions()[function as usize]);
                 if function.map(|function| function.blocks.start) == facts.block_of(instruction.index()) {
                     self.fault(
-                        "variables_first",
+                        clause::variables_first,
                         instruction,
                         "follows an instruction that is not a variable",
                     );
                 } else {
                     self.fault(
-                        "variables_in_first_block",
+                        clause::variables_in_first_block,
                         instruction,
                         "is not in the first block of its function",
                     );
                 }
             }
             (op::Phi, Stage::Variables) => {
-                self.fault("phis_first", instruction, "is in the first block of its function")
+                self.fault(clause::phis_first, instruction, "is in the first block of its function")
             }
             (op::Phi, _) => {
-                self.fault("phis_first", instruction, "follows an instruction that is not an OpPhi")
+                self.fault(clause::phis_first, instruction, "follows an instruction that is not an OpPhi")
             }
             _ if instruction.is(Traits::TERMINATOR) => self.stage = Stage::BetweenBlocks,
             _ => self.stage = Stage::Body,
@@ -280,24 +281,26 @@ impl<'a> Walk<'a, '_> {
             self.enter(Section::Graphs, instruction);
         }
         if let Some(fault) = fault {
-            self.fault("graph_layout", instruction, fault);
+            self.fault(clause::graph_layout, instruction, fault);
         }
     }
 
     fn finish(self) {
         let last = self.context.module.instructions().next_back();
         if self.in_graph() {
-            self.findings.report("graph_layout", last, || "the module ends before OpGraphEndARM".into());
+            self.findings
+                .report(clause::graph_layout, last, || "the module ends before OpGraphEndARM".into());
         } else if self.stage != Stage::Outside {
-            self.findings.report("function_end", last, || "the module ends before OpFunctionEnd".into());
+            self.findings
+                .report(clause::function_end, last, || "the module ends before OpFunctionEnd".into());
         }
         if self.context.facts.memory_model().is_none() {
-            self.findings.report("one_memory_model", None, || "the module has no OpMemoryModel".into());
+            self.findings.report(clause::one_memory_model, None, || "the module has no OpMemoryModel".into());
         }
         if self.sampler_addressing.is_none()
             && self.context.facts.has_capability(capability::BindlessTextureNV)
         {
-            self.findings.report("one_sampler_addressing_mode", None, || {
+            self.findings.report(clause::one_sampler_addressing_mode, None, || {
                 "the module has no OpSamplerImageAddressingModeNV".into()
             });
         }
@@ -306,16 +309,22 @@ impl<'a> Walk<'a, '_> {
 
 /// The clauses on where a debug instruction stands. Each set says so in its own sentences.
 struct DebugClauses {
-    local: &'static str,
-    global: &'static str,
+    local: Native,
+    global: Native,
 }
 
 fn debug_clauses(instruction: Instruction) -> DebugClauses {
     match instruction.extended_spec().map(|spec| spec.set().name()) {
-        Some("DebugInfo") => DebugClauses { local: "local_debug_place", global: "global_debug_place" },
-        Some("OpenCL.DebugInfo.100") => {
-            DebugClauses { local: "local_opencl_debug_place", global: "global_opencl_debug_place" }
+        Some("DebugInfo") => {
+            DebugClauses { local: clause::local_debug_place, global: clause::global_debug_place }
         }
-        _ => DebugClauses { local: "local_shader_debug_place", global: "global_shader_debug_place" },
+        Some("OpenCL.DebugInfo.100") => DebugClauses {
+            local: clause::local_opencl_debug_place,
+            global: clause::global_opencl_debug_place,
+        },
+        _ => DebugClauses {
+            local: clause::local_shader_debug_place,
+            global: clause::global_shader_debug_place,
+        },
     }
 }

@@ -4,6 +4,7 @@ use spirule_engine::Findings;
 use spirule_spirv::op;
 
 use super::{NONE, Roles, Structure, label, switches};
+use crate::native::clause;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -72,7 +73,7 @@ pub(super) fn check(structure: &Structure, findings: &mut Findings, is_sound: &[
     }
     let limit = context.options.limit("max-control-flow-nesting-depth").unwrap_or(u32::MAX);
     if let Some(block) = order.clone().find(|&block| tree.get(tree.outer[block as usize]).depth > limit) {
-        findings.report("nesting_limit", label(context, block), || {
+        findings.report(clause::nesting_limit, label(context, block), || {
             format!("constructs nest more than {limit} deep")
         });
     }
@@ -138,7 +139,7 @@ impl Tree<'_> {
                     structure.name(start)
                 )
             };
-            findings.report("back_edge_post_dominates", end, message);
+            findings.report(clause::back_edge_post_dominates, end, message);
         }
         for &to in targets {
             if self.is_structured(block, to, &construct) {
@@ -190,33 +191,33 @@ impl Tree<'_> {
         let around = self.get(left.in_loop);
         let (name, says) = if around.kind == Kind::Continue && to == structure.roles(around.header).merge {
             (
-                "back_edge_post_dominates",
+                clause::back_edge_post_dominates,
                 format!("leaves {} before the back-edge block", self.describe(around)),
             )
         } else if left.kind == Kind::Continue
             && (structure.roles(left.header).back_edge_block == from || !self.contains(left, to))
         {
             (
-                "continue_exits",
+                clause::continue_exits,
                 format!("leaves {} for neither the loop's header nor its merge block", self.describe(left)),
             )
         } else if !self.contains(left, to) {
             (
-                "construct_exits",
+                clause::construct_exits,
                 format!(
                     "leaves {}, and is no break, continue or fall-through that is allowed there",
                     self.describe(left)
                 ),
             )
         } else if entered.kind == Kind::Continue && entered.start == to {
-            ("continue_from_loop", format!("enters {} from outside its loop", self.describe(entered)))
+            (clause::continue_from_loop, format!("enters {} from outside its loop", self.describe(entered)))
         } else if entered.kind == Kind::Case && entered.start == to {
             (
-                "construct_entries",
+                clause::construct_entries,
                 format!("enters {}, but not at its header", self.describe(self.get(entered.in_switch))),
             )
         } else {
-            ("construct_entries", format!("enters {}, but not at its header", self.describe(entered)))
+            (clause::construct_entries, format!("enters {}, but not at its header", self.describe(entered)))
         };
         structure.report_branch(findings, name, [from, to], || says);
     }

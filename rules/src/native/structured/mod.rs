@@ -9,10 +9,11 @@ mod switches;
 use std::mem::take;
 use std::ops::Range;
 
-use spirule_engine::{Context, Findings};
+use spirule_engine::{Context, Findings, Native};
 use spirule_spirv::{Dominators, Graph, capability, op};
 
 use super::{NONE, block_name, label, merge_instruction};
+use crate::native::clause;
 
 /// What the module declares about a block. Each number is a block, or `NONE`.
 #[derive(Clone, Copy)]
@@ -125,7 +126,7 @@ impl<'a> Structure<'a> {
     fn report_branch(
         &self,
         findings: &mut Findings,
-        name: &str,
+        name: Native,
         [from, to]: [u32; 2],
         says: impl FnOnce() -> String,
     ) -> bool {
@@ -140,7 +141,7 @@ impl<'a> Structure<'a> {
     fn report_header(
         &self,
         findings: &mut Findings,
-        name: &str,
+        name: Native,
         header: u32,
         message: impl FnOnce() -> String,
     ) -> bool {
@@ -173,15 +174,15 @@ impl<'a> Structure<'a> {
             {
                 let message = || format!("{} has no OpSelectionMerge before it", branch.name());
                 if branch.opcode() == op::Switch {
-                    findings.report("switch_structured", branch, message);
+                    findings.report(clause::switch_structured, branch, message);
                     is_sound = false;
                 } else if targets.len() == 2 && !targets.iter().any(|&to| is_announced[to as usize]) {
-                    findings.report("selection_structured", branch, || {
+                    findings.report(clause::selection_structured, branch, || {
                         message() + ", and neither label leaves a construct"
                     });
                     is_sound = false;
                 } else if targets.len() == 2 && !targets.iter().any(is_declared) {
-                    findings.report("selection_declared", branch, || {
+                    findings.report(clause::selection_declared, branch, || {
                         message() + ", and neither label is a merge block or a continue target"
                     });
                 }
@@ -196,7 +197,7 @@ impl<'a> Structure<'a> {
         for &[from, header] in back_edges {
             let other = std::mem::replace(&mut self.roles[header as usize].back_edge_block, from);
             if merge_instruction(self.context, header).is_none_or(|merge| merge.opcode() != op::LoopMerge) {
-                is_sound = self.report_branch(findings, "loop_structured", [from, header], || {
+                is_sound = self.report_branch(findings, clause::loop_structured, [from, header], || {
                     "is a back edge, but its target has no OpLoopMerge".into()
                 });
             } else if other != NONE && other != from && self.dominators.is_reachable(header) {
@@ -206,7 +207,7 @@ impl<'a> Structure<'a> {
                         self.name(other)
                     )
                 };
-                is_sound = self.report_branch(findings, "one_back_edge", [from, header], says);
+                is_sound = self.report_branch(findings, clause::one_back_edge, [from, header], says);
             }
         }
         is_sound
@@ -225,7 +226,7 @@ impl<'a> Structure<'a> {
             // Rules that need no structure report these.
             false
         } else if merge == header {
-            self.report_header(findings, "header_dominates_merge", header, || {
+            self.report_header(findings, clause::header_dominates_merge, header, || {
                 format!("{} is its own merge block", name(header))
             })
         } else if !dominates(header, merge) {
@@ -238,9 +239,9 @@ impl<'a> Structure<'a> {
                         name(outer)
                     )
                 };
-                return self.report_header(findings, "construct_holds_merge", header, message);
+                return self.report_header(findings, clause::construct_holds_merge, header, message);
             }
-            self.report_header(findings, "header_dominates_merge", header, || {
+            self.report_header(findings, clause::header_dominates_merge, header, || {
                 format!(
                     "the merge block {} can be reached without passing its header {}",
                     name(merge),
@@ -250,11 +251,11 @@ impl<'a> Structure<'a> {
         } else if target == NONE {
             true
         } else if last == NONE {
-            self.report_header(findings, "one_back_edge", header, || {
+            self.report_header(findings, clause::one_back_edge, header, || {
                 format!("no back edge branches to the loop header {}", name(header))
             })
         } else if !dominates(header, target) {
-            self.report_header(findings, "header_dominates_continue", header, || {
+            self.report_header(findings, clause::header_dominates_continue, header, || {
                 format!(
                     "the continue target {} can be reached without passing its header {}",
                     name(target),
@@ -262,7 +263,7 @@ impl<'a> Structure<'a> {
                 )
             })
         } else if !dominates(target, last) {
-            self.report_header(findings, "continue_dominates_back_edge", header, || {
+            self.report_header(findings, clause::continue_dominates_back_edge, header, || {
                 format!(
                     "the back-edge block {} can be reached without passing the continue target {}",
                     name(last),
@@ -270,7 +271,7 @@ impl<'a> Structure<'a> {
                 )
             })
         } else if target == header && last != header {
-            self.report_header(findings, "back_edge_post_dominates", header, || {
+            self.report_header(findings, clause::back_edge_post_dominates, header, || {
                 format!(
                     "{} is its own continue target, so the back edge cannot come from {}",
                     name(header),

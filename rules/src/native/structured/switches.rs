@@ -4,6 +4,7 @@ use spirule_engine::Findings;
 
 use super::super::repeats;
 use super::Structure;
+use crate::native::clause;
 
 /// `fall_throughs` is sorted. Each has the first blocks of two cases, and the block that branches between them.
 pub(super) fn check(structure: &Structure, findings: &mut Findings, header: u32, fall_throughs: &[[u32; 3]]) {
@@ -17,14 +18,14 @@ pub(super) fn check(structure: &Structure, findings: &mut Findings, header: u32,
     let mut reached = Vec::new();
     for &case in structure.branches.edges(header).iter().filter(|&&case| case != merge) {
         if !structure.dominators.dominates(header, case) {
-            findings.report("switch_dominates_cases", switch, || {
+            findings.report(clause::switch_dominates_cases, switch, || {
                 format!("the case {} can be reached without passing this OpSwitch", name(case))
             });
             return;
         }
         let Some(&first) = leaving(case).next() else { continue };
         if let Some(&[_, other, from]) = leaving(case).find(|it| it[1] != first[1]) {
-            structure.report_branch(findings, "case_falls_to_one", [from, other], || {
+            structure.report_branch(findings, clause::case_falls_to_one, [from, other], || {
                 format!("falls through from {}, which also falls through to {}", name(case), name(first[1]))
             });
             return;
@@ -32,7 +33,7 @@ pub(super) fn check(structure: &Structure, findings: &mut Findings, header: u32,
         reached.push(first);
     }
     if let Some(([other, ..], [_, to, from])) = repeats(&mut reached, |it| it[1]).next() {
-        structure.report_branch(findings, "case_reached_by_one", [from, to], || {
+        structure.report_branch(findings, clause::case_reached_by_one, [from, to], || {
             format!("falls through to a case that {} also falls through to", name(other))
         });
         return;
@@ -47,9 +48,9 @@ pub(super) fn check(structure: &Structure, findings: &mut Findings, header: u32,
     for (at, &case) in targets.iter().enumerate().filter(|&(_, &case)| case != merge) {
         let (clause, way, next) = match next_case(case) {
             next if next == unlisted_default => {
-                ("case_order_through_default", " the default", next.and_then(next_case))
+                (clause::case_order_through_default, " the default", next.and_then(next_case))
             }
-            next => ("case_order", "", next),
+            next => (clause::case_order, "", next),
         };
         if let Some(next) = next.filter(|next| targets.get(at + 1) != Some(next)) {
             findings.report(clause, switch, || {
@@ -63,7 +64,7 @@ pub(super) fn check(structure: &Structure, findings: &mut Findings, header: u32,
         }
     }
     if let Some((case, _)) = repeats(&mut targets, |&case| case).next() {
-        findings.report("case_labels_together", switch, || {
+        findings.report(clause::case_labels_together, switch, || {
             format!("other targets stand between those with the label {}", name(case))
         });
     }
