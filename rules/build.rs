@@ -18,8 +18,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=catalog");
     println!("cargo::rerun-if-changed=checks");
     let catalog = Catalog::read_dir(root.join("catalog"))?;
-    let checks = files::read(&root.join("checks"), "rules")?;
-    let (rulebook, errors) = Rulebook::compile(&catalog, None, &checks, &[])?;
+    let checks = files::read(&root.join("checks"))?;
+    let (rulebook, errors) = Rulebook::compile(&catalog, &checks, &[])?;
     for error in errors.iter().take(10) {
         println!("cargo::warning={error}");
     }
@@ -32,7 +32,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     fs::write(out.join("sieve.rs"), sieve)?;
     fs::write(out.join("clauses.rs"), clauses::constants(&rulebook)?)?;
-    fs::write(out.join("checks.txt"), files::join(&checks))?;
-    fs::write(out.join("catalog.txt"), files::join(&files::read(&root.join("catalog"), "txt")?))?;
+    let documents: Vec<_> = catalog.documents.iter().map(ToString::to_string).collect();
+    fs::write(out.join("documents.txt"), documents.join("\0"))?;
     Ok(())
 }

@@ -9,6 +9,7 @@ mod access;
 mod bucket;
 mod code;
 mod context;
+mod door;
 mod error;
 mod evaluate;
 mod frame;
@@ -30,6 +31,7 @@ mod validator;
 mod words;
 
 pub use context::{Cells, Context, Enable};
+pub use door::{Findings, Pass, Reported};
 pub use error::{RuleError, SelectionError};
 #[doc(hidden)]
 pub use evaluate::sieve;
@@ -42,4 +44,4 @@ pub use rulebook::{Check, Document, Edition, Rule, Rulebook, Tolerance, Wording}
 pub use selection::{Options, RuleFile, Selection, Strictness};
 pub use status::{Grade, Origin, Status};
 pub use target::{Client, Target};
-pub use validator::{Findings, Pass, Reported, Validator};
+pub use validator::Validator;

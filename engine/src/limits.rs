@@ -44,7 +44,7 @@ pub(crate) fn work(words: usize) -> u64 {
     10_000_000 + 50 * words as u64
 }
 
-/// The same for house rules, which pay for each term.
+/// What is added to that for house rules, which pay for each term.
 pub(crate) fn house_rule_work(words: usize) -> u64 {
     10_000_000 + 1000 * words as u64
 }

@@ -1,16 +1,17 @@
 //! What the command line and the service share, so that their reports are identical.
 //!
 //! Flags, `spirule.toml` and query parameters all become [`Choices`]. A [`Checker`] validates under them,
-//! with the embedded catalog or the one in a [`Library`]'s database.
+//! with the rulebook of a [`Library`].
 //!
 //! This crate is internal, and any release may change it. The stable API is that of `spirule-rules`.
 
 mod checker;
 mod choices;
 mod library;
+pub mod overlay;
 mod profiles;
 
-pub use checker::{Checked, Checker};
+pub use checker::Checker;
 pub use choices::{Arity, Choices, Parameter, parameters};
 pub use library::Library;
 
@@ -22,4 +23,10 @@ pub enum Error {
     Selection(#[from] spirule_rules::SelectionError),
     #[error("{0}")]
     Database(String),
+}
+
+impl From<spirule_store::Error> for Error {
+    fn from(error: spirule_store::Error) -> Self {
+        Self::Database(error.to_string())
+    }
 }

@@ -5,12 +5,11 @@ use std::collections::hash_map::Entry;
 use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use spirule_catalog::{Catalog, Document};
+use spirule_catalog::Catalog;
 use spirule_rules::{Diagnostic, Rulebook};
-use spirule_spirv::Grammar;
 use spirule_store::Store;
 
-use crate::Error;
+use crate::{Error, overlay};
 
 type Lazy<T> = OnceLock<Result<Option<T>, Error>>;
 
@@ -26,21 +25,12 @@ pub struct Library {
     store: Lazy<Store>,
     loaded: Lazy<Loaded>,
     rulebook: Lazy<Rulebook>,
-    grammar: Lazy<Grammar>,
 }
 
 struct Loaded {
     catalog: Catalog,
     /// By id, the place of each sentence's document, and its own place there.
     sentences: HashMap<String, (usize, usize)>,
-}
-
-fn failure(error: impl std::fmt::Display) -> Error {
-    Error::Database(error.to_string())
-}
-
-fn unusable(error: impl std::fmt::Display) -> Error {
-    failure(format!("the database's catalog cannot be used ({error}); run `spirule ingest` again"))
 }
 
 impl Library {
@@ -58,7 +48,7 @@ impl Library {
     pub fn loaded(path: Option<PathBuf>) -> Result<Self, Error> {
         let library = Self::new(path);
         library.rulebook()?;
-        library.newer_grammar()?;
+        library.catalog()?;
         Ok(library)
     }
 
@@ -81,20 +71,20 @@ impl Library {
         &self,
         question: impl FnOnce(&Store) -> Result<T, spirule_store::Error>,
     ) -> Result<T, Error> {
-        self.or_without(self.store()?.map_or_else(|| Ok(T::default()), question).map_err(failure))
+        self.or_without(self.store()?.map_or_else(|| Ok(T::default()), question).map_err(Error::from))
     }
 
     fn store(&self) -> Result<Option<&Store>, Error> {
         self.force(&self.store, || match self.path.as_ref().map(Store::open) {
             Some(Err(error)) if error.kind == spirule_store::ErrorKind::Missing => Ok(None),
-            opened => opened.transpose().map_err(failure),
+            opened => Ok(opened.transpose()?),
         })
     }
 
     /// The database's catalog, with the texts.
     pub fn catalog(&self) -> Result<Option<&Catalog>, Error> {
         let loaded = self.force(&self.loaded, || {
-            let catalog = self.store()?.map(Store::load).transpose().map_err(failure)?;
+            let catalog = self.store()?.map(Store::load).transpose()?;
             Ok(catalog.map(|catalog| {
                 let sentences = catalog.documents.iter().enumerate().flat_map(|(d, document)| {
                     document.sentences.iter().enumerate().flat_map(move |(s, sentence)| {
@@ -107,48 +97,14 @@ impl Library {
         Ok(loaded?.map(|loaded| &loaded.catalog))
     }
 
-    /// The binary's checks, bound to the database's catalog, if that has anything that the binary's lacks.
-    pub fn rulebook(&self) -> Result<Option<&Rulebook>, Error> {
-        self.force(&self.rulebook, || {
-            let (Some(catalog), embedded) = (self.catalog()?, Rulebook::embedded()) else { return Ok(None) };
-            let is_known = |document: &Document| {
-                let known = embedded.document(&document.name).into_iter().flat_map(|known| known.editions());
-                known.filter(|known| document.edition(known.name()).is_some()).count()
-                    == document.editions.len()
-            };
-            let adds = !catalog.documents.iter().all(is_known) || self.newer_grammar()?.is_some();
-            adds.then(|| Rulebook::from_catalog(catalog)).transpose().map_err(unusable)
-        })
-    }
-
-    /// Reads with the embedded grammar, and if that fails, with the database's, which may be newer.
-    pub fn with_grammar<T, E>(&self, read: impl Fn(&Grammar) -> Result<T, E>) -> Result<Result<T, E>, Error> {
-        Ok(match read(Rulebook::embedded().grammar()) {
-            Err(error) => self.newer_grammar()?.map_or(Err(error), read),
-            read => read,
-        })
-    }
-
-    /// The database's grammar, where it is not the embedded one.
-    pub(crate) fn newer_grammar(&self) -> Result<Option<&Grammar>, Error> {
-        self.force(&self.grammar, || {
-            let Some(text) = self.store()?.map(Store::grammar).transpose().map_err(failure)? else {
-                return Ok(None);
-            };
-            let grammar = Grammar::parse(&text).map_err(unusable)?;
-            Ok((grammar.to_packed() != Rulebook::embedded().grammar().to_packed()).then_some(grammar))
-        })
+    /// The built-in rulebook, under the database's overlay.
+    pub fn rulebook(&self) -> Result<Rulebook, Error> {
+        let rulebook = self.force(&self.rulebook, || self.store()?.map(overlay::load).transpose())?;
+        Ok(rulebook.cloned().unwrap_or_else(Rulebook::embedded))
     }
 
     fn in_memory(&self) -> Option<&Loaded> {
         self.loaded.get()?.as_ref().ok()?.as_ref()
-    }
-
-    pub(crate) fn has_any(&self, documents: &[String]) -> Result<bool, Error> {
-        if let Some(loaded) = self.in_memory() {
-            return Ok(documents.iter().any(|name| loaded.catalog.document(name).is_some()));
-        }
-        Ok(self.ask(Store::document_names)?.iter().any(|name| documents.contains(name)))
     }
 
     /// Gives each diagnostic its exact sentence, where the database has it.

@@ -83,7 +83,7 @@ impl Lookup {
     /// Reads the library's database, if it has one.
     pub fn new(library: Arc<Library>) -> Result<Self, Error> {
         library.catalog()?;
-        let rulebook = library.rulebook()?.cloned().unwrap_or_else(Rulebook::embedded);
+        let rulebook = library.rulebook()?;
         let (embedded_catalog, clauses, index) = Default::default();
         let unknown =
             |document: Document| (document.name().into(), vec![OnceLock::new(); document.editions().len()]);

@@ -9,7 +9,10 @@ use std::borrow::Cow;
 use sqlx::migrate::{Migration, MigrationType, Migrator};
 
 /// Oldest first. They are listed by hand because `sqlx::migrate!` would build sqlx a second time, as a macro.
-const MIGRATIONS: [(&str, &str); 1] = [("catalog", include_str!("../sql/0001_catalog.sql"))];
+const MIGRATIONS: [(&str, &str); 2] = [
+    ("catalog", include_str!("../sql/0001_catalog.sql")),
+    ("overlay", include_str!("../sql/0002_overlay.sql")),
+];
 
 /// The version of the newest schema.
 pub const VERSION: i64 = MIGRATIONS.len() as i64;

@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::path::Path;
 
 use spirule_catalog::Catalog;
-use spirule_engine::{RuleError, RuleFile};
+use spirule_engine::RuleError;
 use spirule_spirv::Grammar;
 
 use crate::files;
@@ -17,38 +17,40 @@ struct Aligned<T: ?Sized>(T);
 static GRAMMAR: &Aligned<[u8]> = &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/grammar.bin")));
 static RULEBOOK: &Aligned<[u8]> = &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/rulebook.bin")));
 
-// The sources are read only to lay a user's ingest over them.
-static CATALOG: &str = include_str!(concat!(env!("OUT_DIR"), "/catalog.txt"));
-static CHECKS: &str = include_str!(concat!(env!("OUT_DIR"), "/checks.txt"));
+/// The catalog's documents, with a zero byte between. An ingest keeps their ids, also of sentences that are no rule.
+static DOCUMENTS: &str = include_str!(concat!(env!("OUT_DIR"), "/documents.txt"));
 
 /// Every rule of every edition, for [`Validator::new`](crate::Validator::new). Cloning is cheap.
 #[derive(Debug, Clone)]
 pub struct Rulebook(spirule_engine::Rulebook);
 
 impl Rulebook {
+    /// The grammar of this release, in its text form.
+    #[doc(hidden)]
+    pub const EMBEDDED_GRAMMAR: &str = include_str!("../catalog/grammar.txt");
+
     /// The rules of this release. It costs nothing to make.
     pub fn embedded() -> Self {
         let packed = Grammar::from_packed(&GRAMMAR.0)
-            .and_then(|grammar| spirule_engine::Rulebook::from_packed(grammar, &RULEBOOK.0, PASSES, sieve));
+            .and_then(|grammar| spirule_engine::Rulebook::built_in(grammar, &RULEBOOK.0, PASSES, sieve));
         Self(packed.expect("the build script packed them"))
     }
 
-    /// The rules of this release, with the editions and documents that an ingest adds.
     #[doc(hidden)]
-    pub fn from_catalog(ingested: &Catalog) -> Result<Self, RuleError> {
-        let checks: Vec<_> = files::split(CHECKS)
-            .map(|(name, text)| RuleFile { name: name.into(), text: text.into() })
-            .collect();
-        // A check that a newer text derives and this release cannot compile leaves its rule unchecked.
-        let (rulebook, _) =
-            spirule_engine::Rulebook::compile(&Self::embedded_catalog(), Some(ingested), &checks, PASSES)?;
-        Ok(Self(rulebook))
+    pub fn with_ingested(&self, ingested: &Catalog) -> Result<Self, RuleError> {
+        self.0.with_ingested(ingested).map(Self)
+    }
+
+    #[doc(hidden)]
+    pub fn with_overlay(&self, overlay: &[u8]) -> Option<Self> {
+        self.0.with_overlay(overlay).map(Self)
     }
 
     /// The catalog of this release, which has no sentence's text.
     #[doc(hidden)]
     pub fn embedded_catalog() -> Catalog {
-        Catalog::from_files(files::split(CATALOG)).expect("the build script read it")
+        let documents = Catalog::from_files(DOCUMENTS.split('\0').map(|text| ("", text)));
+        Catalog { grammar: Self::EMBEDDED_GRAMMAR.into(), ..documents.expect("the build script read them") }
     }
 
     /// Compiles a checkout's `rules` folder, so that tools see an edit without a rebuild. Also gives its errors.
@@ -57,8 +59,8 @@ impl Rulebook {
         folder: &Path,
     ) -> Result<(Self, Vec<RuleError>), Box<dyn std::error::Error + Send + Sync>> {
         let (catalog, checks) =
-            (Catalog::read_dir(folder.join("catalog"))?, files::read(&folder.join("checks"), "rules")?);
-        let (rulebook, errors) = spirule_engine::Rulebook::compile(&catalog, None, &checks, PASSES)?;
+            (Catalog::read_dir(folder.join("catalog"))?, files::read(&folder.join("checks"))?);
+        let (rulebook, errors) = spirule_engine::Rulebook::compile(&catalog, &checks, PASSES)?;
         Ok((Self(rulebook), errors))
     }
 }

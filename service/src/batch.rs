@@ -59,11 +59,10 @@ impl Batch {
         let checker = app.checker(choices, &devices)?;
         let mut room = DIAGNOSTICS_PER_REQUEST;
         let reports = self.0.iter().map(|(name, bytes)| {
-            let mut checked = checker.validate(name, bytes)?;
+            let mut report = checker.validate(name, bytes);
             if limits::Cancellation::is_thread_cancelled() {
                 return Err(Problem::bad_request("the client has left"));
             }
-            let report = &mut checked.report;
             report.omitted += report.diagnostics.len().saturating_sub(room);
             report.diagnostics.truncate(room);
             room -= report.diagnostics.len();
@@ -75,7 +74,7 @@ impl Batch {
                 .modules
                 .get_or_create(&[("verdict", if report.valid { "valid" } else { "invalid" })])
                 .inc();
-            Ok(checked)
+            Ok(report)
         });
         Ok(checker.finish(reports.collect::<Result<_, Problem>>()?)?)
     }

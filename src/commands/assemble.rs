@@ -36,7 +36,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         let text = assembly_text(&input).ok_or_else(|| anyhow!("it is not SPIR-V assembly"))?;
         anyhow::Ok(assemble(grammar, &text, version)?.words)
     };
-    match args.database.library()?.with_grammar(words)? {
+    match words(args.database.library()?.rulebook()?.grammar()) {
         Ok(words) => {
             files::write(&args.output, &words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>())?
         }

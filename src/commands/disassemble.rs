@@ -27,7 +27,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
     files::ensure_distinct(&args.path, &args.output)?;
     let input = files::read_whole(&args.path)?;
-    match args.database.library()?.with_grammar(|grammar| Module::decode(grammar, &input))? {
+    match Module::decode(args.database.library()?.rulebook()?.grammar(), &input) {
         Ok(module) => {
             let disassembler = if args.raw_id { Disassembler::numeric() } else { Disassembler::new(&module) };
             files::write(&args.output, disassembler.module(&module).as_bytes())?;

@@ -41,7 +41,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         let checked = parallel::map(&paths, |path| {
             let bytes =
                 piped.clone().filter(|_| files::is_stdio(path)).map_or_else(|| files::read(path), Ok)?;
-            Ok(checker.validate(&path.to_string_lossy(), &bytes)?)
+            Ok(checker.validate(&path.to_string_lossy(), &bytes))
         });
         anyhow::Ok(checker.finish(checked.into_iter().collect::<Result<_>>()?)?)
     })?;

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use spirule_catalog::{Catalog, Force};
 use spirule_formats::inert_line;
+use spirule_frontend::overlay;
 use spirule_ingest::{
     Downloader, ListedPage, NewEdition, Numbering, Page, ingest, ingest_over, new_editions, remove,
 };
@@ -61,7 +62,11 @@ fn merge(args: &Args, reviewed: &Catalog, path: &Path) -> Result<Catalog> {
         let (digest, mut stored_catalog) = before;
         args.remove.iter().try_for_each(|name| remove(&mut stored_catalog, name))?;
         let catalog = ingest_over(&pages, reviewed, &stored_catalog)?;
-        if Store::create(path)?.replace_unless_changed(&catalog, digest.as_deref())? {
+        if Store::create(path)?.replace_unless_changed(
+            &catalog,
+            &overlay::pack(&catalog)?,
+            digest.as_deref(),
+        )? {
             return Ok(catalog);
         }
         // Another ingest finished meanwhile, and what it added is kept too.

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use spirule_formats::{Format, Reports, inert_line, write_json};
 use spirule_frontend::Choices;
-use spirule_rules::{Requirements, Rulebook};
+use spirule_rules::Requirements;
 
 use crate::flags::{DatabaseFlag, Output, SelectionFlags};
 use crate::{files, verdict};
@@ -33,8 +33,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         "`requirements` takes no profile; `validate --profile` checks the fit with one"
     );
     let (library, input) = (args.database.library()?, files::read(&args.module)?);
-    let ingested = if selection.editions.is_empty() { None } else { library.rulebook()?.cloned() };
-    let rulebook = ingested.unwrap_or_else(Rulebook::embedded);
+    let rulebook = library.rulebook()?;
     match Requirements::of(&rulebook, &selection, &args.module.to_string_lossy(), &input)? {
         Ok(needs) if args.format == Output::Json => files::print(|out| write_json(out, &needs))?,
         Ok(needs) => files::print(|out| write_text(out, &needs))?,

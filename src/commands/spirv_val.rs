@@ -55,7 +55,7 @@ fn run(args: Args) -> Result<bool> {
             spirule_spirv::assembly_text(&bytes).is_none(),
             "{path:?} is assembly text, not a SPIR-V binary"
         );
-        Ok(checker.validate(&path.to_string_lossy(), &bytes)?.report)
+        Ok(checker.validate(&path.to_string_lossy(), &bytes))
     };
     let is_spv =
         |entry: &DirEntry| entry.path().extension() == Some("spv".as_ref()) && entry.path().is_file();

@@ -7,7 +7,8 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use spirule_formats::Format;
-use spirule_frontend::{Checked, Checker};
+use spirule_frontend::Checker;
+use spirule_rules::Report;
 
 use crate::baseline::BaselineFile;
 use crate::client::Client;
@@ -74,17 +75,16 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let library = args.database.library()?;
     let checker = Checker::new(library.clone(), &choices, &devices)?;
     let mut reporter = Reporter::new(args.format, baseline, paths.len())?;
-    let (mut any_ingested, mut unquoted) = (false, None);
-    let validate = |path: &Path| Ok(checker.validate(&path.to_string_lossy(), &files::read(path)?)?);
-    parallel::for_each(&paths, args.jobs, validate, |path, checked: Result<Checked>| {
-        let report = checked.map(|Checked { mut report, ingested }| {
-            any_ingested |= ingested;
+    let mut unquoted = None;
+    let validate = |path: &Path| Ok(checker.validate(&path.to_string_lossy(), &files::read(path)?));
+    parallel::for_each(&paths, args.jobs, validate, |path, report: Result<Report>| {
+        let report = report.map(|mut report| {
             // A database that cannot quote fails the run only after every diagnostic is out.
             unquoted = unquoted.take().or_else(|| library.quote(&mut report.diagnostics).err());
             report
         });
         reporter.take(path, report);
     });
-    let status = reporter.finish(&checker.setting(any_ingested))?;
+    let status = reporter.finish(&checker.setting())?;
     unquoted.map_or(Ok(status), |error| Err(error.into()))
 }

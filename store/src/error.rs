@@ -22,8 +22,6 @@ pub enum ErrorKind {
     Foreign,
     #[error("a newer spirule wrote this database; upgrade spirule, or name another file with --db")]
     Newer,
-    #[error("an older spirule wrote this database; run `spirule ingest` again")]
-    Older,
     #[error("the database is damaged ({0}); delete it and run `spirule ingest` again")]
     Corrupt(String),
     #[error("another process is writing the database; try again when it has finished")]

@@ -28,10 +28,22 @@ const APPLICATION_ID: i64 = 0x5350_524c;
 /// How long one ingest waits for another to finish.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
 
+/// The first schema that has a table for the overlay.
+const SCHEMA_WITH_OVERLAY: i64 = 2;
+
+/// What a catalog adds to one release's rulebook, compiled.
+#[derive(Debug, Default)]
+pub struct Overlay {
+    /// The digest of that rulebook.
+    pub built_in: String,
+    pub packed: Vec<u8>,
+}
+
 /// An open database.
 #[derive(Debug)]
 pub struct Store {
     path: PathBuf,
+    schema: i64,
     connection: Mutex<Option<SqliteConnection>>,
 }
 
@@ -56,11 +68,12 @@ impl Store {
             return Err(ErrorKind::Missing.at(path));
         }
         let open = |immutable| {
-            let store = Self::connect(path, SqliteConnectOptions::new().immutable(immutable))?;
-            store.run(read::check_readable).map(|()| store)
+            let mut store = Self::connect(path, SqliteConnectOptions::new().immutable(immutable))?;
+            store.schema = store.run(read::check_readable)?;
+            Ok(store)
         };
         // A write-ahead log needs room in a writable folder, which a container's image or a full disk lacks.
-        open(false).or_else(|error| match error.kind {
+        open(false).or_else(|error: Error| match error.kind {
             ErrorKind::Denied | ErrorKind::Disk | ErrorKind::Full => open(true),
             _ => Err(error),
         })
@@ -79,14 +92,24 @@ impl Store {
         Ok(store)
     }
 
-    /// Replaces the whole catalog, or else changes nothing.
+    /// Replaces the whole catalog and drops its overlay, or else changes nothing.
     pub fn replace(&self, catalog: &Catalog) -> Result<(), Error> {
-        self.run(async |connection| write::replace(connection, catalog, |_| true).await.map(drop))
+        self.run(async |connection| write::replace(connection, catalog, None, |_| true).await.map(drop))
     }
 
-    /// The same, if the catalog still has this digest, or with `None`, if there still is none. Says whether it did.
-    pub fn replace_unless_changed(&self, catalog: &Catalog, digest: Option<&str>) -> Result<bool, Error> {
-        self.run(async |connection| write::replace(connection, catalog, |now| now == digest).await)
+    /// The same with an overlay, if the catalog still has this digest, or with `None`, if there still is none. Says whether it did.
+    pub fn replace_unless_changed(
+        &self,
+        catalog: &Catalog,
+        overlay: &Overlay,
+        digest: Option<&str>,
+    ) -> Result<bool, Error> {
+        self.run(async |connection| {
+            write::replace(connection, catalog, Some((&overlay.built_in, &overlay.packed)), |now| {
+                now == digest
+            })
+            .await
+        })
     }
 
     /// The catalog, with its sentences' texts.
@@ -108,9 +131,19 @@ impl Store {
         })
     }
 
-    /// Sorted.
-    pub fn document_names(&self) -> Result<Vec<String>, Error> {
-        let query = sqlx::query_scalar("SELECT name FROM documents ORDER BY name");
+    /// The overlay, if it was made over the rulebook with this digest.
+    pub fn overlay(&self, built_in: &str) -> Result<Option<Vec<u8>>, Error> {
+        if self.schema < SCHEMA_WITH_OVERLAY {
+            return Ok(None);
+        }
+        let query = sqlx::query_scalar("SELECT packed FROM overlays WHERE built_in = ?").bind(built_in);
+        self.run(async |connection| Ok(query.fetch_optional(connection).await?))
+    }
+
+    /// The name of each edition, after that of its document.
+    pub fn editions(&self) -> Result<Vec<(String, String)>, Error> {
+        let query =
+            sqlx::query_as("SELECT d.name, e.name FROM documents d JOIN editions e ON e.document = d.key");
         self.run(async |connection| Ok(query.fetch_all(connection).await?))
     }
 
@@ -134,7 +167,7 @@ impl Store {
         let options =
             options.filename(file).busy_timeout(BUSY_TIMEOUT).foreign_keys(false).disable_statement_logging();
         let connection = block_on(options.connect()).map_err(|error| Failure::from(error).0.at(path))?;
-        Ok(Self { path: path.into(), connection: Mutex::new(Some(connection)) })
+        Ok(Self { path: path.into(), schema: 0, connection: Mutex::new(Some(connection)) })
     }
 
     fn run<T>(

@@ -27,10 +27,11 @@ pub(crate) async fn version(connection: &mut SqliteConnection) -> Result<Option<
     if format > FORMAT { Err(ErrorKind::Newer.into()) } else { Ok(Some((schema, format))) }
 }
 
-pub(crate) async fn check_readable(connection: &mut SqliteConnection) -> Result<(), Failure> {
+/// Gives the version of the schema.
+pub(crate) async fn check_readable(connection: &mut SqliteConnection) -> Result<i64, Failure> {
     match version(connection).await? {
-        Some((spirule_migrations::VERSION, FORMAT)) => Ok(()),
-        Some(_) => Err(ErrorKind::Older.into()),
+        // A later schema has only added tables.
+        Some((schema, _)) => Ok(schema),
         None => Err(ErrorKind::Missing.into()),
     }
 }

@@ -9,7 +9,8 @@ use sqlx::{Connection, Executor, SqliteConnection, query, query_scalar};
 use crate::error::Failure;
 use crate::{APPLICATION_ID, BUSY_TIMEOUT, ErrorKind, read};
 
-const TABLES: [&str; 7] = ["meta", "enables", "entries", "wordings", "sentences", "editions", "documents"];
+const TABLES: [&str; 8] =
+    ["meta", "overlays", "enables", "entries", "wordings", "sentences", "editions", "documents"];
 
 /// Lets readers go on while an ingest writes. SQLite's own busy timeout does not cover this switch.
 pub(crate) async fn use_write_ahead_log(connection: &mut SqliteConnection) -> Result<(), Failure> {
@@ -28,6 +29,7 @@ pub(crate) async fn use_write_ahead_log(connection: &mut SqliteConnection) -> Re
 pub(crate) async fn replace(
     connection: &mut SqliteConnection,
     catalog: &Catalog,
+    overlay: Option<(&str, &[u8])>,
     is_expected: impl Fn(Option<&str>) -> bool,
 ) -> Result<bool, Failure> {
     let mut transaction = connection.begin_with("BEGIN IMMEDIATE").await?;
@@ -48,6 +50,9 @@ pub(crate) async fn replace(
     let meta =
         query("INSERT INTO meta VALUES (?, ?, ?)").bind(FORMAT).bind(digest(catalog)).bind(&catalog.grammar);
     connection.execute(meta).await?;
+    if let Some((built_in, packed)) = overlay {
+        connection.execute(query("INSERT INTO overlays VALUES (?, ?)").bind(built_in).bind(packed)).await?;
+    }
     let mut sentence_keys = 0..;
     for (key, document) in (0..).zip(&catalog.documents) {
         insert_document(connection, key, document).await?;

@@ -51,7 +51,7 @@ fn gives_back_what_it_was_given() {
     assert_eq!(store.load().unwrap(), catalog("Widgets must be round."));
     assert_eq!(store.text("Demo-OpDemo-01", "r2").unwrap().unwrap(), "Widgets must be round.");
     assert_eq!(store.text("Demo-OpDemo-01", "r1").unwrap(), None);
-    assert_eq!(store.document_names().unwrap(), ["Demo"]);
+    assert_eq!(store.editions().unwrap(), ["r1", "r2"].map(|edition| ("Demo".into(), edition.into())));
     assert_eq!(sql(&path, "SELECT section FROM wordings_search('widget')"), ["OpDemo"]);
 }
 

@@ -38,11 +38,16 @@ pub struct Entry {
     spv: String,
 }
 
+/// A path in the folder `shared`, which lies beside the checkout or beside a folder above it.
+pub fn shared(path: &str) -> Result<PathBuf> {
+    let found =
+        crate::checkout::root().ancestors().map(|it| it.join("shared").join(path)).find(|it| it.exists());
+    found.with_context(|| format!("there is no shared/{path} beside the checkout"))
+}
+
 /// `corpus` is a file, `peer` or `real`.
 pub fn read(corpus: &str) -> Result<Vec<Entry>> {
-    let root = crate::checkout::root();
-    let shared = root.ancestors().map(|folder| folder.join(format!("shared/corpus/{corpus}.jsonl.xz")));
-    let path = shared.into_iter().find(|path| path.exists()).unwrap_or(PathBuf::from(corpus));
+    let path = shared(&format!("corpus/{corpus}.jsonl.xz")).unwrap_or(PathBuf::from(corpus));
     let unpacked = Command::new("xz").arg("-dcf").arg(&path).output().context("cannot run xz")?;
     ensure!(unpacked.status.success(), "cannot read {}", path.display());
     Ok(serde_json::Deserializer::from_slice(&unpacked.stdout).into_iter().collect::<Result<_, _>>()?)

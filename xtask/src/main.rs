@@ -9,6 +9,7 @@ mod evidence;
 mod examples;
 mod generate;
 mod harvest;
+mod leave_out;
 mod list;
 mod mutate;
 mod mutation;
@@ -38,6 +39,8 @@ enum Task {
     Generate(generate::Args),
     /// Build a corpus from current compilers and public packages
     Harvest(harvest::Args),
+    /// Validate the corpora with each KHR and EXT extension ingested as if it were new
+    LeaveOut(leave_out::Args),
     /// List each wording of the rules with its status and check
     List(list::Args),
     /// Compare `--compat` with the spirv-val on PATH on mutants of valid modules
@@ -66,6 +69,7 @@ fn main() -> anyhow::Result<()> {
         Task::Generate(args) => generate::run(&args),
         Task::Harvest(args) => harvest::run(&args),
         Task::Mutate(args) => mutate::run(&args),
+        Task::LeaveOut(args) => leave_out::run(&args),
         Task::List(args) => list::run(&args),
         Task::Score(args) => score::run(&args),
         Task::Seeds => seeds::run(),

@@ -15,7 +15,7 @@ pub use enables::Enable;
 pub(crate) use enables::Enables;
 use spirule_spirv::{Analyses, Assembly, Disassembler, Facts, Grammar, Instruction, Module};
 
-use crate::{Options, Profile, Selection, Target, limits, shape};
+use crate::{Options, Profile, Selection, Target, shape};
 
 /// A module under validation. Checks only read it, so their order does not matter.
 pub struct Context<'a> {
@@ -32,7 +32,7 @@ pub struct Context<'a> {
     disassembler: OnceCell<Disassembler>,
     /// By the type's row in the facts.
     pub(crate) shapes: Vec<u32>,
-    /// Set while house rules run, since nothing else bounds what they do on each instruction.
+    /// Set while a house rule runs, since nothing else bounds what it does on each instruction.
     pub(crate) meters_terms: Cell<bool>,
     pub(crate) not_checked: RefCell<BTreeSet<String>>,
 }
@@ -53,8 +53,7 @@ impl<'a> Context<'a> {
         printed: &'a Printed,
     ) -> Self {
         let module = facts.module();
-        facts.budget().renew(limits::work(module.words().len()));
-        Self {
+        let context = Self {
             module,
             facts,
             analyses: Analyses::new(facts),
@@ -69,7 +68,9 @@ impl<'a> Context<'a> {
             shapes: [0].into_iter().chain(facts.types().iter().map(shape::of)).collect(),
             meters_terms: Cell::new(false),
             not_checked: RefCell::default(),
-        }
+        };
+        facts.budget().renew(context.allowed_work());
+        context
     }
 
     /// Whether the selection lets a module declare this extension.

@@ -4,6 +4,12 @@ use super::Context;
 use crate::limits;
 
 impl Context<'_> {
+    pub(crate) fn allowed_work(&self) -> u64 {
+        let words = self.module.words().len();
+        limits::work(words)
+            + if self.selection.house_rules.is_empty() { 0 } else { limits::house_rule_work(words) }
+    }
+
     /// Takes steps from the budget. `None` once that is spent: the module is then refused, and a pass should return.
     #[inline]
     pub fn spend(&self, steps: usize) -> Option<()> {
@@ -16,7 +22,7 @@ impl Context<'_> {
         self.spend(if self.meters_terms.get() { terms } else { 0 })
     }
 
-    /// Whether the work was spent. Wording the failures, and the house rules, then get a fresh allowance.
+    /// Whether the work was spent. Wording the failures then gets a fresh allowance.
     pub(crate) fn renew_work(&self) -> bool {
         self.facts.budget().renew(limits::house_rule_work(self.module.words().len())) == 0
     }

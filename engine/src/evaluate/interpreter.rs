@@ -6,7 +6,8 @@ use crate::code::{Argument, Node, access, operation, tag};
 use crate::frame::{Frame, Value, item, word};
 use crate::language::syntax::{Operator, Quantifier};
 use crate::primitives::{Implementation, Primitive};
-use crate::rulebook::tables::{Span, Tables};
+use crate::rulebook::rows::Span;
+use crate::rulebook::tables::Tables;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Interpreter<'t>(pub &'t Tables);

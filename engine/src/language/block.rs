@@ -10,6 +10,10 @@ use crate::Grade;
 pub(crate) struct Block {
     pub line: usize,
     pub header: Header,
+    /// The header's text, on one line.
+    pub title: String,
+    /// The fingerprints of the wordings that it is for.
+    pub reads: Vec<String>,
     /// The header's text, for definitions; else the statements'. Parsing it again gives the same.
     pub source: String,
     pub body: Body,
@@ -17,19 +21,40 @@ pub(crate) struct Block {
 
 #[derive(Debug, Clone)]
 pub(crate) enum Header {
-    Rule { ids: Vec<String>, alike: bool, reads: Vec<String> },
-    Amend { ids: Vec<String>, by: Amender },
-    Grade { ids: Vec<String>, grade: Grade },
-    Tolerate { ids: Vec<String> },
-    Erratum { id: String, first: String, last: String, evidence: String },
+    Rule {
+        ids: Vec<String>,
+        alike: bool,
+    },
+    Amend {
+        ids: Vec<String>,
+        by: Amender,
+    },
+    Grade {
+        ids: Vec<String>,
+        grade: Grade,
+    },
+    Tolerate {
+        ids: Vec<String>,
+    },
+    /// For the wordings that it reads, or for the editions from this one on that lack the sentence.
+    Erratum {
+        id: String,
+        missing_since: Option<String>,
+        evidence: String,
+    },
     Define(Definition),
-    Group { name: String, members: Vec<String> },
+    Group {
+        name: String,
+        members: Vec<String>,
+    },
 }
 
 #[derive(Debug, Clone)]
 pub(crate) enum Amender {
-    Rule { id: String, reads: Vec<String> },
+    Rule(String),
     Option(String),
+    /// The sentence that the block is derived from.
+    Itself,
 }
 
 #[derive(Debug, Clone)]
@@ -43,6 +68,8 @@ pub(crate) struct Definition {
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Body {
+    /// That of its block's header.
+    pub line: usize,
     pub about: Option<String>,
     pub excuse: Option<Excuse>,
     pub checks: Vec<Check>,
@@ -93,6 +120,12 @@ pub(crate) enum Statement {
     Clause { grade: Grade, condition: Expr, message: Option<String> },
     Native { grade: Grade, name: String, english: String, grammar: bool },
     Allow(Expr),
+}
+
+impl Block {
+    fn untitled(line: usize, header: Header, body: Body, source: String) -> Self {
+        Self { line, header, title: String::new(), reads: Vec::new(), source, body }
+    }
 }
 
 impl Check {
@@ -154,41 +187,58 @@ fn parse_block(Paragraph { line, text }: Paragraph) -> Result<Block, Fault> {
     let (keyword, rest) = first_word(&text);
     if let "define" | "group" = keyword {
         let header = if keyword == "define" { definition(rest).map(Header::Define) } else { group(rest) };
-        return Ok(Block { line, header: header.at(line)?, body: Body::default(), source: text });
+        return Ok(Block::untitled(line, header.at(line)?, Body::default(), text));
     }
     let lines: Vec<&str> = text.lines().collect();
     let header_lines = 1 + lines.iter().take_while(|line| line.ends_with(',')).count().min(lines.len() - 1);
-    let header = header(keyword, first_word(&lines[..header_lines].join(" ")).1).at(line)?;
-    let source = lines[header_lines..].join("\n");
-    Ok(Block { line, header, body: parse_body(&source, line + header_lines)?, source })
+    let (title, source) = (lines[..header_lines].join(" "), lines[header_lines..].join("\n"));
+    let (head, quoted) = title.split_at(title.find('"').unwrap_or(title.len()));
+    let all = words(head);
+    let (before, reads) = split_at(all.get(1..).unwrap_or_default(), "reads");
+    let (header, reads) = (header(keyword, before, quoted).at(line)?, owned(reads));
+    Ok(Block { line, header, title, reads, body: parse_body(&source, line + header_lines)?, source })
 }
 
-fn header(keyword: &str, rest: &str) -> Result<Header, String> {
-    let all = words(rest);
-    let (before, reads) = split_at(&all, "reads");
-    let reads = owned(reads);
-    match (keyword, before) {
-        ("rule", [id, "and", "alike"]) => Ok(Header::Rule { ids: owned(&[id]), alike: true, reads }),
-        ("rule", [_, ..]) => Ok(Header::Rule { ids: owned(before), alike: false, reads }),
+/// What an ingest derives from a sentence: the statements of a check, or whole `amend` blocks.
+pub(crate) fn parse_derived(text: &str) -> Result<Vec<Block>, Fault> {
+    if first_word(text).0 == "amend" {
+        return parse_file(text);
+    }
+    let header = Header::Rule { ids: Vec::new(), alike: false };
+    Ok(vec![Block::untitled(1, header, parse_body(text, 1)?, text.into())])
+}
+
+/// `ID:2` as the id and the clause; the clause is 0 where none is numbered.
+pub(crate) fn split_clause(id: &str) -> (&str, u32) {
+    id.split_once(':').map_or((id, 0), |(id, clause)| (id, clause.parse().unwrap_or(0)))
+}
+
+fn header(keyword: &str, words: &[&str], quoted: &str) -> Result<Header, String> {
+    let erratum = |id: &str, missing_since| {
+        Ok(Header::Erratum { id: id.into(), missing_since, evidence: Parser::new(quoted)?.text()? })
+    };
+    match (keyword, words) {
+        ("rule", [id, "and", "alike"]) => Ok(Header::Rule { ids: owned(&[id]), alike: true }),
+        ("rule", [_, ..]) => Ok(Header::Rule { ids: owned(words), alike: false }),
         ("amend", [ids @ .., "by", "option", name]) => {
             Ok(Header::Amend { ids: owned(ids), by: Amender::Option((*name).into()) })
         }
         ("amend", [ids @ .., "by", id]) => {
-            Ok(Header::Amend { ids: owned(ids), by: Amender::Rule { id: (*id).into(), reads } })
+            Ok(Header::Amend { ids: owned(ids), by: Amender::Rule((*id).into()) })
         }
+        ("amend", [_, ..]) => Ok(Header::Amend { ids: owned(words), by: Amender::Itself }),
         ("grade", [ids @ .., "expect"]) => Ok(Header::Grade { ids: owned(ids), grade: Grade::Expect }),
         ("grade", [ids @ .., "insist"]) => Ok(Header::Grade { ids: owned(ids), grade: Grade::Insist }),
-        ("tolerate", [_, ..]) => Ok(Header::Tolerate { ids: owned(before) }),
-        ("erratum", [id, "in", editions, _, ..]) => {
-            let (first, last) = editions.split_once("..").unwrap_or((editions, editions));
-            let evidence = Parser::new(&rest[rest.find('"').unwrap_or(rest.len())..])?.text()?;
-            Ok(Header::Erratum { id: (*id).into(), first: first.into(), last: last.into(), evidence })
-        }
+        ("tolerate", [_, ..]) => Ok(Header::Tolerate { ids: owned(words) }),
+        ("erratum", [id]) => erratum(id, None),
+        ("erratum", [id, "missing", "since", edition]) => erratum(id, Some((*edition).into())),
         ("rule", _) => Err("expected `rule ID`".into()),
         ("amend", _) => Err("expected `amend IDS by ID` or `amend IDS by option NAME`".into()),
         ("grade", _) => Err("expected `grade IDS expect` or `grade IDS insist`".into()),
         ("tolerate", _) => Err("expected `tolerate IDS`".into()),
-        ("erratum", _) => Err("expected `erratum ID in FIRST..LAST \"evidence\"`".into()),
+        ("erratum", _) => {
+            Err("expected `erratum ID reads FINGERPRINT` or `erratum ID missing since EDITION`".into())
+        }
         _ => {
             Err(format!("expected rule, amend, grade, tolerate, erratum, define or group, found {keyword:?}"))
         }
@@ -219,7 +269,7 @@ fn group(text: &str) -> Result<Header, String> {
 }
 
 pub(crate) fn parse_body(text: &str, first_line: usize) -> Result<Body, Fault> {
-    let mut body = Body::default();
+    let mut body = Body { line: first_line.saturating_sub(1).max(1), ..Body::default() };
     for Paragraph { line, text } in paragraphs(text, first_line) {
         let (keyword, rest) = first_word(&text);
         let quoted = || Parser::new(rest).and_then(|mut parser| parser.text()).at(line);

@@ -1,47 +1,47 @@
-//! Compiles bound statements into checks, and hangs amendments on them.
+//! Compiles the statements of units into checks, and files those in their buckets.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::bind::{Amendment, By, Source, names_native, split_clause};
 use super::emit::Emitter;
-use super::tables::{
-    ALLOW, AmendmentRow, BucketRow, CheckRow, Editions, GUARD, NativeRow, Span, StepRow, TOLERATE, Tables,
-    append,
-};
+use super::rows::{AmendmentRow, BucketRow, CheckRow, GUARD, NativeRow, Span, StepRow, UnitRow, UnsievedRow};
+use super::tables::Tables;
+use crate::Status;
 use crate::bucket::Bucket;
 use crate::code::Argument;
-use crate::language::block::{Check, Statement};
+use crate::language::block::{Body, parse_body};
 use crate::language::check::{Scope, Step};
 use crate::language::site::Site;
-use crate::language::syntax::{Connective, Expr};
-use crate::language::{AtLine, Fault, glob};
-use crate::words::listed;
-use crate::{Grade, Status};
+use crate::language::syntax::Connective;
+use crate::language::{AtLine, Fault};
 
 /// One check at one site, not yet in its bucket.
-struct Pending {
-    unit: usize,
-    ordinal: usize,
-    site: Site,
-    site_ordinal: usize,
-    derived: bool,
-    steps: Vec<StepRow>,
-    amendments: Vec<AmendmentRow>,
+pub(super) struct Pending {
+    pub row: CheckRow,
+    pub site: Site,
+    pub steps: Vec<StepRow>,
+    pub amendments: Vec<AmendmentRow>,
 }
 
 /// One native clause, not yet in the table.
-struct PendingNative {
-    name: String,
-    row: NativeRow,
-    amendments: Vec<AmendmentRow>,
+pub(super) struct PendingNative {
+    pub row: NativeRow,
+    pub amendments: Vec<AmendmentRow>,
 }
 
 pub(super) struct Checks<'a> {
-    scope: Scope<'a>,
-    pending: Vec<Pending>,
-    natives: Vec<PendingNative>,
+    pub scope: Scope<'a>,
+    pub pending: Vec<Pending>,
+    pub natives: Vec<PendingNative>,
     /// How many more terms may be typed.
     budget: usize,
+}
+
+/// What a unit has compiled to so far.
+#[derive(Default)]
+struct Compiled {
+    pending: Vec<Pending>,
+    natives: Vec<PendingNative>,
+    statuses: Vec<Status>,
 }
 
 impl<'a> Checks<'a> {
@@ -49,101 +49,86 @@ impl<'a> Checks<'a> {
         Self { scope, pending: Vec::new(), natives: Vec::new(), budget }
     }
 
-    /// Compiles a unit's statements, none louder than `loudest`, and gives the status that they earn.
+    /// Compiles the statements of the unit with this index, whole or not at all. Gives the status that they earn.
     pub fn add(
         &mut self,
         emitter: &mut Emitter,
-        unit: usize,
-        source: &Source,
-        implied: &str,
-        loudest: Grade,
+        index: u32,
+        unit: UnitRow,
+        body: &Body,
     ) -> Result<Status, Fault> {
-        let (mut pending, mut natives, mut statuses) = (Vec::new(), Vec::new(), Vec::new());
-        for (ordinal, check) in source.body.checks.iter().enumerate() {
-            let sites = self.scope.sites(check, implied)?;
-            let before = pending.len() + natives.len();
-            for (site_ordinal, site) in sites.iter().enumerate() {
-                let (mut rows, mut guard, mut clause, mut reads_profile) =
-                    (Vec::new(), Argument::TRUE, 0, false);
-                for (step, at) in self.scope.steps(check, site, &sites)?.into_iter().zip(0..) {
-                    let (term, grade) = match step {
-                        Step::When(term) => (term, GUARD),
-                        Step::Clause { grade, condition, .. } => (condition, grade.max(loudest) as u32),
-                        Step::Native { grade, name, english, grammar } => {
-                            let (unit, english) = (unit as u32, emitter.text(&english));
-                            let (grade, amendments) = (grade as u32, Span::default());
-                            let row = NativeRow {
-                                name: emitter.text(&name),
-                                unit,
-                                guard,
-                                grade,
-                                english,
-                                amendments,
-                            };
-                            natives.push(PendingNative { name, row, amendments: Vec::new() });
-                            statuses.push(if reads_profile {
-                                Status::Device
-                            } else if grammar {
-                                Status::Grammar
-                            } else {
-                                Status::Native
-                            });
-                            continue;
-                        }
-                        Step::Allow(_) => {
-                            return Err("`allow` stands only in an `amend` block".to_owned()).at(check.line);
-                        }
-                    };
-                    self.budget = self
-                        .budget
-                        .checked_sub(term.summary.size)
-                        .ok_or("the rules are too large".to_owned())
-                        .at(check.line)?;
-                    let (condition, summary) = (emitter.term(&term), term.summary);
-                    if grade == GUARD {
-                        guard = emitter.logic(Connective::And, guard, condition);
-                        reads_profile |= summary.reads_profile;
-                    } else {
-                        clause += 1;
-                        let written = if source.derived { Status::Derived } else { Status::Written };
-                        statuses.push(if reads_profile || summary.reads_profile {
-                            Status::Device
-                        } else {
-                            written
-                        });
-                    }
-                    let (operands, first_operand) = (summary.operands, summary.first_operand);
-                    let reads_profile = (reads_profile || summary.reads_profile).into();
-                    rows.push(StepRow {
-                        condition,
-                        grade,
-                        ordinal: at,
-                        clause,
-                        operands,
-                        first_operand,
-                        reads_profile,
-                    });
-                }
-                if prune(&mut rows) {
-                    let (site, derived) = (site.clone(), source.derived);
-                    pending.push(Pending {
-                        unit,
-                        ordinal,
-                        site,
-                        site_ordinal,
-                        derived,
-                        steps: rows,
-                        amendments: Vec::new(),
-                    });
+        let (mut compiled, implied) =
+            (Compiled::default(), emitter.tables.text(unit.implied_trigger).to_owned());
+        for (ordinal, check) in (0..).zip(&body.checks) {
+            let (sites, mut in_bucket) = (self.scope.sites(check, &implied)?, HashMap::<u32, u32>::new());
+            let before = compiled.pending.len() + compiled.natives.len();
+            for site in &sites {
+                let steps = self.scope.steps(check, site, &sites)?;
+                let mut steps = self.steps(emitter, (index, unit), steps, &mut compiled).at(check.line)?;
+                let seen = in_bucket.entry(site.bucket.key()).or_default();
+                let row = CheckRow { unit: index, ordinal, site: *seen, ..CheckRow::default() };
+                *seen += 1;
+                if prune(&mut steps) {
+                    compiled.pending.push(Pending { row, site: site.clone(), steps, amendments: Vec::new() });
                 }
             }
-            if pending.len() + natives.len() == before {
+            if compiled.pending.len() + compiled.natives.len() == before {
                 return Err("this check can never fail".to_owned()).at(check.line);
             }
         }
-        self.pending.extend(pending);
-        self.natives.extend(natives);
-        statuses.into_iter().min().ok_or("this rule has no check".to_owned()).at(source.line)
+        self.pending.extend(compiled.pending);
+        self.natives.extend(compiled.natives);
+        compiled.statuses.into_iter().min().ok_or("this rule has no check".to_owned()).at(body.line)
+    }
+
+    /// Compiles a unit of a layer below once more. If that fails, it stays as it is.
+    pub fn add_again(&mut self, emitter: &mut Emitter, index: u32) {
+        let unit = emitter.tables.units[index as usize];
+        let _ = parse_body(emitter.tables.text(unit.source), 1)
+            .and_then(|body| self.add(emitter, index, unit, &body));
+    }
+
+    fn steps(
+        &mut self,
+        emitter: &mut Emitter,
+        (index, unit): (u32, UnitRow),
+        steps: Vec<Step>,
+        compiled: &mut Compiled,
+    ) -> Result<Vec<StepRow>, String> {
+        let (mut rows, mut guard, mut clause, mut guard_reads_profile) =
+            (Vec::new(), Argument::TRUE, 0, false);
+        for (ordinal, step) in (0..).zip(steps) {
+            let (term, grade) = match step {
+                Step::When(term) => (term, GUARD),
+                Step::Clause { grade, condition, .. } => (condition, unit.loudest.max(grade as u32)),
+                Step::Native { grade, name, english, grammar } => {
+                    let ([name, english], grade) =
+                        ([name, english].map(|it| emitter.text(&it)), grade as u32);
+                    let row =
+                        NativeRow { name, unit: index, guard, grade, english, amendments: Span::default() };
+                    compiled.natives.push(PendingNative { row, amendments: Vec::new() });
+                    let status = if grammar { Status::Grammar } else { Status::Native };
+                    compiled.statuses.push(if guard_reads_profile { Status::Device } else { status });
+                    continue;
+                }
+                Step::Allow(_) => return Err("`allow` stands only in an `amend` block".into()),
+            };
+            self.budget = self.budget.checked_sub(term.summary.size).ok_or("the rules are too large")?;
+            let (condition, summary) = (emitter.term(&term), term.summary);
+            let reads_profile = guard_reads_profile || summary.reads_profile;
+            if grade == GUARD {
+                (guard, guard_reads_profile) =
+                    (emitter.logic(Connective::And, guard, condition), reads_profile);
+            } else {
+                clause += 1;
+                let status = if unit.is_derived == 1 { Status::Derived } else { Status::Written };
+                compiled.statuses.push(if reads_profile { Status::Device } else { status });
+            }
+            let (operands, first_operand, reads_profile) =
+                (summary.operands, summary.first_operand, reads_profile.into());
+            rows.push(StepRow { condition, grade, ordinal, clause, operands, first_operand, reads_profile });
+        }
+        Ok(rows)
     }
 
     /// The one instruction that a trigger names, if it does.
@@ -154,156 +139,69 @@ impl<'a> Checks<'a> {
         }
     }
 
-    pub fn amend(&mut self, emitter: &mut Emitter, amendment: &Amendment) -> Result<(), Fault> {
-        let tables = &emitter.tables;
-        let rule_of = |unit: usize| &tables.rules[tables.units[unit].rule as usize];
-        let mut named = HashMap::new();
-        let mut targets = Vec::new();
-        for (at, pending) in self.pending.iter().enumerate() {
-            let rule = rule_of(pending.unit);
-            let clauses: &Vec<u32> = named.entry(rule.id).or_insert_with(|| {
-                let ids = amendment.ids.iter().filter(|id| !names_native(id)).map(|id| split_clause(id));
-                ids.filter(|(pattern, _)| glob(pattern, tables.text(rule.id)))
-                    .map(|(_, clause)| clause)
-                    .collect()
-            });
-            // A written clause says its own grade, so only a block with a condition lowers it.
-            if pending.derived
-                || !matches!(amendment.by, By::Grade(_))
-                || !amendment.source.body.checks.is_empty()
-            {
-                targets.extend(clauses.iter().map(|&clause| (at, clause, rule.document)));
-            }
+    /// Puts the checks in the tables, in place of those that their units had below.
+    pub fn finish(mut self, tables: &mut Tables, below: &Tables) {
+        let units =
+            self.pending.iter().map(|it| it.row.unit).chain(self.natives.iter().map(|it| it.row.unit));
+        let compiled: HashSet<u32> = units.collect();
+        let mut natives: Vec<_> =
+            below.natives.iter().filter(|it| !compiled.contains(&it.unit)).copied().collect();
+        for PendingNative { row, amendments } in self.natives {
+            natives
+                .push(NativeRow { amendments: tables.amendments.share(Span::default(), &amendments), ..row });
         }
-        let (gate, effect) = match &amendment.by {
-            By::Rule(id, editions) => (
-                tables.rule_named(id).map(|rule| (tables.rules[rule].document, Editions::from(*editions))),
-                ALLOW,
-            ),
-            By::Option(_) => (None, ALLOW),
-            By::Grade(grade) => (None, *grade as u32),
-            By::Compilers => (None, TOLERATE),
-        };
-        let compilers = compilers(emitter, &amendment.source);
-        for check in statements(amendment) {
-            let buckets = check.trigger.as_ref().map(|_| self.scope.sites(&check, "")).transpose()?;
-            let listed = |site: &Site| {
-                buckets.as_ref().is_none_or(|sites| sites.iter().any(|listed| listed.bucket == site.bucket))
-            };
-            let chosen: Vec<_> = targets.iter().filter(|(at, ..)| listed(&self.pending[*at].site)).collect();
-            let sites: Vec<Site> = chosen.iter().map(|(at, ..)| self.pending[*at].site.unguarded()).collect();
-            for (&&(at, clause, own), site) in chosen.iter().zip(&sites) {
-                let condition = excusing(emitter, self.scope.steps(&check, site, &sites)?, effect == ALLOW)
-                    .at(check.line)?;
-                let (document, editions) = gate.unwrap_or((own, Editions::ALL));
-                let pending = &mut self.pending[at];
-                if matches!(amendment.by, By::Grade(_)) && condition == Argument::TRUE {
-                    let graded = pending
-                        .steps
-                        .iter_mut()
-                        .filter(|step| step.grade != GUARD && [0, step.clause].contains(&clause));
-                    graded.for_each(|step| step.grade = step.grade.max(effect));
-                } else if condition != Argument::FALSE && condition != Argument::UNKNOWN {
-                    pending.amendments.push(AmendmentRow {
-                        document,
-                        editions,
-                        condition,
-                        clause,
-                        effect,
-                        compilers,
-                    });
-                }
-            }
-        }
-        if effect == TOLERATE {
-            self.tolerate_natives(emitter, amendment, compilers)?;
-        }
-        // Last, so that the other ids are amended in a catalog that lacks the edition with this clause.
-        self.find_clauses(&emitter.tables, &amendment.ids).at(amendment.source.line)
-    }
+        natives.sort_by_key(|native| (tables.text(native.name), native.unit));
+        tables.natives.replace(natives);
 
-    /// A native clause is named `ID:NAME`, or with all of its rule. Its `when` sees the module.
-    fn tolerate_natives(
-        &mut self,
-        emitter: &mut Emitter,
-        amendment: &Amendment,
-        compilers: Span,
-    ) -> Result<(), Fault> {
-        for id in &amendment.ids {
-            let (pattern, name) = id.split_once(':').unwrap_or((id, "*"));
-            let (tables, mut chosen) = (&emitter.tables, Vec::new());
-            for native in &mut self.natives {
-                let rule = tables.rules[tables.units[native.row.unit as usize].rule as usize];
-                if glob(pattern, tables.text(rule.id)) && glob(name, &native.name) {
-                    chosen.push((native, rule.document));
-                }
-            }
-            if chosen.is_empty() && name != "*" && split_clause(id).1 == 0 {
-                return Err(format!("{pattern} has no native clause {name}")).at(amendment.source.line);
-            }
-            for (native, document) in chosen {
-                for check in statements(amendment).iter().filter(|check| check.trigger.is_none()) {
-                    let sites = self.scope.sites(check, "module")?;
-                    let steps = self.scope.steps(check, &sites[0], &sites)?;
-                    let condition = excusing(emitter, steps, false).at(check.line)?;
-                    let (editions, clause, effect) = (Editions::ALL, 0, TOLERATE);
-                    native.amendments.push(AmendmentRow {
-                        document,
-                        editions,
-                        condition,
-                        clause,
-                        effect,
-                        compilers,
-                    });
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn find_clauses(&self, tables: &Tables, ids: &[String]) -> Result<(), String> {
-        let is_missing = |&(pattern, clause): &(&str, u32)| {
-            let id =
-                |pending: &Pending| tables.text(tables.rules[tables.units[pending.unit].rule as usize].id);
-            let mut named = self.pending.iter().filter(|pending| glob(pattern, id(pending)));
-            clause != 0 && !named.any(|pending| pending.steps.iter().any(|step| step.clause >= clause))
-        };
-        let missing = ids.iter().map(|id| split_clause(id)).find(is_missing);
-        missing.map_or(Ok(()), |(pattern, clause)| Err(format!("{pattern} has no clause {clause}")))
-    }
-
-    pub fn finish(mut self, emitter: &mut Emitter) {
-        let tables = &mut emitter.tables;
-        self.natives.sort_by(|a, b| a.name.cmp(&b.name));
-        for PendingNative { row, amendments, .. } in self.natives {
-            let amendments = append(&mut tables.amendments, amendments);
-            append(&mut tables.natives, [NativeRow { amendments, ..row }]);
-        }
-        // The core's checks come first, and of a document's, those with no guard: they get to blame an operand.
-        self.pending.sort_by_key(|pending| {
-            let document = tables.rules[tables.units[pending.unit].rule as usize].document;
-            let guard = pending.steps.first().filter(|step| step.grade == GUARD).map(|step| step.condition);
-            (pending.site.bucket.key(), tables.documents[document as usize].origin, document, guard)
-        });
-        for bucket in self.pending.chunk_by(|a, b| a.site.bucket == b.site.bucket) {
-            let start = tables.checks.len();
-            for pending in bucket {
-                let unit = tables.units[pending.unit];
-                let row = CheckRow {
-                    unit: pending.unit as u32,
-                    document: tables.rules[unit.rule as usize].document,
-                    editions: unit.editions,
-                    ordinal: pending.ordinal as u32,
-                    site: pending.site_ordinal as u32,
-                    steps: append(&mut tables.steps, pending.steps.iter().copied()),
-                    amendments: append(&mut tables.amendments, pending.amendments.iter().copied()),
-                };
-                append(&mut tables.checks, [row]);
-            }
+        let mut buckets: BTreeMap<_, _> = below.buckets.iter().map(|it| (it.key, it.checks)).collect();
+        let mut unsieved: BTreeMap<_, _> =
+            below.unsieved.iter().map(|it| (it.key, below.unsieved_in(it.key))).collect();
+        self.pending.sort_by_key(|pending| pending.site.bucket.key());
+        for bucket in self.pending.chunk_by(|a, b| a.site.bucket.key() == b.site.bucket.key()) {
             let key = bucket[0].site.bucket.key();
-            append(&mut tables.buckets, [BucketRow { key, checks: Span::new(start, tables.checks.len()) }]);
+            let old = &below.checks[below.checks_in(key).range()];
+            let mut rows: Vec<_> = old.iter().filter(|it| !compiled.contains(&it.unit)).copied().collect();
+            for Pending { row, steps, amendments, .. } in bucket {
+                let same =
+                    old.iter().find(|it| (it.unit, it.ordinal, it.site) == (row.unit, row.ordinal, row.site));
+                let same = same.copied().unwrap_or_default();
+                let steps = tables.steps.share(same.steps, steps);
+                rows.push(CheckRow {
+                    steps,
+                    amendments: tables.amendments.share(same.amendments, amendments),
+                    ..*row
+                });
+                // The sieve is made from the lowest layer.
+                if !below.is_empty() && (steps != same.steps || is_revived(tables, below, row.unit)) {
+                    *unsieved.entry(key).or_default() |= row.bit();
+                }
+            }
+            // The core's checks come first, and of a document's, those with no guard: they get to blame an operand.
+            rows.sort_by_key(|row| {
+                let (document, first) =
+                    (tables.units[row.unit as usize].document, tables.steps[row.steps.start as usize]);
+                (
+                    tables.origin(document) as u32,
+                    document,
+                    (first.grade == GUARD).then_some(first.condition),
+                    row.unit,
+                )
+            });
+            buckets.insert(key, tables.checks.share(below.checks_in(key), &rows));
         }
+        tables.buckets.replace(buckets.into_iter().map(|(key, checks)| BucketRow { key, checks }).collect());
+        let unsieved =
+            unsieved.into_iter().map(|(key, bits)| UnsievedRow { key, bits: zerocopy::transmute!(bits) });
+        tables.unsieved.replace(unsieved.collect());
     }
+}
+
+/// Whether a new edition goes back to a wording that the default one lacks. The sieve tries such a unit only in
+/// the editions that it knows.
+pub(super) fn is_revived(tables: &Tables, below: &Tables, unit: u32) -> bool {
+    let (old, new) = (below.units[unit as usize], tables.units[unit as usize]);
+    let default = below.documents[old.document as usize].default_edition;
+    new.editions != old.editions && !old.editions.set().contains(default as usize)
 }
 
 /// Drops the steps that constants decide. Gives whether a clause is left that can fail.
@@ -315,50 +213,4 @@ fn prune(steps: &mut Vec<StepRow>) -> bool {
     steps.retain(|step| ![Argument::TRUE, Argument::UNKNOWN].contains(&step.condition));
     steps.truncate(steps.iter().rposition(|step| step.grade != GUARD).map_or(0, |last| last + 1));
     !steps.is_empty()
-}
-
-/// The compilers of a block's evidence, as in "glslang 16.6 and DXC 1.8".
-fn compilers(emitter: &mut Emitter, source: &Source) -> Span {
-    let mut names: Vec<_> = source.body.evidence.iter().map(|it| it.compiler.clone()).collect();
-    names.dedup();
-    emitter.text(&listed(&names, "and"))
-}
-
-/// An amendment's statements, with its option as their first condition.
-fn statements(amendment: &Amendment) -> Vec<Check> {
-    let mut checks = amendment.source.body.checks.clone();
-    if checks.is_empty() {
-        checks.push(Check { line: amendment.source.line, trigger: None, statements: Vec::new() });
-    }
-    if let By::Option(option) = &amendment.by {
-        for check in &mut checks {
-            let set = Expr::Call("option".into(), vec![Expr::Text(option.clone())]);
-            check.statements.insert(0, (check.line, Statement::When(set)));
-        }
-    }
-    checks
-}
-
-/// The condition under which an amendment takes effect.
-fn excusing(emitter: &mut Emitter, steps: Vec<Step>, needs_allow: bool) -> Result<Argument, String> {
-    let (mut guard, mut allowed) = (Argument::TRUE, None);
-    for step in steps {
-        match step {
-            Step::When(term) => {
-                let term = emitter.term(&term);
-                guard = emitter.logic(Connective::And, guard, term);
-            }
-            Step::Allow(term) if needs_allow => {
-                let term = emitter.term(&term);
-                let term = emitter.logic(Connective::And, guard, term);
-                allowed = Some(emitter.logic(Connective::Or, allowed.unwrap_or(Argument::FALSE), term));
-            }
-            _ => {
-                return Err(
-                    "an `amend` block takes `allow`, and a `grade` or `tolerate` block only `when`".into()
-                );
-            }
-        }
-    }
-    if needs_allow { allowed.ok_or("this amendment has no `allow`".into()) } else { Ok(guard) }
 }

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::tables::{Span, Tables, append};
+use super::rows::Span;
+use super::tables::Tables;
 use crate::access::Path;
 use crate::code::{Argument, Node, access, operation, tag};
 use crate::language::syntax::{Connective, Operator};
@@ -18,11 +19,31 @@ pub(super) struct Emitter {
 }
 
 impl Emitter {
+    pub fn over(tables: Tables) -> Self {
+        Self { tables, ..Self::default() }
+    }
+
+    /// Learns the nodes of the layers below, so that a condition of theirs compiles to the same node again.
+    pub fn share_with(&mut self, below: &Tables) {
+        let mut texts: Vec<Span> = below.amendments.iter().map(|it| it.compilers).collect();
+        texts.extend(below.natives.iter().flat_map(|it| [it.name, it.english]));
+        for (at, &node) in (0..).zip(below.nodes.iter()) {
+            self.nodes.insert(node, Argument::new(tag::NODE, at));
+            let list = Span { start: node.b.0, end: node.c.0 };
+            match node.operation {
+                operation::ONE_OF => drop(self.lists.insert(below.numbers[list.range()].into(), list)),
+                operation::CALL_WITH_TEXT => texts.push(Span { start: node.a.0, end: node.b.0 }),
+                _ => {}
+            }
+        }
+        self.texts.extend(texts.into_iter().map(|span| (below.text(span).into(), span)));
+    }
+
     pub fn text(&mut self, text: &str) -> Span {
         if let Some(&span) = self.texts.get(text) {
             return span;
         }
-        let span = append(&mut self.tables.pool, text.bytes());
+        let span = self.tables.pool.append(text.bytes());
         self.texts.insert(text.into(), span);
         span
     }
@@ -31,7 +52,7 @@ impl Emitter {
         *self
             .lists
             .entry(numbers.into())
-            .or_insert_with(|| append(&mut self.tables.numbers, numbers.iter().copied()))
+            .or_insert_with(|| self.tables.numbers.append(numbers.iter().copied()))
     }
 
     fn node(&mut self, operation: u16, variant: u16, [a, b, c]: [Argument; 3]) -> Argument {
@@ -39,7 +60,7 @@ impl Emitter {
         *self
             .nodes
             .entry(node)
-            .or_insert_with(|| Argument::new(tag::NODE, append(&mut self.tables.nodes, [node]).start))
+            .or_insert_with(|| Argument::new(tag::NODE, self.tables.nodes.push(node) as u32))
     }
 
     /// A node that is unknown where its first argument is.

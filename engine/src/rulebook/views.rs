@@ -2,9 +2,9 @@
 
 use spirule_catalog::EditionSet;
 
-use super::Rulebook;
-use super::tables::{DocumentRow, EditionRow, GUARD, RuleRow, Span, ToleranceRow, UnitRow, WordingRow};
-use crate::language::block::{Body, Evidence, Statement, parse_body, words};
+use super::layers::Rulebook;
+use super::rows::{BlockRow, DocumentRow, EditionRow, GUARD, NONE, RuleRow, Span, UnitRow, WordingRow};
+use crate::language::block::{Body, Evidence, Statement, parse_body, split_clause, words};
 use crate::language::english;
 use crate::language::site::Site;
 use crate::{Grade, Origin, Status};
@@ -46,13 +46,13 @@ views! {
     /// The statements that enforce a rule in some editions, or by which it amends others.
     Check(UnitRow) in units;
     /// A habit of compilers that breaks some rules, and is only warned of by default.
-    Tolerance(ToleranceRow) in tolerances;
+    Tolerance(BlockRow) in blocks;
 }
 
 impl Rulebook {
     /// By name.
     pub fn documents(&self) -> impl ExactSizeIterator<Item = Document<'_>> {
-        (0..self.tables().documents.len()).map(|at| Document::at(self, at))
+        self.tables().documents_by_name.whole().iter().map(|&at| Document::at(self, at as usize))
     }
 
     pub fn document(&self, name: &str) -> Option<Document<'_>> {
@@ -61,7 +61,7 @@ impl Rulebook {
 
     /// By id.
     pub fn rules(&self) -> impl ExactSizeIterator<Item = Rule<'_>> {
-        (0..self.tables().rules.len()).map(|at| Rule::at(self, at))
+        self.tables().rules_by_id.whole().iter().map(|&at| Rule::at(self, at as usize))
     }
 
     /// Finds a rule by its id or an earlier one.
@@ -70,7 +70,8 @@ impl Rulebook {
     }
 
     pub fn tolerances(&self) -> impl Iterator<Item = Tolerance<'_>> {
-        (0..self.tables().tolerances.len()).map(|at| Tolerance::at(self, at))
+        let blocks = (0..self.tables().blocks.len()).map(|at| Tolerance::at(self, at));
+        blocks.filter(|block| block.text(block.row().header).starts_with("tolerate"))
     }
 
     /// Each compiled clause: its check, the name of the instruction or enumerant that it runs on, and its grade
@@ -133,7 +134,7 @@ impl<'b> Edition<'b> {
     }
 
     pub fn is_reviewed(self) -> bool {
-        self.row().reviewed == 1
+        self.row().is_reviewed == 1
     }
 
     /// How many of its rules are new or reworded since this release.
@@ -161,16 +162,14 @@ impl<'b> Rule<'b> {
     }
 
     pub fn checks(self) -> impl Iterator<Item = Check<'b>> {
-        self.row().units.range().map(move |at| Check::at(self.book, at))
+        self.book.tables().units_of(self.index).map(move |at| Check::at(self.book, at))
     }
 
     /// The amendments that other rules make to it.
     pub fn amended_by(self) -> impl Iterator<Item = Check<'b>> {
         let all = (0..self.book.tables().units.len()).map(move |at| Check::at(self.book, at));
         all.filter(move |check| {
-            check
-                .amends()
-                .any(|pattern| crate::language::glob(super::bind::split_clause(pattern).0, self.id()))
+            check.amends().any(|pattern| crate::language::glob(split_clause(pattern).0, self.id()))
         })
     }
 }
@@ -208,7 +207,7 @@ impl<'b> Wording<'b> {
 
     /// Whether the text of these editions is in error, and the check corrects it.
     pub fn is_erratum(self) -> bool {
-        self.row().erratum == 1
+        self.row().erratum != NONE
     }
 }
 
@@ -278,7 +277,7 @@ impl<'b> Check<'b> {
 
     /// Where the checks that it amends run.
     fn amended_sites(self) -> Vec<Site> {
-        let patterns: Vec<&str> = self.amends().map(|id| super::bind::split_clause(id).0).collect();
+        let patterns: Vec<&str> = self.amends().map(|id| split_clause(id).0).collect();
         let rules = self.book.rules().take_while(|_| !patterns.is_empty());
         let rules =
             rules.filter(|rule| patterns.iter().any(|pattern| crate::language::glob(pattern, rule.id())));
@@ -309,12 +308,12 @@ impl<'b> Check<'b> {
 impl<'b> Tolerance<'b> {
     /// The rules and clauses, as the block names them.
     pub fn ids(self) -> impl Iterator<Item = &'b str> {
-        words(self.text(self.row().ids)).into_iter()
+        words(self.text(self.row().header)).into_iter().skip(1)
     }
 
     /// Whether it tolerates some breach of this rule.
     pub fn covers(self, rule: &str) -> bool {
-        self.ids().any(|id| crate::language::glob(super::bind::split_clause(id).0, rule))
+        self.ids().any(|id| crate::language::glob(split_clause(id).0, rule))
     }
 
     /// What the compilers do.

@@ -10,7 +10,8 @@ use super::borrowed::borrowed_extensions;
 use crate::context::Printed;
 use crate::language::check::Step;
 use crate::language::site::Site;
-use crate::rulebook::tables::Editions;
+use crate::rulebook::HOUSE;
+use crate::rulebook::rows::Editions;
 use crate::{
     Check, Client, Context, Document, Grade, Origin, Rulebook, Selection, SelectionError, Severity,
     Strictness,
@@ -25,6 +26,8 @@ pub(crate) struct Book {
     binding: Vec<u64>,
     /// The editions of the core spec and of the client's documents, which every report lists.
     pub(super) always_listed: BTreeMap<String, String>,
+    /// The document of the house rules.
+    house: Option<u32>,
     capability: Option<KindId>,
     strictness: Strictness,
     severities: HashMap<usize, Option<Severity>>,
@@ -40,13 +43,10 @@ pub(super) struct TypedCheck {
 }
 
 impl Book {
-    /// `named` has the editions that the user names.
-    pub(super) fn new(
-        rulebook: Rulebook,
-        selection: &Selection,
-        named: &[String],
-    ) -> Result<Self, SelectionError> {
+    pub(super) fn new(rulebook: Rulebook, selection: &Selection) -> Result<Self, SelectionError> {
         let client = selection.target.unwrap_or_default().client();
+        let tables = rulebook.tables();
+        let documents = || (0..tables.documents.len()).map(|at| Document::at(&rulebook, at));
         let as_of = |document: Document| {
             let date = selection.as_of.as_deref()?;
             let dated = document
@@ -60,8 +60,7 @@ impl Book {
             .iter()
             .filter_map(|(id, severity)| Some((rulebook.rule(id)?.index, *severity)));
         let mut book = Self {
-            editions: rulebook
-                .documents()
+            editions: documents()
                 .map(|document| as_of(document).unwrap_or(document.default_edition()))
                 .collect(),
             printed: Printed::default(),
@@ -72,11 +71,12 @@ impl Book {
             severities: severities.collect(),
             extension_names: OnceLock::new(),
             typed: Mutex::default(),
-            rulebook,
+            house: tables.document_named(HOUSE).map(|at| at as u32),
+            rulebook: rulebook.clone(),
         };
-        book.select(named)?;
+        book.select(&selection.editions)?;
         book.printed = book.printed(client);
-        let binding = book.rulebook.documents().zip(&book.editions).map(|(document, edition)| {
+        let binding = documents().zip(&book.editions).map(|(document, edition)| {
             u64::from(binds(document.origin(), client) && document.origin() != Origin::Extension) << edition
         });
         book.binding = binding.collect();
@@ -115,8 +115,9 @@ impl Book {
         editions.set().contains(self.editions[document as usize])
     }
 
-    pub(super) fn origin(&self, document: u32) -> Origin {
-        Origin::ALL[self.rulebook.tables().documents[document as usize].origin as usize]
+    #[inline]
+    pub(super) fn is_house_rule(&self, unit: u32) -> bool {
+        self.house == Some(self.rulebook.tables().units[unit as usize].document)
     }
 
     /// The names of a document and of its selected edition.
@@ -156,22 +157,21 @@ impl Book {
 
     /// How loudly a clause of this rule is reported; `None` is silent.
     pub(super) fn severity(&self, rule: u32, grade: u32) -> Option<Severity> {
-        let origin = self.origin(self.rulebook.tables().rules[rule as usize].document);
+        let tables = self.rulebook.tables();
+        let origin = tables.origin(tables.rules[rule as usize].document);
         self.severities
             .get(&(rule as usize))
             .copied()
             .unwrap_or_else(|| Grade::ALL[grade as usize].severity(origin, self.strictness))
     }
 
-    /// Whether a `tolerate` block takes effect. It never does on what spirv-val refuses.
-    pub(super) fn tolerates(&self, unit: u32, grade: u32) -> bool {
-        let rule = self.rulebook.tables().units[unit as usize].rule;
+    /// Whether a breach of this rule may only warn where there is a reason to. `--deny` and `--strict` take none.
+    pub(super) fn is_lenient(&self, rule: u32) -> bool {
         let by_default = self.strictness == Strictness::Default;
-        grade == Grade::Insist as u32
-            && self.severities.get(&(rule as usize)).map_or(by_default, |it| *it == Some(Severity::Warning))
+        self.severities.get(&(rule as usize)).map_or(by_default, |it| *it == Some(Severity::Warning))
     }
 
-    pub(super) fn typed(&self, check: usize) -> Option<Arc<TypedCheck>> {
+    pub(super) fn typed(&self, bucket: u32, check: usize) -> Option<Arc<TypedCheck>> {
         if let Some(typed) = self.typed.lock().ok()?.get(&check) {
             return Some(typed.clone());
         }
@@ -179,7 +179,7 @@ impl Book {
         let unit = Check::at(&self.rulebook, row.unit as usize);
         let written = unit.body().checks.into_iter().nth(row.ordinal as usize)?;
         let sites = scope.sites(&written, unit.implied_trigger()).ok()?;
-        let site = sites.get(row.site as usize)?.clone();
+        let site = sites.iter().filter(|site| site.bucket.key() == bucket).nth(row.site as usize)?.clone();
         let steps = scope.steps(&written, &site, &sites).ok()?;
         let typed = Arc::new(TypedCheck { site, steps, english: OnceLock::new() });
         self.typed.lock().ok()?.insert(check, typed.clone());

@@ -1,37 +1,33 @@
 //! Turns findings into diagnostics.
 
-use std::collections::BTreeMap;
-
 use spirule_spirv::{DecodeError, DecodeErrorKind, Instruction, InstructionText};
 
 use super::Book;
 use super::explain::explain;
-use super::findings::{Cause, Finding, Told};
-use super::tolerated::Breaches;
+use super::judge::{Cause, Finding, Judge, Leniency};
+use crate::door::Told;
 use crate::frame::Frame;
 use crate::language::english;
 use crate::words::capitalized;
-use crate::{Check, Citation, Context, Diagnostic, Note, Place, Rule, Severity, Source};
+use crate::{Check, Citation, Context, Diagnostic, Native, Note, Place, Rule, Severity, Source};
 
 /// How much of an instruction, a file name or a source line a report shows.
 const LONGEST_TEXT: usize = 2000;
 
-impl Book {
-    /// `tolerated` has the breaches of each tolerated rule.
-    pub(super) fn diagnose<'a>(
-        &self,
-        context: &'a Context<'a>,
-        finding: Finding,
-        tolerated: &BTreeMap<u32, Breaches>,
-    ) -> Diagnostic {
-        let unit = Check::at(&self.rulebook, finding.unit as usize);
-        let instruction = finding.instruction.map(|index| context.module.instruction(index));
-        let (mut told, check) = match finding.cause {
-            Cause::Native { english, told } => (told, capitalized(self.rulebook.tables().text(english))),
-            Cause::Clause { check, step, subject } => {
-                let ordinal = self.rulebook.tables().steps[step].ordinal as usize;
-                let worded = self.typed(check).and_then(|typed| {
-                    let told = explain(Frame::new(context, instruction, subject), &typed, ordinal)?;
+impl Judge<'_> {
+    pub(super) fn diagnose(&self, &Finding { breach, severity, leniency }: &Finding) -> Diagnostic {
+        let (book, context, tables) = (self.book, self.context, self.book.rulebook.tables());
+        let unit = Check::at(&book.rulebook, breach.unit as usize);
+        let instruction = breach.instruction.map(|index| context.module.instruction(index));
+        let (mut told, check) = match breach.cause {
+            Cause::Native { english, told } => (self.told[told].clone(), capitalized(tables.text(english))),
+            Cause::Clause { bucket, check, step, subject } => {
+                let worded = book.typed(bucket, check).and_then(|typed| {
+                    let told = explain(
+                        Frame::new(context, instruction, subject),
+                        &typed,
+                        tables.steps[step].ordinal as usize,
+                    )?;
                     let english = || english::Phraser::new(context.grammar).check(&typed.site, &typed.steps);
                     Some((told, typed.english.get_or_init(english).clone()))
                 });
@@ -39,17 +35,28 @@ impl Book {
                     .unwrap_or_else(|| (Told { message: unit.english(), ..Told::default() }, unit.english()))
             }
         };
-        let breaches = tolerated.get(&(unit.rule().index as u32)).filter(|_| finding.is_tolerated);
-        if let Some(&Breaches { compilers, count, last }) = breaches {
-            told.message += &format!(" (tolerated for {})", self.rulebook.tables().text(compilers));
-            let last = last.filter(|_| count > 1);
-            told.notes
-                .extend(last.map(|last| (last, format!("the last of {count} places that break this rule"))));
+        let mut count = None;
+        match leniency {
+            Some(Leniency::Tolerated) => {
+                told.message +=
+                    &format!(" (tolerated for {})", tables.text(breach.compilers.unwrap_or_default()));
+                let breaches = &self.tolerated[&(unit.rule().index as u32)];
+                let note = format!("the last of {} places that break this rule", breaches.count);
+                told.notes.extend(breaches.last.filter(|_| breaches.count > 1).map(|last| (last, note)));
+                count = Some(breaches.count);
+            }
+            Some(Leniency::Lapsed) => {
+                let (document, edition) = book.listed(unit.rule().document());
+                told.message +=
+                    &format!(" (by the sentence's earlier wording; {document}@{edition} rewords it)");
+            }
+            None => {}
         }
-        let diagnostic = self.placed(context, unit.rule(), finding.severity, instruction, told, check);
-        Diagnostic { count: breaches.map(|it| it.count), ..diagnostic }
+        Diagnostic { count, ..book.placed(context, unit.rule(), severity, instruction, told, check) }
     }
+}
 
+impl Book {
     pub(super) fn placed(
         &self,
         context: &Context,
@@ -108,13 +115,18 @@ impl Book {
         }
     }
 
-    /// A fault that leaves no module to check, under the first selected rule that has the native clause `name`.
+    /// A fault that leaves no module to check, under the first selected rule that has this native clause.
     /// No selection silences it.
-    pub(super) fn fatal(&self, name: &str, message: &str, instruction: Option<Place>) -> Option<Diagnostic> {
+    pub(super) fn fatal(
+        &self,
+        clause: Native,
+        message: &str,
+        instruction: Option<Place>,
+    ) -> Option<Diagnostic> {
         let tables = self.rulebook.tables();
-        let natives = &tables.natives[tables.named(&tables.natives, name, |native| native.name)];
+        let natives = tables.natives_named(clause.name());
         let unit =
-            |native: &crate::rulebook::tables::NativeRow| Check::at(&self.rulebook, native.unit as usize);
+            |native: &crate::rulebook::rows::NativeRow| Check::at(&self.rulebook, native.unit as usize);
         let selected = |check: Check| check.editions().contains(self.editions[check.rule().document().index]);
         let native = natives.iter().find(|native| selected(unit(native))).or(natives.first())?;
         Some(Diagnostic {
@@ -130,19 +142,19 @@ impl Book {
     }
 
     pub(super) fn undecodable(&self, error: &DecodeError) -> Option<Diagnostic> {
-        let name = match error.kind {
-            DecodeErrorKind::Foreign => "magic_number",
-            DecodeErrorKind::Truncated => "whole_stream",
-            DecodeErrorKind::TooLarge => "input_limits",
-            DecodeErrorKind::UnknownOpcode => "known_opcode",
-            DecodeErrorKind::UnknownEnumerant => "known_enumerant",
-            DecodeErrorKind::UnterminatedString => "string_terminated",
-            DecodeErrorKind::LiteralWidth => "literal_width",
-            DecodeErrorKind::UnknownSet => "known_set",
-            DecodeErrorKind::NotASet => "set_imported",
-            DecodeErrorKind::UnknownExtendedInstruction => "known_extended_instruction",
-            DecodeErrorKind::SpecConstantOpcode => "spec_constant_opcode",
-            _ => "operand_count",
+        let clause = match error.kind {
+            DecodeErrorKind::Foreign => Native::magic_number,
+            DecodeErrorKind::Truncated => Native::whole_stream,
+            DecodeErrorKind::TooLarge => Native::input_limits,
+            DecodeErrorKind::UnknownOpcode => Native::known_opcode,
+            DecodeErrorKind::UnknownEnumerant => Native::known_enumerant,
+            DecodeErrorKind::UnterminatedString => Native::string_terminated,
+            DecodeErrorKind::LiteralWidth => Native::literal_width,
+            DecodeErrorKind::UnknownSet => Native::known_set,
+            DecodeErrorKind::NotASet => Native::set_imported,
+            DecodeErrorKind::UnknownExtendedInstruction => Native::known_extended_instruction,
+            DecodeErrorKind::SpecConstantOpcode => Native::spec_constant_opcode,
+            _ => Native::operand_count,
         };
         let opcode = error.opcode.map(|opcode| {
             self.rulebook
@@ -157,7 +169,7 @@ impl Book {
             span: None,
             line: None,
         });
-        self.fatal(name, &error.message, place)
+        self.fatal(clause, &error.message, place)
     }
 }
 

@@ -6,10 +6,10 @@ use spirule_spirv::facts::IdKind;
 use spirule_spirv::op;
 
 use super::book::TypedCheck;
-use super::findings::Told;
 use crate::Context;
 use crate::access::{self, DATA_TYPE, MEMBER, TARGET, VARIABLE};
 use crate::bucket::Bucket;
+use crate::door::Told;
 use crate::evaluate::naive;
 use crate::frame::{Frame, word};
 use crate::language::check::{Piece, Step};

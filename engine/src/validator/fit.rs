@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use spirule_spirv::facts::Facts;
 
-use super::{Findings, Validator};
-use crate::{Context, Diagnostic, Severity, limits};
+use super::Validator;
+use super::judge::Judge;
+use crate::{Context, Diagnostic, Native, Severity};
 
 pub(crate) struct Fit {
     pub is_valid: bool,
@@ -18,25 +19,15 @@ pub(crate) struct Fit {
 impl Validator {
     /// Words nothing. The native passes read no limit, so a change of one needs none of them. `None` past the work limit.
     pub(crate) fn fit(&self, facts: &Facts, runs_passes: bool) -> Option<Fit> {
-        let (context, words) =
-            (Context::new(facts, None, &self.selection, &self.book.printed), facts.module().words().len());
-        let (mut is_valid, mut work) = (true, 0);
-        for (book, allowed) in [
-            (Some(&self.book), limits::work(words)),
-            (self.house_rules.as_ref(), limits::house_rule_work(words)),
-        ] {
-            let Some(book) = book else { continue };
-            facts.budget().renew(allowed);
-            let mut findings = Findings::new(&context, book);
-            if runs_passes {
-                findings.run_passes();
-            }
-            context.meters_terms.set(!std::ptr::eq(book, &self.book));
-            findings.run_checks();
-            context.spend(0)?;
-            work += allowed - facts.budget().renew(allowed);
-            is_valid &= findings.counts[Severity::Error as usize] == 0;
+        let context = Context::new(facts, None, &self.selection, &self.book.printed);
+        let (allowed, mut judge) = (context.allowed_work(), Judge::new(&context, &self.book));
+        if runs_passes {
+            judge.run_passes();
         }
+        judge.run_checks();
+        context.spend(0)?;
+        let (is_valid, work) =
+            (judge.counts[Severity::Error as usize] == 0, allowed - facts.budget().renew(allowed));
         context.note_unstated_layouts();
         Some(Fit { is_valid, unstated: context.not_checked.take(), work })
     }
@@ -44,6 +35,6 @@ impl Validator {
     /// The refusal of a module whose checks have used up their budget.
     pub(crate) fn past_work_limit(&self) -> Option<Diagnostic> {
         let message = "the checks take more work than the work limit allows a module of this size";
-        self.book.fatal("input_limits", message, None)
+        self.book.fatal(Native::input_limits, message, None)
     }
 }

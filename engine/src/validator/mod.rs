@@ -4,47 +4,43 @@ mod book;
 mod borrowed;
 mod diagnose;
 mod explain;
-mod findings;
 mod fit;
+mod judge;
 mod oracle;
 mod printed;
 mod run;
-mod tolerated;
 mod unchecked;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-pub use findings::{Findings, Pass, Reported};
 pub(crate) use fit::Fit;
 use spirule_spirv::facts::Facts;
 use spirule_spirv::{Assembly, Module, Version, assemble, assembly_text};
 
 use self::book::Book;
-use self::findings::Told;
+use self::judge::Judge;
+use crate::door::Told;
 use crate::specialize;
-use crate::{Context, Diagnostic, Origin, Report, Rulebook, Selection, SelectionError, Severity, limits};
+use crate::{
+    Context, Diagnostic, Native, Origin, Report, Rulebook, Selection, SelectionError, Severity, limits,
+};
 
 /// A selection, ready to validate any number of modules from any number of threads.
 pub struct Validator {
     selection: Selection,
     book: Book,
-    house_rules: Option<Book>,
 }
 
 impl Validator {
     /// Fails if the selection names something unknown, or its house rules do not compile.
     pub fn new(rulebook: &Rulebook, selection: &Selection) -> Result<Self, SelectionError> {
-        let house = (!selection.house_rules.is_empty())
-            .then(|| rulebook.house_rules(&selection.house_rules))
-            .transpose()?;
-        let books = || house.iter().chain([rulebook]);
-        if let Some(id) = selection.severities.keys().find(|id| books().all(|book| book.rule(id).is_none())) {
-            return Err(SelectionError::unknown(
-                "rule",
-                id,
-                books().flat_map(Rulebook::rules).map(|rule| rule.id()),
-            ));
+        let rulebook = match &selection.house_rules[..] {
+            [] => rulebook.clone(),
+            files => rulebook.with_house_rules(files)?,
+        };
+        if let Some(id) = selection.severities.keys().find(|id| rulebook.rule(id).is_none()) {
+            return Err(SelectionError::unknown("rule", id, rulebook.rules().map(|rule| rule.id())));
         }
         if let Some(date) = selection.as_of.as_deref().filter(|date| !is_date(date)) {
             return Err(SelectionError::Malformed(format!("{date:?} is not a date in the form YYYY-MM-DD")));
@@ -52,7 +48,7 @@ impl Validator {
         let mut completed = selection.clone();
         selection.profile.iter().try_for_each(|profile| completed.complete_from(profile))?;
         let selection = &completed;
-        let book = Book::new(rulebook.clone(), selection, &selection.editions)?;
+        let book = Book::new(rulebook, selection)?;
         if let Some(name) =
             selection.extensions.iter().flatten().find(|it| !book.extension_names().contains(*it))
         {
@@ -62,11 +58,7 @@ impl Validator {
                 book.extension_names().iter().map(String::as_str),
             ));
         }
-        Ok(Self {
-            selection: selection.clone(),
-            book,
-            house_rules: house.map(|house| Book::new(house, selection, &[])).transpose()?,
-        })
+        Ok(Self { selection: completed, book })
     }
 
     /// Validates a binary module, or assembly text. Anything else is an invalid module.
@@ -127,11 +119,11 @@ impl Validator {
 
     fn read<'w>(&self, input: &'w [u8]) -> Result<(Module<'w>, Option<Assembly>), Option<Box<Diagnostic>>> {
         let grammar = self.book.rulebook.grammar();
-        let fatal = |name, message: &str| self.book.fatal(name, message, None).map(Box::new);
+        let fatal = |clause, message: &str| self.book.fatal(clause, message, None).map(Box::new);
         let undecodable = |error| self.book.undecodable(&error).map(Box::new);
         if input.len() > limits::MODULE_BYTES {
             return Err(fatal(
-                "input_limits",
+                Native::input_limits,
                 &format!("the module is larger than {} MiB", limits::MODULE_BYTES >> 20),
             ));
         }
@@ -140,7 +132,7 @@ impl Validator {
         };
         let version = Version::from_word(self.selection.target.unwrap_or_default().spirv_version());
         let mut assembly = assemble(grammar, &text, version)
-            .map_err(|error| fatal("assembly_syntax", &error.to_string()))?;
+            .map_err(|error| fatal(Native::assembly_syntax, &error.to_string()))?;
         let module = Module::from_words(grammar, std::mem::take(&mut assembly.words)).map_err(undecodable)?;
         Ok((module, Some(assembly)))
     }
@@ -150,7 +142,8 @@ impl Validator {
         match (!given.is_empty()).then(|| specialize::with_defaults(module, given)).transpose() {
             Ok(specialized) => self.check_specialized(name, specialized.as_ref().unwrap_or(module), assembly),
             Err(why) => {
-                let diagnostics = self.book.fatal("spec_constant_value", &why, None).into_iter().collect();
+                let diagnostics =
+                    self.book.fatal(Native::spec_constant_value, &why, None).into_iter().collect();
                 Report { name: name.into(), diagnostics, ..Report::default() }
             }
         }
@@ -160,24 +153,17 @@ impl Validator {
         let facts = Facts::new(module);
         let context = Context::new(&facts, assembly, &self.selection, &self.book.printed);
         let mut report = Report { name: name.into(), valid: true, ..Report::default() };
-        for book in [&self.book].into_iter().chain(&self.house_rules) {
-            let mut findings = Findings::new(&context, book);
-            findings.run_passes();
-            let is_house = !std::ptr::eq(book, &self.book);
-            if !is_house {
-                findings.account_for_documents(&mut report);
-            }
-            context.meters_terms.set(is_house);
-            findings.run_checks();
-            if context.renew_work() {
-                report.valid = false;
-                report.diagnostics.extend(self.past_work_limit());
-            }
-            report.valid &= findings.counts[Severity::Error as usize] == 0;
-            report.omitted += findings.counts.iter().sum::<usize>() - findings.found.len();
-            let Findings { found, tolerated, .. } = findings;
-            report.diagnostics.extend(found.into_iter().map(|it| book.diagnose(&context, it, &tolerated)));
+        let mut judge = Judge::new(&context, &self.book);
+        judge.run_passes();
+        judge.account_for_documents(&mut report);
+        judge.run_checks();
+        if context.renew_work() {
+            report.valid = false;
+            report.diagnostics.extend(self.past_work_limit());
         }
+        report.valid &= judge.counts[Severity::Error as usize] == 0;
+        report.omitted += judge.counts.iter().sum::<usize>() - judge.found.len();
+        report.diagnostics.extend(judge.found.iter().map(|finding| judge.diagnose(finding)));
         if !report.diagnostics.is_empty() {
             self.tidy(&mut report);
         }

@@ -4,13 +4,13 @@ use spirule_spirv::Module;
 use spirule_spirv::facts::Facts;
 
 use super::Validator;
+use crate::Context;
 use crate::bucket::Bucket;
 use crate::evaluate::interpreter::Interpreter;
 use crate::evaluate::naive;
 use crate::frame::{Frame, Subject};
 use crate::language::check::Step;
-use crate::rulebook::tables::GUARD;
-use crate::{Check, Context};
+use crate::rulebook::rows::GUARD;
 
 impl Validator {
     /// Evaluates every condition of every edition in each way on each instruction, decoration and built-in. Gives
@@ -28,11 +28,13 @@ impl Validator {
 
     fn compare_bucket(&self, bucket: Bucket, frame: &mut Frame) -> Result<usize, String> {
         let (rulebook, tables) = (&self.book.rulebook, self.book.rulebook.tables());
-        let suspects = rulebook.sieve()(bucket.key(), frame, &vec![u64::MAX; tables.documents.len()]);
+        let suspects = rulebook.sieve()(bucket.key(), frame, &vec![u64::MAX; tables.documents.len()])
+            | tables.unsieved_in(bucket.key());
         let (place, mut compared) = (frame.instruction, 0);
-        for check in tables.checks_in(bucket.key()) {
-            let id = Check::at(rulebook, tables.checks[check].unit as usize).rule().id();
-            let typed = self.book.typed(check).ok_or_else(|| format!("{id} does not type again"))?;
+        for check in tables.checks_in(bucket.key()).range() {
+            let id = tables.id_of_unit(tables.checks[check].unit);
+            let typed =
+                self.book.typed(bucket.key(), check).ok_or_else(|| format!("{id} does not type again"))?;
             let mut is_guarded = false;
             for row in &tables.steps[tables.checks[check].steps.range()] {
                 let (Step::When(term) | Step::Clause { condition: term, .. }) =

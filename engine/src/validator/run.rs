@@ -3,51 +3,58 @@
 use spirule_spirv::facts::Facts;
 use spirule_spirv::op;
 
-use super::findings::{Cause, Finding, Findings};
-use crate::Severity;
+use super::judge::{Breach, Cause, Judge};
 use crate::bucket::Bucket;
 use crate::evaluate::interpreter::Interpreter;
 use crate::frame::{Frame, Subject};
-use crate::rulebook::tables::{ALLOW, CheckRow, GUARD, Span, StepRow, TOLERATE};
+use crate::rulebook::rows::{ALLOW, CheckRow, GUARD, NONE, Span, StepRow, TOLERATE};
+use crate::{Findings, Origin, Severity};
 
-impl<'a> Findings<'a> {
+impl<'a> Judge<'a> {
     pub(super) fn run_passes(&mut self) {
         let (context, passes) = (self.context, self.book.rulebook.passes());
-        passes.iter().take_while(|_| context.spend(0).is_some()).for_each(|pass| pass(context, self));
+        passes
+            .iter()
+            .take_while(|_| context.spend(0).is_some())
+            .for_each(|pass| pass(context, &mut Findings(self)));
     }
 
     pub(super) fn run_checks(&mut self) {
-        let (context, sieve) = (self.context, self.book.rulebook.sieve());
+        let (context, tables, sieve) =
+            (self.context, self.book.rulebook.tables(), self.book.rulebook.sieve());
+        let has_layers = tables.unsieved.len() > 0;
         visit(context.facts, Frame::new(context, None, Subject::default()), |bucket, frame| {
-            let suspects = sieve(bucket.key(), frame, &self.selected);
+            let key = bucket.key();
+            let suspects =
+                sieve(key, frame, &self.selected) | if has_layers { tables.unsieved_in(key) } else { 0 };
             if suspects != 0 {
-                self.run(bucket, suspects, frame);
+                self.run(key, suspects, frame);
             }
         });
     }
 
     #[inline(never)]
-    fn run(&mut self, bucket: Bucket, suspects: u64, frame: &mut Frame<'a>) {
+    fn run(&mut self, bucket: u32, suspects: u64, frame: &mut Frame<'a>) {
         let (tables, mut blamed) = (self.book.rulebook.tables(), 0);
         if frame.instruction.is_some_and(|it| self.poisoned.contains(&it.index())) {
             return;
         }
-        for check in
-            tables.checks_in(bucket.key()).filter(|&check| tables.checks[check].bit() & suspects != 0)
-        {
-            let Some(()) = self.context.meter(tables.checks[check].steps.range().len()) else { return };
-            self.run_check(check, frame, &mut blamed);
+        let checks = tables.checks_in(bucket).range();
+        for (index, check) in checks.clone().zip(&tables.checks[checks]) {
+            if check.bit() & suspects != 0 && self.binds(check.unit) {
+                self.context.meters_terms.set(self.book.is_house_rule(check.unit));
+                let Some(()) = self.context.meter(check.steps.range().len()) else { break };
+                self.run_check(bucket, index, frame, &mut blamed);
+            }
         }
+        self.context.meters_terms.set(false);
     }
 
     /// `blamed` has a bit for each operand that an error has been found in.
-    fn run_check(&mut self, index: usize, frame: &mut Frame<'a>, blamed: &mut u32) {
+    fn run_check(&mut self, bucket: u32, index: usize, frame: &mut Frame<'a>, blamed: &mut u32) {
         let tables = self.book.rulebook.tables();
-        let check = &tables.checks[index];
-        if !self.binds(check.document, check.editions) {
-            return;
-        }
-        let (rule, mut rows) = (tables.units[check.unit as usize].rule, &tables.steps[check.steps.range()]);
+        let (check, mut rows) = (&tables.checks[index], &tables.steps[tables.checks[index].steps.range()]);
+        let unit = &tables.units[check.unit as usize];
         // Without a profile, the guards of its clauses need no work either.
         while let [earlier @ .., last] = rows
             && self.context.profile.is_none()
@@ -56,7 +63,7 @@ impl<'a> Findings<'a> {
             rows = earlier;
         }
         for (step, row) in check.steps.range().zip(rows) {
-            let is_silent = || row.grade != GUARD && self.book.severity(rule, row.grade).is_none();
+            let is_silent = || row.grade != GUARD && self.book.severity(unit.rule, row.grade).is_none();
             if row.reads_profile != 0 && (self.context.profile.is_none() || is_silent()) {
                 continue;
             }
@@ -66,24 +73,22 @@ impl<'a> Findings<'a> {
                 _ => continue,
             }
             let Some((grade, compilers)) = self.amended(check, row, frame) else { continue };
-            let Some(severity) = self.book.severity(rule, grade) else { continue };
-            // An operand that is already wrong would only break the sentences that compare others with it. A
-            // client's rule is reported anyway: its id is what users search for.
-            let follows = *blamed & row.operands != 0 && !self.book.origin(check.document).is_client();
-            let is_news = !follows || self.context.selection.cascades;
-            let (unit, instruction) = (check.unit, frame.instruction.map(|it| it.index()));
-            let cause = Cause::Clause { check: index, step, subject: frame.subject() };
-            if let Some(compilers) = compilers.filter(|_| self.book.tolerates(unit, grade)) {
-                if is_news {
-                    self.tolerate(unit, compilers, instruction, || cause);
-                }
+            let instruction = frame.instruction.map(|it| it.index());
+            let cause = Cause::Clause { bucket, check: index, step, subject: frame.subject() };
+            let Some(finding) = self.weigh(Breach { unit: check.unit, grade, instruction, cause, compilers })
+            else {
                 continue;
+            };
+            // An operand that is already wrong would only break the sentences that compare others with it. A
+            // client's rule and a house rule are reported anyway: their ids are what users search for.
+            let (origin, is_error) = (tables.origin(unit.document), finding.severity == Severity::Error);
+            let follows = *blamed & row.operands != 0 && !origin.is_client() && origin != Origin::Project;
+            if !follows || self.context.selection.cascades {
+                self.keep(finding);
             }
-            if is_news && self.has_room(severity) {
-                self.found.push(Finding { unit, severity, instruction, cause, is_tolerated: false });
-            }
-            if severity == Severity::Error {
-                return *blamed |= row.first_operand;
+            if is_error {
+                *blamed |= row.first_operand;
+                return;
             }
         }
     }
@@ -93,7 +98,7 @@ impl<'a> Findings<'a> {
         let tables = self.book.rulebook.tables();
         let mut applying = tables.amendments[check.amendments.range()].iter().filter(|amendment| {
             [0, step.clause].contains(&amendment.clause)
-                && self.binds(amendment.document, amendment.editions)
+                && (amendment.unit == NONE || self.binds(amendment.unit))
                 && Interpreter(tables).value(frame, amendment.condition) == Some(1)
         });
         applying.try_fold((step.grade, None), |(grade, compilers), it| match it.effect {

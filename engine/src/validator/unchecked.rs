@@ -4,15 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use spirule_spirv::{Instruction, Module, op};
 
-use super::{Book, Findings};
+use super::book::Book;
+use super::judge::Judge;
 use crate::bucket::Bucket;
 use crate::error::closest;
-use crate::{Document, Origin, Report, Rule, limits};
+use crate::{Document, Findings, Native, Origin, Report, Rule, limits};
 
 /// Finding the closest known name takes a millisecond, so only the first few unknown ones get it.
 const HINTS: usize = 16;
 
-impl Findings<'_> {
+impl Judge<'_> {
     /// Lists the documents that the module names. Warns of the unknown ones, and of the checks that lapsed.
     pub(super) fn account_for_documents(&mut self, report: &mut Report) {
         let (book, module) = (self.book, self.context.module);
@@ -54,11 +55,11 @@ impl Findings<'_> {
             let known = book.extension_names();
             if !known.contains(name) {
                 let message = || unknown("extension", known.iter().map(String::as_str).collect());
-                self.report(crate::Native::known_extension, instruction, message);
+                Findings(self).report(Native::known_extension, instruction, message);
             }
         } else if grammar.set_named(name).is_none() {
             let message = || unknown("instruction set", grammar.sets().map(|set| set.name()).collect());
-            self.report(crate::Native::known_non_semantic_set, instruction, message);
+            Findings(self).report(Native::known_non_semantic_set, instruction, message);
         }
     }
 
@@ -68,23 +69,24 @@ impl Findings<'_> {
         let (mut used, mut lapsed) = (None, BTreeMap::<_, Vec<_>>::new());
         for document in report.editions.keys().filter_map(|name| book.rulebook.document(name)) {
             let rows = &tables.unchecked[tables.documents[document.index].unchecked.range()];
-            for row in rows.iter().filter(|row| book.holds(document.index as u32, row.editions)) {
+            let rows = rows.iter().map(|row| (row.rule, &tables.wordings[row.wording as usize]));
+            for (rule, row) in rows.filter(|(_, row)| book.holds(document.index as u32, row.editions)) {
                 if row.bucket != Bucket::Module.key()
                     && !used.get_or_insert_with(|| instructions_used(module)).contains(&row.bucket)
                 {
                     continue;
                 }
-                let id = Rule::at(&book.rulebook, row.rule as usize).id();
+                let id = Rule::at(&book.rulebook, rule as usize).id();
                 report.unchecked_rules.push(id.into());
-                if row.awaits_review == 1 {
+                if row.is_reviewed == 0 {
                     lapsed.entry(book.listed(document)).or_default().push(id);
                 }
             }
         }
         for ((document, edition), ids) in lapsed {
-            self.report(crate::Native::reviewed_wording, None, || {
+            Findings(self).report(Native::reviewed_wording, None, || {
                 format!(
-                    "these rules are new or reworded in {document}@{edition}, and were not checked: {}",
+                    "these rules are new or reworded in {document}@{edition}, and have no check for that wording: {}",
                     ids.join(", ")
                 )
             });

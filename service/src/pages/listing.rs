@@ -60,8 +60,7 @@ fn load<'w>(grammar: &Grammar, bytes: &'w [u8]) -> Option<(Disassembler, Module<
 impl Listing {
     pub fn new(library: &Library, bytes: &[u8], report: &Report) -> Result<Self, Problem> {
         let plain = |diagnostic: &Diagnostic| Finding { diagnostic: diagnostic.clone(), drawing: None };
-        let Ok((disassembler, module)) = library.with_grammar(|grammar| load(grammar, bytes).ok_or(()))?
-        else {
+        let Some((disassembler, module)) = load(library.rulebook()?.grammar(), bytes) else {
             return Ok(Self { loose: report.diagnostics.iter().map(plain).collect(), ..Self::default() });
         };
         let facts = Facts::new(&module);

@@ -1,6 +1,7 @@
 //! The grammar as data: instructions, operand kinds, enumerants and extended instruction sets.
 
 mod entries;
+mod extend;
 mod parse;
 pub(crate) mod tables;
 mod traits;
@@ -9,6 +10,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use entries::{Enumerant, InstructionSet, InstructionSpec, Kind, OperandSpec};
+pub use extend::extend;
 pub use parse::GrammarError;
 use tables::Tables;
 pub use traits::{Section, Traits};
@@ -108,6 +110,11 @@ impl Grammar {
     /// are not 4-aligned or not whole.
     pub fn from_packed(bytes: &'static [u8]) -> Option<Self> {
         Some(Self { tables: Arc::new(Tables::unpack(bytes)?) })
+    }
+
+    /// The same, from bytes that do not last and need not be aligned.
+    pub fn copy_packed(bytes: &[u8]) -> Option<Self> {
+        Some(Self { tables: Arc::new(Tables::copy(bytes)?) })
     }
 
     pub fn to_packed(&self) -> Vec<u8> {

@@ -127,6 +127,11 @@ macro_rules! tables {
                 bytes
             }
 
+            pub(crate) fn copy(mut bytes: &[u8]) -> Option<Self> {
+                $(let $field = copy_table::<$row>(&mut bytes)?.into();)*
+                Some(Self { $($field,)* pool: String::from_utf8(copy_table(&mut bytes)?).ok()?.into() })
+            }
+
             pub(crate) fn unpack(bytes: &'static [u8]) -> Option<Self> {
                 $(
                     let (count, bytes) = u32::read_from_prefix(bytes).ok()?;
@@ -158,6 +163,14 @@ tables! {
     /// Lists of aliases and of extensions.
     texts: Span,
     capabilities: u32,
+}
+
+fn copy_table<T: Clone + FromBytes + IntoBytes>(bytes: &mut &[u8]) -> Option<Vec<T>> {
+    let count = u32::read_from_bytes(bytes.split_off(..4)?).ok()? as usize;
+    let packed = bytes.split_off(..count.checked_mul(size_of::<T>())?)?;
+    let mut rows = vec![T::new_zeroed(); count];
+    rows.as_mut_bytes().copy_from_slice(packed);
+    Some(rows)
 }
 
 impl Tables {

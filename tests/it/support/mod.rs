@@ -42,6 +42,7 @@ pub fn program(path: impl AsRef<OsStr>) -> Command {
     for name in settings.filter(|name| name != "SPIRULE_VULKAN_LOADER") {
         command.env_remove(name);
     }
+    command.env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
     command.env("SPIRULE_DB", Path::new(env!("CARGO_TARGET_TMPDIR")).join("absent.db"));
     command
 }

@@ -7,7 +7,8 @@ use crate::code::{Argument, Node, operation, tag};
 use crate::evaluate::long_lists::reads_only_item;
 use crate::language::syntax::{Operator, Quantifier};
 use crate::primitives::{Implementation, Primitive};
-use crate::rulebook::tables::{Span, Tables};
+use crate::rulebook::rows::Span;
+use crate::rulebook::tables::Tables;
 
 const VALUE: &str = "(f: &Frame, v: &Variables) -> Value";
 const TRUTH: &str = "(f: &Frame, v: &Variables) -> bool";

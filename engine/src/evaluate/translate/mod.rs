@@ -11,7 +11,8 @@ use self::expressions::Expressions;
 use crate::Rulebook;
 use crate::code::{Argument, operation};
 use crate::primitives::Primitive;
-use crate::rulebook::tables::{CheckRow, GUARD, Tables};
+use crate::rulebook::rows::{CheckRow, GUARD};
+use crate::rulebook::tables::Tables;
 
 /// Longer subtrees become functions, since many buckets have the same ones.
 const LONGEST_INLINE: usize = 120;
@@ -45,7 +46,7 @@ struct Translator<'t> {
 }
 
 impl Rulebook {
-    /// Rust text that defines `sieve`, for [`Rulebook::from_packed`].
+    /// Rust text that defines `sieve`, for [`Rulebook::built_in`].
     #[doc(hidden)]
     pub fn to_sieve(&self) -> String {
         let tables = self.tables();
@@ -58,7 +59,7 @@ impl Rulebook {
         }
         translator.expressions.text
             + "pub(crate) fn sieve(key: u32, f: &Frame, s: &[u64]) -> u64 {\n"
-            + "let (Ok(s), v, true) = (s.try_into(), &[0; _], is_dense(f)) else { return u64::MAX };\n"
+            + "let (Some(s), v, true) = (s.first_chunk(), &[0; _], is_dense(f)) else { return u64::MAX };\n"
             + &format!("match key {{\n{arms}_ => 0 }} }}\n")
     }
 }
@@ -66,10 +67,11 @@ impl Rulebook {
 impl Translator<'_> {
     fn paths(&self, check: &CheckRow) -> Vec<Path> {
         // The default edition's checks share one tree. Under another edition, the interpreter sorts them out.
-        let (editions, document) = (check.editions.set(), &self.tables.documents[check.document as usize]);
+        let unit = &self.tables.units[check.unit as usize];
+        let (editions, document) = (unit.editions.set(), &self.tables.documents[unit.document as usize]);
         let editions =
             if editions.contains(document.default_edition as usize) { u64::MAX } else { editions.0 };
-        let (mut guards, mut paths) = (vec![(Test::Binds(check.document, editions), false)], Vec::new());
+        let (mut guards, mut paths) = (vec![(Test::Binds(unit.document, editions), false)], Vec::new());
         for step in &self.tables.steps[check.steps.range()] {
             let mut tests = guards.clone();
             // Reading a profile notes what it does not state, so that is left to the interpreter.

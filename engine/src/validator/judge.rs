@@ -1,0 +1,162 @@
+//! Gives each breach its severity, and keeps those that the report has room for.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::book::Book;
+use crate::code::Argument;
+use crate::door::{Listener, Told};
+use crate::evaluate::interpreter::Interpreter;
+use crate::frame::{Frame, Subject};
+use crate::rulebook::rows::{NativeRow, Span};
+use crate::{Context, Grade, Severity, limits};
+
+/// What the checks have found so far in one module.
+pub(super) struct Judge<'a> {
+    pub context: &'a Context<'a>,
+    pub book: &'a Book,
+    /// See [`Book::selected`].
+    pub selected: Cow<'a, [u64]>,
+    pub found: Vec<Finding>,
+    /// What native passes said.
+    pub told: Vec<Told>,
+    /// How many warnings and errors there are, kept or not.
+    pub counts: [usize; 2],
+    pub poisoned: BTreeSet<usize>,
+    /// By rule.
+    pub tolerated: BTreeMap<u32, Breaches>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Breach {
+    pub unit: u32,
+    pub grade: u32,
+    pub instruction: Option<usize>,
+    pub cause: Cause,
+    /// The compilers for whose sake it may be tolerated, in words.
+    pub compilers: Option<Span>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Cause {
+    /// Worded later, and only if the report has room.
+    Clause {
+        bucket: u32,
+        check: usize,
+        step: usize,
+        subject: Subject,
+    },
+    Native {
+        english: Span,
+        told: usize,
+    },
+}
+
+pub(super) struct Finding {
+    pub breach: Breach,
+    pub severity: Severity,
+    pub leniency: Option<Leniency>,
+}
+
+/// Why a broken sentence only draws a warning.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Leniency {
+    /// The finding stands for all the tolerated breaches of its rule.
+    Tolerated,
+    /// The selected edition rewords the sentence that the check was made for.
+    Lapsed,
+}
+
+/// The breaches of one tolerated rule in one module.
+pub(super) struct Breaches {
+    pub count: usize,
+    /// The instruction of the last one.
+    pub last: Option<usize>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(context: &'a Context<'a>, book: &'a Book) -> Self {
+        let (found, told, counts, poisoned, tolerated) = Default::default();
+        Self { context, book, selected: book.selected(context), found, told, counts, poisoned, tolerated }
+    }
+
+    /// `None` if the breach is silent.
+    pub fn weigh(&self, breach: Breach) -> Option<Finding> {
+        let unit = &self.book.rulebook.tables().units[breach.unit as usize];
+        let severity = self.book.severity(unit.rule, breach.grade)?;
+        let leniency = if !self.book.is_lenient(unit.rule) {
+            None
+        } else if breach.compilers.is_some() && breach.grade == Grade::Insist as u32 {
+            // What spirv-val refuses is never tolerated.
+            Some(Leniency::Tolerated)
+        } else if self.selected[unit.document as usize] & unit.lapsed.set().0 != 0 {
+            Some(Leniency::Lapsed)
+        } else {
+            None
+        };
+        Some(Finding { breach, severity: leniency.map_or(severity, |_| Severity::Warning), leniency })
+    }
+
+    /// Counts a finding, and keeps it if there is room. Warnings never crowd out errors, and a tolerated rule is
+    /// reported once, however often the compiler's habit breaks it.
+    pub fn keep(&mut self, finding: Finding) {
+        if finding.leniency == Some(Leniency::Tolerated) {
+            let rule = self.book.rulebook.tables().units[finding.breach.unit as usize].rule;
+            let breaches = self.tolerated.entry(rule).or_insert(Breaches { count: 0, last: None });
+            *breaches = Breaches { count: breaches.count + 1, last: finding.breach.instruction };
+            if breaches.count > 1 {
+                return;
+            }
+        }
+        let count = &mut self.counts[finding.severity as usize];
+        *count += 1;
+        if *count <= self.context.selection.max_diagnostics.unwrap_or(limits::DIAGNOSTICS) {
+            self.found.push(finding);
+        }
+    }
+
+    /// Whether the unit's document binds the module, in one of the unit's editions.
+    #[inline]
+    pub fn binds(&self, unit: u32) -> bool {
+        let unit = &self.book.rulebook.tables().units[unit as usize];
+        self.selected[unit.document as usize] & unit.editions.set().0 != 0
+    }
+
+    fn clauses<'s>(&'s self, name: &str) -> impl Iterator<Item = &'a NativeRow> + use<'a, 's> {
+        let tables = self.book.rulebook.tables();
+        tables.natives_named(name).iter().filter(move |native| {
+            self.binds(native.unit)
+                && self.book.severity(tables.units[native.unit as usize].rule, native.grade).is_some()
+                && (native.guard == Argument::TRUE || self.holds(native.guard))
+        })
+    }
+
+    /// Whether a condition on the whole module is true.
+    fn holds(&self, condition: Argument) -> bool {
+        let mut frame = Frame::new(self.context, None, Subject::default());
+        Interpreter(self.book.rulebook.tables()).value(&mut frame, condition) == Some(1)
+    }
+}
+
+impl Listener for Judge<'_> {
+    fn hear(&mut self, name: &str, instruction: Option<usize>) -> Option<&mut Told> {
+        let (tables, before) = (self.book.rulebook.tables(), self.found.len());
+        for &NativeRow { unit, grade, english, amendments, .. } in self.clauses(name).collect::<Vec<_>>() {
+            let tolerance = tables.amendments[amendments.range()].iter().find(|it| self.holds(it.condition));
+            let (cause, compilers) =
+                (Cause::Native { english, told: self.told.len() }, tolerance.map(|it| it.compilers));
+            if let Some(finding) = self.weigh(Breach { unit, grade, instruction, cause, compilers }) {
+                self.keep(finding);
+            }
+        }
+        (self.found.len() > before).then(|| self.told.push_mut(Told::default()))
+    }
+
+    fn wants(&self, name: &str) -> bool {
+        self.clauses(name).next().is_some()
+    }
+
+    fn poison(&mut self, instruction: usize) {
+        self.poisoned.insert(instruction);
+    }
+}

@@ -1,0 +1,140 @@
+//! `cargo xtask leave-out`: how well would each KHR and EXT extension be validated, had it come out after this release?
+//!
+//! Each is ingested under new names and numbers, which no written check, native pass or trait knows. The modules of
+//! the corpora that declare it are disguised in the same way, and should keep their verdicts.
+
+mod disguise;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+
+use anyhow::{Result, ensure};
+use regex::Regex;
+use spirule_catalog::Catalog;
+use spirule_ingest::{ListedPage, Page, ingest_over};
+use spirule_rules::{Report, Rulebook, Severity, Strictness};
+use spirule_spirv::grammar::extend;
+use spirule_spirv::{Category, Module};
+
+use self::disguise::{Disguise, Entry};
+use crate::corpus::{self, Validators};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only the extensions that this matches
+    #[arg(long, default_value = "")]
+    extension: Regex,
+}
+
+/// Above every number that Khronos has given out, and with room for each extension's entries.
+const FIRST_NUMBER: u32 = 20_000;
+const NUMBERS_EACH: u32 = 200;
+
+#[derive(Default)]
+struct Tally {
+    valid: usize,
+    refused: usize,
+    invalid: usize,
+    /// With an error, and with only a warning on a rule of the documents.
+    caught: usize,
+    warned: usize,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let (disguises, rulebook) = ingest_disguised(&args.extension)?;
+    let built_in = Rulebook::embedded();
+    let (mut before, mut after) = (Validators::new(built_in.clone()), Validators::new(rulebook));
+    let (mut tallies, mut false_errors) = (BTreeMap::<&str, Tally>::new(), BTreeMap::new());
+    for entry in corpus::read("peer")?.into_iter().chain(corpus::read("real")?) {
+        let bytes = entry.bytes()?;
+        let Ok(module) = Module::decode(built_in.grammar(), &bytes) else { continue };
+        let disguised: Vec<_> =
+            disguises.iter().filter_map(|it| Some((&it.original[..], it.module(&module)?))).collect();
+        // The modules that spirv-val passes and the documents forbid count as invalid.
+        let is_valid =
+            !disguised.is_empty() && before.get(&entry.args, Strictness::Default)?.validate("", &bytes).valid;
+        for (extension, bytes) in disguised {
+            let report = after.get(&entry.args, Strictness::Default)?.validate("", &bytes);
+            for tally in [extension, "all"] {
+                tallies.entry(tally).or_default().count(is_valid, &report);
+            }
+            for error in
+                report.diagnostics.into_iter().filter(|it| is_valid && it.severity == Severity::Error)
+            {
+                false_errors
+                    .entry((extension, error.rule))
+                    .or_insert((0, entry.id.clone(), error.message))
+                    .0 += 1;
+            }
+        }
+    }
+    for ((extension, rule), (count, module, message)) in &false_errors {
+        println!("{extension}: {count} false errors of {rule}, as in {module}: {message}");
+    }
+    for (extension, Tally { valid, refused, invalid, caught, warned }) in &tallies {
+        println!(
+            "{extension}: {refused} of {valid} valid refused; of {invalid} invalid, {caught} caught and {warned} warned of"
+        );
+    }
+    ensure!(false_errors.is_empty(), "valid modules were refused");
+    Ok(())
+}
+
+impl Tally {
+    fn count(&mut self, is_valid: bool, report: &Report) {
+        let is_warned = report.diagnostics.iter().any(|it| it.citation.url.is_some());
+        if is_valid {
+            (self.valid, self.refused) = (self.valid + 1, self.refused + usize::from(!report.valid));
+        } else {
+            self.invalid += 1;
+            self.caught += usize::from(!report.valid);
+            self.warned += usize::from(report.valid && is_warned);
+        }
+    }
+}
+
+/// The disguised extensions, and the built-in rulebook under the overlay that an ingest of them leaves.
+fn ingest_disguised(chosen: &Regex) -> Result<(Vec<Disguise>, Rulebook)> {
+    let (built_in, khronos) = (Rulebook::embedded(), corpus::shared("khronos")?);
+    let (core, sets) =
+        Rulebook::EMBEDDED_GRAMMAR.split_at(Rulebook::EMBEDDED_GRAMMAR.find("\nset ").unwrap_or_default());
+    let mut entries: Vec<Entry> = core.lines().filter_map(Entry::parse).collect();
+    let grammar = built_in.grammar();
+    let operands = grammar.instructions().flat_map(|it| it.operands());
+    let parameters = grammar.kinds().flat_map(|it| it.enumerants()).flat_map(|it| it.parameters());
+    let used = operands.chain(parameters).filter(|it| it.category() == Category::Value);
+    let used_kinds: BTreeSet<&str> = used.map(|it| it.kind().name()).collect();
+
+    let (listed, mut pages, mut disguises) = (ListedPage::pinned()?, Vec::new(), Vec::new());
+    let newest: BTreeMap<_, _> = listed.iter().map(|it| (&it.document[..], it)).collect();
+    for (&name, &listed) in &newest {
+        let read = || fs::read_to_string(khronos.join(&listed.path));
+        if name == "SPIRV" || name == "GLSL.std.450" || name == "OpenCL.std" {
+            pages.push(Page::new(listed.clone(), read()?.into())?);
+        } else if (name.starts_with("SPV_KHR_") || name.starts_with("SPV_EXT_")) && chosen.is_match(name) {
+            let (page, at) = (read()?, disguises.len() as u32);
+            let vendor: String =
+                [25, at / 26, at % 26].map(|letter| char::from(b'A' + letter as u8)).iter().collect();
+            let disguise = Disguise::new(
+                name,
+                &page,
+                &vendor,
+                FIRST_NUMBER + at * NUMBERS_EACH,
+                &mut entries,
+                &used_kinds,
+            );
+            let mut listed = listed.clone();
+            (listed.document, listed.sha256) = (disguise.name.clone(), None);
+            pages.push(Page::new(listed, disguise.page(&page).into())?);
+            disguises.push(disguise);
+        }
+    }
+    let others = core.lines().filter(|line| Entry::parse(line).is_none()).map(String::from);
+    let lines =
+        others.chain(entries.iter().map(Entry::line)).chain(disguises.iter().flat_map(|it| it.lines.clone()));
+    let stored = Catalog { grammar: lines.collect::<Vec<_>>().join("\n") + sets, documents: Vec::new() };
+    let mut catalog = ingest_over(&pages, &Rulebook::embedded_catalog(), &stored)?;
+    catalog.grammar = extend(Rulebook::EMBEDDED_GRAMMAR, &catalog.grammar);
+    let overlay = built_in.with_ingested(&catalog)?.to_overlay();
+    Ok((disguises, built_in.with_overlay(&overlay).ok_or(anyhow::anyhow!("the overlay does not load"))?))
+}
