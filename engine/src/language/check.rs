@@ -3,7 +3,8 @@
 use spirule_spirv::Grammar;
 
 use super::block::{Check, Statement};
-use super::english::{Mood, Phraser, conditioned};
+use super::claim::{Mood, conditioned};
+use super::english::Phraser;
 use super::parser::Parser;
 use super::site::Site;
 use super::term::Term;
@@ -91,21 +92,20 @@ fn pieces(typer: &mut Typer, mut message: &str) -> Result<Vec<Piece>, String> {
 impl Phraser<'_> {
     /// A whole check, as sentences.
     pub fn check(self, site: &Site, steps: &[Step]) -> String {
-        let mut conditions: Vec<String> = site.subject.iter().cloned().collect();
-        let mut sentences = Vec::new();
+        let (mut conditions, mut sentences) = (Vec::new(), Vec::new());
         for step in steps.iter().skip(site.guard.iter().count()) {
             let demand = match step {
                 Step::When(condition) => {
-                    conditions.push(format!("when {}", self.claim(condition, Mood::FACT)));
+                    conditions.push(self.claim(condition, Mood::FACT));
                     continue;
                 }
-                Step::Clause { condition, .. } => self.claim(condition, Mood::MUST),
+                Step::Clause { condition, .. } => self.claim(condition, Mood::MUST).to_string(),
                 Step::Native { english, .. } => continued(english.trim_end_matches('.')),
                 Step::Allow(condition) => {
                     format!("it is also valid if {}", self.claim(condition, Mood::FACT))
                 }
             };
-            sentences.push(capitalized(&conditioned(&conditions, &demand)) + ".");
+            sentences.push(capitalized(&conditioned(site.subject.as_deref(), &conditions, &demand)) + ".");
         }
         sentences.join(" ")
     }

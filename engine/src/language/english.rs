@@ -2,35 +2,12 @@
 
 use spirule_spirv::Grammar;
 
+use super::claim::{Claim, Mood};
 use super::names;
 use super::syntax::{Connective, Operator, Quantifier};
+use super::template::{self, Reading, Verb};
 use super::term::{Form, Term, Type};
 use crate::access::MEMBER;
-
-/// How a condition is put: as a fact or a demand, and as it stands or negated.
-#[derive(Clone, Copy)]
-pub(crate) struct Mood {
-    pub must: bool,
-    pub negated: bool,
-}
-
-impl Mood {
-    pub const FACT: Self = Self { must: false, negated: false };
-    pub const MUST: Self = Self { must: true, negated: false };
-
-    pub fn opposite(self) -> Self {
-        Self { negated: !self.negated, ..self }
-    }
-
-    /// The form of `is` or `has`.
-    pub fn verb(self, verb: &str) -> &'static str {
-        let forms = match verb {
-            "is" => ["is", "is not", "must be", "must not be"],
-            _ => ["has", "does not have", "must have", "must not have"],
-        };
-        forms[usize::from(self.must) * 2 + usize::from(self.negated)]
-    }
-}
 
 /// Gives operands and variables the names that they have in one module.
 pub(crate) type Naming<'a> = &'a dyn Fn(&Term) -> Option<String>;
@@ -50,48 +27,70 @@ impl<'a> Phraser<'a> {
         Self { grammar, naming }
     }
 
-    /// A condition as a clause.
-    pub fn claim(self, term: &Term, mood: Mood) -> String {
+    pub fn claim(self, term: &Term, mood: Mood) -> Claim {
         let fact = |term| self.claim(term, Mood::FACT);
+        let is = |subject, mood, rest| Claim::new(self.phrase(subject), Verb::Is, mood, rest);
         match &term.form {
             Form::Not(inner) => self.claim(inner, mood.opposite()),
             Form::Logic(Connective::Implies, a, b) if mood.negated => {
-                format!("{} and {}", self.claim(a, mood.opposite()), self.claim(b, mood))
+                self.claim(a, mood.opposite()).before(&format!(" and {}", self.claim(b, mood)))
             }
-            Form::Logic(Connective::Implies, a, b) => format!("if {}, {}", fact(a), self.claim(b, mood)),
+            Form::Logic(Connective::Implies, a, b) => self.claim(b, mood).after(format!("if {}, ", fact(a))),
             Form::Logic(connective, a, b) => {
                 let word = if (*connective == Connective::And) != mood.negated { "and" } else { "or" };
                 let side = |side: &Term| match &side.form {
-                    Form::Logic(inner, ..) if inner != connective => format!("({})", self.claim(side, mood)),
+                    Form::Logic(inner, ..) if inner != connective => {
+                        Claim::whole(format!("({})", self.claim(side, mood)))
+                    }
                     _ => self.claim(side, mood),
                 };
-                let (a, b) = (side(a), side(b));
-                format!("{a} {word} {}", if mood.negated { &b } else { without_repeat(&a, &b) })
+                if mood.negated {
+                    side(a).before(&format!(" {word} {}", side(b)))
+                } else {
+                    side(a).joined(word, side(b))
+                }
             }
             Form::If([condition, a, b]) => {
-                format!("if {}, {}; otherwise {}", fact(condition), self.claim(a, mood), self.claim(b, mood))
+                let then = self.claim(a, mood).after(format!("if {}, ", fact(condition)));
+                then.before(&format!("; otherwise {}", self.claim(b, mood)))
             }
             Form::Binary(operator, a, b) => {
-                format!("{} {} {}", self.phrase(a), relation(*operator, mood), self.compared(b, a.of))
+                let (mood, relation) = relation(*operator, mood);
+                is(a, mood, format!("{relation} {}", self.compared(b, a.of)))
             }
             Form::Quantified { quantifier, name, list, body, .. } => {
                 let which = if (*quantifier == Quantifier::All) != mood.negated { "each" } else { "some" };
-                format!("for {which} {}, {}", self.ranging(name, list), self.claim(body, mood))
+                self.claim(body, mood).after(format!("for {which} {}, ", self.ranging(name, list)))
             }
             Form::Call(primitive, arguments) => {
-                self.filled(&conjugated(primitive.signature().english, mood), arguments)
+                self.conjugated(primitive.signature().english, arguments, mood)
             }
-            Form::Described { english, arguments, .. } => match arguments.first() {
-                Some(first) if is_decorated_member(first) && english == "{0} is present" => {
-                    conjugated("the decoration is on a member of a structure", mood)
+            Form::Described { reading, arguments, .. } => match reading {
+                Reading::Template(template) => self.conjugated(template, arguments, mood),
+                Reading::Is(complement) => {
+                    is(&arguments[0], mood, format!(" {}", self.filled(complement, arguments)))
                 }
-                _ => self.filled(&conjugated(english, mood), arguments),
+                Reading::Present if is_decorated_member(&arguments[0]) => {
+                    self.conjugated("the decoration is on a member of a structure", &[], mood)
+                }
+                Reading::Present => is(&arguments[0], mood, " present".into()),
+                Reading::Known => is(&arguments[0], mood, " known".into()),
             },
-            Form::Constant(value) => match (mood.must, (*value != 0) != mood.negated) {
+            Form::Constant(value) => Claim::whole(match (mood.must, (*value != 0) != mood.negated) {
                 (true, false) => "the instruction must not be used".into(),
                 (_, holds) => holds.to_string(),
-            },
-            _ => format!("{} {} true", self.phrase(term), mood.verb("is")),
+            }),
+            _ => is(term, mood, " true".into()),
+        }
+    }
+
+    /// A condition's template, with its verb in the mood.
+    fn conjugated(self, template: &str, arguments: &[Term], mood: Mood) -> Claim {
+        let filled = |part| self.filled(part, arguments);
+        match template::around_verb(template) {
+            Some((subject, verb, rest)) => Claim::new(filled(subject), verb, mood, filled(rest)),
+            None if !mood.must && !mood.negated => Claim::whole(filled(template)),
+            None => Claim::new("it".into(), Verb::Is, mood, format!(" the case that {}", filled(template))),
         }
     }
 
@@ -115,7 +114,9 @@ impl<'a> Phraser<'a> {
                 }
                 _ => self.filled(primitive.signature().english, arguments),
             },
-            Form::Described { english, arguments, .. } => self.filled(english, arguments),
+            Form::Described { reading: Reading::Template(template), arguments, .. } => {
+                self.filled(template, arguments)
+            }
             Form::Binary(operator, a, b) => {
                 let word = ["plus", "minus", "times", "divided by", "modulo", "masked with"]
                     [*operator as usize - Operator::Add as usize];
@@ -136,15 +137,20 @@ impl<'a> Phraser<'a> {
             Form::Length(list) if matches!(list.form, Form::Operand { .. }) => {
                 format!("the number of {} operands", self.phrase(list))
             }
-            Form::Length(list) => format!("the number of {}", self.phrase(list).trim_start_matches("the ")),
+            Form::Length(list) => format!("the number of {}", self.without_article(list)),
             Form::Index(list, index) => {
-                let list = self.phrase(list);
-                let (noun, owner) =
-                    list.strip_prefix("the members of ").map_or(("item", &*list), |it| ("member", it));
-                match self.phrase(index) {
+                let (noun, owner) = match &list.form {
+                    Form::Call(primitive, of) if primitive.name() == "members" => {
+                        ("member", self.phrase(&of[0]))
+                    }
+                    _ => ("item", self.phrase(list)),
+                };
+                match index.form {
                     _ if is_decorated_member(index) => format!("the decorated {noun} of {owner}"),
-                    index if index.contains(' ') => format!("the {noun} of {owner} at {index}"),
-                    index => format!("{noun} {index} of {owner}"),
+                    Form::Constant(_) | Form::Variable { .. } | Form::Operand { .. } => {
+                        format!("{noun} {} of {owner}", self.phrase(index))
+                    }
+                    _ => format!("the {noun} of {owner} at {}", self.phrase(index)),
                 }
             }
             Form::Quantified { quantifier: Quantifier::Sum, name, list, body, .. } => {
@@ -157,7 +163,8 @@ impl<'a> Phraser<'a> {
                     self.claim(body, Mood::FACT)
                 )
             }
-            Form::Not(inner)
+            Form::Described { value: inner, .. }
+            | Form::Not(inner)
             | Form::Logic(_, inner, _)
             | Form::OneOf(inner, _)
             | Form::Shape(inner, _)
@@ -165,12 +172,25 @@ impl<'a> Phraser<'a> {
         }
     }
 
+    fn without_article(self, list: &Term) -> String {
+        let bare = |template, arguments| self.filled(template::without_article(template), arguments);
+        match &list.form {
+            Form::Call(primitive, arguments) => bare(primitive.signature().english, arguments),
+            Form::Described { reading: Reading::Template(template), arguments, .. } => {
+                bare(template, arguments)
+            }
+            Form::Field { name, instruction, .. } => format!("{name} of {}", self.owner(instruction)),
+            _ => self.phrase(list),
+        }
+    }
+
     /// A quantifier's variable, and what it ranges over.
     fn ranging(self, name: &str, list: &Term) -> String {
-        let list = self.phrase(list);
-        match list.strip_prefix("the entry points that ") {
-            Some(which) => format!("entry point {name} that {}", which.replacen("use ", "uses ", 1)),
-            None => format!("{name} in {list}"),
+        match &list.form {
+            Form::Call(primitive, arguments) if let Some(item) = primitive.signature().item => {
+                self.filled(&item.replace("{item}", name), arguments)
+            }
+            _ => format!("{name} in {}", self.phrase(list)),
         }
     }
 
@@ -204,24 +224,16 @@ impl<'a> Phraser<'a> {
     }
 
     pub fn filled(self, template: &str, arguments: &[Term]) -> String {
-        // One pass, so that braces in a module's names stay text.
-        let (mut parts, mut text) = (template.split('{'), String::with_capacity(template.len() + 32));
-        text += parts.next().unwrap_or_default();
-        for part in parts {
-            match part
-                .split_once('}')
-                .and_then(|(at, rest)| Some((arguments.get(at.parse::<usize>().ok()?)?, rest)))
-            {
-                Some((argument, rest)) => match text.strip_suffix("member ") {
-                    Some(start) if is_decorated_member(argument) => {
-                        text = [start, "the decorated member", rest].concat()
-                    }
-                    _ => text.extend([&self.phrase(argument), rest]),
-                },
-                None => text.extend(["{", part]),
+        let mut filled = String::with_capacity(template.len() + 32);
+        for (text, argument) in template::pieces(template, arguments) {
+            match (text.strip_suffix("member "), argument) {
+                (Some(start), Some(it)) if is_decorated_member(it) => {
+                    filled.extend([start, "the decorated member"])
+                }
+                _ => filled.extend([text, &argument.map(|it| self.phrase(it)).unwrap_or_default()]),
             }
         }
-        text
+        filled
     }
 }
 
@@ -230,56 +242,14 @@ fn is_decorated_member(term: &Term) -> bool {
     matches!(term.form, Form::Variable { slot: MEMBER, .. })
 }
 
-pub(crate) fn relation(operator: Operator, mood: Mood) -> String {
-    let (mood, words) = match operator {
+/// What follows `is` in a comparison, and the mood of that verb.
+pub(crate) fn relation(operator: Operator, mood: Mood) -> (Mood, &'static str) {
+    match operator {
         Operator::NotEqual => (mood.opposite(), ""),
         Operator::Less => (mood, " less than"),
         Operator::LessOrEqual => (mood, " at most"),
         Operator::Greater => (mood, " greater than"),
         Operator::GreaterOrEqual => (mood, " at least"),
         _ => (mood, ""),
-    };
-    format!("{}{words}", mood.verb("is"))
-}
-
-/// "with X, when A and B, DEMAND".
-pub(crate) fn conditioned(conditions: &[String], demand: &str) -> String {
-    let length = conditions.iter().map(|condition| condition.len() + 2).sum::<usize>() + demand.len();
-    let (mut text, mut follows_when) = (String::with_capacity(length), false);
-    for condition in conditions {
-        match condition.strip_prefix("when ") {
-            Some(fact) if follows_when => text.extend([" and ", fact]),
-            _ if text.is_empty() => text.push_str(condition),
-            _ => text.extend([", ", condition]),
-        }
-        follows_when = condition.starts_with("when ");
-    }
-    text.extend([if text.is_empty() { "" } else { ", " }, demand]);
-    text
-}
-
-/// The second of two claims, less the subject and verb that it shares with the first.
-fn without_repeat<'t>(first: &str, second: &'t str) -> &'t str {
-    let shared = [" must be ", " must have "].into_iter().find_map(|verb| {
-        let end = second.find(verb)? + verb.len();
-        (first.starts_with(&second[..end]) && first.matches(" must ").count() == 1).then_some(end)
-    });
-    &second[shared.unwrap_or(0)..]
-}
-
-/// Puts the template's first `is` or `has` in the mood.
-fn conjugated(template: &str, mood: Mood) -> String {
-    let mut start = 0;
-    for word in template.as_bytes().split(|&byte| byte == b' ') {
-        let end = start + word.len();
-        if matches!(word, b"is" | b"has") {
-            return [&template[..start], mood.verb(&template[start..end]), &template[end..]].concat();
-        }
-        start = end + 1;
-    }
-    if mood.must || mood.negated {
-        format!("it {} the case that {template}", mood.verb("is"))
-    } else {
-        template.into()
     }
 }

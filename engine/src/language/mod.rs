@@ -4,6 +4,7 @@
 
 pub(crate) mod block;
 pub(crate) mod check;
+pub(crate) mod claim;
 pub(crate) mod english;
 mod error;
 mod lexer;
@@ -12,6 +13,7 @@ mod parser;
 mod pattern;
 pub(crate) mod site;
 pub(crate) mod syntax;
+pub(crate) mod template;
 pub(crate) mod term;
 mod typer;
 pub(crate) mod vocabulary;

@@ -6,6 +6,7 @@ use super::error::unknown;
 use super::parser::literal;
 use super::site::{self, Site};
 use super::syntax::{Connective, Expr, Operator, Pattern};
+use super::template::Reading;
 use super::term::{self, Form, Term, Type};
 use super::typer::{Typer, Typing};
 use crate::bucket::Bucket;
@@ -76,7 +77,7 @@ impl Typer<'_> {
             }
             (one_of(subject.clone(), values), english)
         };
-        Ok(term::described(format!("{{0}} is {}", either(&english)), subject, value))
+        Ok(term::described(Reading::Is(either(&english)), subject, value))
     }
 
     /// A group reads as its members, since its name means nothing outside the rule files.
@@ -115,7 +116,8 @@ impl Typer<'_> {
         }
         let Demands { mut bits, mut tests, mut english } = demands;
         // A sign or a width alone is a quality: "unsigned" does not say that a vector would do.
-        let is_quality = matches!(&english[..], [word] if word.ends_with("signed") || word.ends_with("-bit"));
+        let is_quality =
+            matches!(&pattern.words[..], [word] if word.ends_with("signed") || word.ends_with("-bit"));
         if bits != 0 && bits & shape::SHAPES == 0 {
             bits |= shape::SCALAR_OR_VECTOR;
             english.extend((!is_quality).then(|| "scalar or vector".into()));
@@ -167,14 +169,13 @@ impl Typer<'_> {
         } else if let Some(definition) = self.vocabulary.definition(word).filter(|d| d.parameters.len() == 1)
         {
             let test = self.expand(definition, vec![id.clone()])?;
-            let Form::Described { english, .. } = &test.form else {
-                return Err(format!("`{word}` has no English"));
-            };
-            let english =
-                english.strip_prefix("{0} is ").map_or_else(|| word.replace('_', " "), str::to_owned);
             if test.of != Type::Truth {
                 return Err(format!("`{word}` is not a condition"));
             }
+            let english = match &test.form {
+                Form::Described { reading: Reading::Is(complement), .. } => complement.clone(),
+                _ => word.replace('_', " "),
+            };
             demands.tests.push(test);
             english
         } else {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use spirule_spirv::KindId;
 
 use super::syntax::{Connective, Operator, Quantifier};
+use super::template::Reading;
 use crate::access::Access;
 use crate::bucket::Bucket;
 use crate::primitives::Primitive;
@@ -91,9 +92,9 @@ pub(crate) enum Form {
         slot: usize,
     },
     Call(Primitive, Vec<Term>),
-    /// A value that reads as `english`, in which `{0}` stands for the first argument.
+    /// A value that reads in its own way, and not as its parts do.
     Described {
-        english: String,
+        reading: Reading,
         arguments: Vec<Term>,
         value: Term,
     },
@@ -197,9 +198,9 @@ pub(crate) fn call(name: &str, argument: &Term, result: Type) -> Term {
     Form::Call(primitive, vec![argument.clone()]).typed(result)
 }
 
-pub(crate) fn described(english: String, subject: &Term, value: Term) -> Term {
+pub(crate) fn described(reading: Reading, subject: &Term, value: Term) -> Term {
     let of = value.of;
-    Form::Described { english, arguments: vec![subject.clone()], value }.typed(of)
+    Form::Described { reading, arguments: vec![subject.clone()], value }.typed(of)
 }
 
 pub(crate) fn type_of(id: &Term) -> Term {
@@ -213,7 +214,7 @@ pub(crate) fn instruction(of: &Term) -> Term {
 /// Whether the mask has any of the bits.
 pub(crate) fn has(mask: &Term, bits: u32, english: &str) -> Term {
     let value = binary(Operator::NotEqual, binary(Operator::BitAnd, mask.clone(), number(bits)), number(0));
-    described(format!("{{0}} has {english}"), mask, value)
+    described(Reading::Template(format!("{{0}} has {english}")), mask, value)
 }
 
 impl Typed {
@@ -234,8 +235,8 @@ impl Typed {
 pub(crate) fn whole_list(list: &Term) -> Term {
     let form = match &list.form {
         Form::Call(primitive, arguments) => Form::Call(primitive.whole_list(), arguments.clone()),
-        Form::Described { english, arguments, value } => Form::Described {
-            english: english.clone(),
+        Form::Described { reading, arguments, value } => Form::Described {
+            reading: reading.clone(),
             arguments: arguments.clone(),
             value: whole_list(value),
         },

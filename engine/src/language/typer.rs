@@ -8,6 +8,7 @@ use super::error::unknown;
 use super::names;
 use super::site::Site;
 use super::syntax::{Expr, Operator, Quantifier};
+use super::template::Reading;
 use super::term::{self, Form, Term, Type};
 use super::vocabulary::Vocabulary;
 use crate::access::RESERVED_VARIABLES;
@@ -133,7 +134,12 @@ impl<'a> Typer<'a> {
             }
             Expr::Cast(value, kind) => {
                 let (value, of) = (self.expecting(value, Type::Integer)?, self.type_named(kind)?);
-                Form::Described { english: "{0}".into(), arguments: vec![value.clone()], value }.typed(of)
+                Form::Described {
+                    reading: Reading::Template("{0}".into()),
+                    arguments: vec![value.clone()],
+                    value,
+                }
+                .typed(of)
             }
             Expr::Not(condition) => Form::Not(self.condition(condition)?).typed(Type::Truth),
             Expr::Logic(connective, a, b) => term::logic(*connective, self.condition(a)?, self.condition(b)?),
@@ -307,13 +313,14 @@ impl<'a> Typer<'a> {
                 } else {
                     Form::Known(value.clone())
                 };
-                return Ok(term::described(format!("{{0}} is {name}"), &value, known.typed(Type::Truth)));
+                let reading = if name == "present" { Reading::Present } else { Reading::Known };
+                return Ok(term::described(reading, &value, known.typed(Type::Truth)));
             }
             ("opcode", []) => {
                 if let Bucket::Opcode(opcode) = self.site.bucket {
                     let value = Form::Constant(opcode.into()).typed(Type::Opcode);
                     return Ok(Form::Described {
-                        english: "the instruction".into(),
+                        reading: Reading::Template("the instruction".into()),
                         arguments: vec![],
                         value,
                     }
@@ -384,22 +391,19 @@ impl<'a> Typer<'a> {
                 definition.name
             ));
         }
-        let names = definition.parameters.iter().map(|(name, _)| name.clone());
-        let outer =
-            std::mem::replace(&mut self.names, names.clone().zip(arguments.iter().cloned()).collect());
+        let names: Vec<_> = definition.parameters.iter().map(|(name, _)| name.clone()).collect();
+        let outer = std::mem::replace(
+            &mut self.names,
+            names.iter().cloned().zip(arguments.iter().cloned()).collect(),
+        );
         self.expanding.push(&definition.name);
         let value =
             self.term(&definition.value).map_err(|error| format!("{error}, in `{}`", definition.name));
         self.expanding.pop();
         self.names = outer;
         let value = value?;
-        let number =
-            |english: String, (at, name)| english.replace(&format!("{{{name}}}"), &format!("{{{at}}}"));
-        let mut english = names.enumerate().fold(definition.english.clone(), number);
-        if value.of == Type::Truth && arguments.len() == 1 && !english.contains("{0}") {
-            english.insert_str(0, "{0} is ");
-        }
         let (of, is_list) = (value.of, value.is_list);
-        Ok(Form::Described { english, arguments, value }.shaped(of, is_list))
+        let reading = Reading::of_definition(&definition.english, &names, of == Type::Truth);
+        Ok(Form::Described { reading, arguments, value }.shaped(of, is_list))
     }
 }

@@ -10,13 +10,19 @@ use super::primitives;
 use crate::frame::Frame;
 
 primitives! {
-    entries() -> instruction, "the entry points that use it", List(|f, _| entries(f, OneOfEachKind));
-    entries_of(id) -> instruction, "the entry points that use {0}", List(|f, x| entries_of(f, x, OneOfEachKind));
-    accessors(id) -> instruction, "the entry points that statically use {0}", List(|f, x| f.facts.entry_points_accessing(x, OneOfEachKind));
+    entries() -> instruction, "the entry points that use it" | "entry point {item} that uses it",
+        List(|f, _| entries(f, OneOfEachKind));
+    entries_of(id) -> instruction, "the entry points that use {0}" | "entry point {item} that uses {0}",
+        List(|f, x| entries_of(f, x, OneOfEachKind));
+    accessors(id) -> instruction, "the entry points that statically use {0}" | "entry point {item} that statically uses {0}",
+        List(|f, x| f.facts.entry_points_accessing(x, OneOfEachKind));
 
-    all_entries() -> instruction, "the entry points that use it", List(|f, _| entries(f, All));
-    all_entries_of(id) -> instruction, "the entry points that use {0}", List(|f, x| entries_of(f, x, All));
-    all_accessors(id) -> instruction, "the entry points that statically use {0}", List(|f, x| f.facts.entry_points_accessing(x, All));
+    all_entries() -> instruction, "the entry points that use it" | "entry point {item} that uses it",
+        List(|f, _| entries(f, All));
+    all_entries_of(id) -> instruction, "the entry points that use {0}" | "entry point {item} that uses {0}",
+        List(|f, x| entries_of(f, x, All));
+    all_accessors(id) -> instruction, "the entry points that statically use {0}" | "entry point {item} that statically uses {0}",
+        List(|f, x| f.facts.entry_points_accessing(x, All));
 }
 
 fn entries<'a>(frame: &Frame<'a>, which: Entries) -> Option<&'a [u32]> {

@@ -22,13 +22,14 @@ use crate::frame::Value;
 type Row = (Signature, Implementation);
 
 macro_rules! primitives {
-    ($($name:ident($($parameter:ident),*) -> $result:ident, $english:literal, $form:ident($code:expr);)*) => {
+    ($($name:ident($($parameter:ident),*) -> $result:ident, $english:literal $(| $item:literal)?, $form:ident($code:expr);)*) => {
         pub(super) const TABLE: &[super::Row] = &[$((
             super::Signature {
                 name: stringify!($name),
                 parameters: &[$(stringify!($parameter)),*],
                 result: stringify!($result),
                 english: $english,
+                item: [$($item)?].first().copied(),
             },
             super::Implementation::$form($code),
         )),*];

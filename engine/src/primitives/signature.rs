@@ -7,6 +7,8 @@ pub(crate) struct Signature {
     pub parameters: &'static [&'static str],
     /// One of those, `type`, `truth`, `version` or `opcode`. For a list, that of its items.
     pub result: &'static str,
-    /// It has `{0}` for the first argument. A condition's has `is` or `has` as its verb.
+    /// In the notation of `language/template.rs`.
     pub english: &'static str,
+    /// How one item of a list reads after "for each", with `{item}` for its name. A row gives it after `|`.
+    pub item: Option<&'static str>,
 }

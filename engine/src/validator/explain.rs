@@ -13,8 +13,10 @@ use crate::door::Told;
 use crate::evaluate::naive;
 use crate::frame::{Frame, word};
 use crate::language::check::{Piece, Step};
-use crate::language::english::{Mood, Phraser, conditioned, relation};
+use crate::language::claim::{Claim, Mood, conditioned};
+use crate::language::english::{Phraser, relation};
 use crate::language::syntax::{Connective, Quantifier};
+use crate::language::template::{Reading, Verb};
 use crate::language::term::{Form, Term, Type};
 
 pub(super) fn explain(mut frame: Frame, check: &TypedCheck, step: usize) -> Option<Told> {
@@ -23,7 +25,7 @@ pub(super) fn explain(mut frame: Frame, check: &TypedCheck, step: usize) -> Opti
         && check.site.bucket != Bucket::Opcode(op::SpecConstantOp)
         && frame.move_to_operation().is_some();
     let explainer = Explainer { context: frame.context, frame: RefCell::new(frame) };
-    let mut reasons: Vec<String> = check.site.subject.iter().cloned().collect();
+    let mut reasons = Vec::new();
     // The trigger's own guard is said by the site's subject; of the others, those on operands tell the reader why.
     let guards = check.steps[..step].iter().skip(check.site.guard.iter().count());
     for guard in guards.filter_map(|step| if let Step::When(guard) = step { Some(guard) } else { None }) {
@@ -34,9 +36,14 @@ pub(super) fn explain(mut frame: Frame, check: &TypedCheck, step: usize) -> Opti
         Some(pieces) => pieces.iter().map(|piece| explainer.piece(piece)).collect(),
         None => {
             reasons.dedup();
-            let failure = explainer.failure(failing, wanted);
-            reasons.retain(|reason| !goes_without_saying(reason, &failure));
-            conditioned(&reasons, &failure)
+            let (stated, failure) = explainer.failure(failing, wanted);
+            // The failure may say a reason again.
+            reasons.retain(|Reason { claim, is_presence }| {
+                let is_evident = *is_presence && explainer.mentions(failing, &claim.subject);
+                !is_evident && stated.as_ref() != Some(&claim.subject)
+            });
+            let facts: Vec<Claim> = reasons.into_iter().map(|reason| reason.claim).collect();
+            conditioned(check.site.subject.as_deref(), &facts, &failure)
         }
     };
     let word = explainer.blamed_word(failing).or_else(|| explainer.blamed_word(condition));
@@ -68,7 +75,7 @@ impl Explainer<'_> {
     }
 
     /// The smallest part of a condition that is not as wanted, and what is wanted of that part.
-    fn narrow<'t>(&self, term: &'t Term, wanted: bool, reasons: &mut Vec<String>) -> (&'t Term, bool) {
+    fn narrow<'t>(&self, term: &'t Term, wanted: bool, reasons: &mut Vec<Reason>) -> (&'t Term, bool) {
         match &term.form {
             Form::Not(inner) => self.narrow(inner, !wanted, reasons),
             Form::Logic(Connective::Implies, a, b) if wanted => {
@@ -112,20 +119,39 @@ impl Explainer<'_> {
         }
     }
 
-    /// "when …", with only the alternative that holds.
-    fn reason(&self, term: &Term, truth: bool) -> Option<String> {
+    /// Only the alternative that holds. `None` if that is too long to read, or goes without saying.
+    fn reason(&self, term: &Term, truth: bool) -> Option<Reason> {
+        const LONGEST: usize = 160;
         let variables = self.frame.borrow().variables;
-        let (cause, wanted) = self.narrow(term, !truth, &mut Vec::new());
-        let claim = self.worded(|phraser| phraser.claim(cause, Mood { must: false, negated: wanted }));
+        let (cause, negated) = self.narrow(term, !truth, &mut Vec::new());
+        let claim = self.worded(|phraser| phraser.claim(cause, Mood { must: false, negated }));
         self.frame.borrow_mut().variables = variables;
-        (claim.len() < 160).then(|| format!("when {claim}"))
+        let is_presence = matches!(cause.form, Form::Described { reading: Reading::Present, .. });
+        let is_option = matches!(cause.form, Form::Call(primitive, _) if primitive.name() == "option");
+        let is_usual = negated && (is_presence || is_option);
+        let is_worth_saying = !is_usual && !counts_positions(cause) && claim.to_string().len() < LONGEST;
+        is_worth_saying.then_some(Reason { claim, is_presence })
     }
 
-    fn failure(&self, term: &Term, wanted: bool) -> String {
+    fn phrase(&self, term: &Term) -> String {
+        self.worded(|phraser| phraser.phrase(term))
+    }
+
+    /// Whether a term reads with this subject in it.
+    fn mentions(&self, term: &Term, subject: &str) -> bool {
+        let term = self.taken(term);
+        let parts = match &term.form {
+            Form::Described { arguments, .. } => arguments.iter().collect(),
+            form => form.children(),
+        };
+        term.of != Type::Truth && self.phrase(term) == subject
+            || parts.iter().any(|it| self.mentions(it, subject))
+    }
+
+    /// The subject of which the failure states what it is, if any, and the failure.
+    fn failure(&self, term: &Term, wanted: bool) -> (Option<String>, String) {
         let mood = Mood { must: true, negated: !wanted };
-        let phrase = |term| self.worded(|phraser| phraser.phrase(term));
-        let by_definition = term.summary.reads_definition;
-        match &term.form {
+        let (subject, found, demand) = match &term.form {
             Form::Binary(operator, a, b) if !matches!(a.form, Form::Constant(_)) => {
                 let b = self.taken(b);
                 let mut expected = self.worded(|phraser| phraser.compared(b, a.of));
@@ -133,23 +159,23 @@ impl Explainer<'_> {
                 if !matches!(b.form, Form::Constant(_)) && !by_name {
                     expected = format!("{expected}, which is {}", self.found(b, false));
                 }
-                let found = if by_name { self.shown(a) } else { self.found(a, false) };
-                if phrase(a).ends_with(&found) && (by_name || phrase(a) == found) {
-                    return format!("{} {} {expected}", phrase(a), relation(*operator, mood));
-                }
-                format!("{} is {found}, but {} {expected}", phrase(a), relation(*operator, mood))
+                let (subject, found) =
+                    (self.phrase(a), if by_name { self.shown(a) } else { self.found(a, false) });
+                let is_evident = subject == found || by_name && self.name(self.taken(a)).is_some();
+                let (mood, relation) = relation(*operator, mood);
+                (
+                    subject,
+                    (!is_evident).then_some(found),
+                    format!("{}{relation} {expected}", mood.verb(Verb::Is)),
+                )
             }
-            Form::Described { english, arguments, .. }
-                if let Some(predicate) = english.strip_prefix("{0} is ")
-                    && self.value(&arguments[0]).is_some()
-                    && is_plain(predicate) =>
+            Form::Described { reading: Reading::Is(complement), arguments, .. }
+                if self.value(&arguments[0]).is_some() =>
             {
-                let expected = self.worded(|phraser| phraser.filled(predicate, arguments));
-                let found = self.found(&arguments[0], by_definition);
-                if !wanted && found == expected {
-                    return format!("{} must not be {found}", phrase(&arguments[0]));
-                }
-                format!("{} is {found}, but {} {expected}", phrase(&arguments[0]), mood.verb("is"))
+                let expected = self.worded(|phraser| phraser.filled(complement, arguments));
+                let found = self.found(&arguments[0], term.summary.reads_definition);
+                let found = (wanted || found != expected).then_some(found);
+                (self.phrase(&arguments[0]), found, format!("{} {expected}", mood.verb(Verb::Is)))
             }
             _ => {
                 let mut evidence = Vec::new();
@@ -158,8 +184,13 @@ impl Explainer<'_> {
                     self.gather(term, &mut evidence);
                 }
                 let demand = self.worded(|phraser| phraser.claim(term, mood));
-                if evidence.is_empty() { demand } else { format!("{demand}, but {}", evidence.join(" and ")) }
+                let but = if evidence.is_empty() { "" } else { ", but " };
+                return (None, format!("{demand}{but}{}", evidence.join(" and ")));
             }
+        };
+        match found {
+            Some(found) => (Some(subject.clone()), format!("{subject} is {found}, but {demand}")),
+            None => (None, format!("{subject} {demand}")),
         }
     }
 
@@ -174,17 +205,18 @@ impl Explainer<'_> {
                     && !matches!(term.form, Form::Constant(_))
                     && term.of != Type::Instruction
                 {
-                    let fact = format!(
-                        "{} is {}",
-                        self.worded(|phraser| phraser.phrase(term)),
-                        self.found(term, false)
-                    );
+                    let fact = format!("{} is {}", self.phrase(term), self.found(term, false));
                     evidence.extend((!evidence.contains(&fact) && evidence.len() < MOST).then_some(fact));
                 }
                 return;
             }
-            Form::Described { english, .. } if !is_plain(english.trim_start_matches("{0} is ")) => return,
-            Form::Call(primitive, _) if primitive.signature().english.contains("decorated") => return,
+            // What these find says no more than that they are false.
+            Form::Described { reading: Reading::Present | Reading::Known, .. } => return,
+            Form::Call(primitive, _)
+                if matches!(primitive.name(), "decorated" | "member_decorated" | "has_member_with") =>
+            {
+                return;
+            }
             Form::Described { arguments, .. } => arguments.iter().collect(),
             form => form.children(),
         };
@@ -237,7 +269,7 @@ impl Explainer<'_> {
         match &term.form {
             _ if term.is_list => None,
             Form::If([condition, ..]) if self.value(condition).is_some() => {
-                Some(self.worded(|phraser| phraser.phrase(self.taken(term))))
+                Some(self.phrase(self.taken(term)))
             }
             Form::Operand { name, .. } if term.of.is_id() => {
                 self.value(term).map(|_| format!("{name} {}", self.shown(term)))
@@ -278,19 +310,21 @@ impl Explainer<'_> {
     }
 }
 
-/// Whether a reason is only that things are as they usually are, counts positions, or is said again by the failure.
-fn goes_without_saying(reason: &str, failure: &str) -> bool {
-    let Some((subject, state)) = reason.strip_prefix("when ").and_then(|claim| claim.split_once(" is "))
-    else {
-        return false;
-    };
-    matches!(state, "not present" | "not given" | "not on a member of a structure")
-        || subject.starts_with(|first: char| first.is_ascii_digit())
-        || state == "present" && failure.contains(subject)
-        || failure.strip_prefix(subject).is_some_and(|rest| rest.starts_with(" is "))
+/// Why a clause applies in this module.
+#[derive(PartialEq)]
+struct Reason {
+    claim: Claim,
+    /// It only says that an operand is there.
+    is_presence: bool,
 }
 
-/// Whether what was found says more than that the predicate is false.
-fn is_plain(predicate: &str) -> bool {
-    !matches!(predicate, "present" | "known")
+/// Whether a condition is first of all about a quantifier's position, which means nothing to a reader.
+fn counts_positions(term: &Term) -> bool {
+    match &term.form {
+        Form::Constant(_) => term.of == Type::Integer,
+        Form::Variable { slot, .. } => term.of == Type::Integer && *slot != MEMBER,
+        Form::Binary(_, first, _) | Form::Logic(_, first, _) | Form::Not(first) => counts_positions(first),
+        Form::Described { reading: Reading::Is(_), arguments, .. } => counts_positions(&arguments[0]),
+        _ => false,
+    }
 }
