@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use utoipa::ToSchema;
 
-use crate::values::{Scalar, Tolerance};
+use crate::values::{JsonValue, Scalar, Tolerance};
 
 /// The most that a job's buffers may hold together.
 pub(crate) const MAX_BUFFER_BYTES: u64 = 32 << 20;
@@ -19,11 +20,13 @@ pub(crate) const MAX_TIMEOUT_MS: u64 = 60_000;
 pub struct JobError(pub(crate) String);
 
 /// What to do with a module on a device. The default runs it once on seeded inputs.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Job {
     pub(crate) entry_point: Option<String>,
+    #[schema(min_items = 3, max_items = 3)]
     pub(crate) dispatch: [u32; 3],
+    #[schema(minimum = 1, maximum = 60000)]
     pub(crate) timeout_ms: u64,
     pub(crate) spec_constants: Vec<SpecConstant>,
     pub(crate) push_constants: Option<PushConstants>,
@@ -36,24 +39,26 @@ pub struct Job {
     pub sanitize: bool,
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct SpecConstant {
     pub id: u32,
     #[serde(rename = "type")]
     scalar: Scalar,
+    #[schema(value_type = JsonValue)]
     value: Value,
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct PushConstants {
     #[serde(rename = "type")]
     scalar: Scalar,
+    #[schema(value_type = Vec<JsonValue>)]
     values: Vec<Value>,
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Buffer {
     #[serde(default)]
@@ -62,10 +67,12 @@ pub(crate) struct Buffer {
     #[serde(rename = "type")]
     pub scalar: Scalar,
     #[serde(default)]
+    #[schema(value_type = Vec<JsonValue>)]
     values: Vec<Value>,
     count: Option<u64>,
     /// The first values after the run; `null` stands for any.
     #[serde(default)]
+    #[schema(value_type = Vec<Option<JsonValue>>)]
     expect: Vec<Value>,
     #[serde(default)]
     pub tolerance: Tolerance,

@@ -11,7 +11,8 @@ use crate::task::{Description, Reply, Task};
 use crate::{NatsOptions, PoolError, PoolOptions};
 
 /// A device's identity, health and load.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+#[schema(as = Device)]
 #[non_exhaustive]
 pub struct DeviceInfo {
     pub name: String,
@@ -20,6 +21,7 @@ pub struct DeviceInfo {
     pub target_env: String,
     pub remote: bool,
     pub healthy: bool,
+    #[schema(required)]
     pub fault: Option<String>,
     /// The workers that are started and idle.
     pub ready: usize,

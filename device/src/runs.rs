@@ -3,33 +3,37 @@
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 use spirule_rules::Diagnostic;
+use utoipa::ToSchema;
 
-use crate::values::{Scalar, Tolerance};
+use crate::values::{JsonValue, Scalar, Tolerance};
 
 /// How many differences of one buffer are spelled out.
 const SHOWN_DIFFERENCES: usize = 8;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 #[non_exhaustive]
 pub struct Runs {
     pub runs: Vec<Run>,
     pub disagreements: Vec<Disagreement>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 #[non_exhaustive]
 pub struct Run {
     pub device: String,
     pub outcome: Outcome,
     /// Why the outcome is not `passed`, or why nothing was run.
+    #[schema(required)]
     pub reason: Option<String>,
     pub diagnostics: Vec<Diagnostic>,
     pub buffers: Vec<Contents>,
     /// The driver's own time to compile and dispatch.
+    #[schema(required)]
     pub driver_micros: Option<u64>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Outcome {
     /// The device did all that the job asks.
@@ -45,18 +49,19 @@ pub enum Outcome {
 }
 
 /// A buffer after a run.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 #[non_exhaustive]
 pub struct Contents {
     #[serde(flatten)]
     pub comparison: Comparison,
     #[serde(rename = "type")]
     pub(crate) scalar: Scalar,
+    #[schema(value_type = Vec<JsonValue>)]
     pub values: Values,
 }
 
 /// A buffer that two devices left in different states. `expected` is the first one's value.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 #[non_exhaustive]
 pub struct Disagreement {
     pub devices: [String; 2],
@@ -64,7 +69,7 @@ pub struct Disagreement {
     pub comparison: Comparison,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 #[non_exhaustive]
 pub struct Comparison {
     pub set: u32,
@@ -74,11 +79,13 @@ pub struct Comparison {
     pub differences: Vec<Difference>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 #[non_exhaustive]
 pub struct Difference {
     pub index: usize,
+    #[schema(value_type = JsonValue)]
     pub expected: Value,
+    #[schema(value_type = JsonValue)]
     pub found: Value,
 }
 
@@ -135,12 +142,6 @@ impl Outcome {
             Self::Timeout => "timeout",
             Self::Crashed => "crashed",
         }
-    }
-}
-
-impl Serialize for Outcome {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
     }
 }
 

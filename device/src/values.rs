@@ -3,8 +3,19 @@
 use half::f16;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use utoipa::ToSchema;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+/// One value. A string holds NaN, inf, -inf or a long integer.
+#[derive(Serialize, ToSchema)]
+#[serde(untagged)]
+#[expect(dead_code, reason = "it is only a schema")]
+pub(crate) enum JsonValue {
+    Number(f64),
+    Text(String),
+    Truth(bool),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Scalar {
     Bool,
@@ -22,7 +33,7 @@ pub(crate) enum Scalar {
 }
 
 /// How far a value may lie from the expected one. Meeting any one bound is enough.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Tolerance {
     pub absolute: f64,

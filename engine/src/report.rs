@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// The verdict on one module.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Report {
     pub name: String,
@@ -21,6 +22,7 @@ pub struct Report {
     pub not_checked: Vec<String>,
     /// The edition used for each document that binds this module.
     #[serde(default)]
+    #[cfg_attr(feature = "openapi", schema(required))]
     pub editions: BTreeMap<String, String>,
     /// The extensions and instruction sets that the module names and the catalog lacks.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -32,12 +34,14 @@ pub struct Report {
 
 /// One broken rule at one instruction.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Diagnostic {
     pub rule: String,
     pub severity: Severity,
     pub message: String,
-    /// `None` for a fault of the whole module.
+    /// There is none for a fault of the whole module.
+    #[cfg_attr(feature = "openapi", schema(required))]
     pub instruction: Option<Place>,
     /// Other instructions that explain the fault, such as the offending operand's definition.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -52,6 +56,7 @@ pub struct Diagnostic {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Warning,
@@ -60,6 +65,7 @@ pub enum Severity {
 
 /// An instruction of the module.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = Instruction))]
 #[non_exhaustive]
 pub struct Place {
     /// Counted from 0.
@@ -69,6 +75,7 @@ pub struct Place {
     pub text: String,
     /// The bytes of `text` that hold the offending operand, as start and end.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<Vec<usize>>))]
     pub span: Option<(usize, usize)>,
     /// Its line, from 1, where the module was given as assembly.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -76,6 +83,7 @@ pub struct Place {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Note {
     pub message: String,
@@ -84,6 +92,7 @@ pub struct Note {
 
 /// A place in the program that the module was compiled from.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Source {
     pub file: String,
@@ -96,16 +105,19 @@ pub struct Source {
 
 /// The sentence that a diagnostic rests on.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[non_exhaustive]
 pub struct Citation {
     pub document: String,
     pub edition: String,
     pub section: String,
+    #[cfg_attr(feature = "openapi", schema(required))]
     pub url: Option<String>,
     /// The rule's page on the service that made the report, where that has a public address.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub page: Option<String>,
-    /// The exact sentence; `None` before an ingest.
+    /// The exact sentence. There is none before an ingest.
+    #[cfg_attr(feature = "openapi", schema(required))]
     pub text: Option<String>,
     /// The check, in English.
     pub check: String,

@@ -2,12 +2,31 @@
 
 use std::io::{self, Write};
 
+use serde::Serialize;
 use serde_json::{Value, json};
 use spirule_engine::Report;
+use utoipa::ToSchema;
 
 use crate::inert::write_value;
-use crate::summary::Summary;
+use crate::summary::{Summary, Unreadable};
 use crate::{Setting, run_notes};
+
+/// The reports of one run.
+#[derive(Serialize, ToSchema)]
+#[schema(as = Reports)]
+pub struct JsonReports {
+    modules: Vec<Report>,
+    /// The catalog's digest.
+    catalog: String,
+    #[schema(required)]
+    target_env: Option<String>,
+    awaiting_review: usize,
+    /// What the run did not check, such as the rules of a client API.
+    notes: Vec<String>,
+    /// On the command line, the files that have no report.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    unreadable: Vec<Unreadable>,
+}
 
 pub(crate) const START: &str = r#"{"modules":["#;
 
@@ -17,15 +36,11 @@ pub(crate) fn write_module(out: &mut impl Write, report: &Report, is_first: bool
 }
 
 pub(crate) fn finish(out: &mut impl Write, setting: &Setting, summary: &Summary) -> io::Result<()> {
-    let mut rest = json!({
-        "catalog": setting.catalog,
-        "target_env": setting.target_env,
-        "awaiting_review": setting.awaiting_review,
-        "notes": run_notes(setting, &summary.unchecked_rules),
-    });
-    if !summary.unreadable.is_empty() {
-        rest["unreadable"] = json!(summary.unreadable);
-    }
+    let Setting { catalog, target_env, awaiting_review } = setting.clone();
+    let (notes, unreadable) = (run_notes(setting, &summary.unchecked_rules), summary.unreadable.clone());
+    let mut rest =
+        json!(JsonReports { modules: Vec::new(), catalog, target_env, awaiting_review, notes, unreadable });
+    rest.as_object_mut().and_then(|fields| fields.remove("modules"));
     write_last_fields(out, &rest)?;
     writeln!(out)
 }

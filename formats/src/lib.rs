@@ -23,6 +23,7 @@ use spirule_engine::{Diagnostic, Report, Severity};
 
 pub use baseline::{Baseline, Tally};
 pub use inert::{inert, inert_line, write_json, xml_text};
+pub use json::JsonReports;
 pub use summary::{module_notes, run_notes};
 pub use text::write_diagnostic;
 pub use writer::Writer;

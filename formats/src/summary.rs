@@ -8,7 +8,7 @@ use spirule_engine::{Client, Report, Severity, Target};
 use crate::Setting;
 
 /// A file that has no report.
-#[derive(Serialize)]
+#[derive(Clone, Serialize, utoipa::ToSchema)]
 pub(crate) struct Unreadable {
     pub name: String,
     pub reason: String,

@@ -31,10 +31,8 @@ pub struct ModuleImpact {
     pub valid_before: bool,
     pub valid_after: bool,
     /// The diagnostics that only the second edition draws.
-    #[schema(value_type = Vec<Object>)]
     pub introduced: Vec<Diagnostic>,
     /// Those that only the first draws.
-    #[schema(value_type = Vec<Object>)]
     pub resolved: Vec<Diagnostic>,
 }
 

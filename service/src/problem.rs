@@ -13,14 +13,33 @@ use spirule_rules::SelectionError;
 pub(crate) struct Problem {
     pub status: StatusCode,
     pub detail: String,
+    /// The detail without the suggestions, where it has them.
+    pub cause: Option<String>,
     pub suggestions: Vec<String>,
     retry_after: Option<u64>,
+}
+
+/// Why a request is refused, as RFC 9457 has it.
+#[derive(serde::Serialize, utoipa::ToSchema)]
+pub(crate) struct ProblemDocument<'a> {
+    r#type: &'a str,
+    title: &'a str,
+    status: u16,
+    detail: &'a str,
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    suggestions: &'a [String],
 }
 
 impl Problem {
     pub fn new(status: StatusCode, detail: impl ToString) -> Self {
         let later = matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE);
-        Self { status, detail: detail.to_string(), suggestions: Vec::new(), retry_after: later.then_some(1) }
+        Self {
+            status,
+            detail: detail.to_string(),
+            cause: None,
+            suggestions: Vec::new(),
+            retry_after: later.then_some(1),
+        }
     }
 
     pub fn bad_request(detail: impl ToString) -> Self {
@@ -68,13 +87,17 @@ impl Problem {
     }
 
     pub fn to_json(&self) -> String {
-        let (status, title) = (self.status.as_u16(), self.title());
-        let mut document =
-            json!({"type": "about:blank", "title": title, "status": status, "detail": self.detail});
-        if !self.suggestions.is_empty() {
-            document["suggestions"] = self.suggestions.as_slice().into();
-        }
-        format!("{document}\n")
+        let (status, detail, suggestions) = (self.status.as_u16(), &self.detail, &self.suggestions[..]);
+        format!(
+            "{}\n",
+            json!(ProblemDocument {
+                r#type: "about:blank",
+                title: self.title(),
+                status,
+                detail,
+                suggestions
+            })
+        )
     }
 }
 
@@ -97,7 +120,10 @@ impl From<SelectionError> for Problem {
     fn from(error: SelectionError) -> Self {
         let problem = Self::bad_request(&error);
         match error {
-            SelectionError::Unknown { suggestions, .. } => problem.suggest(suggestions),
+            SelectionError::Unknown { what, name, suggestions } => {
+                let cause = SelectionError::Unknown { what, name, suggestions: Vec::new() };
+                Self { cause: Some(cause.to_string()), ..problem.suggest(suggestions) }
+            }
             _ => problem,
         }
     }

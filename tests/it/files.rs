@@ -64,8 +64,9 @@ fn an_unreadable_file_is_in_every_format() {
         ("text", "1 file could not be read"),
         ("json", r#""unreadable":[{"name":"s/broken.spv""#),
         ("sarif", r#""executionSuccessful":false"#),
-        ("junit", r#"name="s/broken.spv"><error "#),
-        ("junit", r#"tests="2" failures="0" errors="1""#),
+        ("junit", r#"<testcase name="s/broken.spv""#),
+        ("junit", r#"<error message="cannot read"#),
+        ("junit", r#"tests="2" skipped="0" failures="0" errors="1""#),
         ("github", "::error file=s/broken.spv::cannot read"),
     ] {
         for server in [String::new(), format!("--server {}", service.url(""))] {

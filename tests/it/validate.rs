@@ -122,6 +122,7 @@ fn every_format_says_that_no_client_api_was_checked_and_what_it_left_out() {
         {
             let flag = if target.is_empty() { String::new() } else { format!("--target-env {target}") };
             let out = spirule(&format!("validate --format {format} {flag} {VALID}")).stdout;
+            let out = out.replace("&apos;", "'");
             assert_eq!(out.contains("no client API's rules were checked"), !is_checked, "{format} {target}");
         }
         let line = format!("validate --format {format} --max-diagnostics 1 -");

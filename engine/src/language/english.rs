@@ -145,12 +145,14 @@ impl<'a> Phraser<'a> {
                     }
                     _ => ("item", self.phrase(list)),
                 };
-                match index.form {
+                let is_one_word = match &index.form {
+                    Form::Operand { name, .. } => !name.contains(' '),
+                    form => matches!(form, Form::Constant(_) | Form::Variable { .. }),
+                };
+                match self.phrase(index) {
                     _ if is_decorated_member(index) => format!("the decorated {noun} of {owner}"),
-                    Form::Constant(_) | Form::Variable { .. } | Form::Operand { .. } => {
-                        format!("{noun} {} of {owner}", self.phrase(index))
-                    }
-                    _ => format!("the {noun} of {owner} at {}", self.phrase(index)),
+                    index if is_one_word => format!("{noun} {index} of {owner}"),
+                    index => format!("the {noun} of {owner} at {index}"),
                 }
             }
             Form::Quantified { quantifier: Quantifier::Sum, name, list, body, .. } => {

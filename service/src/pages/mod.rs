@@ -100,8 +100,7 @@ impl Refusal<'_> {
 
     /// The detail, without the suggestions that the page lists as links.
     fn cause(&self) -> &str {
-        let detail = &self.problem.detail;
-        detail.rsplit_once("; try ").filter(|_| self.lists_suggestions()).map_or(detail, |(cause, _)| cause)
+        self.problem.cause.as_ref().filter(|_| self.lists_suggestions()).unwrap_or(&self.problem.detail)
     }
 }
 

@@ -6,22 +6,27 @@ use axum::Json;
 use axum::extract::State;
 use axum::http::header;
 use axum::response::IntoResponse;
-use serde::Deserialize;
-use serde_json::{Value, json};
-use spirule_device::Job;
+use serde::{Deserialize, Serialize};
+use spirule_device::{DeviceInfo, Job, Runs};
 
+use super::bodies::{ExecuteParts, Module};
 use crate::app::App;
 use crate::body::Upload;
 use crate::execute;
 use crate::limits::JOB_BYTES;
 use crate::problem::{NoParams, Params, Problem, Segment};
 
+#[derive(Serialize, utoipa::ToSchema)]
+pub(super) struct Devices {
+    devices: Vec<DeviceInfo>,
+}
+
 /// List the devices, with their health and load
 #[utoipa::path(get, path = "/v1/devices", operation_id = "devices", responses(
-    (status = 200, description = "The devices", body = ref("#/components/schemas/Devices")),
+    (status = 200, description = "The devices", body = Devices),
 ))]
-pub(super) async fn list(State(app): State<Arc<App>>, _: Params<NoParams>) -> Json<Value> {
-    Json(json!({"devices": app.pool.devices()}))
+pub(super) async fn list(State(app): State<Arc<App>>, _: Params<NoParams>) -> Json<Devices> {
+    Json(Devices { devices: app.pool.devices() })
 }
 
 /// Export a device as a Vulkan Profiles file
@@ -51,10 +56,10 @@ pub(super) struct Execute {
 /// A module that comes without a job runs on seeded inputs. An invalid or unfit one never reaches a driver.
 #[utoipa::path(post, path = "/v1/execute", operation_id = "execute", params(Execute),
     request_body(content(
-        (ref("#/components/schemas/ExecuteParts") = "multipart/form-data"),
-        (ref("#/components/schemas/Module") = "application/octet-stream"),
+        (ExecuteParts = "multipart/form-data"),
+        (Module = "application/octet-stream"),
     )),
-    responses((status = 200, description = "One run for each device", body = ref("#/components/schemas/Runs"))),
+    responses((status = 200, description = "One run for each device", body = Runs)),
 )]
 pub(super) async fn run(
     State(app): State<Arc<App>>,

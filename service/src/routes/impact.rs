@@ -9,6 +9,7 @@ use spirule_lookup::Impact;
 use utoipa::openapi::Required;
 use utoipa::openapi::path::{Parameter, ParameterIn};
 
+use super::bodies::{Module, ValidateParts};
 use super::validate::describe_parameters;
 use crate::app::App;
 use crate::batch::Batch;
@@ -32,8 +33,8 @@ impl utoipa::IntoParams for Query {
 /// The body is as for `/v1/validate`.
 #[utoipa::path(post, path = "/v1/impact", params(Query),
     request_body(content(
-        (ref("#/components/schemas/Module") = "application/octet-stream"),
-        (ref("#/components/schemas/ValidateParts") = "multipart/form-data"),
+        (Module = "application/octet-stream"),
+        (ValidateParts = "multipart/form-data"),
     )),
     responses((status = 200, description = "The modules that are affected", body = Impact)),
 )]

@@ -1,5 +1,6 @@
 //! Every route of the API, each registered with its OpenAPI entry.
 
+mod bodies;
 mod devices;
 mod impact;
 mod lookup;

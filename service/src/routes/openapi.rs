@@ -1,13 +1,14 @@
 //! The OpenAPI document: the routes' own entries, and what they all have in common.
-//!
-//! The JSON types belong to crates that know nothing of HTTP, so `schemas.json` describes them.
 
 use axum::Extension;
 use axum::body::Bytes;
 use axum::http::header;
 use axum::response::IntoResponse;
-use serde_json::{Value, json};
+use serde_json::json;
+use utoipa::PartialSchema;
 use utoipa::openapi::OpenApi;
+
+use crate::problem::ProblemDocument;
 
 #[derive(Clone)]
 pub(crate) struct Document(pub Bytes);
@@ -22,11 +23,7 @@ impl Document {
         });
         let components = &mut document["components"];
         components["securitySchemes"] = json!({"token": {"type": "http", "scheme": "bearer"}});
-        let schemas: Value =
-            serde_json::from_str(include_str!("schemas.json")).expect("schemas.json is JSON");
-        for (name, schema) in schemas.as_object().into_iter().flatten() {
-            components["schemas"][name] = schema.clone();
-        }
+        components["schemas"]["Problem"] = json!(ProblemDocument::schema());
         for (path, item) in document["paths"].as_object_mut().into_iter().flatten() {
             for operation in item.as_object_mut().into_iter().flat_map(|item| item.values_mut()) {
                 operation["responses"]["default"] = json!({

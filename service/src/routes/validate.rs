@@ -5,12 +5,13 @@ use std::sync::Arc;
 use axum::extract::{RawQuery, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use spirule_formats::Format;
+use spirule_formats::{Format, JsonReports};
 use spirule_frontend::{Arity, Choices, parameters};
 use spirule_rules::Target;
 use utoipa::openapi::path::{Parameter, ParameterBuilder, ParameterIn};
 use utoipa::openapi::{ObjectBuilder, Required, Schema, Type};
 
+use super::bodies::{Module, ValidateParts};
 use crate::app::App;
 use crate::batch::Batch;
 use crate::body::Upload;
@@ -86,16 +87,16 @@ pub(super) fn describe_parameters(own: &[(&'static str, Arity, &'static str)]) -
 /// The body is one module, as a binary or as assembly, or many as multipart. `Content-Encoding` may be `gzip` or `zstd`.
 #[utoipa::path(post, path = "/v1/validate", params(Query),
     request_body(content(
-        (ref("#/components/schemas/Module") = "application/octet-stream"),
-        (ref("#/components/schemas/ValidateParts") = "multipart/form-data"),
+        (Module = "application/octet-stream"),
+        (ValidateParts = "multipart/form-data"),
     )),
     responses(
         (status = 200, description = "The reports, whatever their verdicts", content(
-            (ref("#/components/schemas/Reports") = "application/json"),
+            (JsonReports = "application/json"),
             (Object = "application/sarif+json"), (str = "application/xml"), (str = "text/plain"),
         )),
         (status = 422, description = "The reports, when `fail` is set and a module is invalid", content(
-            (ref("#/components/schemas/Reports") = "application/json"),
+            (JsonReports = "application/json"),
             (Object = "application/sarif+json"), (str = "application/xml"), (str = "text/plain"),
         )),
     ),

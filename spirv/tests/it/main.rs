@@ -1,3 +1,4 @@
+mod analyses;
 mod call_graphs;
 mod corpus;
 mod decode;
