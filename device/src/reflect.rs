@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use ash::vk::{DescriptorType, ShaderStageFlags};
 use spirule_spirv::facts::EntryPoint;
+use spirule_spirv::operands::*;
 use spirule_spirv::{Facts, TypeFlags, decoration, dim, execution_model, op, storage_class};
 
 use crate::JobError;
@@ -145,11 +146,13 @@ fn descriptor_type(facts: &Facts, class: Option<u32>, of: u32) -> DescriptorType
     let definition = facts.type_definition(of);
     let image = definition.and_then(|definition| match definition.opcode() {
         op::TypeImage => Some(definition),
-        op::TypeSampledImage => facts.definition(definition.word(2)),
+        op::TypeSampledImage => facts.definition(definition.word(OpTypeSampledImage::ImageType)),
         _ => None,
     });
-    // An image type's words: its result, Sampled Type, Dim, Depth, Arrayed, MS, Sampled.
-    match (facts.ty(of).opcode(), image.map(|image| (image.word(3), image.word(7)))) {
+    match (
+        facts.ty(of).opcode(),
+        image.map(|image| (image.word(OpTypeImage::Dim), image.word(OpTypeImage::Sampled))),
+    ) {
         (_, Some((dim::Buffer, 2))) => DescriptorType::STORAGE_TEXEL_BUFFER,
         (_, Some((dim::Buffer, _))) => DescriptorType::UNIFORM_TEXEL_BUFFER,
         (_, Some((dim::SubpassData, _))) => DescriptorType::INPUT_ATTACHMENT,
@@ -187,7 +190,7 @@ pub(crate) fn scalar(facts: &Facts, id: u32) -> Option<Scalar> {
 
 fn length(facts: &Facts, array: u32) -> Option<u64> {
     let definition = facts.definition(array).filter(|definition| definition.opcode() == op::TypeArray)?;
-    facts.default_value(definition.word(3))
+    facts.default_value(definition.word(OpTypeArray::Length))
 }
 
 /// The contents of every type. A type follows its parts, so one pass does.

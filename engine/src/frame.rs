@@ -1,6 +1,7 @@
 //! What a check sees while it runs on one instruction.
 
 use spirule_spirv::facts::{Facts, Ids};
+use spirule_spirv::operands::*;
 use spirule_spirv::{Analyses, Instruction, Module};
 
 use crate::access::{Access, Path, RESERVED_VARIABLES, offset};
@@ -63,7 +64,7 @@ impl<'a> Frame<'a> {
     pub(crate) fn move_to_operation(&mut self) -> Option<u16> {
         let instruction = self.instruction?;
         self.words = self.analyses().operation(instruction)?;
-        instruction.word(3).try_into().ok()
+        instruction.word(OpSpecConstantOp::Opcode).try_into().ok()
     }
 
     #[inline]

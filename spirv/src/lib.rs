@@ -13,6 +13,8 @@ pub mod facts;
 pub mod grammar;
 mod graph;
 mod module;
+#[rustfmt::skip]
+pub mod operands;
 mod text;
 mod version;
 

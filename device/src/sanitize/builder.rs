@@ -25,7 +25,7 @@ impl<'f> Builder<'f> {
             [op::TypeVoid, op::TypeBool, op::TypeInt, op::TypeFloat, op::TypeVector, op::TypeFunction];
         let declared = (facts.module().instructions())
             .filter(|instruction| unique.contains(&instruction.opcode()))
-            .map(|ty| ((ty.opcode(), ty.words_from(2).to_vec()), ty.word(1)))
+            .map(|ty| ((ty.opcode(), ty.words_after_result().to_vec()), ty.result_id()))
             .collect();
         let (annotations, globals, code) = Default::default();
         Self { facts, bound: facts.module().bound(), annotations, globals, code, declared }

@@ -2,6 +2,7 @@
 //!
 //! No guard branches, so blocks, merges and `OpPhi`s stay as they were.
 
+use spirule_spirv::operands::*;
 use spirule_spirv::{Instruction, TypeFlags, op, storage_class};
 
 use super::builder::Builder;
@@ -33,16 +34,25 @@ impl Guards<'_> {
         match opcode {
             op::Unreachable => return self.unreachable(return_type),
             op::AccessChain | op::InBoundsAccessChain => self.access_chain(&mut words),
-            op::VectorExtractDynamic => self.component(words[3], &mut words[4]),
-            op::VectorInsertDynamic => self.component(words[3], &mut words[5]),
-            op::UDiv | op::UMod => self.division(words[3], &mut words[4], false),
-            op::SDiv | op::SRem | op::SMod => self.division(words[3], &mut words[4], true),
+            op::VectorExtractDynamic => self
+                .component(words[OpVectorExtractDynamic::Vector], &mut words[OpVectorExtractDynamic::Index]),
+            op::VectorInsertDynamic => {
+                self.component(words[OpVectorInsertDynamic::Vector], &mut words[OpVectorInsertDynamic::Index])
+            }
+            op::UDiv | op::UMod => {
+                self.division(words[OpUDiv::Operand1], &mut words[OpUDiv::Operand2], false)
+            }
+            op::SDiv | op::SRem | op::SMod => {
+                self.division(words[OpSDiv::Operand1], &mut words[OpSDiv::Operand2], true)
+            }
             op::ShiftLeftLogical | op::ShiftRightLogical | op::ShiftRightArithmetic => {
-                self.shift(words[3], &mut words[4])
+                self.shift(words[OpShiftLeftLogical::Base], &mut words[OpShiftLeftLogical::Shift])
             }
-            op::ConvertFToU | op::ConvertFToS => {
-                self.conversion(words[1], &mut words[3], opcode == op::ConvertFToS)
-            }
+            op::ConvertFToU | op::ConvertFToS => self.conversion(
+                words[ResultType],
+                &mut words[OpConvertFToU::FloatValue],
+                opcode == op::ConvertFToS,
+            ),
             _ => None,
         };
         self.builder.code.extend(words);
@@ -145,8 +155,13 @@ impl Guards<'_> {
             return None;
         }
         let length = match definition.opcode() {
-            op::TypeVector | op::TypeMatrix => self.builder.u32(definition.word(3)),
-            op::TypeArray => self.builder.words(facts.type_of(definition.word(3))?, definition.word(3))[0],
+            op::TypeVector | op::TypeMatrix => {
+                self.builder.u32(definition.word(OpTypeVector::ComponentCount))
+            }
+            op::TypeArray => {
+                let length = definition.word(OpTypeArray::Length);
+                self.builder.words(facts.type_of(length)?, length)[0]
+            }
             _ => return None,
         };
         self.index(index, length)
@@ -154,11 +169,11 @@ impl Guards<'_> {
 
     fn access_chain(&mut self, words: &mut [u32]) -> Option<()> {
         let facts = self.builder.facts;
-        let base = facts.ty(words[3]);
+        let base = facts.ty(words[OpAccessChain::Base]);
         let mut ty =
             base.pointee().filter(|_| base.storage_class() != Some(storage_class::PhysicalStorageBuffer))?;
-        for at in 4..words.len() {
-            let (path, rest) = words[3..].split_at_mut(at - 3);
+        for at in OpAccessChain::Indexes..words.len() {
+            let (path, rest) = words[OpAccessChain::Base..].split_at_mut(at - OpAccessChain::Base);
             if facts.ty(ty).is(TypeFlags::RUNTIME_ARRAY) {
                 self.runtime_length(path).and_then(|length| self.index(&mut rest[0], length));
             } else {
@@ -185,7 +200,7 @@ impl Guards<'_> {
             [array] => {
                 let is_chain =
                     |made: &Instruction| matches!(made.opcode(), op::AccessChain | op::InBoundsAccessChain);
-                facts.definition(array).filter(is_chain)?.words_from(3)
+                facts.definition(array).filter(is_chain)?.words_from(OpAccessChain::Base)
             }
             _ => path,
         };

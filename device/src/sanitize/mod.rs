@@ -8,6 +8,7 @@ mod guards;
 
 use std::collections::BTreeSet;
 
+use spirule_spirv::operands::*;
 use spirule_spirv::{
     Facts, Instruction, Version, built_in, decoration, memory_model, op, scope, storage_class,
 };
@@ -104,7 +105,7 @@ impl Instrumented {
             {
                 Some(function) => {
                     let header = module.instruction(facts.functions()[function as usize].instructions.start);
-                    guards.copy(instruction, header.word(1));
+                    guards.copy(instruction, header.word(OpFunction::ResultType));
                 }
                 None => guards.builder.code.extend(instruction.words()),
             }
@@ -119,10 +120,15 @@ impl Instrumented {
             // Other entry points go, since the record function suits only a compute one.
             match instruction.opcode() {
                 op::EntryPoint if instruction.index() == entry.instruction as usize => {
-                    write(&mut words, op::EntryPoint, &[instruction.words_from(1), &interface].concat());
+                    write(
+                        &mut words,
+                        op::EntryPoint,
+                        &[instruction.words_after_result(), &interface].concat(),
+                    );
                 }
                 op::EntryPoint => {}
-                op::ExecutionMode | op::ExecutionModeId if instruction.word(1) != entry.function => {}
+                op::ExecutionMode | op::ExecutionModeId
+                    if instruction.word(OpExecutionMode::EntryPoint) != entry.function => {}
                 _ => words.extend(instruction.words()),
             }
             if Some(instruction.index()) == preamble {

@@ -1,6 +1,7 @@
 //! Names a module's ids and describes its types, for messages.
 
 use spirule_spirv::facts::TypeFlags;
+use spirule_spirv::operands::*;
 use spirule_spirv::{Disassembler, op};
 
 use super::Context;
@@ -70,7 +71,9 @@ impl Context<'_> {
                 format!("pointer into {} to {}", storage().unwrap_or_default(), below(ty.pointee()))
             }
             op::TypeUntypedPointerKHR => format!("untyped pointer into {}", storage().unwrap_or_default()),
-            op::TypeTensorARM if self.module.definition(id).is_some_and(|it| it.word(4) == 0) => {
+            op::TypeTensorARM
+                if self.module.definition(id).is_some_and(|it| it.word(OpTypeTensorARM::Shape) == 0) =>
+            {
                 format!("tensor {} that has no Shape", self.name(id))
             }
             op::TypeVoid => "OpTypeVoid".into(),
@@ -84,7 +87,7 @@ impl Context<'_> {
         let ty = self.facts.ty(id);
         let encoding = || {
             self.grammar
-                .enumerant("FPEncoding", self.module.definition(id)?.word(3))
+                .enumerant("FPEncoding", self.module.definition(id)?.word(OpTypeFloat::FloatingPointEncoding))
                 .map(|known| known.name())
         };
         let noun = match ty.opcode() {

@@ -1,5 +1,6 @@
 //! Primitives on what decorations and execution modes carry, and where they stand.
 
+use spirule_spirv::operands::*;
 use spirule_spirv::{Category, decoration, op};
 
 use super::{known, maybe, primitives};
@@ -30,7 +31,7 @@ primitives! {
         maybe(f.facts.decoration(x, None, decoration::LinkageAttributes)?.parameters(f.module).last().copied())
     });
     through_group() -> truth, "a group applies the decoration", Value(|f, _| {
-        known(f.facts.opcode(f.instruction?.word(1)) == Some(op::DecorationGroup) && f.subject()[TARGET].is_some())
+        known(f.facts.opcode(f.instruction?.word(OpDecorate::Target)) == Some(op::DecorationGroup) && f.subject()[TARGET].is_some())
     });
     has_string(instruction) -> truth, "{0} has a string operand", Value(|f, [i, ..]| {
         known(f.context.instruction(i)?.operands().any(|operand| operand.category() == Category::String))

@@ -5,6 +5,7 @@
 
 use spirule_spirv::facts::Entries::{self, All, OneOfEachKind};
 use spirule_spirv::op;
+use spirule_spirv::operands::*;
 
 use super::primitives;
 use crate::frame::Frame;
@@ -34,7 +35,9 @@ fn entries<'a>(frame: &Frame<'a>, which: Entries) -> Option<&'a [u32]> {
         op::EntryPoint => {
             Some(std::slice::from_ref(&facts.entry_point(instruction.index() as u32)?.instruction))
         }
-        op::ExecutionMode | op::ExecutionModeId => Some(facts.entry_points_naming(instruction.word(1))),
+        op::ExecutionMode | op::ExecutionModeId => {
+            Some(facts.entry_points_naming(instruction.word(OpExecutionMode::EntryPoint)))
+        }
         _ => match facts.function_of(instruction.index()) {
             Some(function) => facts.entry_points_reaching(function, which),
             None => entries_of(frame, instruction.result()?, which),

@@ -1,6 +1,7 @@
 //! Primitives on instructions and where they stand.
 
 use spirule_spirv::facts::{IdFacts, IdKind};
+use spirule_spirv::operands::*;
 use spirule_spirv::{Instruction, TypeFlags};
 
 use super::{known, maybe, primitives};
@@ -65,7 +66,7 @@ fn mode_operand(frame: &Frame, [entry, mode, at]: [u32; 3]) -> Value {
     maybe(
         facts
             .execution_mode(facts.entry_point(entry)?.function, mode)?
-            .words_from(3)
+            .words_from(OpExecutionMode::Parameters)
             .get(at as usize)
             .copied(),
     )

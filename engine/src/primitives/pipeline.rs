@@ -1,6 +1,7 @@
 //! Primitives on the module as a pipeline takes it, with each specialization constant at its default.
 
 use spirule_spirv::TypeFlags as Flags;
+use spirule_spirv::operands::*;
 
 use super::{known, maybe, primitives};
 use crate::frame::Value;
@@ -40,7 +41,7 @@ primitives! {
     has_float_mode(instruction, ExecutionMode, int) -> truth, "{0} has {1} for {2}-bit floats", Value(|f, [e, mode, width]| {
         let mut modes = f.facts.execution_modes(f.facts.entry_point(e)?.function);
         f.context.spend(modes.len())?;
-        known(modes.any(|it| it.words_from(2) == [mode, width]))
+        known(modes.any(|it| it.words_from(OpExecutionMode::Mode) == [mode, width]))
     });
     float_operands(instruction, int) -> int, "the number of {1}-bit floating-point operands of {0}", Value(|f, [i, width, _]| {
         let is_that_wide = |id: &u32| f.ids.ty(*id).is(Flags::FLOAT) && f.ids.ty(*id).width() == Some(width);

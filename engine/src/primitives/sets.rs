@@ -2,6 +2,7 @@
 
 use super::{maybe, primitives};
 use crate::frame::{Frame, Value};
+use spirule_spirv::operands::*;
 
 primitives! {
     set_version(instruction) -> int, "the version of the imported set", Value(set_version);
@@ -12,7 +13,7 @@ primitives! {
 }
 
 fn set_version(frame: &Frame, [instruction, ..]: [u32; 3]) -> Value {
-    let import = frame.module.definition(frame.context.instruction(instruction)?.word(3))?;
+    let import = frame.module.definition(frame.context.instruction(instruction)?.word(OpExtInst::Set))?;
     frame.context.spend(import.words().len())?;
-    import.string(2).rsplit('.').next()?.parse().ok()
+    import.string(OpExtInstImport::Name).rsplit('.').next()?.parse().ok()
 }

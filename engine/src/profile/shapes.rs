@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 use spirule_spirv::facts::TypeFlags as Flags;
+use spirule_spirv::operands::*;
 use spirule_spirv::{Analyses, Instruction, cooperative_matrix_operands as operands, fp_encoding, op, scope};
 
 /// The member of a profile's capability block that lists the shapes.
@@ -65,13 +66,14 @@ impl Shape {
 
     /// The same of an `OpCooperativeMatrixMulAddKHR`.
     pub fn any_holds_product(shapes: &[Self], analyses: &Analyses, product: Instruction) -> Option<bool> {
-        let has = |bit| product.word(6) & bit != 0;
+        use OpCooperativeMatrixMulAddKHR::{A, B, C, CooperativeMatrixOperands};
+        let has = |bit| product.word(CooperativeMatrixOperands) & bit != 0;
         let matrix = |word, signed| Matrix::of(analyses, product.word(word), has(signed));
         let matrices = [
-            matrix(3, operands::MatrixASignedComponentsKHR)?,
-            matrix(4, operands::MatrixBSignedComponentsKHR)?,
-            matrix(5, operands::MatrixCSignedComponentsKHR)?,
-            matrix(1, operands::MatrixResultSignedComponentsKHR)?,
+            matrix(A, operands::MatrixASignedComponentsKHR)?,
+            matrix(B, operands::MatrixBSignedComponentsKHR)?,
+            matrix(C, operands::MatrixCSignedComponentsKHR)?,
+            matrix(ResultType, operands::MatrixResultSignedComponentsKHR)?,
         ];
         Some(shapes.contains(&Self { matrices, saturates: has(operands::SaturatingAccumulationKHR) }))
     }
@@ -84,17 +86,20 @@ impl Shape {
 
 impl Matrix {
     fn of(analyses: &Analyses, id: u32, is_signed: bool) -> Option<Self> {
+        use OpTypeCooperativeMatrixKHR::{Columns, ComponentType, Rows, Scope, Use};
         let facts = analyses.facts();
         let ty = facts.type_definition(id).filter(|ty| ty.opcode() == op::TypeCooperativeMatrixKHR)?;
-        let (component, declared) = (facts.ty(ty.word(2)), facts.type_definition(ty.word(2))?);
-        let component = match declared.words_from(3) {
+        let (component, declared) =
+            (facts.ty(ty.word(ComponentType)), facts.type_definition(ty.word(ComponentType))?);
+        let component = match declared.words_from(OpTypeFloat::FloatingPointEncoding) {
             _ if component.is(Flags::INT) => format!("INT{}", component.width()?),
             [fp_encoding::BFloat16KHR] => "BFLOAT16".into(),
             [fp_encoding::Float8E4M3EXT] => "FLOAT8_E4M3".into(),
             [fp_encoding::Float8E5M2EXT] => "FLOAT8_E5M2".into(),
             _ => format!("FLOAT{}", component.width()?),
         };
-        let [scope, rows, columns, usage] = [3, 4, 5, 6].map(|word| analyses.specialized(ty.word(word)));
+        let [scope, rows, columns, usage] =
+            [Scope, Rows, Columns, Use].map(|word| analyses.specialized(ty.word(word)));
         Some(Self { scope: scope?, rows: rows?, columns: columns?, usage: usage?, component, is_signed })
     }
 }

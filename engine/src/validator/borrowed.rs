@@ -1,6 +1,7 @@
 //! The extensions that bind a module which neither declares them nor has a capability of theirs.
 
 use spirule_spirv::facts::Facts;
+use spirule_spirv::operands::*;
 use spirule_spirv::{Version, capability, execution_mode as mode, op};
 
 /// Each of these is the only document to define something that the module uses.
@@ -13,7 +14,7 @@ pub(super) fn borrowed_extensions<'a>(facts: &Facts) -> impl Iterator<Item = &'a
     let has_stencil_mode = facts.has_capability(capability::StencilExportEXT)
         && module
             .instructions_like(|it| it.opcode() == op::ExecutionMode)
-            .any(|it| stencil_modes.contains(&it.word(2)));
+            .any(|it| stencil_modes.contains(&it.word(OpExecutionMode::Mode)));
     let has_vector_atomics = facts.has_capability(capability::AtomicFloat16VectorNV);
     let has_half_add = facts.has_capability(capability::AtomicFloat16AddEXT);
     [

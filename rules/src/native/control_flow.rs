@@ -1,6 +1,7 @@
 //! Blocks and branches, as far as they need no structure: order, `OpPhi`, merge blocks, maximal reconvergence.
 
 use spirule_engine::{Context, Findings};
+use spirule_spirv::operands::*;
 use spirule_spirv::{IdKind, Instruction, execution_mode, op};
 
 use super::{NONE, block_name, clause, label, merge_instruction};
@@ -29,7 +30,7 @@ fn check_order(context: &Context, findings: &mut Findings, block: u32, first: u3
             || format!("{} is the first block of its function, and this branches to it", name(block));
         findings
             .report(clause::first_block_untargeted, context.facts.terminator(from), message)
-            .operand(label(context, block).word(1));
+            .operand(label(context, block).result_id());
     }
     if let Some(dominator) = flow.dominators.immediate(block).filter(|&dominator| dominator > block) {
         let message =
@@ -46,7 +47,7 @@ fn check_phis(context: &Context, findings: &mut Findings, block: u32, marks: &mu
     let start = context.module.instructions_in(facts.blocks()[block as usize].instructions()).skip(1);
     let start = start.take_while(|it| matches!(it.opcode(), op::Phi | op::Line | op::NoLine | op::ExtInst));
     for phi in start.filter(|it| it.opcode() == op::Phi) {
-        let (pairs, awaited) = (phi.words_from(3).as_chunks::<2>().0, phi.index() as u32);
+        let (pairs, awaited) = (phi.words_from(OpPhi::Parents).as_chunks::<2>().0, phi.index() as u32);
         if pairs.len() != predecessors.len() {
             let message = || {
                 format!(
@@ -61,19 +62,19 @@ fn check_phis(context: &Context, findings: &mut Findings, block: u32, marks: &mu
         }
         predecessors.iter().for_each(|&from| marks[from as usize] = awaited);
         // A Result Type that is no type has its own diagnostic.
-        let typed = facts.id(phi.word(1)).is_some_and(|id| id.kind() == IdKind::Type);
-        for (word, &[value, parent]) in (3..).step_by(2).zip(pairs) {
+        let typed = facts.id(phi.word(OpPhi::ResultType)).is_some_and(|id| id.kind() == IdKind::Type);
+        for (word, &[value, parent]) in (OpPhi::Parents..).step_by(2).zip(pairs) {
             if typed
-                && facts
-                    .id(value)
-                    .is_some_and(|id| !id.is_object() || facts.type_of(value) != Some(phi.word(1)))
+                && facts.id(value).is_some_and(|id| {
+                    !id.is_object() || facts.type_of(value) != Some(phi.word(OpPhi::ResultType))
+                })
             {
                 findings
                     .report(clause::phi_value_type, phi, || {
                         format!(
                             "{} is not a value of type {}",
                             context.name(value),
-                            context.name(phi.word(1))
+                            context.name(phi.word(OpPhi::ResultType))
                         )
                     })
                     .word(word);
@@ -104,14 +105,16 @@ fn check_phis(context: &Context, findings: &mut Findings, block: u32, marks: &mu
 fn check_merge_blocks(context: &Context, findings: &mut Findings, merged_by: &mut [u32]) {
     merged_by.fill(NONE);
     for merge in (0..merged_by.len() as u32).filter_map(|block| merge_instruction(context, block)) {
-        let Some(block) = context.facts.block_with_label(merge.word(1)) else { continue };
+        let Some(block) = context.facts.block_with_label(merge.word(OpSelectionMerge::MergeBlock)) else {
+            continue;
+        };
         let first = std::mem::replace(&mut merged_by[block as usize], merge.index() as u32);
         if first != NONE {
             let message =
                 || format!("{} is already the merge block of another header", block_name(context, block));
             findings
                 .report(clause::merge_block_unshared, merge, message)
-                .word(1)
+                .word(OpSelectionMerge::MergeBlock)
                 .note(context.module.instruction(first as usize), "the other");
         }
     }
@@ -144,12 +147,17 @@ fn check_reconvergence(context: &Context, findings: &mut Findings) {
                 .filter_map(|id| facts.block_with_label(id))
                 .for_each(|target| may_join[target as usize] = true);
             may_join[block as usize] |= merge.is_some_and(|merge| merge.opcode() == op::LoopMerge);
-            if branch.opcode() == op::BranchConditional && branch.word(2) == branch.word(3) {
+            if branch.opcode() == op::BranchConditional
+                && branch.word(OpBranchConditional::TrueLabel) == branch.word(OpBranchConditional::FalseLabel)
+            {
                 findings
                     .report(clause::reconvergence_labels_differ, branch, || {
-                        format!("both labels are {}", context.name(branch.word(2)))
+                        format!(
+                            "both labels are {}",
+                            context.name(branch.word(OpBranchConditional::TrueLabel))
+                        )
                     })
-                    .word(3);
+                    .word(OpBranchConditional::FalseLabel);
             }
         }
         for block in

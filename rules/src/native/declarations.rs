@@ -2,6 +2,7 @@
 
 use spirule_engine::{Context, Findings, Native};
 use spirule_spirv::facts::Type;
+use spirule_spirv::operands::*;
 use spirule_spirv::{Instruction, TypeFlags, op, storage_class};
 
 use super::{clause, repeats};
@@ -37,11 +38,16 @@ fn check_duplicate_types(context: &Context, findings: &mut Findings) {
         .iter()
         .filter(|ty| !ty.is(may_repeat) && ty.opcode() != op::TypeNodePayloadArrayAMDX);
     let mut types: Vec<_> = types.filter_map(|ty| context.facts.definition(ty.id()?)).collect();
-    for (first, again) in
-        repeats(&mut types, |ty| (ty.opcode(), ty.words_from(2))).filter(|(first, again)| first != again)
+    for (first, again) in repeats(&mut types, |ty| (ty.opcode(), ty.words_after_result()))
+        .filter(|(first, again)| first != again)
     {
-        let message =
-            || format!("{} is the same type as {}", context.name(again.word(1)), context.name(first.word(1)));
+        let message = || {
+            format!(
+                "{} is the same type as {}",
+                context.name(again.result_id()),
+                context.name(first.result_id())
+            )
+        };
         findings.report(clause::type_unique, again, message).note(first, "first declared here");
     }
 }
@@ -80,7 +86,7 @@ fn check_counts(context: &Context, findings: &mut Findings) {
         let limit = limit(option) as usize;
         let counts = |it: &Instruction| {
             matches!(it.opcode(), op::Variable | op::UntypedVariableKHR)
-                && (it.word(3) == storage_class::Function) == is_local
+                && (it.word(OpVariable::StorageClass) == storage_class::Function) == is_local
         };
         if let Some(over) = (module.instruction_count() > limit)
             .then(|| module.instructions().filter(counts).nth(limit))
@@ -128,7 +134,12 @@ fn check_cases(context: &Context, findings: &mut Findings, switch: Instruction) 
     let mut literals: Vec<_> =
         switch.operands().skip(2).step_by(2).map(|literal| (literal.words(), literal.offset())).collect();
     for &(words, at) in &literals {
-        check_literal(findings, switch, context.facts.ty(switch.word(1)), at + words.len() - 1);
+        check_literal(
+            findings,
+            switch,
+            context.facts.ty(switch.word(OpSwitch::Selector)),
+            at + words.len() - 1,
+        );
     }
     if let Some((word, id)) = switch
         .used_ids_with_offsets()

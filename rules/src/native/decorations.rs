@@ -2,6 +2,7 @@
 
 use spirule_engine::{Context, Findings};
 use spirule_spirv::facts::Decoration;
+use spirule_spirv::operands::*;
 use spirule_spirv::{Instruction, decoration, function_parameter_attribute as attribute, op};
 
 use super::{clause, enumerant, part_name, repeats};
@@ -14,7 +15,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
         check_repeated(context, findings, run);
     }
     for group in context.module.instructions_like(|it| it.opcode() == op::DecorationGroup) {
-        check_group(context, findings, group.word(1));
+        check_group(context, findings, group.result_id());
     }
     for &application in context.facts.group_applications() {
         check_application(context, findings, context.module.instruction(application as usize));
@@ -32,17 +33,18 @@ const REPEATABLE: [u32; 4] = [
 /// A group is an id too, whether or not anything applies it.
 fn check_group(context: &Context, findings: &mut Findings, group: u32) {
     let users = context.facts.users(group).iter().map(|&user| context.module.instruction(user as usize));
-    let mut own: Vec<_> =
-        users.filter(|it| it.opcode() == op::Decorate && !REPEATABLE.contains(&it.word(2))).collect();
-    for (first, again) in repeats(&mut own, |it| it.word(2)) {
-        let kind = enumerant(context, "Decoration", again.word(2));
+    let mut own: Vec<_> = users
+        .filter(|it| it.opcode() == op::Decorate && !REPEATABLE.contains(&it.word(OpDecorate::Decoration)))
+        .collect();
+    for (first, again) in repeats(&mut own, |it| it.word(OpDecorate::Decoration)) {
+        let kind = enumerant(context, "Decoration", again.word(OpDecorate::Decoration));
         let message = || format!("{} is decorated with {kind} a second time", context.name(group));
         findings.report(clause::decorated_once, again, message).note(first, "the first");
     }
 }
 
 fn check_application(context: &Context, findings: &mut Findings, application: Instruction) {
-    let (facts, targets) = (context.facts, application.words_from(2));
+    let (facts, targets) = (context.facts, application.words_from(OpGroupDecorate::Targets));
     if application.opcode() == op::GroupDecorate {
         if let Some((id, _)) = repeats(&mut targets.to_vec(), |&id| id).next() {
             findings

@@ -2,6 +2,7 @@
 
 use spirule_engine::{Context, Findings};
 use spirule_spirv::facts::EntryPoint;
+use spirule_spirv::operands::*;
 use spirule_spirv::{Instruction, execution_mode as mode, execution_model as model, op};
 
 use super::{clause, enumerant, repeats};
@@ -43,27 +44,36 @@ fn check_modes(context: &Context, findings: &mut Findings, function: u32) {
         return;
     }
     // The modes that control floats are given once for each width or type, and some exclude each other there.
-    let key = |it: &Instruction| match it.word(2) {
-        mode::DenormPreserve | mode::DenormFlushToZero => (mode::DenormPreserve, it.word(3)),
-        mode::RoundingModeRTE | mode::RoundingModeRTZ => (mode::RoundingModeRTE, it.word(3)),
+    let key = |it: &Instruction| match it.word(OpExecutionMode::Mode) {
+        mode::DenormPreserve | mode::DenormFlushToZero => {
+            (mode::DenormPreserve, it.word(OpExecutionMode::Parameters))
+        }
+        mode::RoundingModeRTE | mode::RoundingModeRTZ => {
+            (mode::RoundingModeRTE, it.word(OpExecutionMode::Parameters))
+        }
         mode::SignedZeroInfNanPreserve
         | mode::FPFastMathDefault
-        | mode::RoundingModeRTPINTEL..=mode::FloatingPointModeIEEEINTEL => (it.word(2), it.word(3)),
+        | mode::RoundingModeRTPINTEL..=mode::FloatingPointModeIEEEINTEL => {
+            (it.word(OpExecutionMode::Mode), it.word(OpExecutionMode::Parameters))
+        }
         other => (other, 0),
     };
     for (first, again) in repeats(&mut modes.collect::<Vec<_>>(), key) {
         let ([one, other], entry) = (
-            [first, again].map(|it| enumerant(context, "ExecutionMode", it.word(2))),
+            [first, again].map(|it| enumerant(context, "ExecutionMode", it.word(OpExecutionMode::Mode))),
             context.name(function),
         );
-        let name = match first.word(2) {
+        let name = match first.word(OpExecutionMode::Mode) {
             _ if one == other => clause::mode_once,
             mode::DenormPreserve | mode::DenormFlushToZero => clause::one_denorm_mode,
             _ => clause::one_rounding_mode,
         };
         let message = || match one == other {
             true => format!("{entry} is given {one} a second time"),
-            false => format!("{entry} has both {one} and {other} for {}-bit floats", first.word(3)),
+            false => format!(
+                "{entry} has both {one} and {other} for {}-bit floats",
+                first.word(OpExecutionMode::Parameters)
+            ),
         };
         findings.report(name, again, message).note(first, "the other");
     }

@@ -2,6 +2,7 @@
 
 use spirule_engine::{Context, Findings};
 use spirule_spirv::facts::{Facts, Function};
+use spirule_spirv::operands::*;
 use spirule_spirv::{decoration, linkage_type, op};
 
 use super::clause;
@@ -18,7 +19,10 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
 
 fn check_parameters(context: &Context, findings: &mut Findings, function: &Function) {
     let start = context.module.instruction(function.instructions.start);
-    let Some(ty) = context.facts.definition(start.word(4)).filter(|ty| ty.opcode() == op::TypeFunction)
+    let Some(ty) = context
+        .facts
+        .definition(start.word(OpFunction::FunctionType))
+        .filter(|ty| ty.opcode() == op::TypeFunction)
     else {
         return;
     };
@@ -26,28 +30,28 @@ fn check_parameters(context: &Context, findings: &mut Findings, function: &Funct
         .module
         .instructions_in(function.instructions.clone())
         .take_while(|it| it.opcode() != op::Label);
-    let mut wanted = ty.words_from(3).iter();
+    let mut wanted = ty.words_from(OpTypeFunction::Parameters).iter();
     let count = |found: &str| {
         format!(
             "{} has {found} parameters than the {} of its type",
             context.name(function.id),
-            ty.words_from(3).len()
+            ty.words_from(OpTypeFunction::Parameters).len()
         )
     };
     for parameter in head.filter(|it| it.opcode() == op::FunctionParameter) {
         match wanted.next() {
-            Some(&wanted) if wanted == parameter.word(1) => {}
+            Some(&wanted) if wanted == parameter.word(OpFunctionParameter::ResultType) => {}
             Some(&wanted) => {
                 let message = || {
                     format!(
                         "the parameter has type {}, but the function's type says {}",
-                        context.name(parameter.word(1)),
+                        context.name(parameter.word(OpFunctionParameter::ResultType)),
                         context.name(wanted)
                     )
                 };
                 findings
                     .report(clause::parameter_type, parameter, message)
-                    .word(1)
+                    .word(OpFunctionParameter::ResultType)
                     .note(ty, "the function's type");
             }
             None => {
@@ -95,10 +99,10 @@ fn check_recursion(context: &Context, findings: &mut Findings) {
     let call = context
         .module
         .instructions_in(caller.instructions.clone())
-        .find(|it| it.opcode() == op::FunctionCall && it.word(3) == callee.id);
+        .find(|it| it.opcode() == op::FunctionCall && it.word(OpFunctionCall::Function) == callee.id);
     findings
         .report(clause::no_recursion, call, || {
             format!("this call makes {} call itself, and an entry point reaches it", context.name(callee.id))
         })
-        .word(3);
+        .word(OpFunctionCall::Function);
 }

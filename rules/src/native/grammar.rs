@@ -2,6 +2,7 @@
 
 use spirule_engine::{Cells, Context, Findings, Native};
 use spirule_spirv::grammar::Enumerant;
+use spirule_spirv::operands::*;
 use spirule_spirv::{Category, Instruction, Operand, built_in, group_operation, op};
 
 use super::clause;
@@ -43,9 +44,12 @@ fn scan<'m>(context: &Context, instructions: impl Iterator<Item = Instruction<'m
         }
         if instruction.is_extended() {
             check_extended(context, report, instruction);
-        } else if instruction.opcode() == op::Extension && !context.allows_extension(&instruction.string(1)) {
-            let message = format!("{:?} is not among the allowed extensions", instruction.string(1));
-            report(clause::extension_selected, instruction, Some(1), message);
+        } else if instruction.opcode() == op::Extension
+            && !context.allows_extension(&instruction.string(OpExtension::Name))
+        {
+            let message =
+                format!("{:?} is not among the allowed extensions", instruction.string(OpExtension::Name));
+            report(clause::extension_selected, instruction, Some(OpExtension::Name), message);
         }
     }
 }
@@ -101,7 +105,12 @@ fn check_extended(context: &Context, report: Report, instruction: Instruction) {
         .extended_spec()
         .and_then(|spec| Some((spec, capability_lack(context, spec.capabilities())?)));
     let Some((spec, (_, needs))) = lack else { return };
-    report(clause::extended_capability, instruction, Some(4), format!("{} {needs}", spec.name()));
+    report(
+        clause::extended_capability,
+        instruction,
+        Some(OpExtInst::Instruction),
+        format!("{} {needs}", spec.name()),
+    );
 }
 
 fn check_operand(context: &Context, report: Report, instruction: Instruction, operand: Operand) {

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use spirule_engine::{Context, Findings};
+use spirule_spirv::operands::*;
 use spirule_spirv::{capability, op};
 
 use super::clause;
@@ -16,20 +17,36 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     let mut taken: HashMap<(u16, u64), HashSet<Option<u64>>> = HashMap::new();
     for instruction in context.module.instructions() {
         match instruction.opcode() {
-            op::GraphConstantARM if !constants.insert(instruction.word(3)) => {
-                let message = || format!("another constant has the GraphConstantID {}", instruction.word(3));
-                findings.report(clause::graph_constant_id, instruction, message).word(3);
+            op::GraphConstantARM
+                if !constants.insert(instruction.word(OpGraphConstantARM::GraphConstantID)) =>
+            {
+                let message = || {
+                    format!(
+                        "another constant has the GraphConstantID {}",
+                        instruction.word(OpGraphConstantARM::GraphConstantID)
+                    )
+                };
+                findings
+                    .report(clause::graph_constant_id, instruction, message)
+                    .word(OpGraphConstantARM::GraphConstantID);
             }
-            op::GraphEntryPointARM if !names.insert(instruction.string(2)) => {
-                let message = || format!("another graph entry point is named {:?}", instruction.string(2));
-                findings.report(clause::graph_entry_point_name, instruction, message).word(2);
+            op::GraphEntryPointARM if !names.insert(instruction.string(OpGraphEntryPointARM::Name)) => {
+                let message = || {
+                    format!(
+                        "another graph entry point is named {:?}",
+                        instruction.string(OpGraphEntryPointARM::Name)
+                    )
+                };
+                findings
+                    .report(clause::graph_entry_point_name, instruction, message)
+                    .word(OpGraphEntryPointARM::Name);
             }
             op::GraphARM => taken = HashMap::new(),
             opcode @ (op::GraphInputARM | op::GraphSetOutputARM) => {
                 let (at, clause, noun) = if opcode == op::GraphInputARM {
-                    (3, clause::graph_input_twice, "input")
+                    (OpGraphInputARM::InputIndex, clause::graph_input_twice, "input")
                 } else {
-                    (2, clause::graph_output_twice, "output")
+                    (OpGraphSetOutputARM::OutputIndex, clause::graph_output_twice, "output")
                 };
                 let Some(index) = context.facts.constant_value(instruction.word(at)) else { continue };
                 let element =

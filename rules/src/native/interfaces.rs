@@ -2,6 +2,7 @@
 
 use spirule_engine::{Context, Findings};
 use spirule_spirv::facts::StaticUses;
+use spirule_spirv::operands::*;
 use spirule_spirv::{Instruction, Version, decoration, storage_class};
 
 use super::{NONE, clause, enumerant};
@@ -45,7 +46,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
         let mut push_constant = None;
         let Some(used) = uses.of(facts, entry.function) else { return };
         for variable in used.into_iter().filter_map(|id| facts.definition(id)) {
-            let (id, class) = (variable.word(2), variable.word(3));
+            let (id, class) = (variable.word(OpVariable::Result), variable.word(OpVariable::StorageClass));
             if listed_by.get(variable.index()) != Some(&entry.instruction) && is_listed(class) {
                 let message =
                     || format!("entry point {:?} uses {}, but does not list it", name(), context.name(id));

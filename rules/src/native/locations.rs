@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use spirule_engine::{Client, Context, Findings, Native};
 use spirule_spirv::facts::{EntryPoint, Facts};
+use spirule_spirv::operands::*;
 use spirule_spirv::{TypeFlags, decoration, execution_model as model, storage_class};
 
 use super::{LARGE_BLOCK, clause, distinct_interfaces, part_name, repeats};
@@ -343,7 +344,7 @@ fn check_input_attachments(context: &Context, findings: &mut Findings, variables
     let indexed = variables.iter().filter_map(|&variable| {
         let index = facts.decoration_value(variable, None, decoration::InputAttachmentIndex)?;
         let image = facts.definition(facts.ty(facts.data_type(variable)?).innermost()?)?;
-        Some((index, facts.ty(image.word(2)).is(TypeFlags::FLOAT), variable))
+        Some((index, facts.ty(image.word(OpTypeImage::SampledType)).is(TypeFlags::FLOAT), variable))
     });
     for ((index, _, first), (.., again)) in repeats(&mut indexed.collect::<Vec<_>>(), |it| (it.0, it.1)) {
         findings.report(clause::input_attachments_distinct, facts.definition(again), || {

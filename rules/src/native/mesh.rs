@@ -2,6 +2,7 @@
 
 use spirule_engine::{Context, Findings};
 use spirule_spirv::facts::Facts;
+use spirule_spirv::operands::*;
 use spirule_spirv::{Instruction, built_in, decoration, execution_model, op, storage_class};
 
 use super::{call_tree, clause};
@@ -36,7 +37,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
 fn may_set(facts: &Facts, sets: &[Option<bool>], instruction: Instruction) -> bool {
     match instruction.opcode() {
         op::FunctionCall => facts
-            .function_with_id(instruction.word(3))
+            .function_with_id(instruction.word(OpFunctionCall::Function))
             .is_some_and(|callee| sets[callee as usize] == Some(true)),
         opcode => opcode == op::SetMeshOutputsEXT,
     }
@@ -70,13 +71,14 @@ fn check_order(
         .filter(|&block| !may_be_set[block as usize])
         .flat_map(|block| body(block).take_while(|&it| !may_set(facts, sets, it)));
     if let Some(store) = early.find(|it| {
-        it.opcode() == op::Store && facts.ty(it.word(1)).storage_class() == Some(storage_class::Output)
+        it.opcode() == op::Store
+            && facts.ty(it.word(OpStore::Pointer)).storage_class() == Some(storage_class::Output)
     }) {
         findings
             .report(clause::mesh_outputs_set_first, store, || {
                 "this writes an output, and no path to it has run OpSetMeshOutputsEXT".into()
             })
-            .word(1);
+            .word(OpStore::Pointer);
     }
 }
 
@@ -102,14 +104,19 @@ fn check_view_independence(context: &Context, findings: &mut Findings, sets: &[O
             .filter(in_mesh_shader)
             .map(|user| context.module.instruction(user))
         {
-            let is_index =
-                matches!(user.opcode(), op::AccessChain | op::InBoundsAccessChain) && user.word(3) != id;
-            let name = match facts.ty(user.word(3)).storage_class() {
+            let is_index = matches!(user.opcode(), op::AccessChain | op::InBoundsAccessChain)
+                && user.word(OpAccessChain::Base) != id;
+            let name = match facts.ty(user.word(OpAccessChain::Base)).storage_class() {
                 _ if user.opcode() == op::SetMeshOutputsEXT => clause::mesh_counts_ignore_view,
-                _ if user.opcode() == op::Store && user.word(2) == id && holds_indices(user.word(1)) => {
+                _ if user.opcode() == op::Store
+                    && user.word(OpStore::Object) == id
+                    && holds_indices(user.word(OpStore::Pointer)) =>
+                {
                     clause::mesh_indices_ignore_view
                 }
-                _ if is_index && holds_indices(user.word(3)) => clause::mesh_index_places_ignore_view,
+                _ if is_index && holds_indices(user.word(OpAccessChain::Base)) => {
+                    clause::mesh_index_places_ignore_view
+                }
                 Some(storage_class::Workgroup | storage_class::Private) if is_index => {
                     clause::mesh_composites_ignore_view
                 }

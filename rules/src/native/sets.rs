@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 use spirule_engine::{Context, Findings, Native};
+use spirule_spirv::operands::*;
 use spirule_spirv::{Instruction, execution_model, memory_model, op};
 
 use super::clause;
@@ -20,7 +21,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     let preamble = context.module.instructions().take_while(|it| it.opcode() != op::MemoryModel);
     let mut checked = Vec::new();
     for import in preamble.filter(|it| it.opcode() == op::ExtInstImport) {
-        let name = import.string(2);
+        let name = import.string(OpExtInstImport::Name);
         check_import(context, findings, import, &name);
         let set =
             import.is_non_semantic().then(|| context.grammar.set_named(&name)).flatten().map(|set| set.id());
@@ -45,14 +46,17 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
 fn check_import(context: &Context, findings: &mut Findings, import: Instruction, name: &str) {
     for (prefix, versions, clause) in &VERSIONED {
         // spirv-val reads this one set's version only where an instruction uses it.
-        let matters = || *clause != clause::clspv_version || !context.facts.users(import.word(1)).is_empty();
+        let matters = || {
+            *clause != clause::clspv_version
+                || !context.facts.users(import.word(OpExtInstImport::Result)).is_empty()
+        };
         let Some(digits) = name.strip_prefix(prefix).filter(|_| matters()) else { continue };
         let message = match digits.parse().ok().filter(|_| !digits.starts_with('+')) {
             Some(version) if versions.contains(&version) => continue,
             Some(version) => format!("{} has no version {version}", prefix.trim_end_matches('.')),
             None => format!("{name:?} does not end in a version number"),
         };
-        findings.report(*clause, import, || message).word(2);
+        findings.report(*clause, import, || message).word(OpExtInstImport::Name);
     }
     if name.starts_with("NonSemantic.Graph.DebugInfo.") && !context.facts.has_extension("SPV_ARM_graph") {
         findings.report(clause::graph_debug_extension, import, || {
@@ -80,18 +84,18 @@ fn check_reflection<'m>(
         kernels.map(|entry| (entry.function, entry.name(context.module).into_owned())).collect();
     let mut printf_ids = HashSet::new();
     for (instruction, name) in all {
-        let first = instruction.word(5);
+        let first = instruction.word(Kernel::Kernel);
         if name == "Kernel" && !functions.contains(&first) {
             let message = || {
                 format!("Kernel {} is not the function of GLCompute entry points alone", context.name(first))
             };
-            findings.report(clause::clspv_kernel, instruction, message).word(5);
+            findings.report(clause::clspv_kernel, instruction, message).word(Kernel::Kernel);
         } else if name == "Kernel" {
-            let text =
-                string(context, instruction.word(6)).filter(|text| !names.contains(&(first, text.clone())));
+            let text = string(context, instruction.word(Kernel::Name))
+                .filter(|text| !names.contains(&(first, text.clone())));
             if let Some(text) = text {
                 let message = || format!("no entry point of {} has the name {text:?}", context.name(first));
-                findings.report(clause::clspv_kernel_name, instruction, message).word(6);
+                findings.report(clause::clspv_kernel_name, instruction, message).word(Kernel::Name);
             }
         } else if name == "PrintfInfo" && facts.constant_value(first).is_some_and(|id| !printf_ids.insert(id))
         {
@@ -99,7 +103,7 @@ fn check_reflection<'m>(
                 .report(clause::clspv_printf_id, instruction, || {
                     "an earlier PrintfInfo has this PrintfID".into()
                 })
-                .word(5);
+                .word(PrintfInfo::PrintfID);
         }
     }
 }
@@ -119,19 +123,28 @@ fn check_debug_info<'m>(
             {
                 let message = || "the function already has a DebugFunctionDefinition".into();
                 findings.report(clause::debug_one_definition, instruction, message);
-            } else if !described.insert(instruction.word(5)) {
+            } else if !described.insert(instruction.word(DebugFunctionDefinition::Function)) {
                 let message = || {
-                    format!("{} is already defined by another function", context.name(instruction.word(5)))
+                    format!(
+                        "{} is already defined by another function",
+                        context.name(instruction.word(DebugFunctionDefinition::Function))
+                    )
                 };
-                findings.report(clause::debug_defined_once, instruction, message).word(5);
+                findings
+                    .report(clause::debug_defined_once, instruction, message)
+                    .word(DebugFunctionDefinition::Function);
             }
         } else if name == "DebugBuildIdentifier" {
             let is_hex = |text: &String| {
                 text.len() >= 32 && text.bytes().all(|c| matches!(c, b'0'..=b'9' | b'a'..=b'f'))
             };
-            if string(context, instruction.word(5)).is_some_and(|text| !is_hex(&text)) {
+            if string(context, instruction.word(DebugBuildIdentifier::Identifier))
+                .is_some_and(|text| !is_hex(&text))
+            {
                 let message = || "the identifier is not 32 or more lower-case hexadecimal digits".into();
-                findings.report(clause::debug_build_identifier, instruction, message).word(5);
+                findings
+                    .report(clause::debug_build_identifier, instruction, message)
+                    .word(DebugBuildIdentifier::Identifier);
             }
         }
     }
@@ -150,15 +163,24 @@ fn check_graph_debug_info<'m>(
         bounds[..bounds.partition_point(|bound| bound.index() < position)].last()?.result()
     };
     for (operation, _) in all {
-        let Some(described) = context.facts.definition(operation.word(5)).filter(|it| it.is_extended())
+        let Some(described) = context
+            .facts
+            .definition(operation.word(DebugOperation::DebugGraph))
+            .filter(|it| it.is_extended())
         else {
             continue;
         };
-        if let Some(&outsider) =
-            operation.words_from(7).iter().find(|&&id| graph_of(id) != Some(described.word(5)))
+        if let Some(&outsider) = operation
+            .words_from(DebugOperation::Instructions)
+            .iter()
+            .find(|&&id| graph_of(id) != Some(described.word(DebugGraph::Graph)))
         {
             let message = || {
-                format!("{} is not in the graph {}", context.name(outsider), context.name(described.word(5)))
+                format!(
+                    "{} is not in the graph {}",
+                    context.name(outsider),
+                    context.name(described.word(DebugGraph::Graph))
+                )
             };
             findings.report(clause::graph_debug_instructions, operation, message).operand(outsider);
         }
@@ -169,5 +191,5 @@ fn string(context: &Context, id: u32) -> Option<String> {
     let string = context.facts.definition(id).filter(|it| it.opcode() == op::String)?;
     // Any number of instructions can name one long string.
     context.spend(string.words().len())?;
-    Some(string.string(2).into_owned())
+    Some(string.string(OpString::String).into_owned())
 }

@@ -2,6 +2,7 @@
 
 use spirule_engine::{Client, Context, Enable, Findings, Native};
 use spirule_spirv::grammar::Enumerant;
+use spirule_spirv::operands::*;
 use spirule_spirv::{Instruction, op};
 
 use super::clause;
@@ -13,11 +14,14 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     let is_declaration = |it: &Instruction| matches!(it.opcode(), op::Capability | op::Extension);
     for declaration in context.module.instructions().take_while(is_declaration) {
         if declaration.opcode() == op::Capability {
-            if let Some(capability) = declaration.operand(0).and_then(|it| it.kind().enumerant(it.word())) {
+            if let Some(capability) = declaration
+                .operand_at_word(OpCapability::Capability)
+                .and_then(|it| it.kind().enumerant(it.word()))
+            {
                 check_capability(context, findings, declaration, capability);
             }
         } else if context.profile.is_some() {
-            let name = declaration.string(1);
+            let name = declaration.string(OpExtension::Name);
             let enables: Vec<_> = context.enables(&name).collect();
             check_device(context, findings, clause::device_extension, declaration, &name, &enables);
         }
@@ -36,7 +40,9 @@ fn check_capability(context: &Context, findings: &mut Findings, at: Instruction,
         // spirv-val takes any capability whose extension the module declares.
         let is_missed = has_no_table || has_extension && context.profile.is_none();
         let clause = if is_missed { clause::vulkan_doubtful_capability } else { clause::vulkan_capability };
-        findings.report(clause, at, || format!("Vulkan has no support for the capability {name}")).word(1);
+        findings
+            .report(clause, at, || format!("Vulkan has no support for the capability {name}"))
+            .word(OpCapability::Capability);
     } else if !has_extension && !is_brought_by_vulkan_alone(capability) && !enables.iter().any(is_core) {
         let message = || match capability.extensions().next() {
             Some(extension) => format!(
@@ -47,7 +53,7 @@ fn check_capability(context: &Context, findings: &mut Findings, at: Instruction,
         };
         let clause =
             if has_no_table { clause::vulkan_doubtful_capability } else { clause::vulkan_version_capability };
-        findings.report(clause, at, message).word(1);
+        findings.report(clause, at, message).word(OpCapability::Capability);
     } else if context.profile.is_some() {
         check_device(context, findings, clause::device_capability, at, name, &enables);
     }
@@ -78,7 +84,9 @@ fn check_device(
     match enables.iter().map(holds).max() {
         Some(0) => {
             let message = || format!("{name} needs {}, which the device lacks", ways(enables));
-            findings.report(clause, at, message).word(1);
+            let word =
+                if at.opcode() == op::Capability { OpCapability::Capability } else { OpExtension::Name };
+            findings.report(clause, at, message).word(word);
         }
         Some(1) => {
             for enable in enables.iter().filter(|enable| holds(enable) == 1) {

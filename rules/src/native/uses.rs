@@ -2,6 +2,7 @@
 
 use spirule_engine::{Context, Findings};
 use spirule_spirv::facts::{IdKind, IdSet, TypeFlags as Flags};
+use spirule_spirv::operands::*;
 use spirule_spirv::{Instruction, capability, op};
 
 use super::clause;
@@ -17,7 +18,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
         let value = facts.result_of(index);
         let is_texel = matches!(value.opcode(), op::ImageTexelPointer | op::UntypedImageTexelPointerEXT);
         if (facts.type_of_result(index).contains(watched) || is_texel) && value.is_object() {
-            let id = module.instruction(index).word(2);
+            let id = module.instruction(index).result_id();
             if ids.definition_index(id) == Some(index) {
                 values.set(id, true);
             }
@@ -51,7 +52,7 @@ fn storage_only(context: &Context) -> Flags {
 
 fn check_storage_only(context: &Context, findings: &mut Findings, value: Instruction, user: Instruction) {
     if !matches!(user.opcode(), op::Store | op::CopyObject | op::FConvert | op::SConvert | op::UConvert) {
-        let id = value.word(2);
+        let id = value.result_id();
         let is_8_bits = context.facts.ty(id).contains(storage_only(context) & Flags::INT8);
         let message = || {
             format!(
@@ -67,7 +68,7 @@ fn check_storage_only(context: &Context, findings: &mut Findings, value: Instruc
 }
 
 fn check_image_use(context: &Context, findings: &mut Findings, value: Instruction, user: Instruction) {
-    let (facts, id) = (context.facts, value.word(2));
+    let (facts, id) = (context.facts, value.result_id());
     let elsewhere = facts.block_of(value.index()) != facts.block_of(user.index());
     let (clause, fault) = match value.opcode() {
         op::SampledImage if elsewhere => {
@@ -111,7 +112,7 @@ pub(super) fn check_spec_constant_operands(context: &Context, findings: &mut Fin
     for operation in operations.take_while(|it| it.index() < end) {
         let is_chain = context
             .grammar
-            .instruction(operation.word(3) as u16)
+            .instruction(operation.word(OpSpecConstantOp::Opcode) as u16)
             .is_some_and(|spec| spec.name().contains("AccessChain"));
         for id in operation.used_ids() {
             let fits = context.facts.id(id).is_none_or(|it| match it.kind() {

@@ -2,6 +2,7 @@
 
 use spirule_engine::{Context, Findings};
 use spirule_spirv::facts::TypeFlags as Flags;
+use spirule_spirv::operands::*;
 use spirule_spirv::{Graph, Instruction, addressing_model, capability, op, storage_class};
 
 use super::clause;
@@ -63,8 +64,8 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
                 .operand(id);
         };
         let accessed = match instruction.opcode() {
-            op::Load => Some((instruction.word(3), instruction.word(1))),
-            op::Store => Some((instruction.word(1), instruction.word(2))),
+            op::Load => Some((instruction.word(OpLoad::Pointer), instruction.word(OpLoad::ResultType))),
+            op::Store => Some((instruction.word(OpStore::Pointer), instruction.word(OpStore::Object))),
             _ => None,
         };
         if let op::ArrayLength | op::UntypedArrayLengthKHR = instruction.opcode() {
@@ -87,7 +88,11 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
         let held = selected
             .filter(|&id| facts.opcode(id) == Some(op::UntypedVariableKHR))
             .find_map(|id| facts.data_type(id));
-        let data = facts.ty(id).pointee().or(is_untyped_chain.then(|| instruction.word(3))).or(held);
+        let data = facts
+            .ty(id)
+            .pointee()
+            .or(is_untyped_chain.then(|| instruction.word(OpUntypedAccessChainKHR::BaseType)))
+            .or(held);
         let in_matrix = pointer.is_in_matrix.then_some("to a column or a component of a matrix");
         data.and_then(|data| target_fault(context, data))
             .or(in_matrix)
@@ -120,17 +125,27 @@ fn is_logical_pointer(context: &Context, id: u32) -> bool {
 /// Where an access chain has its base, and where its indexes start.
 fn base(instruction: Instruction) -> Option<(usize, usize)> {
     match instruction.opcode() {
-        op::AccessChain | op::InBoundsAccessChain => Some((3, 4)),
-        op::PtrAccessChain | op::InBoundsPtrAccessChain => Some((3, 5)),
-        op::UntypedAccessChainKHR | op::UntypedInBoundsAccessChainKHR => Some((4, 5)),
-        op::UntypedPtrAccessChainKHR | op::UntypedInBoundsPtrAccessChainKHR => Some((4, 6)),
+        op::AccessChain | op::InBoundsAccessChain => Some((OpAccessChain::Base, OpAccessChain::Indexes)),
+        op::PtrAccessChain | op::InBoundsPtrAccessChain => {
+            Some((OpPtrAccessChain::Base, OpPtrAccessChain::Indexes))
+        }
+        op::UntypedAccessChainKHR | op::UntypedInBoundsAccessChainKHR => {
+            Some((OpUntypedAccessChainKHR::Base, OpUntypedAccessChainKHR::Indexes))
+        }
+        op::UntypedPtrAccessChainKHR | op::UntypedInBoundsPtrAccessChainKHR => {
+            Some((OpUntypedPtrAccessChainKHR::Base, OpUntypedPtrAccessChainKHR::Indexes))
+        }
         _ => None,
     }
 }
 
 fn indexes_a_matrix(context: &Context, chain: Instruction) -> Option<bool> {
     let (facts, (base, first)) = (context.facts, base(chain)?);
-    let mut at = if base == 3 { facts.ty(chain.word(3)).pointee()? } else { chain.word(3) };
+    let mut at = if base == OpAccessChain::Base {
+        facts.ty(chain.word(OpAccessChain::Base)).pointee()?
+    } else {
+        chain.word(OpUntypedAccessChainKHR::BaseType)
+    };
     for &index in chain.words_from(first) {
         if facts.ty(at).is(Flags::MATRIX) {
             return Some(true);
@@ -161,30 +176,37 @@ fn flow(context: &Context) -> Vec<Pointer> {
         };
         let word = |at| instruction.word(at);
         match opcode {
-            op::Store => link(word(2), place(word(2)), contents(word(1))),
-            op::Load => link(word(1), contents(word(3)), here),
-            op::Variable if instruction.words().len() > 4 => link(word(4), place(word(4)), contents(word(2))),
+            op::Store => {
+                link(word(OpStore::Object), place(word(OpStore::Object)), contents(word(OpStore::Pointer)))
+            }
+            op::Load => link(word(OpLoad::ResultType), contents(word(OpLoad::Pointer)), here),
+            op::Variable if instruction.words().len() > OpVariable::Initializer => link(
+                word(OpVariable::Initializer),
+                place(word(OpVariable::Initializer)),
+                contents(word(OpVariable::Result)),
+            ),
             op::ReturnValue => {
                 let function = context.facts.function_of(instruction.index());
                 link(
-                    word(1),
-                    place(word(1)),
+                    word(OpReturnValue::Value),
+                    place(word(OpReturnValue::Value)),
                     function.and_then(|at| place(context.facts.functions()[at as usize].id)),
                 );
             }
             op::FunctionCall => {
-                link(word(1), place(word(3)), here);
-                let after = place(word(3)).into_iter().flat_map(|callee| callee + 1..count);
+                link(word(OpFunctionCall::ResultType), place(word(OpFunctionCall::Function)), here);
+                let after =
+                    place(word(OpFunctionCall::Function)).into_iter().flat_map(|callee| callee + 1..count);
                 let parameters =
                     after.take_while(|&at| module.instruction(at).opcode() == op::FunctionParameter);
                 instruction
-                    .words_from(4)
+                    .words_from(OpFunctionCall::Arguments)
                     .iter()
                     .zip(parameters)
                     .for_each(|(&id, to)| link(id, place(id), Some(to)));
             }
             op::Select | op::Phi | op::CopyObject => {
-                instruction.words_from(3).iter().for_each(|&id| link(id, place(id), here))
+                instruction.words_after_result().iter().for_each(|&id| link(id, place(id), here))
             }
             _ => {
                 base(instruction).into_iter().for_each(|(base, _)| link(word(base), place(word(base)), here))

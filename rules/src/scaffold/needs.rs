@@ -99,7 +99,7 @@ impl Needs<'_> {
                 self.extension(entry.version(), entry.extensions());
             }
         }
-        match (instruction.opcode(), instruction.words_from(2)) {
+        match (instruction.opcode(), instruction.words_after_result()) {
             (op::TypeInt, [8, _]) => self.capability(&[capability::Int8]),
             (op::TypeInt, [16, _]) => self.capability(&[capability::Int16]),
             (op::TypeInt, [64, _]) => self.capability(&[capability::Int64]),

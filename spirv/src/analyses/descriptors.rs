@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Analyses;
 use super::usage::Variables;
+use crate::operands::*;
 use crate::{Facts, TypeFlags as Flags, decoration, dim, op, storage_class};
 
 const CLASSES: &[u32] =
@@ -48,18 +49,21 @@ const LIMITED: [(&str, &[Resource]); 7] = {
 fn resource(facts: &Facts, variable: u32) -> Option<Resource> {
     let ty = facts.definition(facts.ty(facts.data_type(variable)?).innermost()?)?;
     Some(match (facts.ty(variable).storage_class()?, ty.opcode()) {
-        (storage_class::Uniform, _) if !facts.ty(ty.word(1)).is(Flags::BUFFER_BLOCK) => {
+        (storage_class::Uniform, _) if !facts.ty(ty.result_id()).is(Flags::BUFFER_BLOCK) => {
             Resource::UniformBuffer
         }
         (storage_class::Uniform | storage_class::StorageBuffer, _) => Resource::StorageBuffer,
         (_, op::TypeSampler) => Resource::Sampler,
-        (_, op::TypeSampledImage) if facts.definition(ty.word(2))?.word(3) == dim::Buffer => {
+        (_, op::TypeSampledImage)
+            if facts.definition(ty.word(OpTypeSampledImage::ImageType))?.word(OpTypeImage::Dim)
+                == dim::Buffer =>
+        {
             Resource::SampledImage
         }
         (_, op::TypeSampledImage) => Resource::CombinedImageSampler,
-        (_, op::TypeImage) if ty.word(3) == dim::SubpassData => Resource::InputAttachment,
-        (_, op::TypeImage) if ty.word(3) == dim::TileImageDataEXT => return None,
-        (_, op::TypeImage) if ty.word(7) == 2 => Resource::StorageImage,
+        (_, op::TypeImage) if ty.word(OpTypeImage::Dim) == dim::SubpassData => Resource::InputAttachment,
+        (_, op::TypeImage) if ty.word(OpTypeImage::Dim) == dim::TileImageDataEXT => return None,
+        (_, op::TypeImage) if ty.word(OpTypeImage::Sampled) == 2 => Resource::StorageImage,
         (_, op::TypeImage) => Resource::SampledImage,
         (_, op::TypeTensorARM) => Resource::Tensor,
         _ => return None,
@@ -130,7 +134,9 @@ impl Analyses<'_> {
                 self.spend(facts.users(id).len())?;
                 for user in facts.users(id).iter().map(|&user| self.module.instruction(user as usize)) {
                     let derives = || match user.opcode() {
-                        op::Load | op::CopyObject if facts.ty(user.word(2)).is(Flags::IMAGE) => true,
+                        op::Load | op::CopyObject if facts.ty(user.word(OpLoad::Result)).is(Flags::IMAGE) => {
+                            true
+                        }
                         op::ImageTexelPointer => true,
                         _ => user
                             .result()
@@ -138,7 +144,7 @@ impl Analyses<'_> {
                     };
                     match user.opcode() {
                         op::Store | op::CopyMemory | op::CopyMemorySized | op::ImageWrite
-                            if user.word(1) == id =>
+                            if user.word(OpStore::Pointer) == id =>
                         {
                             return Some(true);
                         }

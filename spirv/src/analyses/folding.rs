@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::Analyses;
+use crate::operands::*;
 use crate::{Facts, Instruction, TypeFlags as Flags, op};
 
 impl Analyses<'_> {
@@ -18,7 +19,10 @@ impl Analyses<'_> {
 
     /// The length of an array, or the number of components in a vector.
     pub fn specialized_count(&self, ty: u32) -> Option<u64> {
-        self.facts.ty(ty).count().or_else(|| self.specialized(self.facts.definition(ty)?.word(3)))
+        self.facts
+            .ty(ty)
+            .count()
+            .or_else(|| self.specialized(self.facts.definition(ty)?.word(OpTypeArray::Length)))
     }
 
     /// The scalars of a constant that is a scalar, a vector, or an array of vectors.
@@ -46,7 +50,7 @@ impl Folded {
         let mut folded = Self::default();
         let globals = facts.module().instructions().take_while(|it| it.opcode() != op::Function);
         for operation in globals.filter(|it| it.opcode() == op::SpecConstantOp) {
-            let (id, ty) = (operation.word(2), facts.ty(operation.word(2)));
+            let (id, ty) = (operation.result_id(), facts.ty(operation.result_id()));
             let count = if ty.is(Flags::VECTOR) { ty.count() } else { Some(ty.is(Flags::SCALAR).into()) };
             for component in 0..count.filter(|&count| count <= MOST_COMPONENTS).unwrap_or(0) as usize {
                 if let Some(value) = folded.fold(facts, operation, component) {
@@ -75,10 +79,13 @@ impl Folded {
     }
 
     fn fold(&self, facts: &Facts, operation: Instruction, component: usize) -> Option<u64> {
-        let unsigned = |word| self.component(facts, operation.word(word), component);
-        let signed = |word| Some(sign_extended(facts, operation.word(word), unsigned(word)?));
-        let (a, b, x, y) = (unsigned(4), unsigned(5), signed(4), signed(5));
-        Some(match u16::try_from(operation.word(3)).ok()? {
+        // Its opcode puts each operand one word later than the instruction itself has it.
+        let operand = |at: usize| operation.word(at + 1);
+        let unsigned = |at| self.component(facts, operand(at), component);
+        let signed = |at| Some(sign_extended(facts, operand(at), unsigned(at)?));
+        let operands = [OpIAdd::Operand1, OpIAdd::Operand2];
+        let ([a, b], [x, y]) = (operands.map(unsigned), operands.map(signed));
+        Some(match u16::try_from(operation.word(OpSpecConstantOp::Opcode)).ok()? {
             op::IAdd => a?.wrapping_add(b?),
             op::ISub => a?.wrapping_sub(b?),
             op::IMul => a?.wrapping_mul(b?),
@@ -108,10 +115,10 @@ impl Folded {
             op::SLessThanEqual => (x? <= y?).into(),
             op::SGreaterThan => (x? > y?).into(),
             op::SGreaterThanEqual => (x? >= y?).into(),
-            op::Select => unsigned(if a? == 0 { 6 } else { 5 })?,
+            op::Select => unsigned(if a? == 0 { OpSelect::Object2 } else { OpSelect::Object1 })?,
             op::CompositeExtract => {
-                let (mut part, mut component) = (operation.word(4), component);
-                for &index in operation.words_from(5) {
+                let (mut part, mut component) = (operand(OpCompositeExtract::Composite), component);
+                for &index in operation.words_from(OpCompositeExtract::Indexes + 1) {
                     if facts.ty(part).is(Flags::VECTOR) {
                         component = index as usize;
                     } else {
@@ -121,17 +128,18 @@ impl Folded {
                 self.component(facts, part, component)?
             }
             op::CompositeInsert => {
-                if operation.word(6) as usize == component {
+                if operand(OpCompositeInsert::Indexes) as usize == component {
                     a?
                 } else {
                     b?
                 }
             }
             op::VectorShuffle => {
-                let chosen = *operation.words_from(6).get(component)? as usize;
-                match chosen.checked_sub(facts.ty(operation.word(4)).count()? as usize) {
-                    None => self.component(facts, operation.word(4), chosen)?,
-                    Some(chosen) => self.component(facts, operation.word(5), chosen)?,
+                let [first, second] = [OpVectorShuffle::Vector1, OpVectorShuffle::Vector2].map(operand);
+                let chosen = *operation.words_from(OpVectorShuffle::Components + 1).get(component)? as usize;
+                match chosen.checked_sub(facts.ty(first).count()? as usize) {
+                    None => self.component(facts, first, chosen)?,
+                    Some(chosen) => self.component(facts, second, chosen)?,
                 }
             }
             _ => return None,

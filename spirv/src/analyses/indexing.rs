@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use super::Analyses;
+use crate::operands::*;
 use crate::{Facts, TypeFlags as Flags, op};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,11 +46,12 @@ impl Analyses<'_> {
     pub fn container(&self, pointer: u32) -> Option<u32> {
         let chain = self.module.definition(pointer)?;
         let indexes = match chain.opcode() {
-            op::AccessChain | op::InBoundsAccessChain => chain.words_from(4),
-            op::PtrAccessChain | op::InBoundsPtrAccessChain => chain.words_from(5),
+            op::AccessChain | op::InBoundsAccessChain => chain.words_from(OpAccessChain::Indexes),
+            op::PtrAccessChain | op::InBoundsPtrAccessChain => chain.words_from(OpPtrAccessChain::Indexes),
             _ => return None,
         };
-        let (base, (_, leading)) = (self.facts.ty(chain.word(3)).pointee()?, indexes.split_last()?);
+        let (base, (_, leading)) =
+            (self.facts.ty(chain.word(OpAccessChain::Base)).pointee()?, indexes.split_last()?);
         self.spend(leading.len())?;
         walk_anew(self.facts, base, leading, Indexes::Ids).ok()
     }

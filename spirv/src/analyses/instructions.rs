@@ -1,6 +1,7 @@
 //! Lists of the instructions of one kind, which take a pass over the module to find.
 
 use super::Analyses;
+use crate::operands::*;
 use crate::{Instruction, op};
 
 struct EntryPoints(Vec<u32>);
@@ -26,7 +27,9 @@ impl<'a> Analyses<'a> {
     /// The words that an `OpSpecConstantOp`'s operation would have as an instruction of its own.
     pub fn operation(&self, instruction: Instruction) -> Option<&[u32]> {
         let Operations(operations) = self.once(|| {
-            let words = |it: Instruction| (it.index(), [&it.words()[..3], it.words_from(4)].concat());
+            let opcode = OpSpecConstantOp::Opcode;
+            let words =
+                |it: Instruction| (it.index(), [&it.words()[..opcode], it.words_from(opcode + 1)].concat());
             Operations(self.all(op::SpecConstantOp).map(words).collect())
         });
         Some(&operations[operations.binary_search_by_key(&instruction.index(), |(index, _)| *index).ok()?].1)

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashSet};
 
 use super::Analyses;
+use crate::operands::*;
 use crate::{Facts, TypeFlags as Flags, decoration};
 
 /// The pairs of types that are known to match, and whether that is with their offsets.
@@ -42,7 +43,8 @@ impl Analyses<'_> {
                 pairs.extend(these.iter().copied().zip(those.iter().copied()));
             } else if first.is(Flags::ARRAY)
                 && (with_offsets && first.count().is_some()
-                    || facts.definition(a)?.word(3) == facts.definition(b)?.word(3))
+                    || facts.definition(a)?.word(OpTypeArray::Length)
+                        == facts.definition(b)?.word(OpTypeArray::Length))
             {
                 pairs.push((first.element()?, second.element()?));
             } else {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Analyses;
+use crate::operands::*;
 use crate::{Facts, decoration, op, storage_class};
 
 impl Analyses<'_> {
@@ -38,7 +39,7 @@ impl Analyses<'_> {
                 open.extend(facts.call_graph().edges(function));
                 streams.extend(self.module.instructions_in(body).filter_map(|it| match it.opcode() {
                     op::EmitVertex => Some(0),
-                    op::EmitStreamVertex => self.specialized(it.word(1)),
+                    op::EmitStreamVertex => self.specialized(it.word(OpEmitStreamVertex::Stream)),
                     _ => None,
                 }));
             }

@@ -2,6 +2,7 @@
 
 use super::Analyses;
 use super::usage::Variables;
+use crate::operands::*;
 use crate::{TypeFlags as Flags, built_in, execution_mode as mode};
 
 impl Analyses<'_> {
@@ -13,9 +14,17 @@ impl Analyses<'_> {
         // Those that are no variables come first.
         let constant = facts.uses_of_built_in(built_in::WorkgroupSize).first();
         let ids = constant.and_then(|used| facts.constituents(used.decoration.target()));
-        match ids.or_else(|| Some(facts.execution_mode(function, mode::LocalSizeId)?.words_from(3))) {
+        match ids.or_else(|| {
+            Some(facts.execution_mode(function, mode::LocalSizeId)?.words_from(OpExecutionMode::Parameters))
+        }) {
             Some(ids) => value(*ids.get(axis)?),
-            None => Some((*facts.execution_mode(function, mode::LocalSize)?.words_from(3).get(axis)?).into()),
+            None => Some(
+                (*facts
+                    .execution_mode(function, mode::LocalSize)?
+                    .words_from(OpExecutionMode::Parameters)
+                    .get(axis)?)
+                .into(),
+            ),
         }
     }
 

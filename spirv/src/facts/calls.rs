@@ -2,6 +2,7 @@
 
 use super::{Facts, IdKind, IdSet};
 use crate::Graph;
+use crate::operands::*;
 
 impl Facts<'_> {
     /// The indexes of the `OpFunctionCall` instructions.
@@ -13,7 +14,7 @@ impl Facts<'_> {
     pub fn call_graph(&self) -> &Graph {
         self.call_graph.get_or_init(|| {
             let edge = |&call: &u32| {
-                let callee = self.module.instruction(call as usize).word(3);
+                let callee = self.module.instruction(call as usize).word(OpFunctionCall::Function);
                 Some((self.function_of(call as usize)?, self.function_with_id(callee)?))
             };
             let mut edges: Vec<_> = self.calls.iter().filter_map(edge).collect();

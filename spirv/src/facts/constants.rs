@@ -2,6 +2,7 @@
 
 use super::{Facts, IdKind, TypeFlags};
 use crate::op;
+use crate::operands::*;
 
 impl Facts<'_> {
     /// The value of a scalar integer or Boolean constant, read as unsigned. A specialization constant has
@@ -13,7 +14,7 @@ impl Facts<'_> {
         let flags = self.types[row.type_row as usize].flags();
         match row.opcode {
             op::Constant if flags.intersects(TypeFlags::INT32) && flags.intersects(TypeFlags::SCALAR) => {
-                Some(self.module.instruction(index).word(3).into())
+                Some(self.module.instruction(index).word(OpConstant::Value).into())
             }
             _ => self.default_value(id),
         }
@@ -29,7 +30,7 @@ impl Facts<'_> {
     pub fn constituents(&self, id: u32) -> Option<&[u32]> {
         let constant = self.module.definition(id)?;
         matches!(constant.opcode(), op::ConstantComposite | op::SpecConstantComposite)
-            .then(|| constant.words_from(3))
+            .then(|| constant.words_from(OpConstantComposite::Constituents))
     }
 
     /// [`Facts::constant_value`], or the default of a specialization constant that states one.
@@ -40,14 +41,15 @@ impl Facts<'_> {
             return None;
         }
         match constant.opcode() {
-            op::Constant | op::SpecConstant if ty.is(TypeFlags::INT) => match (ty.width()?, constant.word(3))
-            {
-                (32, word) => Some(word.into()),
-                (width, low) => Some(
-                    (u64::from(constant.word(4)) << 32 | u64::from(low))
-                        & u64::MAX >> (64 - width.clamp(1, 64)),
-                ),
-            },
+            op::Constant | op::SpecConstant if ty.is(TypeFlags::INT) => {
+                match (ty.width()?, constant.word(OpConstant::Value)) {
+                    (32, word) => Some(word.into()),
+                    (width, low) => Some(
+                        (u64::from(constant.word(OpConstant::Value + 1)) << 32 | u64::from(low))
+                            & u64::MAX >> (64 - width.clamp(1, 64)),
+                    ),
+                }
+            }
             op::ConstantNull if ty.is(TypeFlags::INT | TypeFlags::BOOL) => Some(0),
             op::ConstantTrue | op::SpecConstantTrue if ty.is(TypeFlags::BOOL) => Some(1),
             op::ConstantFalse | op::SpecConstantFalse if ty.is(TypeFlags::BOOL) => Some(0),

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::Facts;
+use crate::operands::*;
 use crate::{Instruction, op};
 
 /// The capabilities below this have a bit each. All that there are so far do.
@@ -28,9 +29,16 @@ impl<'m> Declarations<'m> {
         match instruction.opcode() {
             op::Capability => self.add_capability(instruction, 0),
             op::ConditionalCapabilityINTEL => self.add_capability(instruction, 1),
-            op::Extension => self.extensions.push(instruction.string(1)),
-            op::ConditionalExtensionINTEL => self.extensions.push(instruction.string(2)),
-            op::MemoryModel => self.models = self.models.or(Some([instruction.word(1), instruction.word(2)])),
+            op::Extension => self.extensions.push(instruction.string(OpExtension::Name)),
+            op::ConditionalExtensionINTEL => {
+                self.extensions.push(instruction.string(OpConditionalExtensionINTEL::Name))
+            }
+            op::MemoryModel => {
+                self.models = self.models.or(Some([
+                    instruction.word(OpMemoryModel::AddressingModel),
+                    instruction.word(OpMemoryModel::MemoryModel),
+                ]))
+            }
             _ => {}
         }
     }

@@ -2,6 +2,7 @@
 
 use super::{Facts, run_of};
 use crate::grammar::tables::NONE;
+use crate::operands::*;
 use crate::{Instruction, Module, op};
 
 /// Groups may stand for this many decorations, and one more for each word of the module.
@@ -83,18 +84,19 @@ pub(super) struct Decorations {
 impl Decorations {
     #[inline]
     pub(super) fn add(&mut self, instruction: Instruction<'_>, is_member: bool) {
-        let (index, at) = (instruction.index() as u32, 2 + u8::from(is_member));
+        let index = instruction.index() as u32;
+        let at = if is_member { OpMemberDecorate::Decoration } else { OpDecorate::Decoration };
         if self.records.is_empty() {
             self.records.reserve(32);
         }
         self.records.push(Decoration {
             place: 0,
-            target: instruction.word(1),
-            member: is_member.then(|| instruction.word(2)),
-            decoration: instruction.word(at.into()),
+            target: instruction.word(OpDecorate::Target),
+            member: is_member.then(|| instruction.word(OpMemberDecorate::Member)),
+            decoration: instruction.word(at),
             applied_by: index,
             instruction: index,
-            parameter_offset: at + 1,
+            parameter_offset: at as u8 + 1,
         });
     }
 
@@ -107,9 +109,11 @@ impl Decorations {
         let limit = self.records.len() + module.words().len() + EXPANSION_ALLOWANCE;
         for &applied_by in &self.applications {
             let application = module.instruction(applied_by as usize);
-            let group = run_of(&of_groups, application.word(1), |record| record.target);
+            let group = run_of(&of_groups, application.word(OpGroupDecorate::DecorationGroup), |record| {
+                record.target
+            });
             let step = if application.opcode() == op::GroupDecorate { 1 } else { 2 };
-            for words in application.words_from(2).chunks(step) {
+            for words in application.words_from(OpGroupDecorate::Targets).chunks(step) {
                 if self.records.len() + group.len() > limit {
                     self.overflow = Some(application.index());
                     return;

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Facts, run_of};
+use crate::operands::*;
 use crate::{Instruction, Module, op};
 
 #[derive(Clone, Copy, Debug)]
@@ -45,18 +46,26 @@ pub(super) struct EntryPoints {
 
 impl EntryPoints {
     pub(super) fn add(&mut self, instruction: Instruction<'_>) {
-        let at = if instruction.opcode() == op::EntryPoint { 1 } else { 2 };
+        // A conditional one has its condition first.
+        let shift = usize::from(instruction.opcode() != op::EntryPoint);
+        let name_offset = OpEntryPoint::Name + shift;
         self.list.push(EntryPoint {
             instruction: instruction.index() as u32,
-            model: instruction.word(at),
-            function: instruction.word(at + 1),
-            name_offset: at + 2,
-            interface_offset: instruction.operand(at + 2).map_or(instruction.words().len(), |id| id.offset()),
+            model: instruction.word(OpEntryPoint::ExecutionModel + shift),
+            function: instruction.word(OpEntryPoint::EntryPoint + shift),
+            name_offset,
+            interface_offset: instruction
+                .operand(name_offset)
+                .map_or(instruction.words().len(), |id| id.offset()),
         });
     }
 
     pub(super) fn add_mode(&mut self, instruction: Instruction<'_>) {
-        self.modes.push((instruction.word(1), instruction.word(2), instruction.index() as u32));
+        self.modes.push((
+            instruction.word(OpExecutionMode::EntryPoint),
+            instruction.word(OpExecutionMode::Mode),
+            instruction.index() as u32,
+        ));
     }
 }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::enclosure::Enclosure;
 use super::{Facts, IdKind};
 use crate::grammar::tables::NONE;
+use crate::operands::*;
 use crate::{Dominators, Graph, Instruction, op};
 
 #[derive(Clone, Debug)]
@@ -57,7 +58,7 @@ impl<'m> Facts<'m> {
         self.close_function(enclosure, start);
         *enclosure = Enclosure(self.functions.len() as u32 | Enclosure::FUNCTION);
         self.functions.push(Function {
-            id: function.word(2),
+            id: function.word(OpFunction::Result),
             instructions: start..start,
             blocks: block..block,
         });
@@ -76,7 +77,11 @@ impl<'m> Facts<'m> {
         self.close_block(enclosure, label.index());
         if let Some(function) = self.function_at(*enclosure) {
             *enclosure = Enclosure(self.blocks.len() as u32);
-            self.blocks.push(Block { label: label.word(1), function, instructions: start..start });
+            self.blocks.push(Block {
+                label: label.word(OpLabel::Result),
+                function,
+                instructions: start..start,
+            });
         }
     }
 

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::Facts;
+use crate::operands::*;
 use crate::{Instruction, op};
 
 /// The place in a source file that an instruction came from.
@@ -39,13 +40,21 @@ impl Facts<'_> {
         let marker = self.module.instruction(marker);
         let number = |at| Some(self.constant_value(marker.word(at))? as u32);
         let (source, file, line, column) = match marker.opcode() {
-            op::Line => (marker.word(1), marker.word(1), marker.word(2), marker.word(3)),
-            _ => {
-                (marker.word(5), self.definition(marker.word(5))?.word(5), number(6)?, number(8).unwrap_or(0))
-            }
+            op::Line => (
+                marker.word(OpLine::File),
+                marker.word(OpLine::File),
+                marker.word(OpLine::Line),
+                marker.word(OpLine::Column),
+            ),
+            _ => (
+                marker.word(DebugLine::Source),
+                self.definition(marker.word(DebugLine::Source))?.word(DebugSource::File),
+                number(DebugLine::LineStart)?,
+                number(DebugLine::ColumnStart).unwrap_or(0),
+            ),
         };
         let file = self.definition(file).filter(|file| file.opcode() == op::String)?;
         let text = self.source_text(source).and_then(|text| text.numbered(line));
-        Some(SourceLine { file: file.string(2), line, column, text })
+        Some(SourceLine { file: file.string(OpString::String), line, column, text })
     }
 }

@@ -40,6 +40,7 @@ pub use types::{Type, TypeFlags};
 
 use self::enclosure::Enclosure;
 use crate::module::Definitions;
+use crate::operands::*;
 use crate::{Category, Graph, Instruction, Module, Traits, op};
 
 /// Everything known about a module. Instructions are named by their indexes, and functions and blocks by
@@ -147,7 +148,7 @@ impl<'m> Facts<'m> {
             _ if instruction.is(Traits::VARIABLE) => {
                 row.kind = IdKind::Variable;
                 if row.is_global() {
-                    self.global_variables.push(instruction.word(2));
+                    self.global_variables.push(instruction.word(OpVariable::Result));
                 }
             }
             _ => {}

@@ -2,6 +2,7 @@
 
 use super::Facts;
 use crate::grammar::tables::NONE;
+use crate::operands::*;
 use crate::{Instruction, Traits, op};
 
 /// Real chains are a few long, and following them is quicker than making a table.
@@ -11,7 +12,9 @@ const SHORT_CHAIN: usize = 8;
 #[inline]
 fn parent(instruction: Instruction<'_>) -> Option<u32> {
     let is_derived = instruction.is(Traits::ACCESS_CHAIN) || instruction.opcode() == op::CopyObject;
-    is_derived.then(|| instruction.word(if instruction.is(Traits::UNTYPED) { 4 } else { 3 }))
+    let base =
+        || if instruction.is(Traits::UNTYPED) { OpUntypedAccessChainKHR::Base } else { OpAccessChain::Base };
+    is_derived.then(|| instruction.word(base()))
 }
 
 impl Facts<'_> {

@@ -2,6 +2,7 @@
 
 use super::Facts;
 use crate::op;
+use crate::operands::*;
 
 /// So many that the copies stay within a few times the size of the module.
 const STEPS_FOR_EACH_BYTE: usize = 2;
@@ -59,13 +60,17 @@ impl Facts<'_> {
 
 fn sources(facts: &Facts) -> Option<Vec<SourceText>> {
     let (module, mut sources) = (facts.module, Vec::<SourceText>::new());
-    let string = |id| module.definition(id).filter(|it| it.opcode() == op::String).map(|it| it.string(2));
+    let string = |id| {
+        module.definition(id).filter(|it| it.opcode() == op::String).map(|it| it.string(OpString::String))
+    };
     for it in module.instructions().take_while(|it| it.opcode() != op::Function) {
         let (id, text) = match (it.opcode(), it.extended_spec().map(|spec| spec.name())) {
-            (op::Source, _) => (Some(it.word(3)), Some(it.string(4))),
-            (op::SourceContinued, _) => (None, Some(it.string(1))),
-            (_, Some("DebugSource")) => (Some(it.word(2)), string(it.word(6))),
-            (_, Some("DebugSourceContinued")) => (None, string(it.word(5))),
+            (op::Source, _) => (Some(it.word(OpSource::File)), Some(it.string(OpSource::Source))),
+            (op::SourceContinued, _) => (None, Some(it.string(OpSourceContinued::ContinuedSource))),
+            (_, Some("DebugSource")) => {
+                (Some(it.word(OpExtInst::Result)), string(it.word(DebugSource::Text)))
+            }
+            (_, Some("DebugSourceContinued")) => (None, string(it.word(DebugSourceContinued::Text))),
             _ => continue,
         };
         sources.extend(id.map(|id| SourceText { id, ..SourceText::default() }));

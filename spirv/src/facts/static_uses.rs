@@ -2,6 +2,7 @@
 
 use super::Facts;
 use crate::grammar::tables::NONE;
+use crate::operands::*;
 use crate::{Graph, Traits};
 
 /// With so few entry points, walking each one's tree is quicker than summarising the functions.
@@ -81,7 +82,9 @@ impl StaticUses {
     }
 
     fn wants(&self, facts: &Facts, variable: u32) -> bool {
-        facts.definition(variable).is_some_and(|variable| (self.is_wanted)(variable.word(3)))
+        facts
+            .definition(variable)
+            .is_some_and(|variable| (self.is_wanted)(variable.word(OpVariable::StorageClass)))
     }
 
     /// Functions with these ids that have the same key use the same variables.

@@ -6,6 +6,7 @@ use zerocopy::IntoBytes;
 
 use super::{InstructionRow, Module, NON_SEMANTIC, OperandCell};
 use crate::grammar::{Enumerant, InstructionSpec, Kind, OperandSpec};
+use crate::operands::*;
 use crate::{Category, SetId, Traits, op};
 
 /// The words that an instruction's row has a bit for.
@@ -111,9 +112,21 @@ impl<'m> Instruction<'m> {
         (row.result_word != 0).then(|| self.module.words[row.offset as usize + usize::from(row.result_word)])
     }
 
+    /// Its result, or 0, which is no id.
+    #[inline]
+    pub fn result_id(self) -> u32 {
+        self.result().unwrap_or(0)
+    }
+
+    /// The words after its result, or after its opcode if it has none.
+    #[inline]
+    pub fn words_after_result(self) -> &'m [u32] {
+        self.words_from(usize::from(self.row.result_word) + 1)
+    }
+
     #[inline]
     pub fn result_type(self) -> Option<u32> {
-        self.has_result_type().then(|| self.module.words[self.offset() + 1])
+        self.has_result_type().then(|| self.module.words[self.offset() + ResultType])
     }
 
     /// The operands in order, with the result type and the result. An enumerant's parameters follow it, and
@@ -193,7 +206,7 @@ impl<'m> Instruction<'m> {
     #[inline]
     pub fn extended(self) -> Option<(SetId, u32)> {
         let set = self.row.set & !NON_SEMANTIC;
-        (set != 0 && self.is_extended()).then(|| (SetId(set.into()), self.word(4)))
+        (set != 0 && self.is_extended()).then(|| (SetId(set.into()), self.word(OpExtInst::Instruction)))
     }
 
     /// The grammar of an extended instruction. A non-semantic one may have none.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::assemble::KEPT_IDS;
 use super::names::Names;
 use super::number::Format;
+use crate::operands::*;
 use crate::{Category, Instruction, Module, Operand, op};
 
 /// A listing's opcodes start in this column.
@@ -119,8 +120,9 @@ impl Disassembler {
         Some(match operand.category() {
             Category::Float => Format::FLOAT32.print(word.into())?,
             Category::TypedNumber => {
-                let typed = instruction.module().definition(instruction.word(1))?;
                 let is_case = instruction.opcode() == op::Switch;
+                let at = if is_case { OpSwitch::Selector } else { OpConstant::ResultType };
+                let typed = instruction.module().definition(instruction.word(at))?;
                 let ty = if is_case { instruction.module().definition(typed.result_type()?)? } else { typed };
                 let is_declared = typed.index() < instruction.index() && ty.index() <= typed.index();
                 Format::of_type(ty.words()).filter(|_| is_declared)?.print(operand.number())?

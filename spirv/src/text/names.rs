@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, HashSet};
 
 use super::number::Format;
+use crate::operands::*;
 use crate::{Instruction, Module, decoration, op};
 
 /// Longer names are cut. Without a limit, those of nested types would grow with their depth.
@@ -34,16 +35,16 @@ struct Stated {
 impl Names {
     pub(super) fn new(module: &Module, derives: bool) -> Self {
         let states = |it: &Instruction| match it.opcode() {
-            op::Name => it.word(2) != 0,
-            op::Decorate => derives && it.word(2) == decoration::BuiltIn,
+            op::Name => it.word(OpName::Name) != 0,
+            op::Decorate => derives && it.word(OpDecorate::Decoration) == decoration::BuiltIn,
             _ => false,
         };
         let mix =
             |hash: u64, &word| (hash.rotate_left(23) ^ u64::from(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let stated =
             module.instructions().take_while(|it| it.opcode() != op::Function).filter(states).map(|it| {
-                let hash = it.words_from(2).iter().fold(0, mix);
-                Stated { id: it.word(1), instruction: it.index(), hash, repeats: false }
+                let hash = it.words_from(OpName::Name).iter().fold(0, mix);
+                Stated { id: it.word(OpName::Target), instruction: it.index(), hash, repeats: false }
             });
         let mut stated: Vec<_> = stated.collect();
         stated.sort_unstable_by_key(|it| (it.hash, it.instruction));
@@ -98,39 +99,52 @@ impl Names {
         let name = |at| self.get_within(instruction.module(), word(at), depth);
         let enumerant = |at| Some(instruction.operand_at_word(at)?.kind().enumerant(word(at))?.name());
         Some(match instruction.opcode() {
-            op::Name => instruction.string(2).into_owned(),
-            op::Decorate => enumerant(3)?.to_owned(),
+            op::Name => instruction.string(OpName::Name).into_owned(),
+            op::Decorate => enumerant(OpDecorate::Parameters)?.to_owned(),
             op::TypeVoid => "void".to_owned(),
             op::TypeBool => "bool".to_owned(),
             op::TypeInt => {
-                let sign = if word(3) == 0 { "u" } else { "" };
+                let sign = if word(OpTypeInt::Signedness) == 0 { "u" } else { "" };
                 let known = [(8, "char"), (16, "short"), (32, "int"), (64, "long")];
-                match known.iter().find(|(width, _)| *width == word(2)) {
+                match known.iter().find(|(width, _)| *width == word(OpTypeInt::Width)) {
                     Some((_, size)) => format!("{sign}{size}"),
-                    None => format!("{sign}int{}", word(2)),
+                    None => format!("{sign}int{}", word(OpTypeInt::Width)),
                 }
             }
-            op::TypeFloat => match (word(2), enumerant(3)) {
-                (_, Some(encoding)) => {
-                    encoding.trim_end_matches("KHR").trim_end_matches("EXT").to_lowercase()
+            op::TypeFloat => {
+                match (word(OpTypeFloat::Width), enumerant(OpTypeFloat::FloatingPointEncoding)) {
+                    (_, Some(encoding)) => {
+                        encoding.trim_end_matches("KHR").trim_end_matches("EXT").to_lowercase()
+                    }
+                    (16, _) => "half".to_owned(),
+                    (32, _) => "float".to_owned(),
+                    (64, _) => "double".to_owned(),
+                    (width, _) => format!("float{width}"),
                 }
-                (16, _) => "half".to_owned(),
-                (32, _) => "float".to_owned(),
-                (64, _) => "double".to_owned(),
-                (width, _) => format!("float{width}"),
-            },
-            op::TypeVector => format!("v{}{}", word(3), name(2)),
-            op::TypeMatrix => format!("mat{}{}", word(3), name(2)),
-            op::TypeArray => format!("_arr_{}_{}", name(2), name(3)),
-            op::TypeRuntimeArray => format!("_runtimearr_{}", name(2)),
-            op::TypeStruct => format!("_struct_{}", word(1)),
-            op::TypePointer => format!("_ptr_{}_{}", enumerant(2)?, name(3)),
-            op::TypeUntypedPointerKHR => format!("_ptr_{}", enumerant(2)?),
+            }
+            op::TypeVector => {
+                format!("v{}{}", word(OpTypeVector::ComponentCount), name(OpTypeVector::ComponentType))
+            }
+            op::TypeMatrix => {
+                format!("mat{}{}", word(OpTypeMatrix::ColumnCount), name(OpTypeMatrix::ColumnType))
+            }
+            op::TypeArray => format!("_arr_{}_{}", name(OpTypeArray::ElementType), name(OpTypeArray::Length)),
+            op::TypeRuntimeArray => format!("_runtimearr_{}", name(OpTypeRuntimeArray::ElementType)),
+            op::TypeStruct => format!("_struct_{}", word(OpTypeStruct::Result)),
+            op::TypePointer => {
+                format!("_ptr_{}_{}", enumerant(OpTypePointer::StorageClass)?, name(OpTypePointer::Type))
+            }
+            op::TypeUntypedPointerKHR => format!("_ptr_{}", enumerant(OpTypePointer::StorageClass)?),
             op::ConstantTrue => "true".to_owned(),
             op::ConstantFalse => "false".to_owned(),
             op::Constant => {
-                let format = Format::of_type(instruction.module().definition(word(1))?.words())?;
-                format!("{}_{}", name(1), format.print(instruction.operand(2)?.number())?.replace('-', "n"))
+                let format =
+                    Format::of_type(instruction.module().definition(word(OpConstant::ResultType))?.words())?;
+                format!(
+                    "{}_{}",
+                    name(OpConstant::ResultType),
+                    format.print(instruction.operand_at_word(OpConstant::Value)?.number())?.replace('-', "n")
+                )
             }
             _ => return None,
         })

@@ -4,6 +4,7 @@ mod corpus;
 mod decode;
 mod facts;
 mod grammar;
+mod operands;
 mod properties;
 mod text;
 

@@ -4,6 +4,7 @@ mod scope;
 
 use spirule_engine::{Context, Findings, Native};
 use spirule_spirv::facts::Facts;
+use spirule_spirv::operands::*;
 use spirule_spirv::{IdKind, Instruction, Operand, op};
 
 use self::scope::Scope;
@@ -161,8 +162,10 @@ impl Ids<'_, '_> {
         kind: IdKind,
     ) -> bool {
         match user.opcode() {
-            _ if word == 1 && user.result_type().is_some() => false,
-            op::GroupDecorate | op::GroupMemberDecorate | op::BranchConditional | op::Switch => word > 1,
+            _ if word == ResultType && user.has_result_type() => false,
+            op::GroupDecorate | op::GroupMemberDecorate => word >= OpGroupDecorate::Targets,
+            op::BranchConditional => word != OpBranchConditional::Condition,
+            op::Switch => word != OpSwitch::Selector,
             op::Branch
             | op::LoopMerge
             | op::SelectionMerge
@@ -170,13 +173,15 @@ impl Ids<'_, '_> {
             | op::TypeForwardPointer
             | op::ExtInstWithForwardRefsKHR => true,
             op::ConditionalCapabilityINTEL | op::ConditionalExtensionINTEL => true,
-            op::GraphEntryPointARM => word == 1,
+            op::GraphEntryPointARM => word == OpGraphEntryPointARM::Graph,
             op::ExtInst => {
-                debug_info(user).filter(|_| !user.is_non_semantic()).is_some_and(|spec| match spec.name() {
-                    "DebugFunction" => word == 14,
-                    "DebugTypeComposite" => word >= if spec.set().name() == "DebugInfo" { 13 } else { 14 },
-                    _ => false,
-                })
+                let instruction =
+                    debug_info(user).filter(|_| !user.is_non_semantic()).map(|spec| spec.name());
+                let operand = user.operand_at_word(word).map(|operand| operand.spec().name());
+                matches!(
+                    instruction.zip(operand),
+                    Some(("DebugFunction", "Function") | ("DebugTypeComposite", "Members"))
+                )
             }
             _ if annotates(user) => true,
             _ if self.facts.result_of(user.index()).kind() == IdKind::Type => {
@@ -189,7 +194,8 @@ impl Ids<'_, '_> {
     fn is_declared_forward(&mut self, pointer: Instruction, user: Instruction) -> bool {
         let all = self.forward_pointers.get_or_insert_with(|| {
             let all = self.context.module.instructions().filter(|it| it.opcode() == op::TypeForwardPointer);
-            let mut all: Vec<_> = all.map(|it| (it.word(1), it.index())).collect();
+            let mut all: Vec<_> =
+                all.map(|it| (it.word(OpTypeForwardPointer::PointerType), it.index())).collect();
             all.sort_unstable();
             all
         });
@@ -207,7 +213,7 @@ impl Ids<'_, '_> {
         definition: Instruction,
         kind: IdKind,
     ) -> Option<(Native, &'static str)> {
-        if word == 1 && user.result_type().is_some() {
+        if word == ResultType && user.has_result_type() {
             return (kind != IdKind::Type).then_some((clause::result_type_is_type, "is not a type"));
         }
         let is_descriptive = || annotates(user) || user.is_non_semantic() || debug_info(user).is_some();
@@ -251,9 +257,9 @@ impl Ids<'_, '_> {
                 | op::Line
                 | op::Source => true,
                 op::SpecConstantOp
-                    if word == 4
+                    if word == OpSpecConstantOp::Opcode + 1
                         && matches!(
-                            user.word(3) as u16,
+                            user.word(OpSpecConstantOp::Opcode) as u16,
                             op::CooperativeMatrixLengthKHR | op::CooperativeMatrixLengthNV
                         ) =>
                 {
@@ -300,7 +306,7 @@ fn names_labels(user: Instruction) -> bool {
 
 fn takes_function(user: Instruction, word: usize) -> bool {
     if user.opcode() == op::FunctionCall {
-        return word == 3;
+        return word == OpFunctionCall::Function;
     }
     let name = user.operand_at_word(word).map_or("", |operand| operand.spec().name());
     name == "Invoke" || name.ends_with("Func") || name.ends_with("Function")

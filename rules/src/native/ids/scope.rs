@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use spirule_spirv::facts::{Facts, Ids};
+use spirule_spirv::operands::*;
 use spirule_spirv::{IdKind, Instruction, Module, op};
 
 // What `Scope::usable_until` has for an id that is no value in a function.
@@ -40,7 +41,7 @@ impl<'a> Scope<'a> {
     #[inline]
     pub fn is_plain_use(&self, user: Instruction, word: usize, id: u32) -> bool {
         let until = *self.usable_until.get(self.ids.slot(id)).unwrap_or(&NOT_YET_DEFINED);
-        if word == 1 && user.has_result_type() {
+        if word == ResultType && user.has_result_type() {
             return until == TYPE;
         }
         // An OpPhi uses its values in other blocks.
@@ -55,11 +56,11 @@ impl<'a> Scope<'a> {
                     == facts.function_of(user.index())
             }
             _ if until == NOT_YET_DEFINED => false,
-            (op::ExtInst | op::ExtInstWithForwardRefsKHR, 3, IdKind::Other)
-            | (op::Line, 1, IdKind::Other)
-            | (op::FunctionCall, 3, IdKind::Function) => true,
+            (op::ExtInst | op::ExtInstWithForwardRefsKHR, OpExtInst::Set, IdKind::Other)
+            | (op::Line, OpLine::File, IdKind::Other)
+            | (op::FunctionCall, OpFunctionCall::Function, IdKind::Function) => true,
             _ if !used.is_global() => false,
-            (op::Function, 4, IdKind::Type) => true,
+            (op::Function, OpFunction::FunctionType, IdKind::Type) => true,
             (_, _, IdKind::Type) if facts.result_of(user.index()).kind() == IdKind::Type => true,
             _ => user.is_non_semantic(),
         }
@@ -106,7 +107,7 @@ fn pass_plain(module: &Module, start: usize, usable_until: &mut [u32], end: u32)
     let mut index = start as u32;
     for user in module.instructions_in(start..usize::MAX) {
         let until = |id| *usable_until.get(id as usize).unwrap_or(&NOT_YET_DEFINED);
-        let is_at_hand = |word, id| if word == 1 { until(id) == TYPE } else { until(id) > index };
+        let is_at_hand = |word, id| if word == ResultType { until(id) == TYPE } else { until(id) > index };
         let usable = match user.opcode() {
             op::Store if user.has_plain_uses(|_, id| until(id) > index) => None,
             op::Name | op::MemberName | op::Decorate | op::MemberDecorate

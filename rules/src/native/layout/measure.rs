@@ -2,9 +2,10 @@
 
 use spirule_engine::{Client, Context};
 use spirule_spirv::facts::{Facts, Type};
+use spirule_spirv::operands::*;
 use spirule_spirv::{TypeFlags, capability, decoration, op};
 
-use super::Rules;
+use super::roots::Rules;
 
 /// Sizes stop growing here, far past any offset, so that sums cannot overflow.
 const HUGE: u64 = 1 << 40;
@@ -15,39 +16,26 @@ pub(super) struct Extent {
     pub size: u64,
     /// By [`Rules`].
     alignments: [u32; 3],
-    /// The base alignment if the vectors that are members of structures are aligned as their components are.
-    relaxed: u32,
 }
 
 impl Extent {
     fn of_scalar(size: u32, alignment: u32) -> Self {
-        let alignment = alignment.clamp(1, 1 << 16);
-        Self { size: size.into(), alignments: [alignment; 3], relaxed: alignment }
+        Self { size: size.into(), alignments: [alignment.clamp(1, 1 << 16); 3] }
     }
 
     pub fn alignment(&self, rules: Rules) -> u64 {
         self.alignments[rules as usize].into()
     }
 
-    /// The alignment that spirv-val asks for under the relaxed layout, where a structure takes its vectors' lesser one.
-    pub fn relaxed_alignment(&self, rules: Rules) -> u64 {
-        let least = if rules == Rules::Extended { 16 } else { 1 };
-        self.alignment(rules).min(self.relaxed.max(least).into())
-    }
-
     fn vector(self, count: u64) -> Self {
         let [scalar, ..] = self.alignments;
         let base = scalar * if count > 2 { 4 } else { count.max(1) as u32 };
-        Self {
-            size: self.size.saturating_mul(count).min(HUGE),
-            alignments: [scalar, base, base],
-            relaxed: base,
-        }
+        Self { size: self.size.saturating_mul(count).min(HUGE), alignments: [scalar, base, base] }
     }
 
     fn aggregate(self, size: u64) -> Self {
         let [scalar, base, extended] = self.alignments;
-        Self { size: size.min(HUGE), alignments: [scalar, base, extended.next_multiple_of(16)], ..self }
+        Self { size: size.min(HUGE), alignments: [scalar, base, extended.next_multiple_of(16)] }
     }
 }
 
@@ -95,7 +83,11 @@ impl<'a> Measures<'a> {
             || context.module.instructions().find(|it| it.opcode() == op::SamplerImageAddressingModeNV);
         let mode = context.facts.has_capability(capability::BindlessTextureNV).then(mode).flatten();
         let extents = Vec::with_capacity(context.facts.types().len());
-        let mut measures = Self { context, extents, handle: mode.map(|it| it.word(1) / 8) };
+        let mut measures = Self {
+            context,
+            extents,
+            handle: mode.map(|it| it.word(OpSamplerImageAddressingModeNV::BitWidth) / 8),
+        };
         for ty in context.facts.types() {
             let extent = measures.measure(ty);
             measures.extents.push(extent);
@@ -136,9 +128,6 @@ impl<'a> Measures<'a> {
                     whole.size = whole.size.max(member.offset.known().map_or(0, |offset| offset + part.size));
                     whole.alignments =
                         [0, 1, 2].map(|rules| whole.alignments[rules].max(part.alignments[rules]));
-                    let is_vector = self.context.facts.ty(member.ty).is(TypeFlags::VECTOR);
-                    whole.relaxed =
-                        whole.relaxed.max(if is_vector { part.alignments[0] } else { part.relaxed });
                 }
                 whole.aggregate(whole.size)
             }
@@ -198,11 +187,18 @@ impl<'a> Measures<'a> {
             .unwrap_or(Bytes::Missing)
     }
 
+    /// The type and the offset of an array's first elements. The offsets of the others repeat these, modulo 16.
+    pub fn elements(&self, array: u32) -> impl DoubleEndedIterator<Item = (u32, u64)> + use<> {
+        let (ty, stride) = (self.context.facts.ty(array), self.array_stride(array).known().unwrap_or(0));
+        let count = if stride % 16 == 0 { 1 } else { ty.count().unwrap_or(16).clamp(1, 16) };
+        ty.element().into_iter().flat_map(move |element| (0..count).map(move |at| (element, at * stride)))
+    }
+
     fn bytes(&self, constant: u32) -> Bytes {
         let facts = self.context.facts;
         let size_of_descriptor = || {
             let query = facts.definition(constant).filter(|it| it.opcode() == op::ConstantSizeOfEXT)?;
-            Some(self.descriptor(facts.opcode(query.word(3))?)?.0.into())
+            Some(self.descriptor(facts.opcode(query.word(OpConstantSizeOfEXT::Type))?)?.0.into())
         };
         let bytes = facts.constant_value(constant).or_else(size_of_descriptor);
         bytes.map_or(Bytes::Open, |bytes| Bytes::Known(bytes.min(HUGE)))

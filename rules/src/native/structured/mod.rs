@@ -10,6 +10,7 @@ use std::mem::take;
 use std::ops::Range;
 
 use spirule_engine::{Context, Findings, Native};
+use spirule_spirv::operands::*;
 use spirule_spirv::{Dominators, Graph, capability, op};
 
 use super::{NONE, block_name, label, merge_instruction};
@@ -80,9 +81,12 @@ fn declared_targets(context: &Context, header: u32) -> [u32; 2] {
     let (facts, blocks) = (context.facts, context.facts.blocks());
     let is_local = |&block: &u32| blocks[block as usize].function == blocks[header as usize].function;
     let local = |id| facts.block_with_label(id).filter(is_local).unwrap_or(NONE);
-    match merge_instruction(context, header).map(|it| (local(it.word(1)), it)) {
+    match merge_instruction(context, header).map(|it| (local(it.word(OpSelectionMerge::MergeBlock)), it)) {
         None | Some((NONE, _)) => [NONE; 2],
-        Some((merge, it)) => [merge, if it.opcode() == op::LoopMerge { local(it.word(2)) } else { NONE }],
+        Some((merge, it)) => [
+            merge,
+            if it.opcode() == op::LoopMerge { local(it.word(OpLoopMerge::ContinueTarget)) } else { NONE },
+        ],
     }
 }
 
@@ -133,7 +137,7 @@ impl<'a> Structure<'a> {
         let message = || format!("the branch from {} to {} {}", self.name(from), self.name(to), says());
         findings
             .report(name, self.context.facts.terminator(from), message)
-            .operand(label(self.context, to).word(1));
+            .operand(label(self.context, to).result_id());
         false
     }
 

@@ -1,6 +1,7 @@
 //! The cases of a switch construct: their order, and how they fall through.
 
 use spirule_engine::Findings;
+use spirule_spirv::operands::*;
 
 use super::super::repeats;
 use super::Structure;
@@ -43,7 +44,7 @@ pub(super) fn check(structure: &Structure, findings: &mut Findings, header: u32,
         switch.used_ids().skip(2).filter_map(|id| facts.block_with_label(id)).collect();
     targets.dedup();
     let unlisted_default =
-        facts.block_with_label(switch.word(2)).filter(|default| !targets.contains(default));
+        facts.block_with_label(switch.word(OpSwitch::Default)).filter(|default| !targets.contains(default));
     let next_case = |case| leaving(case).next().map(|it| it[1]);
     for (at, &case) in targets.iter().enumerate().filter(|&(_, &case)| case != merge) {
         let (clause, way, next) = match next_case(case) {

@@ -7,6 +7,7 @@ pub use flags::TypeFlags;
 
 use super::Facts;
 use crate::grammar::tables::NONE;
+use crate::operands::*;
 use crate::{Instruction, op};
 
 /// The facts of a type. The unknown type has no flags, and answers `None` to everything.
@@ -52,7 +53,7 @@ impl Type {
     };
 
     pub(super) fn declared_by(instruction: Instruction<'_>) -> Self {
-        let (id, opcode) = (instruction.word(1), instruction.opcode());
+        let (id, opcode) = (instruction.result_id(), instruction.opcode());
         Self { id, opcode, innermost: id, instruction: instruction.index() as u32, ..Self::UNKNOWN }
     }
 
@@ -183,7 +184,11 @@ impl<'m> Facts<'m> {
     /// The member types of a structure.
     #[inline]
     pub fn members(&self, id: u32) -> Option<&'m [u32]> {
-        Some(self.type_definition(id).filter(|ty| ty.opcode() == op::TypeStruct)?.words_from(2))
+        Some(
+            self.type_definition(id)
+                .filter(|ty| ty.opcode() == op::TypeStruct)?
+                .words_from(OpTypeStruct::Members),
+        )
     }
 
     /// The type of what a variable holds: its pointee, or an untyped variable's Data Type.

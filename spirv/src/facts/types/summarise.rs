@@ -3,6 +3,7 @@
 use super::{Type, TypeFlags};
 use crate::facts::{Facts, IdKind};
 use crate::grammar::tables::NONE;
+use crate::operands::*;
 use crate::{Instruction, Traits, decoration, op, storage_class};
 
 impl Type {
@@ -47,7 +48,7 @@ fn float_flags(width: u32, is_encoded: bool) -> TypeFlags {
 }
 
 fn pointer_flags(pointer: Instruction<'_>) -> TypeFlags {
-    let is_buffer = pointer.word(2) == storage_class::PhysicalStorageBuffer;
+    let is_buffer = pointer.word(OpTypePointer::StorageClass) == storage_class::PhysicalStorageBuffer;
     let class = if is_buffer { TypeFlags::BUFFER_POINTER } else { TypeFlags::OTHER_POINTER };
     TypeFlags::POINTER | class | TypeFlags::UNTYPED_POINTER.only_if(pointer.is(Traits::UNTYPED))
 }
@@ -77,16 +78,25 @@ impl Facts<'_> {
 
     fn summarise(&self, mut ty: Type) -> Type {
         let declaration = self.module.instruction(ty.instruction as usize);
-        let (first, second) = (declaration.word(2), declaration.word(3));
+        let word = |at| declaration.word(at);
         match ty.opcode {
             op::TypeVoid => ty.flags = TypeFlags::VOID,
             op::TypeBool => ty.set_scalar(TypeFlags::BOOL, NONE),
-            op::TypeInt => ty.set_scalar(int_flags(first, second), first),
-            op::TypeFloat => ty.set_scalar(float_flags(first, declaration.words().len() > 3), first),
-            op::TypeStruct => self.summarise_struct(&mut ty, declaration.words_from(2)),
+            op::TypeInt => {
+                let width = word(OpTypeInt::Width);
+                ty.set_scalar(int_flags(width, word(OpTypeInt::Signedness)), width);
+            }
+            op::TypeFloat => {
+                let is_encoded = declaration.words().len() > OpTypeFloat::FloatingPointEncoding;
+                ty.set_scalar(float_flags(word(OpTypeFloat::Width), is_encoded), word(OpTypeFloat::Width));
+            }
+            op::TypeStruct => self.summarise_struct(&mut ty, declaration.words_from(OpTypeStruct::Members)),
             op::TypeImage => ty.flags = TypeFlags::IMAGE,
             op::TypeSampler => ty.flags = TypeFlags::SAMPLER,
-            op::TypeSampledImage => (ty.flags, ty.below) = (TypeFlags::SAMPLED_IMAGE, self.part(first).id),
+            op::TypeSampledImage => {
+                (ty.flags, ty.below) =
+                    (TypeFlags::SAMPLED_IMAGE, self.part(word(OpTypeSampledImage::ImageType)).id)
+            }
             _ => self.summarise_shape(&mut ty, declaration),
         }
         if declaration.is(Traits::OPAQUE) {
@@ -102,7 +112,7 @@ impl Facts<'_> {
 
     /// A shape's first operand is what it is made of, or a pointer's storage class. The second is its count, or the pointee.
     fn summarise_shape(&self, ty: &mut Type, declaration: Instruction<'_>) {
-        let (first, second) = (declaration.word(2), declaration.word(3));
+        let [first, second] = [OpTypeArray::ElementType, OpTypeArray::Length].map(|at| declaration.word(at));
         if declaration.is(Traits::POINTER) {
             (ty.flags, ty.storage_class) = (pointer_flags(declaration), first);
             ty.below = self.types[self.row_of_type(second) as usize].id;
@@ -129,7 +139,8 @@ impl Facts<'_> {
             ty.set_shape(TypeFlags::COOPERATIVE_MATRIX, &self.part(first), None);
         } else if declaration.is(Traits::TENSOR) {
             // A tensor is opaque unless it has its last operand, the shape.
-            let without_null = TypeFlags::WITHOUT_NULL.only_if(declaration.words().len() < 5);
+            let without_null =
+                TypeFlags::WITHOUT_NULL.only_if(declaration.words().len() <= OpTypeTensorARM::Shape);
             ty.set_shape(TypeFlags::TENSOR | without_null, &self.part(first), None);
         }
     }
