@@ -36,7 +36,6 @@ operands! {
     OpExtension { Name: 1 }
     OpFunction { ResultType: 1, Result: 2, FunctionControl: 3, FunctionType: 4 }
     OpFunctionCall { ResultType: 1, Result: 2, Function: 3, Arguments: 4 }
-    OpFunctionParameter { ResultType: 1, Result: 2 }
     OpGraphConstantARM { ResultType: 1, Result: 2, GraphConstantID: 3 }
     OpGraphEntryPointARM { Graph: 1, Name: 2 }
     OpGraphInputARM { ResultType: 1, Result: 2, InputIndex: 3, ElementIndex: 4 }

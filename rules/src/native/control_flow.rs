@@ -1,8 +1,10 @@
-//! Blocks and branches, as far as they need no structure: order, `OpPhi`, merge blocks, maximal reconvergence.
+//! Blocks and branches, as far as they need no structure: order, `OpPhi` and merge blocks.
+
+use std::mem::replace;
 
 use spirule_engine::{Context, Findings};
 use spirule_spirv::operands::*;
-use spirule_spirv::{IdKind, Instruction, execution_mode, op};
+use spirule_spirv::{IdKind, op};
 
 use super::{NONE, block_name, clause, label, merge_instruction};
 
@@ -20,7 +22,6 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
         }
     }
     check_merge_blocks(context, findings, &mut marks);
-    check_reconvergence(context, findings);
 }
 
 fn check_order(context: &Context, findings: &mut Findings, block: u32, first: u32) {
@@ -46,58 +47,39 @@ fn check_phis(context: &Context, findings: &mut Findings, block: u32, marks: &mu
     let (facts, predecessors) = (context.facts, context.facts.control_flow().predecessors.edges(block));
     let start = context.module.instructions_in(facts.blocks()[block as usize].instructions()).skip(1);
     let start = start.take_while(|it| matches!(it.opcode(), op::Phi | op::Line | op::NoLine | op::ExtInst));
+    let (name, here) = (|id| context.name(id), || block_name(context, block));
     for phi in start.filter(|it| it.opcode() == op::Phi) {
         let (pairs, awaited) = (phi.words_from(OpPhi::Parents).as_chunks::<2>().0, phi.index() as u32);
-        if pairs.len() != predecessors.len() {
-            let message = || {
-                format!(
-                    "the number of Parents is {}, but must be the number of blocks that branch to {}, which is {}",
-                    pairs.len(),
-                    block_name(context, block),
-                    predecessors.len()
-                )
-            };
-            findings.report(clause::phi_parent_count, phi, message);
+        let (found, wanted, ty) = (pairs.len(), predecessors.len(), phi.word(OpPhi::ResultType));
+        if found != wanted {
+            findings.report(clause::phi_parent_count, phi, || {
+                let blocks = format!("the number of blocks that branch to {}", here());
+                format!("the number of Parents is {found}, but must be {blocks}, which is {wanted}")
+            });
             continue;
         }
         predecessors.iter().for_each(|&from| marks[from as usize] = awaited);
         // A Result Type that is no type has its own diagnostic.
-        let typed = facts.id(phi.word(OpPhi::ResultType)).is_some_and(|id| id.kind() == IdKind::Type);
+        let typed = facts.id(ty).is_some_and(|id| id.kind() == IdKind::Type);
         for (word, &[value, parent]) in (OpPhi::Parents..).step_by(2).zip(pairs) {
-            if typed
-                && facts.id(value).is_some_and(|id| {
-                    !id.is_object() || facts.type_of(value) != Some(phi.word(OpPhi::ResultType))
-                })
+            if typed && facts.id(value).is_some_and(|id| !id.is_object() || facts.type_of(value) != Some(ty))
             {
-                findings
-                    .report(clause::phi_value_type, phi, || {
-                        format!(
-                            "{} is not a value of type {}",
-                            context.name(value),
-                            context.name(phi.word(OpPhi::ResultType))
-                        )
-                    })
-                    .word(word);
+                let message = || format!("{} is not a value of type {}", name(value), name(ty));
+                findings.report(clause::phi_value_type, phi, message).word(word);
             }
             let from = facts.block_with_label(parent);
-            if facts.id(parent).is_some()
-                && from.is_none_or(|from| std::mem::replace(&mut marks[from as usize], NONE) != awaited)
-            {
-                match from.is_some_and(|from| predecessors.contains(&from)) {
-                    true => findings.report(clause::phi_parent_count, phi, || {
-                        format!("{} is a parent twice", context.name(parent))
-                    }),
-                    false => findings.report(clause::phi_parent_precedes, phi, || {
-                        format!(
-                            "{} is not a block that branches to {}",
-                            context.name(parent),
-                            block_name(context, block)
-                        )
-                    }),
-                }
-                .word(word + 1);
-                break;
+            let is_awaited = from.is_some_and(|from| replace(&mut marks[from as usize], NONE) == awaited);
+            if is_awaited || facts.id(parent).is_none() {
+                continue;
             }
+            if from.is_some_and(|from| predecessors.contains(&from)) {
+                let message = || format!("{} is a parent twice", name(parent));
+                findings.report(clause::phi_parent_count, phi, message).word(word + 1);
+            } else {
+                let message = || format!("{} is not a block that branches to {}", name(parent), here());
+                findings.report(clause::phi_parent_precedes, phi, message).word(word + 1);
+            }
+            break;
         }
     }
 }
@@ -108,7 +90,7 @@ fn check_merge_blocks(context: &Context, findings: &mut Findings, merged_by: &mu
         let Some(block) = context.facts.block_with_label(merge.word(OpSelectionMerge::MergeBlock)) else {
             continue;
         };
-        let first = std::mem::replace(&mut merged_by[block as usize], merge.index() as u32);
+        let first = replace(&mut merged_by[block as usize], merge.index() as u32);
         if first != NONE {
             let message =
                 || format!("{} is already the merge block of another header", block_name(context, block));
@@ -116,60 +98,6 @@ fn check_merge_blocks(context: &Context, findings: &mut Findings, merged_by: &mu
                 .report(clause::merge_block_unshared, merge, message)
                 .word(OpSelectionMerge::MergeBlock)
                 .note(context.module.instruction(first as usize), "the other");
-        }
-    }
-}
-
-fn check_reconvergence(context: &Context, findings: &mut Findings) {
-    let facts = context.facts;
-    let is_maximal =
-        |function| facts.execution_mode(function, execution_mode::MaximallyReconvergesKHR).is_some();
-    let roots: Vec<_> = facts
-        .entry_points()
-        .iter()
-        .map(|entry| entry.function)
-        .filter(|&function| is_maximal(function))
-        .collect();
-    if roots.is_empty() {
-        return;
-    }
-    let flow = facts.control_flow();
-    let mut may_join = vec![false; facts.blocks().len()];
-    for function in super::call_tree(facts, roots) {
-        let blocks = facts.functions()[function as usize].blocks.clone();
-        for block in blocks.clone() {
-            let (merge, branch) = (merge_instruction(context, block), facts.terminator(block));
-            let targets = merge
-                .into_iter()
-                .chain(Some(branch).filter(|it| it.opcode() == op::Switch))
-                .flat_map(Instruction::used_ids);
-            targets
-                .filter_map(|id| facts.block_with_label(id))
-                .for_each(|target| may_join[target as usize] = true);
-            may_join[block as usize] |= merge.is_some_and(|merge| merge.opcode() == op::LoopMerge);
-            if branch.opcode() == op::BranchConditional
-                && branch.word(OpBranchConditional::TrueLabel) == branch.word(OpBranchConditional::FalseLabel)
-            {
-                findings
-                    .report(clause::reconvergence_labels_differ, branch, || {
-                        format!(
-                            "both labels are {}",
-                            context.name(branch.word(OpBranchConditional::TrueLabel))
-                        )
-                    })
-                    .word(OpBranchConditional::FalseLabel);
-            }
-        }
-        for block in
-            blocks.filter(|&block| !may_join[block as usize] && flow.predecessors.edges(block).len() > 1)
-        {
-            let message = || {
-                format!(
-                    "several blocks branch to {}, which is not a loop header, a merge block, a continue target or a case",
-                    block_name(context, block)
-                )
-            };
-            findings.report(clause::reconvergence_joins, label(context, block), message);
         }
     }
 }

@@ -47,11 +47,8 @@ fn check_application(context: &Context, findings: &mut Findings, application: In
     let (facts, targets) = (context.facts, application.words_from(OpGroupDecorate::Targets));
     if application.opcode() == op::GroupDecorate {
         if let Some((id, _)) = repeats(&mut targets.to_vec(), |&id| id).next() {
-            findings
-                .report(clause::decorated_once, application, || {
-                    format!("{} is listed twice as a target", context.name(id))
-                })
-                .operand(id);
+            let message = || format!("{} is listed twice as a target", context.name(id));
+            findings.report(clause::decorated_once, application, message).operand(id);
         }
         return;
     }
@@ -61,11 +58,8 @@ fn check_application(context: &Context, findings: &mut Findings, application: In
             .is_none_or(|opcode| opcode == op::TypeStruct && facts.ty(id).count() > Some(member.into()))
     };
     if let Some(&[id, member]) = targets.as_chunks().0.iter().find(|pair| !exists(pair)) {
-        findings
-            .report(clause::group_members_exist, application, || {
-                format!("{} is not a structure type with a member {member}", context.name(id))
-            })
-            .operand(id);
+        let message = || format!("{} is not a structure type with a member {member}", context.name(id));
+        findings.report(clause::group_members_exist, application, message).operand(id);
     }
 }
 
@@ -105,13 +99,9 @@ fn check_repeated(context: &Context, findings: &mut Findings, run: &[Decoration]
             }
         }
     };
-    let message = || {
-        format!(
-            "{} is decorated with {} a second time",
-            part_name(context, first.target(), first.member()),
-            enumerant(context, "Decoration", kind)
-        )
-    };
+    let target = || part_name(context, first.target(), first.member());
+    let message =
+        || format!("{} is decorated with {} a second time", target(), enumerant(context, "Decoration", kind));
     findings
         .report(name, module.instruction(again.applied_by()), message)
         .note(module.instruction(first.instruction()), "the first");

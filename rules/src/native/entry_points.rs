@@ -2,7 +2,7 @@
 
 use spirule_engine::{Context, Findings};
 use spirule_spirv::facts::EntryPoint;
-use spirule_spirv::operands::*;
+use spirule_spirv::operands::OpExecutionMode::{Mode, Parameters};
 use spirule_spirv::{Instruction, execution_mode as mode, execution_model as model, op};
 
 use super::{clause, enumerant, repeats};
@@ -16,13 +16,8 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     // Specialization chooses among conditional entry points, so those may share a name.
     let mut plain: Vec<_> = entries.iter().filter(|entry| at(entry).opcode() == op::EntryPoint).collect();
     for (first, again) in repeats(&mut plain, |entry| (entry.model, entry.name(module))) {
-        let message = || {
-            format!(
-                "a second {} entry point is named {:?}",
-                enumerant(context, "ExecutionModel", again.model),
-                again.name(module)
-            )
-        };
+        let model = enumerant(context, "ExecutionModel", again.model);
+        let message = || format!("a second {model} entry point is named {:?}", again.name(module));
         findings.report(clause::entry_point_unique, at(again), message).note(at(first), "the first");
     }
     let mut sorted: Vec<_> = entries.iter().collect();
@@ -44,36 +39,27 @@ fn check_modes(context: &Context, findings: &mut Findings, function: u32) {
         return;
     }
     // The modes that control floats are given once for each width or type, and some exclude each other there.
-    let key = |it: &Instruction| match it.word(OpExecutionMode::Mode) {
-        mode::DenormPreserve | mode::DenormFlushToZero => {
-            (mode::DenormPreserve, it.word(OpExecutionMode::Parameters))
-        }
-        mode::RoundingModeRTE | mode::RoundingModeRTZ => {
-            (mode::RoundingModeRTE, it.word(OpExecutionMode::Parameters))
-        }
+    let key = |it: &Instruction| match it.word(Mode) {
+        mode::DenormPreserve | mode::DenormFlushToZero => (mode::DenormPreserve, it.word(Parameters)),
+        mode::RoundingModeRTE | mode::RoundingModeRTZ => (mode::RoundingModeRTE, it.word(Parameters)),
         mode::SignedZeroInfNanPreserve
         | mode::FPFastMathDefault
         | mode::RoundingModeRTPINTEL..=mode::FloatingPointModeIEEEINTEL => {
-            (it.word(OpExecutionMode::Mode), it.word(OpExecutionMode::Parameters))
+            (it.word(Mode), it.word(Parameters))
         }
         other => (other, 0),
     };
     for (first, again) in repeats(&mut modes.collect::<Vec<_>>(), key) {
-        let ([one, other], entry) = (
-            [first, again].map(|it| enumerant(context, "ExecutionMode", it.word(OpExecutionMode::Mode))),
-            context.name(function),
-        );
-        let name = match first.word(OpExecutionMode::Mode) {
+        let [one, other] = [first, again].map(|it| enumerant(context, "ExecutionMode", it.word(Mode)));
+        let entry = context.name(function);
+        let name = match first.word(Mode) {
             _ if one == other => clause::mode_once,
             mode::DenormPreserve | mode::DenormFlushToZero => clause::one_denorm_mode,
             _ => clause::one_rounding_mode,
         };
         let message = || match one == other {
             true => format!("{entry} is given {one} a second time"),
-            false => format!(
-                "{entry} has both {one} and {other} for {}-bit floats",
-                first.word(OpExecutionMode::Parameters)
-            ),
+            false => format!("{entry} has both {one} and {other} for {}-bit floats", first.word(Parameters)),
         };
         findings.report(name, again, message).note(first, "the other");
     }

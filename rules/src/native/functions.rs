@@ -1,7 +1,7 @@
 //! Functions: their parameters, their linkage, and the call graph.
 
 use spirule_engine::{Context, Findings};
-use spirule_spirv::facts::{Facts, Function};
+use spirule_spirv::facts::Function;
 use spirule_spirv::operands::*;
 use spirule_spirv::{decoration, linkage_type, op};
 
@@ -18,54 +18,30 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
 }
 
 fn check_parameters(context: &Context, findings: &mut Findings, function: &Function) {
-    let start = context.module.instruction(function.instructions.start);
-    let Some(ty) = context
-        .facts
-        .definition(start.word(OpFunction::FunctionType))
-        .filter(|ty| ty.opcode() == op::TypeFunction)
-    else {
-        return;
-    };
-    let head = context
-        .module
-        .instructions_in(function.instructions.clone())
-        .take_while(|it| it.opcode() != op::Label);
-    let mut wanted = ty.words_from(OpTypeFunction::Parameters).iter();
-    let count = |found: &str| {
-        format!(
-            "{} has {found} parameters than the {} of its type",
-            context.name(function.id),
-            ty.words_from(OpTypeFunction::Parameters).len()
-        )
-    };
-    for parameter in head.filter(|it| it.opcode() == op::FunctionParameter) {
-        match wanted.next() {
-            Some(&wanted) if wanted == parameter.word(OpFunctionParameter::ResultType) => {}
-            Some(&wanted) => {
-                let message = || {
-                    format!(
-                        "the parameter has type {}, but the function's type says {}",
-                        context.name(parameter.word(OpFunctionParameter::ResultType)),
-                        context.name(wanted)
-                    )
-                };
-                findings
-                    .report(clause::parameter_type, parameter, message)
-                    .word(OpFunctionParameter::ResultType)
-                    .note(ty, "the function's type");
-            }
-            None => {
-                findings
-                    .report(clause::no_extra_parameter, parameter, || count("more"))
-                    .note(ty, "the function's type");
-                return;
-            }
+    let (module, name) = (context.module, |id| context.name(id));
+    let start = module.instruction(function.instructions.start);
+    let ty = context.facts.definition(start.word(OpFunction::FunctionType));
+    let Some(ty) = ty.filter(|ty| ty.opcode() == op::TypeFunction) else { return };
+    let (types, note) = (ty.words_from(OpTypeFunction::Parameters), "the function's type");
+    let count =
+        |found| format!("{} has {found} parameters than the {} of its type", name(function.id), types.len());
+    let head =
+        module.instructions_in(function.instructions.clone()).take_while(|it| it.opcode() != op::Label);
+    let mut parameters = head.filter(|it| it.opcode() == op::FunctionParameter);
+    for &wanted in types {
+        let Some(parameter) = parameters.next() else {
+            findings.report(clause::no_missing_parameter, start, || count("fewer")).note(ty, note);
+            return;
+        };
+        let found = parameter.word(ResultType);
+        if found != wanted {
+            let message =
+                || format!("the parameter has type {}, but {note} says {}", name(found), name(wanted));
+            findings.report(clause::parameter_type, parameter, message).word(ResultType).note(ty, note);
         }
     }
-    if wanted.next().is_some() {
-        findings
-            .report(clause::no_missing_parameter, start, || count("fewer"))
-            .note(ty, "the function's type");
+    if let Some(extra) = parameters.next() {
+        findings.report(clause::no_extra_parameter, extra, || count("more")).note(ty, note);
     }
 }
 
@@ -88,7 +64,7 @@ fn check_linkage(context: &Context, findings: &mut Findings, function: &Function
 }
 
 fn check_recursion(context: &Context, findings: &mut Findings) {
-    let facts: &Facts = context.facts;
+    let facts = context.facts;
     let roots = facts.entry_points().iter().filter_map(|entry| facts.function_with_id(entry.function));
     let mut cycle = None;
     facts.call_graph().postorder(roots, |caller, callee| cycle = cycle.or(Some([caller, callee])));
@@ -96,13 +72,10 @@ fn check_recursion(context: &Context, findings: &mut Findings) {
     else {
         return;
     };
-    let call = context
-        .module
-        .instructions_in(caller.instructions.clone())
-        .find(|it| it.opcode() == op::FunctionCall && it.word(OpFunctionCall::Function) == callee.id);
-    findings
-        .report(clause::no_recursion, call, || {
-            format!("this call makes {} call itself, and an entry point reaches it", context.name(callee.id))
-        })
-        .word(OpFunctionCall::Function);
+    let mut body = context.module.instructions_in(caller.instructions.clone());
+    let call =
+        body.find(|it| it.opcode() == op::FunctionCall && it.word(OpFunctionCall::Function) == callee.id);
+    let message =
+        || format!("this call makes {} call itself, and an entry point reaches it", context.name(callee.id));
+    findings.report(clause::no_recursion, call, message).word(OpFunctionCall::Function);
 }

@@ -105,12 +105,8 @@ fn check_extended(context: &Context, report: Report, instruction: Instruction) {
         .extended_spec()
         .and_then(|spec| Some((spec, capability_lack(context, spec.capabilities())?)));
     let Some((spec, (_, needs))) = lack else { return };
-    report(
-        clause::extended_capability,
-        instruction,
-        Some(OpExtInst::Instruction),
-        format!("{} {needs}", spec.name()),
-    );
+    let message = format!("{} {needs}", spec.name());
+    report(clause::extended_capability, instruction, Some(OpExtInst::Instruction), message);
 }
 
 fn check_operand(context: &Context, report: Report, instruction: Instruction, operand: Operand) {
@@ -120,12 +116,8 @@ fn check_operand(context: &Context, report: Report, instruction: Instruction, op
     let values = bits.take_while(|_| is_mask).chain((!is_mask).then_some(word));
     for enumerant in values.filter_map(|value| kind.enumerant(value)) {
         if let Some((clause, needs)) = enumerant_lack(context, enumerant) {
-            report(
-                clause,
-                instruction,
-                Some(operand.offset()),
-                format!("{} {} {needs}", kind.name(), enumerant.name()),
-            );
+            let message = format!("{} {} {needs}", kind.name(), enumerant.name());
+            report(clause, instruction, Some(operand.offset()), message);
         }
     }
 }

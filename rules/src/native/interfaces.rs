@@ -34,11 +34,8 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
             if std::mem::replace(last, entry.instruction) != entry.instruction {
                 listed.push(id);
             } else if lists_all {
-                findings
-                    .report(clause::interface_distinct, at, || {
-                        format!("{} is listed twice", context.name(id))
-                    })
-                    .word(word);
+                let message = || format!("{} is listed twice", context.name(id));
+                findings.report(clause::interface_distinct, at, message).word(word);
             }
         }
         check_built_ins(context, findings, at, &listed);
@@ -52,15 +49,14 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
                     || format!("entry point {:?} uses {}, but does not list it", name(), context.name(id));
                 findings.report(clause::interface_complete, at, message).note(variable, "declared here");
             }
-            if let Some(other) =
-                (class == storage_class::PushConstant).then(|| push_constant.replace(id)).flatten()
+            if class == storage_class::PushConstant
+                && let Some(other) = push_constant.replace(id)
             {
                 let message = || {
                     format!(
-                        "entry point {:?} uses two push constant variables, {} and {}",
+                        "entry point {:?} uses two push constant variables, {}",
                         name(),
-                        context.name(other),
-                        context.name(id)
+                        both(context, other, id)
                     )
                 };
                 findings.report(clause::one_push_constant_used, at, message);
@@ -89,11 +85,7 @@ fn check_built_ins(context: &Context, findings: &mut Findings, entry: Instructio
         let is_block = facts.ty(held).has_member_with(decoration::BuiltIn) == Some(true);
         if let Some(other) = is_block.then(|| earlier(class, NONE, variable)).flatten() {
             let message = || {
-                format!(
-                    "{} and {} are both {class_name} structures of built-ins",
-                    context.name(other),
-                    context.name(variable)
-                )
+                format!("{} are both {class_name} structures of built-ins", both(context, other, variable))
             };
             findings.report(clause::one_built_in_block, entry, message).operand(variable);
         }
@@ -110,15 +102,15 @@ fn check_built_ins(context: &Context, findings: &mut Findings, entry: Instructio
         if let Some((built_in, other)) =
             built_ins.find_map(|built_in| Some((built_in, earlier(class, built_in, variable)?)))
         {
+            let built_in = enumerant(context, "BuiltIn", built_in);
             let message = || {
-                format!(
-                    "the {class_name} built-in {} is in both {} and {}",
-                    enumerant(context, "BuiltIn", built_in),
-                    context.name(other),
-                    context.name(variable)
-                )
+                format!("the {class_name} built-in {built_in} is in both {}", both(context, other, variable))
             };
             findings.report(name, entry, message).operand(variable);
         }
     }
+}
+
+fn both(context: &Context, first: u32, second: u32) -> String {
+    format!("{} and {}", context.name(first), context.name(second))
 }

@@ -153,45 +153,32 @@ impl Interface<'_> {
         {
             return;
         }
-        // spirv-val assigns no locations in mesh shaders, so their faults have names of their own.
         let mut report = |name, member, says: &str| {
-            findings.report(
-                if is_mesh { clause::mesh_output_located } else { name },
-                facts.definition(variable),
-                || format!("{} {says}", part_name(context, variable, member)),
-            );
+            // spirv-val assigns no locations in mesh shaders, so their faults have a clause of their own.
+            let name = if is_mesh { clause::mesh_output_located } else { name };
+            let message = || format!("{} {says}", part_name(context, variable, member));
+            findings.report(name, facts.definition(variable), message);
         };
-        if ty.contains(
-            TypeFlags::VOID
-                | TypeFlags::BOOL
-                | TypeFlags::OPAQUE
-                | TypeFlags::RUNTIME_ARRAY
-                | TypeFlags::POINTER,
-        ) && class != storage_class::TileImageEXT
-            && !is_mesh
-        {
-            return report(
-                clause::interface_numeric,
-                None,
-                "holds something other than numbers, which takes no location",
-            );
+        let not_numbers = TypeFlags::VOID
+            | TypeFlags::BOOL
+            | TypeFlags::OPAQUE
+            | TypeFlags::RUNTIME_ARRAY
+            | TypeFlags::POINTER;
+        if ty.contains(not_numbers) && class != storage_class::TileImageEXT && !is_mesh {
+            let says = "holds something other than numbers, which takes no location";
+            return report(clause::interface_numeric, None, says);
         }
         if facts.is_decorated(variable, decoration::Location) {
             if ty.contains_decoration(decoration::Location) == Some(true) {
-                return report(
-                    clause::members_not_located,
-                    None,
-                    "has a Location, and so has a member of its structure",
-                );
+                let says = "has a Location, and so has a member of its structure";
+                return report(clause::members_not_located, None, says);
             }
             return self.claim(space, variable, None, held);
         }
         let Some(members) = facts.members(held).filter(|_| ty.is(TypeFlags::BLOCK)) else {
-            return report(
-                if ty.is(TypeFlags::STRUCT) { clause::structure_located } else { clause::variable_located },
-                None,
-                "has no Location",
-            );
+            let name =
+                if ty.is(TypeFlags::STRUCT) { clause::structure_located } else { clause::variable_located };
+            return report(name, None, "has no Location");
         };
         let has = |kind| facts.is_decorated(variable, kind);
         let key = (members.len() > LARGE_BLOCK).then(|| (held, self.entry.model, class, interpolation(has)));
@@ -202,18 +189,12 @@ impl Interface<'_> {
         let first = self.claims.len();
         for (member, &member_type) in (0..).zip(members) {
             if facts.decoration(held, Some(member), decoration::Location).is_none() {
-                return report(
-                    clause::members_located,
-                    Some(member),
-                    "has no Location, and neither has the variable",
-                );
+                let says = "has no Location, and neither has the variable";
+                return report(clause::members_located, Some(member), says);
             }
             if facts.ty(member_type).contains_decoration(decoration::Location) == Some(true) {
-                return report(
-                    clause::members_not_located,
-                    Some(member),
-                    "has a Location, and so has a member of its own",
-                );
+                let says = "has a Location, and so has a member of its own";
+                return report(clause::members_not_located, Some(member), says);
             }
             self.claim(space, variable, Some((held, member)), member_type);
         }
@@ -301,12 +282,8 @@ impl Interface<'_> {
                     (storage_class::Output, _) => clause::outputs_disjoint,
                     _ => clause::tile_images_disjoint,
                 };
-                self.report(
-                    findings,
-                    name,
-                    [&holder, claim],
-                    &format!("both take component {component} of location {}", claim.start),
-                );
+                let says = format!("both take component {component} of location {}", claim.start);
+                self.report(findings, name, [&holder, claim], &says);
                 continue;
             }
             if let Some(holder) = live.iter().flatten().find(|holder| holder.manner != claim.manner) {
@@ -316,12 +293,8 @@ impl Interface<'_> {
                     }
                     _ => (clause::location_typed_alike, "hold different sorts of number"),
                 };
-                self.report(
-                    findings,
-                    name,
-                    [holder, claim],
-                    &format!("share location {}, but {how}", claim.start),
-                );
+                let says = format!("share location {}, but {how}", claim.start);
+                self.report(findings, name, [holder, claim], &says);
             }
             wanted.for_each(|component| holders[component] = Some(*claim));
         }
@@ -347,12 +320,9 @@ fn check_input_attachments(context: &Context, findings: &mut Findings, variables
         Some((index, facts.ty(image.word(OpTypeImage::SampledType)).is(TypeFlags::FLOAT), variable))
     });
     for ((index, _, first), (.., again)) in repeats(&mut indexed.collect::<Vec<_>>(), |it| (it.0, it.1)) {
-        findings.report(clause::input_attachments_distinct, facts.definition(again), || {
-            format!(
-                "{} and {} both have InputAttachmentIndex {index}",
-                context.name(first),
-                context.name(again)
-            )
-        });
+        let name = |id| context.name(id);
+        let message =
+            || format!("{} and {} both have InputAttachmentIndex {index}", name(first), name(again));
+        findings.report(clause::input_attachments_distinct, facts.definition(again), message);
     }
 }

@@ -1,6 +1,8 @@
 //! The data flow of a mesh shader: what comes before `OpSetMeshOutputsEXT`, and what depends on the view.
 
-use spirule_engine::{Context, Findings};
+use std::mem::replace;
+
+use spirule_engine::{Context, Findings, Native};
 use spirule_spirv::facts::Facts;
 use spirule_spirv::operands::*;
 use spirule_spirv::{Instruction, built_in, decoration, execution_model, op, storage_class};
@@ -64,21 +66,16 @@ fn check_order(
             flow.successors
                 .edges(block)
                 .iter()
-                .filter(|&&next| !std::mem::replace(&mut may_be_set[next as usize], true)),
+                .filter(|&&next| !replace(&mut may_be_set[next as usize], true)),
         );
     }
     let mut early = blocks
         .filter(|&block| !may_be_set[block as usize])
         .flat_map(|block| body(block).take_while(|&it| !may_set(facts, sets, it)));
-    if let Some(store) = early.find(|it| {
-        it.opcode() == op::Store
-            && facts.ty(it.word(OpStore::Pointer)).storage_class() == Some(storage_class::Output)
-    }) {
-        findings
-            .report(clause::mesh_outputs_set_first, store, || {
-                "this writes an output, and no path to it has run OpSetMeshOutputsEXT".into()
-            })
-            .word(OpStore::Pointer);
+    let is_output = |pointer| facts.ty(pointer).storage_class() == Some(storage_class::Output);
+    if let Some(store) = early.find(|it| it.opcode() == op::Store && is_output(it.word(OpStore::Pointer))) {
+        let message = || "this writes an output, and no path to it has run OpSetMeshOutputsEXT".into();
+        findings.report(clause::mesh_outputs_set_first, store, message).word(OpStore::Pointer);
     }
 }
 
@@ -88,47 +85,42 @@ fn check_view_independence(context: &Context, findings: &mut Findings, sets: &[O
     let views = facts.uses_of_built_in(built_in::ViewIndex).iter();
     let mut stack: Vec<_> = views.filter_map(|used| used.variable).collect();
     let mut is_seen = vec![false; if stack.is_empty() { 0 } else { context.module.instruction_count() }];
+    let in_mesh_shader =
+        |&user: &usize| facts.function_of(user).is_some_and(|at| sets[at as usize].is_some());
+    while let Some(id) = stack.pop() {
+        for index in facts.users(id).iter().map(|&user| user as usize).filter(in_mesh_shader) {
+            let user = context.module.instruction(index);
+            if let Some(name) = forbids_view(facts, user, id) {
+                findings
+                    .report(name, user, || format!("{} depends on ViewIndex", context.name(id)))
+                    .operand(id);
+            } else if user.opcode() != op::FunctionCall && !replace(&mut is_seen[index], true) {
+                stack.extend(user.result());
+            }
+        }
+    }
+}
+
+/// The clause that `user` breaks if its operand `id` depends on the view.
+fn forbids_view(facts: &Facts, user: Instruction, id: u32) -> Option<Native> {
     let holds_indices = |pointer| {
-        let built_in = facts
-            .base_pointer(pointer)
-            .and_then(|base| facts.decoration_value(base, None, decoration::BuiltIn));
+        let built_in =
+            facts.base_pointer(pointer).and_then(|it| facts.decoration_value(it, None, decoration::BuiltIn));
         matches!(built_in, Some(built_in::PrimitivePointIndicesEXT..=built_in::PrimitiveTriangleIndicesEXT))
     };
-    while let Some(id) = stack.pop() {
-        let in_mesh_shader =
-            |user: &usize| facts.function_of(*user).is_some_and(|function| sets[function as usize].is_some());
-        for user in facts
-            .users(id)
-            .iter()
-            .map(|&user| user as usize)
-            .filter(in_mesh_shader)
-            .map(|user| context.module.instruction(user))
-        {
-            let is_index = matches!(user.opcode(), op::AccessChain | op::InBoundsAccessChain)
-                && user.word(OpAccessChain::Base) != id;
-            let name = match facts.ty(user.word(OpAccessChain::Base)).storage_class() {
-                _ if user.opcode() == op::SetMeshOutputsEXT => clause::mesh_counts_ignore_view,
-                _ if user.opcode() == op::Store
-                    && user.word(OpStore::Object) == id
-                    && holds_indices(user.word(OpStore::Pointer)) =>
-                {
-                    clause::mesh_indices_ignore_view
-                }
-                _ if is_index && holds_indices(user.word(OpAccessChain::Base)) => {
-                    clause::mesh_index_places_ignore_view
-                }
-                Some(storage_class::Workgroup | storage_class::Private) if is_index => {
-                    clause::mesh_composites_ignore_view
-                }
-                _ => {
-                    stack.extend(user.result().filter(|_| {
-                        user.opcode() != op::FunctionCall
-                            && !std::mem::replace(&mut is_seen[user.index()], true)
-                    }));
-                    continue;
-                }
-            };
-            findings.report(name, user, || format!("{} depends on ViewIndex", context.name(id))).operand(id);
+    let base = user.word(OpAccessChain::Base);
+    match user.opcode() {
+        op::SetMeshOutputsEXT => Some(clause::mesh_counts_ignore_view),
+        op::Store if user.word(OpStore::Object) == id && holds_indices(user.word(OpStore::Pointer)) => {
+            Some(clause::mesh_indices_ignore_view)
         }
+        op::AccessChain | op::InBoundsAccessChain if base != id => match facts.ty(base).storage_class() {
+            _ if holds_indices(base) => Some(clause::mesh_index_places_ignore_view),
+            Some(storage_class::Workgroup | storage_class::Private) => {
+                Some(clause::mesh_composites_ignore_view)
+            }
+            _ => None,
+        },
+        _ => None,
     }
 }

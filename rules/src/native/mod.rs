@@ -2,7 +2,6 @@
 
 mod clause;
 mod control_flow;
-mod declarations;
 mod decorations;
 mod entry_points;
 mod functions;
@@ -12,13 +11,18 @@ mod header;
 mod ids;
 mod interfaces;
 mod layout;
+mod limits;
+mod literals;
 mod locations;
 mod mesh;
+mod reconvergence;
 mod sections;
 mod sets;
+mod spec_constants;
 mod structured;
 mod support;
 mod transform_feedback;
+mod types;
 mod uses;
 mod variable_pointers;
 
@@ -35,15 +39,18 @@ pub(crate) static PASSES: &[Pass] = &[
     graphs::check,
     support::check,
     uses::check,
-    uses::check_spec_constant_operands,
+    spec_constants::check,
     variable_pointers::check,
     header::check,
     sections::check,
     ids::check,
-    declarations::check,
+    types::check,
+    limits::check,
+    literals::check,
     decorations::check,
     functions::check,
     control_flow::check,
+    reconvergence::check,
     structured::check,
     entry_points::check,
     interfaces::check,

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 use spirule_engine::{Context, Findings, Native};
+use spirule_spirv::grammar::InstructionSpec;
 use spirule_spirv::operands::*;
 use spirule_spirv::{Instruction, execution_model, memory_model, op};
 
@@ -27,18 +28,18 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
             import.is_non_semantic().then(|| context.grammar.set_named(&name)).flatten().map(|set| set.id());
         let Some(set) = set.filter(|set| !checked.contains(set)) else { continue };
         checked.push(set);
-        let named = |names: &'static [&str]| {
-            let is_named = move |it: Instruction| {
-                it.extended_spec().is_some_and(|spec| spec.set().id() == set && names.contains(&spec.name()))
-            };
-            context.module.instructions_like(is_named).filter_map(|it| Some((it, it.extended_spec()?.name())))
+        let named = |wanted: &'static str| {
+            let is_named = move |spec: InstructionSpec| spec.set().id() == set && spec.name() == wanted;
+            context.module.instructions_like(move |it| it.extended_spec().is_some_and(is_named))
         };
         if name.starts_with("NonSemantic.ClspvReflection") {
-            check_reflection(context, findings, named(&["Kernel", "PrintfInfo"]));
+            check_kernels(context, findings, named("Kernel"));
+            check_printf_ids(context, findings, named("PrintfInfo"));
         } else if name.starts_with("NonSemantic.Shader.DebugInfo") {
-            check_debug_info(context, findings, named(&["DebugFunctionDefinition", "DebugBuildIdentifier"]));
+            check_definitions(context, findings, named("DebugFunctionDefinition"));
+            named("DebugBuildIdentifier").for_each(|it| check_build_identifier(context, findings, it));
         } else if name.starts_with("NonSemantic.Graph.DebugInfo") {
-            check_graph_debug_info(context, findings, named(&["DebugOperation"]));
+            check_operations(context, findings, named("DebugOperation"));
         }
     }
 }
@@ -46,10 +47,8 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
 fn check_import(context: &Context, findings: &mut Findings, import: Instruction, name: &str) {
     for (prefix, versions, clause) in &VERSIONED {
         // spirv-val reads this one set's version only where an instruction uses it.
-        let matters = || {
-            *clause != clause::clspv_version
-                || !context.facts.users(import.word(OpExtInstImport::Result)).is_empty()
-        };
+        let matters =
+            || *clause != clause::clspv_version || !context.facts.users(import.result_id()).is_empty();
         let Some(digits) = name.strip_prefix(prefix).filter(|_| matters()) else { continue };
         let message = match digits.parse().ok().filter(|_| !digits.starts_with('+')) {
             Some(version) if versions.contains(&version) => continue,
@@ -69,120 +68,90 @@ fn check_import(context: &Context, findings: &mut Findings, import: Instruction,
     }
 }
 
-fn check_reflection<'m>(
-    context: &Context,
-    findings: &mut Findings,
-    all: impl Iterator<Item = (Instruction<'m>, &'m str)>,
-) {
-    let facts = context.facts;
-    let kernels = facts.entry_points().iter().filter(|entry| entry.model == execution_model::GLCompute);
+fn check_kernels<'m>(context: &Context, findings: &mut Findings, all: impl Iterator<Item = Instruction<'m>>) {
+    let entries = context.facts.entry_points().iter();
+    let kernels = entries.clone().filter(|entry| entry.model == execution_model::GLCompute);
     let mut functions: HashSet<_> = kernels.clone().map(|entry| entry.function).collect();
-    for entry in facts.entry_points().iter().filter(|entry| entry.model != execution_model::GLCompute) {
+    for entry in entries.filter(|entry| entry.model != execution_model::GLCompute) {
         functions.remove(&entry.function);
     }
     let names: HashSet<_> =
         kernels.map(|entry| (entry.function, entry.name(context.module).into_owned())).collect();
-    let mut printf_ids = HashSet::new();
-    for (instruction, name) in all {
-        let first = instruction.word(Kernel::Kernel);
-        if name == "Kernel" && !functions.contains(&first) {
-            let message = || {
-                format!("Kernel {} is not the function of GLCompute entry points alone", context.name(first))
-            };
-            findings.report(clause::clspv_kernel, instruction, message).word(Kernel::Kernel);
-        } else if name == "Kernel" {
-            let text = string(context, instruction.word(Kernel::Name))
-                .filter(|text| !names.contains(&(first, text.clone())));
-            if let Some(text) = text {
-                let message = || format!("no entry point of {} has the name {text:?}", context.name(first));
-                findings.report(clause::clspv_kernel_name, instruction, message).word(Kernel::Name);
-            }
-        } else if name == "PrintfInfo" && facts.constant_value(first).is_some_and(|id| !printf_ids.insert(id))
+    for kernel in all {
+        let function = kernel.word(Kernel::Kernel);
+        let name = || context.name(function);
+        if !functions.contains(&function) {
+            let message = || format!("Kernel {} is not the function of GLCompute entry points alone", name());
+            findings.report(clause::clspv_kernel, kernel, message).word(Kernel::Kernel);
+        } else if let Some(text) = string(context, kernel.word(Kernel::Name))
+            && !names.contains(&(function, text.clone()))
         {
-            findings
-                .report(clause::clspv_printf_id, instruction, || {
-                    "an earlier PrintfInfo has this PrintfID".into()
-                })
-                .word(PrintfInfo::PrintfID);
+            let message = || format!("no entry point of {} has the name {text:?}", name());
+            findings.report(clause::clspv_kernel_name, kernel, message).word(Kernel::Name);
         }
     }
 }
 
-fn check_debug_info<'m>(
+fn check_printf_ids<'m>(
     context: &Context,
     findings: &mut Findings,
-    all: impl Iterator<Item = (Instruction<'m>, &'m str)>,
+    all: impl Iterator<Item = Instruction<'m>>,
+) {
+    let mut seen = HashSet::new();
+    for info in all {
+        if context.facts.constant_value(info.word(PrintfInfo::PrintfID)).is_some_and(|id| !seen.insert(id)) {
+            let message = || "an earlier PrintfInfo has this PrintfID".into();
+            findings.report(clause::clspv_printf_id, info, message).word(PrintfInfo::PrintfID);
+        }
+    }
+}
+
+fn check_definitions<'m>(
+    context: &Context,
+    findings: &mut Findings,
+    all: impl Iterator<Item = Instruction<'m>>,
 ) {
     let (mut described, mut defined) = (HashSet::new(), HashSet::new());
-    for (instruction, name) in all {
-        if name == "DebugFunctionDefinition" {
-            if context
-                .facts
-                .function_of(instruction.index())
-                .is_some_and(|function| !defined.insert(function))
-            {
-                let message = || "the function already has a DebugFunctionDefinition".into();
-                findings.report(clause::debug_one_definition, instruction, message);
-            } else if !described.insert(instruction.word(DebugFunctionDefinition::Function)) {
-                let message = || {
-                    format!(
-                        "{} is already defined by another function",
-                        context.name(instruction.word(DebugFunctionDefinition::Function))
-                    )
-                };
-                findings
-                    .report(clause::debug_defined_once, instruction, message)
-                    .word(DebugFunctionDefinition::Function);
-            }
-        } else if name == "DebugBuildIdentifier" {
-            let is_hex = |text: &String| {
-                text.len() >= 32 && text.bytes().all(|c| matches!(c, b'0'..=b'9' | b'a'..=b'f'))
-            };
-            if string(context, instruction.word(DebugBuildIdentifier::Identifier))
-                .is_some_and(|text| !is_hex(&text))
-            {
-                let message = || "the identifier is not 32 or more lower-case hexadecimal digits".into();
-                findings
-                    .report(clause::debug_build_identifier, instruction, message)
-                    .word(DebugBuildIdentifier::Identifier);
-            }
+    for it in all {
+        let id = it.word(DebugFunctionDefinition::Function);
+        if context.facts.function_of(it.index()).is_some_and(|function| !defined.insert(function)) {
+            let message = || "the function already has a DebugFunctionDefinition".into();
+            findings.report(clause::debug_one_definition, it, message);
+        } else if !described.insert(id) {
+            let message = || format!("{} is already defined by another function", context.name(id));
+            findings.report(clause::debug_defined_once, it, message).word(DebugFunctionDefinition::Function);
         }
     }
 }
 
-fn check_graph_debug_info<'m>(
+fn check_build_identifier(context: &Context, findings: &mut Findings, it: Instruction) {
+    let Some(text) = string(context, it.word(DebugBuildIdentifier::Identifier)) else { return };
+    if text.len() < 32 || !text.bytes().all(|c| matches!(c, b'0'..=b'9' | b'a'..=b'f')) {
+        let message = || "the identifier is not 32 or more lower-case hexadecimal digits".into();
+        findings.report(clause::debug_build_identifier, it, message).word(DebugBuildIdentifier::Identifier);
+    }
+}
+
+fn check_operations<'m>(
     context: &Context,
     findings: &mut Findings,
-    all: impl Iterator<Item = (Instruction<'m>, &'m str)>,
+    all: impl Iterator<Item = Instruction<'m>>,
 ) {
-    let bounds =
-        context.module.instructions().filter(|it| matches!(it.opcode(), op::GraphARM | op::GraphEndARM));
-    let bounds: Vec<_> = bounds.collect();
+    let module = context.module;
+    let bounds: Vec<_> =
+        module.instructions_like(|it| matches!(it.opcode(), op::GraphARM | op::GraphEndARM)).collect();
     let graph_of = |id| {
-        let position = context.module.definition_index(id)?;
+        let position = module.definition_index(id)?;
         bounds[..bounds.partition_point(|bound| bound.index() < position)].last()?.result()
     };
-    for (operation, _) in all {
-        let Some(described) = context
-            .facts
-            .definition(operation.word(DebugOperation::DebugGraph))
-            .filter(|it| it.is_extended())
-        else {
-            continue;
-        };
-        if let Some(&outsider) = operation
-            .words_from(DebugOperation::Instructions)
-            .iter()
-            .find(|&&id| graph_of(id) != Some(described.word(DebugGraph::Graph)))
-        {
-            let message = || {
-                format!(
-                    "{} is not in the graph {}",
-                    context.name(outsider),
-                    context.name(described.word(DebugGraph::Graph))
-                )
-            };
-            findings.report(clause::graph_debug_instructions, operation, message).operand(outsider);
+    for operation in all {
+        let described = context.facts.definition(operation.word(DebugOperation::DebugGraph));
+        let Some(described) = described.filter(|it| it.is_extended()) else { continue };
+        let (graph, ids) =
+            (described.word(DebugGraph::Graph), operation.words_from(DebugOperation::Instructions));
+        if let Some(&id) = ids.iter().find(|&&id| graph_of(id) != Some(graph)) {
+            let message = || format!("{} is not in the graph {}", context.name(id), context.name(graph));
+            findings.report(clause::graph_debug_instructions, operation, message).operand(id);
         }
     }
 }

@@ -196,78 +196,58 @@ impl Capture<'_, '_> {
     /// `parts` is a variable, and then the members of its block.
     fn check_variable(&mut self, parts: &[Output]) {
         let ty = |output: &Output| self.context.facts.ty(output.ty);
-        for (output, offset) in parts.iter().filter_map(|it| Some((it, it.offset?))) {
-            let (name, alignment) = if ty(output).contains(WIDE) {
-                (clause::wide_offset_aligned, 8)
-            } else {
-                (clause::offset_aligned_to_four, 4)
-            };
-            if ty(output).contains(NARROW) {
-                self.report(
-                    clause::captured_widths,
-                    output,
-                    "is captured, and holds numbers of fewer than 32 bits",
-                );
-            } else if offset % alignment != 0 {
-                self.report(
-                    name,
-                    output,
-                    &format!(
-                        "has Offset {offset}, which is not a multiple of {alignment}; {} would do",
-                        offset.saturating_add(alignment - offset % alignment)
-                    ),
-                );
-            }
-            match output.stride.filter(|_| output.buffer.is_some()) {
-                None => self.report(
-                    clause::captured_has_buffer,
-                    output,
-                    "has an Offset, but lacks XfbBuffer or XfbStride",
-                ),
-                Some(stride) if stride % if ty(output).contains(TypeFlags::FLOAT64) { 8 } else { 4 } != 0 => {
-                    self.report(
-                        clause::stride_aligned,
-                        output,
-                        &format!(
-                            "has XfbStride {stride}, which is not a multiple of the size of its components"
-                        ),
-                    )
-                }
-                Some(stride) if output.end() > Some(stride.into()) => self.report(
-                    clause::captured_within_stride,
-                    output,
-                    &format!("ends past the XfbStride of {stride}"),
-                ),
-                Some(_) => {}
-            }
+        for output in parts {
+            self.check_output(output);
         }
         let members = parts[1..].iter().filter(|it| it.offset.is_some());
-        if let Some(first) =
-            members.clone().next().filter(|_| members.clone().any(|it| ty(it).contains(WIDE)))
+        if let Some(first) = members.clone().next()
+            && members.clone().any(|it| ty(it).contains(WIDE))
         {
             let (start, end) =
                 (first.offset.map_or(0, u64::from), members.filter_map(Output::end).max().unwrap_or(0));
             if start % 8 != 0 {
-                self.report(
-                    clause::wide_block_aligned,
-                    first,
-                    &format!("has Offset {start}, but its block captures 64-bit numbers"),
-                );
-            } else if end % 8 != 0
-                && first.stride.is_some_and(|stride| u64::from(stride) < end.next_multiple_of(8))
-            {
-                self.report(clause::wide_block_size, &parts[0], &format!("captures 64-bit numbers in {} bytes, with no room to round that up to a multiple of 8", end - start));
+                let says = format!("has Offset {start}, but its block captures 64-bit numbers");
+                self.report(clause::wide_block_aligned, first, &says);
+            } else if end % 8 != 0 && first.stride.is_some_and(|it| u64::from(it) < end.next_multiple_of(8)) {
+                let lack = "no room to round that up to a multiple of 8";
+                let says = format!("captures 64-bit numbers in {} bytes, with {lack}", end - start);
+                self.report(clause::wide_block_size, &parts[0], &says);
             }
         }
         let mut buffers = parts[1..].iter().filter_map(|it| Some((it, it.buffer?)));
-        if let Some((other, found)) =
-            buffers.next().and_then(|(_, wanted)| buffers.find(|&(_, found)| found != wanted))
+        if let Some((_, wanted)) = buffers.next()
+            && let Some((other, found)) = buffers.find(|&(_, found)| found != wanted)
         {
-            self.report(
-                clause::block_in_one_buffer,
-                other,
-                &format!("has XfbBuffer {found}, unlike an earlier member"),
+            let says = format!("has XfbBuffer {found}, unlike an earlier member");
+            self.report(clause::block_in_one_buffer, other, &says);
+        }
+    }
+
+    fn check_output(&mut self, output: &Output) {
+        let (ty, Some(offset)) = (self.context.facts.ty(output.ty), output.offset) else { return };
+        let mut report = |name, says: &str| self.report(name, output, says);
+        let (name, alignment) = match ty.contains(WIDE) {
+            true => (clause::wide_offset_aligned, 8),
+            false => (clause::offset_aligned_to_four, 4),
+        };
+        if ty.contains(NARROW) {
+            report(clause::captured_widths, "is captured, and holds numbers of fewer than 32 bits");
+        } else if offset % alignment != 0 {
+            let better = offset.saturating_add(alignment - offset % alignment);
+            report(
+                name,
+                &format!("has Offset {offset}, which is not a multiple of {alignment}; {better} would do"),
             );
+        }
+        let Some(stride) = output.stride.filter(|_| output.buffer.is_some()) else {
+            return report(clause::captured_has_buffer, "has an Offset, but lacks XfbBuffer or XfbStride");
+        };
+        if stride % if ty.contains(TypeFlags::FLOAT64) { 8 } else { 4 } != 0 {
+            let says =
+                format!("has XfbStride {stride}, which is not a multiple of the size of its components");
+            report(clause::stride_aligned, &says);
+        } else if output.end() > Some(stride.into()) {
+            report(clause::captured_within_stride, &format!("ends past the XfbStride of {stride}"));
         }
     }
 

@@ -1,8 +1,7 @@
 //! Values that only some instructions may consume: images, texel pointers, and types that may only be stored.
 
 use spirule_engine::{Context, Findings};
-use spirule_spirv::facts::{IdKind, IdSet, TypeFlags as Flags};
-use spirule_spirv::operands::*;
+use spirule_spirv::facts::{IdSet, TypeFlags as Flags};
 use spirule_spirv::{Instruction, capability, op};
 
 use super::clause;
@@ -101,32 +100,6 @@ fn takes_sampled_image(context: &Context, user: Instruction) -> bool {
         _ => {
             user.name().starts_with("OpImageBlockMatch")
                 || user.spec().operands().any(|operand| operand.name() == "SampledImage")
-        }
-    }
-}
-
-/// The operands of each `OpSpecConstantOp` stand before any function.
-pub(super) fn check_spec_constant_operands(context: &Context, findings: &mut Findings) {
-    let end = context.facts.functions().first().map_or(usize::MAX, |first| first.instructions.start);
-    let operations = context.module.instructions_like(|it| it.opcode() == op::SpecConstantOp);
-    for operation in operations.take_while(|it| it.index() < end) {
-        let is_chain = context
-            .grammar
-            .instruction(operation.word(OpSpecConstantOp::Opcode) as u16)
-            .is_some_and(|spec| spec.name().contains("AccessChain"));
-        for id in operation.used_ids() {
-            let fits = context.facts.id(id).is_none_or(|it| match it.kind() {
-                IdKind::Variable => is_chain,
-                IdKind::Value => it.opcode() == op::Undef,
-                _ => true,
-            });
-            if !fits {
-                findings
-                    .report(clause::spec_constant_operands, operation, || {
-                        format!("{} is not a constant", context.name(id))
-                    })
-                    .operand(id);
-            }
         }
     }
 }

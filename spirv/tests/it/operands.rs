@@ -10,15 +10,14 @@ const CORE: &str = "
     OpAbortKHR OpAccessChain OpBranchConditional OpCapability OpCompositeExtract OpCompositeInsert
     OpConditionalExtensionINTEL OpConstant OpConstantComposite OpConstantSizeOfEXT OpConvertFToU
     OpCooperativeMatrixMulAddKHR OpCopyMemory OpDecorate OpEmitStreamVertex OpEntryPoint OpExecutionMode OpExtInst
-    OpExtInstImport OpExtension OpFunction OpFunctionCall OpFunctionParameter OpGraphConstantARM
-    OpGraphEntryPointARM OpGraphInputARM OpGraphSetOutputARM OpGroupDecorate OpIAdd OpLabel OpLine OpLoad
-    OpLoopMerge OpMemberDecorate OpMemoryModel OpName OpPhi OpPtrAccessChain OpReturnValue OpSDiv
-    OpSamplerImageAddressingModeNV OpSelect OpSelectionMerge OpShiftLeftLogical OpSource OpSourceContinued
-    OpSpecConstantOp OpStore OpString OpSwitch OpTypeArray OpTypeCooperativeMatrixKHR OpTypeFloat
-    OpTypeForwardPointer OpTypeFunction OpTypeImage OpTypeInt OpTypeMatrix OpTypePointer OpTypeRuntimeArray
-    OpTypeSampledImage OpTypeStruct OpTypeTensorARM OpTypeVector OpUDiv OpUntypedAccessChainKHR
-    OpUntypedArrayLengthKHR OpUntypedPtrAccessChainKHR OpVariable OpVectorExtractDynamic OpVectorInsertDynamic
-    OpVectorShuffle";
+    OpExtInstImport OpExtension OpFunction OpFunctionCall OpGraphConstantARM OpGraphEntryPointARM OpGraphInputARM
+    OpGraphSetOutputARM OpGroupDecorate OpIAdd OpLabel OpLine OpLoad OpLoopMerge OpMemberDecorate OpMemoryModel
+    OpName OpPhi OpPtrAccessChain OpReturnValue OpSDiv OpSamplerImageAddressingModeNV OpSelect OpSelectionMerge
+    OpShiftLeftLogical OpSource OpSourceContinued OpSpecConstantOp OpStore OpString OpSwitch OpTypeArray
+    OpTypeCooperativeMatrixKHR OpTypeFloat OpTypeForwardPointer OpTypeFunction OpTypeImage OpTypeInt OpTypeMatrix
+    OpTypePointer OpTypeRuntimeArray OpTypeSampledImage OpTypeStruct OpTypeTensorARM OpTypeVector OpUDiv
+    OpUntypedAccessChainKHR OpUntypedArrayLengthKHR OpUntypedPtrAccessChainKHR OpVariable OpVectorExtractDynamic
+    OpVectorInsertDynamic OpVectorShuffle";
 
 /// The same for the extended instruction sets.
 const EXTENDED: [(&str, &str); 3] = [

@@ -8,8 +8,7 @@ use spirule_spirv::operands::*;
 use spirule_spirv::{IdKind, Instruction, Operand, op};
 
 use self::scope::Scope;
-use super::debug_info;
-use crate::native::clause;
+use super::{block_name, clause, debug_info};
 
 /// The operands that name a type. Others whose names end alike, such as `CacheType`, are values.
 const TYPE_OPERANDS: [&str; 8] =
@@ -65,93 +64,66 @@ impl Ids<'_, '_> {
         };
     }
 
-    #[cold]
-    fn report_undefined(&mut self, user: Instruction, word: usize, id: u32) {
-        self.findings
-            .report(clause::id_defined, user, || format!("{} is never defined", self.context.name(id)))
-            .word(word);
-    }
-
-    #[cold]
-    fn report(&mut self, name: Native, user: Instruction, word: usize, definition: Instruction, says: &str) {
-        let message = || format!("{} {says}", self.context.name(user.word(word)));
-        self.findings.report(name, user, message).word(word).note(definition, "defined here");
-    }
-
     #[inline(never)]
     fn check_use(&mut self, user: Instruction, word: usize, id: u32) {
+        let context = self.context;
         let Some(definition) = self.facts.definition(id) else {
-            return self.report_undefined(user, word, id);
-        };
-        let kind = self.facts.result_of(definition.index()).kind();
-        if definition.index() >= user.index() && !self.may_come_later(user, word, definition, kind) {
-            return self.report(
-                clause::defined_before_use,
-                user,
-                word,
-                definition,
-                "is used before it is defined",
-            );
-        }
-        if let Some((name, says)) = self.misuse(user, word, definition, kind) {
-            self.findings.poison(user);
-            return self.report(name, user, word, definition, says);
-        }
-        let (Some(home), Some(function)) =
-            (self.facts.function_of(definition.index()), self.facts.function_of(user.index()))
-        else {
+            let message = || format!("{} is never defined", context.name(id));
+            self.findings.report(clause::id_defined, user, message).word(word);
             return;
         };
-        match kind {
-            IdKind::Function => {}
-            IdKind::Label if home != function && names_labels(user) => self.report(
-                clause::branch_in_function,
-                user,
-                word,
-                definition,
-                "is a label of another function",
-            ),
-            _ if home != function => self.report(
-                clause::used_in_own_function,
-                user,
-                word,
-                definition,
-                "belongs to another function",
-            ),
-            IdKind::Label => {}
-            _ => self.check_dominance(user, word, definition),
+        let kind = self.facts.result_of(definition.index()).kind();
+        let fault =
+            if definition.index() >= user.index() && !self.may_come_later(user, word, definition, kind) {
+                Some((clause::defined_before_use, "is used before it is defined".into()))
+            } else if let Some((name, says)) = self.misuse(user, word, definition, kind) {
+                self.findings.poison(user);
+                Some((name, says.into()))
+            } else {
+                self.out_of_reach(user, word, definition, kind)
+            };
+        if let Some((name, says)) = fault {
+            let message = || format!("{} {says}", context.name(id));
+            self.findings.report(name, user, message).word(word).note(definition, "defined here");
         }
     }
 
-    fn check_dominance(&mut self, user: Instruction, word: usize, definition: Instruction) {
-        let (Some(above), Some(block)) =
-            (self.facts.block_of(definition.index()), self.facts.block_of(user.index()))
-        else {
-            return;
-        };
-        // An OpPhi uses each value at the end of its parent.
-        let is_phi = user.opcode() == op::Phi;
-        let Some(below) =
-            (if is_phi { self.facts.block_with_label(user.word(word + 1)) } else { Some(block) })
-        else {
-            return;
-        };
-        let dominators = &self.facts.control_flow().dominators;
-        if !dominators.dominates(above, below)
-            && dominators.is_reachable(below)
-            && dominators.is_reachable(block)
-        {
-            let [above, below] =
-                [above, below].map(|block| self.context.name(self.facts.blocks()[block as usize].label));
-            let says = format!("is defined in block {above}, which does not dominate block {below}");
-            self.report(
-                if is_phi { clause::phi_value_dominates } else { clause::definition_dominates },
-                user,
-                word,
-                definition,
-                &says,
-            );
+    /// The clause and the words for a definition in another function, or in a block that does not dominate its use.
+    fn out_of_reach(
+        &self,
+        user: Instruction,
+        word: usize,
+        definition: Instruction,
+        kind: IdKind,
+    ) -> Option<(Native, String)> {
+        let facts = self.facts;
+        let is_foreign = facts.function_of(definition.index())? != facts.function_of(user.index())?;
+        match kind {
+            IdKind::Function => return None,
+            IdKind::Label if is_foreign && names_labels(user) => {
+                return Some((clause::branch_in_function, "is a label of another function".into()));
+            }
+            _ if is_foreign => {
+                return Some((clause::used_in_own_function, "belongs to another function".into()));
+            }
+            IdKind::Label => return None,
+            _ => {}
         }
+        let (above, block) = (facts.block_of(definition.index())?, facts.block_of(user.index())?);
+        let (name, below) = match user.opcode() {
+            // An OpPhi uses each value at the end of its parent.
+            op::Phi => (clause::phi_value_dominates, facts.block_with_label(user.word(word + 1))?),
+            _ => (clause::definition_dominates, block),
+        };
+        let dominators = &facts.control_flow().dominators;
+        if dominators.dominates(above, below)
+            || !dominators.is_reachable(below)
+            || !dominators.is_reachable(block)
+        {
+            return None;
+        }
+        let [above, below] = [above, below].map(|block| block_name(self.context, block));
+        Some((name, format!("is defined in block {above}, which does not dominate block {below}")))
     }
 
     fn may_come_later(

@@ -189,37 +189,28 @@ impl Tree<'_> {
     fn explain(&self, findings: &mut Findings, from: u32, to: u32, left: &Construct) {
         let (structure, entered) = (self.structure, self.get(self.outer[to as usize]));
         let around = self.get(left.in_loop);
-        let (name, says) = if around.kind == Kind::Continue && to == structure.roles(around.header).merge {
-            (
-                clause::back_edge_post_dominates,
-                format!("leaves {} before the back-edge block", self.describe(around)),
-            )
+        let mut report = |name, verb: &str, construct: &Construct, how: &str| {
+            structure.report_branch(findings, name, [from, to], || {
+                format!("{verb} {}{how}", self.describe(construct))
+            })
+        };
+        if around.kind == Kind::Continue && to == structure.roles(around.header).merge {
+            report(clause::back_edge_post_dominates, "leaves", around, " before the back-edge block");
         } else if left.kind == Kind::Continue
             && (structure.roles(left.header).back_edge_block == from || !self.contains(left, to))
         {
-            (
-                clause::continue_exits,
-                format!("leaves {} for neither the loop's header nor its merge block", self.describe(left)),
-            )
+            let how = " for neither the loop's header nor its merge block";
+            report(clause::continue_exits, "leaves", left, how);
         } else if !self.contains(left, to) {
-            (
-                clause::construct_exits,
-                format!(
-                    "leaves {}, and is no break, continue or fall-through that is allowed there",
-                    self.describe(left)
-                ),
-            )
+            let how = ", and is no break, continue or fall-through that is allowed there";
+            report(clause::construct_exits, "leaves", left, how);
         } else if entered.kind == Kind::Continue && entered.start == to {
-            (clause::continue_from_loop, format!("enters {} from outside its loop", self.describe(entered)))
-        } else if entered.kind == Kind::Case && entered.start == to {
-            (
-                clause::construct_entries,
-                format!("enters {}, but not at its header", self.describe(self.get(entered.in_switch))),
-            )
+            report(clause::continue_from_loop, "enters", entered, " from outside its loop");
         } else {
-            (clause::construct_entries, format!("enters {}, but not at its header", self.describe(entered)))
-        };
-        structure.report_branch(findings, name, [from, to], || says);
+            let is_case = entered.kind == Kind::Case && entered.start == to;
+            let entered = if is_case { self.get(entered.in_switch) } else { entered };
+            report(clause::construct_entries, "enters", entered, ", but not at its header");
+        }
     }
 
     fn describe(&self, construct: &Construct) -> String {

@@ -4,15 +4,16 @@
 //! structural dominator tree gives each block its innermost construct, and each branch is then judged in constant time.
 
 mod constructs;
+mod search;
 mod switches;
 
 use std::mem::take;
-use std::ops::Range;
 
 use spirule_engine::{Context, Findings, Native};
 use spirule_spirv::operands::*;
 use spirule_spirv::{Dominators, Graph, capability, op};
 
+use self::search::Search;
 use super::{NONE, block_name, label, merge_instruction};
 use crate::native::clause;
 
@@ -56,7 +57,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
         return;
     }
     let mut structure = Structure::new(context);
-    let mut search = Search { states: vec![State::New; facts.blocks().len()], ..Search::default() };
+    let mut search = Search::new(facts.blocks().len());
     let mut is_announced = vec![false; facts.blocks().len()];
     // Constructs mean nothing in a function whose declarations are wrong.
     let is_sound: Vec<bool> = facts
@@ -141,18 +142,6 @@ impl<'a> Structure<'a> {
         false
     }
 
-    #[cold]
-    fn report_header(
-        &self,
-        findings: &mut Findings,
-        name: Native,
-        header: u32,
-        message: impl FnOnce() -> String,
-    ) -> bool {
-        findings.report(name, merge_instruction(self.context, header), message);
-        false
-    }
-
     /// A branch that has a choice needs a merge instruction, unless a target was announced by an earlier block.
     fn check_selections(
         &self,
@@ -221,6 +210,13 @@ impl<'a> Structure<'a> {
         let &Roles { merge, continue_target: target, back_edge_block: last, .. } = self.roles(header);
         let (dominates, name) =
             (|above, below| self.dominators.dominates(above, below), |block| self.name(block));
+        let mut report = |clause, message: &dyn Fn() -> String| {
+            findings.report(clause, merge_instruction(self.context, header), message);
+            false
+        };
+        let bypass = |what: &str, block, passed: &str, above| {
+            format!("{what} {} can be reached without passing {passed} {}", name(block), name(above))
+        };
         if !self.dominators.is_reachable(header) {
             true
         } else if merge == NONE {
@@ -230,117 +226,33 @@ impl<'a> Structure<'a> {
             // Rules that need no structure report these.
             false
         } else if merge == header {
-            self.report_header(findings, clause::header_dominates_merge, header, || {
-                format!("{} is its own merge block", name(header))
-            })
+            report(clause::header_dominates_merge, &|| format!("{} is its own merge block", name(header)))
         } else if !dominates(header, merge) {
             let outer = self.headers[merge as usize].continues;
             if outer != NONE && dominates(outer, header) {
-                let message = || {
-                    format!(
-                        "{} is in the loop of {}, but its merge block is that loop's continue target",
-                        name(header),
-                        name(outer)
-                    )
-                };
-                return self.report_header(findings, clause::construct_holds_merge, header, message);
+                let but = "but its merge block is that loop's continue target";
+                let message = || format!("{} is in the loop of {}, {but}", name(header), name(outer));
+                return report(clause::construct_holds_merge, &message);
             }
-            self.report_header(findings, clause::header_dominates_merge, header, || {
-                format!(
-                    "the merge block {} can be reached without passing its header {}",
-                    name(merge),
-                    name(header)
-                )
-            })
+            report(clause::header_dominates_merge, &|| bypass("the merge block", merge, "its header", header))
         } else if target == NONE {
             true
         } else if last == NONE {
-            self.report_header(findings, clause::one_back_edge, header, || {
-                format!("no back edge branches to the loop header {}", name(header))
-            })
+            let message = || format!("no back edge branches to the loop header {}", name(header));
+            report(clause::one_back_edge, &message)
         } else if !dominates(header, target) {
-            self.report_header(findings, clause::header_dominates_continue, header, || {
-                format!(
-                    "the continue target {} can be reached without passing its header {}",
-                    name(target),
-                    name(header)
-                )
-            })
+            let message = || bypass("the continue target", target, "its header", header);
+            report(clause::header_dominates_continue, &message)
         } else if !dominates(target, last) {
-            self.report_header(findings, clause::continue_dominates_back_edge, header, || {
-                format!(
-                    "the back-edge block {} can be reached without passing the continue target {}",
-                    name(last),
-                    name(target)
-                )
-            })
+            let message = || bypass("the back-edge block", last, "the continue target", target);
+            report(clause::continue_dominates_back_edge, &message)
         } else if target == header && last != header {
-            self.report_header(findings, clause::back_edge_post_dominates, header, || {
-                format!(
-                    "{} is its own continue target, so the back edge cannot come from {}",
-                    name(header),
-                    name(last)
-                )
+            report(clause::back_edge_post_dominates, &|| {
+                let (header, last) = (name(header), name(last));
+                format!("{header} is its own continue target, so the back edge cannot come from {last}")
             })
         } else {
             true
-        }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum State {
-    New,
-    Open,
-    Done,
-}
-
-/// A depth-first search of one function after another.
-#[derive(Default)]
-struct Search {
-    states: Vec<State>,
-    /// The open blocks, and how many edges of each were followed.
-    stack: Vec<(u32, u32)>,
-    postorder: Vec<u32>,
-    back_edges: Vec<[u32; 2]>,
-}
-
-impl Search {
-    fn run(&mut self, structure: &Structure, blocks: Range<u32>) {
-        self.postorder.clear();
-        self.back_edges.clear();
-        // Unreachable blocks come after the rest, and those that nothing branches to first among them.
-        let predecessors = &structure.context.facts.control_flow().predecessors;
-        let sources = blocks.clone().filter(|&block| predecessors.edges(block).is_empty());
-        for root in blocks.clone().take(1).chain(sources).chain(blocks.clone()) {
-            self.open(root);
-            while let Some((from, followed)) = self.stack.last_mut() {
-                let (from, edges) = (*from, structure.edges.edges(*from));
-                let is_branch = *followed as usize >= edges.len() - structure.branches.edges(from).len();
-                let next = edges.get(*followed as usize);
-                *followed += 1;
-                match next {
-                    Some(&to) if is_branch && self.states[to as usize] == State::Open => {
-                        self.back_edges.push([from, to])
-                    }
-                    Some(&to) => self.open(to),
-                    None => {
-                        self.states[from as usize] = State::Done;
-                        self.postorder.push(from);
-                        self.stack.pop();
-                    }
-                }
-            }
-            if self.postorder.len() == blocks.len() {
-                break;
-            }
-        }
-    }
-
-    fn open(&mut self, block: u32) {
-        if self.states[block as usize] == State::New {
-            self.states[block as usize] = State::Open;
-            self.stack.push((block, 0));
         }
     }
 }
