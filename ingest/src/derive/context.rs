@@ -3,13 +3,12 @@
 use spirule_spirv::grammar::{InstructionSet, InstructionSpec, Kind, OperandSpec};
 use spirule_spirv::{Category, Grammar, Quantifier};
 
-use super::parser::Matches;
-use super::template::Meaning;
+use super::term::{Meaning, Term};
 use crate::regex;
 use crate::scrape::{Operand, Topic};
 
-/// Marks an operand that is a list, until the clause that names it is quantified.
-pub(super) const EACH: char = '∀';
+/// Where a phrase can end, with its preferred meaning for each end.
+pub(super) type Matches = Vec<(usize, Meaning)>;
 
 /// The most words in a name.
 const NAME_WORDS: usize = 7;
@@ -20,8 +19,8 @@ pub(super) struct Context<'a> {
     set: Option<InstructionSet<'a>>,
     /// The text after `on`.
     pub trigger: String,
-    /// What `{?…}` tests: `Op` and the name of its extended set, or an operand kind, or `Vulkan`.
-    traits: Vec<&'a str>,
+    /// What `{?…}` tests: `Op` and the name of its extended set, or an operand kind and an enumerant, or `Vulkan`.
+    settings: Vec<&'a str>,
     own_kind: Option<Kind<'a>>,
     own_name: &'a str,
     /// Each operand with its names: the grammar's, and the page's.
@@ -31,18 +30,23 @@ pub(super) struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    /// None for prose, and for what the grammar does not have.
-    pub fn new(grammar: &'a Grammar, document: &str, topic: &'a Topic) -> Option<Self> {
-        let mut context = Self {
+    /// For a sentence that stands in no entry.
+    pub fn prose(grammar: &'a Grammar) -> Self {
+        Self {
             grammar,
             set: None,
             trigger: String::new(),
-            traits: Vec::new(),
+            settings: Vec::new(),
             own_kind: None,
             own_name: "",
             operands: Vec::new(),
             subject: Vec::new(),
-        };
+        }
+    }
+
+    /// None for prose, and for what the grammar does not have.
+    pub fn new(grammar: &'a Grammar, document: &str, topic: &'a Topic) -> Option<Self> {
+        let mut context = Self::prose(grammar);
         match topic {
             Topic::Prose => return None,
             Topic::Instruction { name, operands, .. } => {
@@ -51,7 +55,7 @@ impl<'a> Context<'a> {
             Topic::Enumerant { kind, name, operands, .. } => context.enter_enumerant(kind, name, operands)?,
             Topic::BuiltIn(name) => {
                 context.enter_enumerant("BuiltIn", name, &[])?;
-                context.traits = vec!["Vulkan"];
+                context.settings = vec!["Vulkan"];
             }
         }
         Some(context)
@@ -75,7 +79,8 @@ impl<'a> Context<'a> {
         };
         self.trigger =
             self.set.map_or(spec.name().into(), |set| format!("{} in {}", spec.name(), set.name()));
-        self.traits = ["Op"].into_iter().chain(self.set.map(|set| set.name())).collect();
+        self.settings = ["Op"].into_iter().chain(self.set.map(|set| set.name())).collect();
+        self.own_name = spec.name();
         self.name_operands(spec.operands().collect(), listed);
         self.operands.extend(result_type.map(|operand| (operand, vec![operand.name()])));
         Some(())
@@ -84,7 +89,8 @@ impl<'a> Context<'a> {
     fn enter_enumerant(&mut self, kind: &'a str, name: &'a str, listed: &'a [Operand]) -> Option<()> {
         let enumerant = self.grammar.kind_named(kind)?.enumerant_named(name)?;
         self.trigger = format!("{kind}.{}", enumerant.name());
-        (self.traits, self.own_kind, self.own_name) = (vec![kind], Some(enumerant.kind()), enumerant.name());
+        (self.settings, self.own_kind, self.own_name) =
+            (vec![kind, name], Some(enumerant.kind()), enumerant.name());
         self.name_operands(enumerant.parameters().collect(), listed);
         Some(())
     }
@@ -99,8 +105,10 @@ impl<'a> Context<'a> {
         }
     }
 
-    pub fn is_literal(&self, name: &str) -> bool {
-        self.operands.iter().any(|(spec, _)| spec.name() == name && spec.category() == Category::Integer)
+    pub fn is_literal(&self, operand: &Term) -> bool {
+        self.operands
+            .iter()
+            .any(|(spec, _)| expression(*spec) == *operand && spec.category() == Category::Integer)
     }
 
     /// The debug sets let this instruction stand in for any operand.
@@ -111,7 +119,9 @@ impl<'a> Context<'a> {
     /// How many tokens a terminal can take, and what they mean.
     pub fn terminal(&self, kind: &str, tokens: &[&str]) -> Matches {
         let nothing = |meaning: Meaning| if meaning.is_empty() { Vec::new() } else { vec![(0, meaning)] };
-        let word = |meaning: Option<String>| meaning.map(|meaning| (1, vec![meaning])).into_iter().collect();
+        let word = |meaning: Option<String>| {
+            meaning.map(|meaning| (1, vec![Term::Word(meaning)])).into_iter().collect()
+        };
         let first = tokens.first().copied().unwrap_or("");
         let ids =
             || self.operands.iter().map(|(spec, _)| *spec).filter(|spec| spec.category() == Category::Id);
@@ -128,21 +138,24 @@ impl<'a> Context<'a> {
             "literal-in-hand" => {
                 nothing(self.subject.iter().filter(|name| self.is_literal(name)).cloned().collect())
             }
-            "own-kind" => nothing(self.own_kind.iter().map(|kind| kind.name().into()).collect()),
+            "own-kind" => nothing(self.own_kind.iter().map(|kind| Term::word(kind.name())).collect()),
+            "entry" => nothing(vec![Term::word(self.own_name)]),
             "own-name" => names(tokens, |name| {
-                (self.own_kind?.enumerant_named(name)?.name() == self.own_name).then(|| self.own_name.into())
+                (self.own_kind?.enumerant_named(name)?.name() == self.own_name)
+                    .then(|| Term::word(self.own_name))
             }),
-            "sibling" => names(tokens, |name| Some(self.own_kind?.enumerant_named(name)?.name().into())),
+            "sibling" => names(tokens, |name| Some(Term::word(self.own_kind?.enumerant_named(name)?.name()))),
             "enumerant" => names(tokens, |name| {
                 let kinds = self
                     .operands
                     .iter()
                     .filter(|(spec, _)| is_enumerated(*spec))
                     .map(|(spec, _)| spec.kind());
-                Some(kinds.filter_map(|kind| kind.enumerant_named(name)).next()?.name().into())
+                Some(Term::word(kinds.filter_map(|kind| kind.enumerant_named(name)).next()?.name()))
             }),
             "digits" => word(first.parse::<u32>().ok().map(|number| number.to_string())),
             "version" => word(regex!(r"^\d\.\d$").is_match(first).then(|| first.into())),
+            "section-number" => word(regex!(r"^\d+(\.\d+)+$").is_match(first).then(|| first.into())),
             "type-opcode" => word(self.instruction(first).filter(|name| name.starts_with("OpType"))),
             "opcode" => word(self.instruction(first).filter(|name| !name.starts_with("OpType"))),
             "own-instruction" => {
@@ -150,7 +163,7 @@ impl<'a> Context<'a> {
             }
             "remark" => remarks(tokens),
             _ => match kind.split_at(1) {
-                ("?", name) if self.traits.contains(&name) => vec![(0, Vec::new())],
+                ("?", name) if self.settings.contains(&name) => vec![(0, Vec::new())],
                 ("=", name) => nothing(
                     self.operands
                         .iter()
@@ -159,7 +172,7 @@ impl<'a> Context<'a> {
                         .collect(),
                 ),
                 _ => names(tokens, |name| {
-                    Some(self.grammar.kind_named(kind)?.enumerant_named(name)?.name().into())
+                    Some(Term::word(self.grammar.kind_named(kind)?.enumerant_named(name)?.name()))
                 }),
             },
         }
@@ -199,8 +212,12 @@ fn is_enumerated(spec: OperandSpec) -> bool {
     spec.kind().enumerants().len() > 0 && !spec.category().uses_id()
 }
 
-fn expression(spec: OperandSpec) -> String {
-    if spec.quantifier() == Quantifier::Many { format!("{EACH}{}", spec.name()) } else { spec.name().into() }
+fn expression(spec: OperandSpec) -> Term {
+    if spec.quantifier() == Quantifier::Many {
+        Term::List(spec.name().into())
+    } else {
+        Term::word(spec.name())
+    }
 }
 
 fn squeeze(name: &str) -> String {
@@ -208,7 +225,7 @@ fn squeeze(name: &str) -> String {
 }
 
 /// The runs of words that, written together, are a name; the longest first.
-fn names(tokens: &[&str], known: impl Fn(&str) -> Option<String>) -> Matches {
+fn names(tokens: &[&str], known: impl Fn(&str) -> Option<Term>) -> Matches {
     let words =
         tokens.iter().take(NAME_WORDS).take_while(|token| token.starts_with(char::is_alphanumeric)).count();
     (1..=words).rev().filter_map(|length| Some((length, vec![known(&tokens[..length].concat())?]))).collect()

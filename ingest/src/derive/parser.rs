@@ -3,13 +3,10 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::context::Context;
+use super::context::{Context, Matches};
 use super::phrase::{Element, PHRASES};
-use super::template::Meaning;
+use super::term::Meaning;
 use super::tokens::fillers;
-
-/// Where a phrase can end, with its preferred meaning for each end.
-pub(super) type Matches = Vec<(usize, Meaning)>;
 
 type Partial = (usize, Vec<(&'static str, Meaning)>);
 

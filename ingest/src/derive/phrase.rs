@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use super::template::Template;
 use crate::regex;
 
-const FILES: [&str; 7] = [
+const FILES: [&str; 8] = [
     include_str!("phrases/sentences.txt"),
     include_str!("phrases/subjects.txt"),
     include_str!("phrases/predicates.txt"),
@@ -14,6 +14,7 @@ const FILES: [&str; 7] = [
     include_str!("phrases/enumerants.txt"),
     include_str!("phrases/built-ins.txt"),
     include_str!("phrases/tensors.txt"),
+    include_str!("phrases/amendments.txt"),
 ];
 
 /// Each kind of phrase, with its forms in order of preference.
@@ -53,7 +54,8 @@ impl Form {
         let (words, template) =
             line.split_once(" => ").map_or((line, None), |(words, text)| (words, Some(text)));
         let mut items = regex!(r"\{[^}]*\}|[\[\]]|[^\s\[\]]+").find_iter(words).map(|item| item.as_str());
-        Self { elements: elements(&mut items), template: template.map(Template::parse) }
+        let template = template.map(|text| Template::parse(text).expect("the template is valid"));
+        Self { elements: elements(&mut items), template }
     }
 }
 

@@ -111,7 +111,7 @@ fn value(text: &str) -> Option<u32> {
 }
 
 /// The grammar's name for the operand kind that a table lists.
-fn operand_kind(table: &str) -> String {
+pub(crate) fn operand_kind(table: &str) -> String {
     let kind = camel_case(table);
     match &kind[..] {
         "MemoryOperands" => "MemoryAccess",

@@ -9,6 +9,7 @@ pub(crate) mod vulkan;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+pub(crate) use entries::operand_kind;
 use spirule_catalog::{DocumentKind, Enable, Entry, Force};
 
 use crate::fingerprint::fingerprint;

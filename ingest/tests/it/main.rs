@@ -1,5 +1,6 @@
 //! Tests of the ingest, on pages that were written for them.
 
+mod amendments;
 mod derivation;
 mod download;
 mod editions;
