@@ -44,17 +44,17 @@ impl Context<'_> {
             || self.grammar.enumerant("StorageClass", ty.storage_class()?).map(|class| class.name());
         with_article(&match ty.opcode() {
             op::TypeBool | op::TypeInt | op::TypeFloat => self.scalar(id),
-            op::TypeVector | op::TypeVectorIdEXT if ty.element() == ty.component() => {
+            _ if ty.is(TypeFlags::VECTOR) && ty.element() == ty.component() => {
                 format!("{}vector of {}", count("component"), components())
             }
-            op::TypeVector | op::TypeVectorIdEXT => {
+            _ if ty.is(TypeFlags::VECTOR) => {
                 format!("{}vector whose components are each {}", count("component"), below(ty.element()))
             }
             op::TypeMatrix => {
                 let rows = ty.element().and_then(|column| self.facts.ty(column).count()).unwrap_or_default();
                 format!("{}matrix with {rows} rows of {}", count("column"), components())
             }
-            op::TypeCooperativeMatrixKHR | op::TypeCooperativeMatrixNV => {
+            _ if ty.is(TypeFlags::COOPERATIVE_MATRIX) => {
                 format!("cooperative matrix {} of {}", self.name(id), components())
             }
             op::TypeArray => format!(
@@ -70,10 +70,10 @@ impl Context<'_> {
             op::TypePointer => {
                 format!("pointer into {} to {}", storage().unwrap_or_default(), below(ty.pointee()))
             }
-            op::TypeUntypedPointerKHR => format!("untyped pointer into {}", storage().unwrap_or_default()),
-            op::TypeTensorARM
-                if self.module.definition(id).is_some_and(|it| it.word(OpTypeTensorARM::Shape) == 0) =>
-            {
+            _ if ty.is(TypeFlags::UNTYPED_POINTER) => {
+                format!("untyped pointer into {}", storage().unwrap_or_default())
+            }
+            _ if ty.is(TypeFlags::TENSOR) && ty.is(TypeFlags::WITHOUT_NULL) => {
                 format!("tensor {} that has no Shape", self.name(id))
             }
             op::TypeVoid => "OpTypeVoid".into(),
