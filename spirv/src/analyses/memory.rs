@@ -16,8 +16,10 @@ struct Kept {
     rest: Memory,
 }
 
-/// By question, and by what it is about.
-struct Answers<T>(RefCell<BTreeMap<(&'static str, [usize; 4]), Option<T>>>);
+/// Its name, and what it is about.
+type Question = (&'static str, [usize; 4]);
+
+struct Answers<T>(RefCell<BTreeMap<Question, Option<T>>>);
 
 impl Analyses<'_> {
     /// The module's one value of type `T`, computed on first use. Give each analysis a type of its own.
