@@ -42,6 +42,7 @@ fn a_sentence_is_read_whole_or_not_at_all() {
         "If it rains, Operand 1 must be an integer scalar.",
         "Operand 1 must be an integer scalar or a poem.",
         "Operand 1 must be an integer scalar (enabled by luck) or a poem (enabled by effort).",
+        "Operand 1 must be a 32-bit scalar 16-bit integer.",
         "Operand 3 must be an integer scalar.",
     ] {
         assert_eq!(derived(sentence), None, "{sentence}");

@@ -2,7 +2,7 @@
 
 use spirule_engine::{Context, Findings, Native};
 use spirule_spirv::operands::*;
-use spirule_spirv::{Instruction, op, storage_class};
+use spirule_spirv::{Instruction, Traits, storage_class};
 
 use super::clause;
 
@@ -20,7 +20,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     ] {
         let (limit, is_local) = (limit(option) as usize, name == clause::local_variable_limit);
         let counts = |it: &Instruction| {
-            matches!(it.opcode(), op::Variable | op::UntypedVariableKHR)
+            it.is(Traits::VARIABLE)
                 && (it.word(OpVariable::StorageClass) == storage_class::Function) == is_local
         };
         if module.instruction_count() > limit

@@ -4,8 +4,9 @@ mod scope;
 
 use spirule_engine::{Context, Findings, Native};
 use spirule_spirv::facts::Facts;
+use spirule_spirv::grammar::Section;
 use spirule_spirv::operands::*;
-use spirule_spirv::{IdKind, Instruction, Operand, op};
+use spirule_spirv::{IdKind, Instruction, Operand, Traits, op};
 
 use self::scope::Scope;
 use super::{block_name, clause, debug_info};
@@ -255,21 +256,9 @@ impl Ids<'_, '_> {
 
 /// Whether it says something about its operands, rather than computing with them.
 fn annotates(user: Instruction) -> bool {
-    matches!(
-        user.opcode(),
-        op::Name
-            | op::MemberName
-            | op::EntryPoint
-            | op::ConditionalEntryPointINTEL
-            | op::ExecutionMode
-            | op::ExecutionModeId
-            | op::Decorate
-            ..=op::GroupMemberDecorate
-                | op::DecorateId
-                | op::DecorateString
-                | op::MemberDecorateString
-                | op::MemberDecorateIdEXT
-    )
+    user.is(Traits::DECORATION | Traits::MEMBER_DECORATION)
+        || matches!(user.opcode(), op::GroupDecorate | op::GroupMemberDecorate)
+        || matches!(user.spec().section(), Some(Section::Names | Section::EntryPoints | Section::Modes))
 }
 
 fn names_labels(user: Instruction) -> bool {

@@ -112,9 +112,7 @@ impl<'a> Measures<'a> {
             (op::TypeInt | op::TypeFloat, _) => {
                 ty.width().map_or(Extent::of_scalar(0, 1), |width| Extent::of_scalar(width / 8, width / 8))
             }
-            (op::TypeVector | op::TypeVectorIdEXT, Some(component)) => {
-                component.vector(ty.count().unwrap_or(0))
-            }
+            (_, Some(component)) if ty.is(TypeFlags::VECTOR) => component.vector(ty.count().unwrap_or(0)),
             (op::TypeArray | op::TypeRuntimeArray, Some(element)) => {
                 let stride = self.array_stride(id).known().unwrap_or(0);
                 element.aggregate(ty.count().map_or(0, |count| {
@@ -132,7 +130,7 @@ impl<'a> Measures<'a> {
                 whole.aggregate(whole.size)
             }
             (op::TypeStruct, _) => Extent::of_scalar(0, 1).aggregate(0),
-            (op::TypePointer | op::TypeUntypedPointerKHR, _) => Extent::of_scalar(8, 8),
+            _ if ty.is(TypeFlags::POINTER) => Extent::of_scalar(8, 8),
             (opcode, _) => self
                 .descriptor(opcode)
                 .map_or(Extent::of_scalar(0, 1), |(size, alignment)| Extent::of_scalar(size, alignment)),

@@ -3,7 +3,7 @@
 use spirule_engine::{Client, Context};
 use spirule_spirv::facts::Facts;
 use spirule_spirv::operands::*;
-use spirule_spirv::{Instruction, TypeFlags, Version, capability, op, storage_class};
+use spirule_spirv::{Instruction, Traits, TypeFlags, Version, capability, op, storage_class};
 
 /// Which of a type's alignments applies.
 #[derive(Clone, Copy, PartialEq)]
@@ -68,10 +68,7 @@ fn accessed_by(context: &Context, user: Instruction) -> Option<(u32, u32)> {
     };
     let own = || result.pointee().zip(result.storage_class());
     match user.opcode() {
-        op::UntypedAccessChainKHR
-        | op::UntypedInBoundsAccessChainKHR
-        | op::UntypedPtrAccessChainKHR
-        | op::UntypedInBoundsPtrAccessChainKHR => {
+        _ if user.is(Traits::ACCESS_CHAIN) && user.is(Traits::UNTYPED) => {
             through(OpUntypedAccessChainKHR::ResultType, Some(user.word(OpUntypedAccessChainKHR::BaseType)))
         }
         op::UntypedArrayLengthKHR => {
@@ -92,7 +89,7 @@ fn accessed_by(context: &Context, user: Instruction) -> Option<(u32, u32)> {
 fn rules_for(context: &Context, user: Instruction, ty: u32, class: u32) -> Option<Rules> {
     let (facts, is_set) = (context.facts, |option| context.options.is_set(option));
     let bottom = facts.ty(facts.ty(ty).innermost()?);
-    let is_variable = matches!(user.opcode(), op::Variable | op::UntypedVariableKHR);
+    let is_variable = user.is(Traits::VARIABLE);
     let scalar_option = match class {
         MESSAGE => return Some(Rules::Scalar),
         storage_class::Uniform
