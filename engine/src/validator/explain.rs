@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use spirule_spirv::facts::IdKind;
 use spirule_spirv::op;
+use spirule_spirv::operands::OpSpecConstantOp;
 
 use super::book::TypedCheck;
 use crate::Context;
@@ -47,7 +48,7 @@ pub(super) fn explain(mut frame: Frame, check: &TypedCheck, step: usize) -> Opti
         }
     };
     let word = explainer.blamed_word(failing).or_else(|| explainer.blamed_word(condition));
-    let word = word.map(|word| word + usize::from(is_operation && word >= 3));
+    let word = word.map(|word| word + usize::from(is_operation && word >= OpSpecConstantOp::Opcode));
     let [target, _, variable, _] = explainer.frame.borrow().subject();
     let notes = variable.or(target).and_then(|id| explainer.context.module.definition_index(id));
     let notes = notes.map(|index| (index, "it applies to this".into())).into_iter().collect();

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use spirule_spirv::operands::*;
 use spirule_spirv::{Instruction, Module, op};
 
 use super::book::Book;
@@ -21,8 +22,9 @@ impl Judge<'_> {
         let preamble = module.instructions().take_while(|it| it.opcode() != op::MemoryModel);
         for instruction in preamble {
             let name = match instruction.opcode() {
-                op::Extension => instruction.string(1),
-                op::ExtInstImport | op::ConditionalExtensionINTEL => instruction.string(2),
+                op::Extension => instruction.string(OpExtension::Name),
+                op::ConditionalExtensionINTEL => instruction.string(OpConditionalExtensionINTEL::Name),
+                op::ExtInstImport => instruction.string(OpExtInstImport::Name),
                 _ => continue,
             };
             let is_set = instruction.opcode() == op::ExtInstImport;

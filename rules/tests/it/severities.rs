@@ -119,3 +119,16 @@ fn the_rules_without_a_check_are_named_for_the_modules_that_they_bind() {
     let mesh = report("vulkan1.3 MeshEXT: OpSetMeshOutputsEXT %u32_1 %u32_1", |_| {});
     assert!(mesh.unchecked_rules.iter().any(|id| id.ends_with("-08756")), "{mesh:#?}");
 }
+
+#[test]
+fn compat_reports_a_straddle_only_where_some_use_has_it_in_a_first_element() {
+    // The second element starts 8 bytes past a multiple of 16, and so does the member of `%shifted`.
+    let elements = "vulkan1.3: %a = OpTypeRuntimeArray %struct_v2f32; OpDecorate %a ArrayStride 24
+        OpMemberDecorate %struct_v2f32 0 Offset 4; OpDecorate %struct_a Block; OpMemberDecorate %struct_a 0 Offset 0
+        %v = OpVariable %ptr_StorageBuffer_struct_a StorageBuffer; OpDecorate %v DescriptorSet 0; OpDecorate %v Binding 0";
+    let member = "%shifted = OpTypeStruct %struct_v2f32; OpDecorate %shifted Block; OpMemberDecorate %shifted 0 Offset 8
+        %p = OpTypePointer PushConstant %shifted; %w = OpVariable %p PushConstant";
+    let counts = |example: &str| reports(example).map(|report| report.diagnostics.len());
+    assert_eq!(counts(elements), [1, 1, 0]);
+    assert_eq!(counts(&format!("{elements}; {member}")), [1, 1, 1]);
+}

@@ -117,7 +117,9 @@ impl Facts<'_> {
             (ty.flags, ty.storage_class) = (pointer_flags(declaration), first);
             ty.below = self.types[self.row_of_type(second) as usize].id;
         } else if declaration.is(Traits::VECTOR) {
-            let has_id_count = declaration.operand(2).is_some_and(|count| count.category().uses_id());
+            let has_id_count = declaration
+                .operand_at_word(OpTypeVector::ComponentCount)
+                .is_some_and(|count| count.category().uses_id());
             let count = if has_id_count { self.constant_value(second) } else { Some(second.into()) };
             ty.set_shape(TypeFlags::VECTOR, &self.part(first), count);
             ty.flags |= TypeFlags::COOPERATIVE_VECTOR.only_if(has_id_count)
