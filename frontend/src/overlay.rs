@@ -19,7 +19,9 @@ pub fn compile(mut catalog: Catalog) -> Result<Rulebook, Error> {
     spirule_ingest::interpret(&mut catalog, |document| built_in.document(document).is_none());
     let unusable =
         |error| format!("the database's catalog cannot be used ({error}); run `spirule ingest` again");
-    built_in.with_ingested(&catalog).map_err(|error| Error::Database(unusable(error)))
+    built_in
+        .with_ingested(&catalog, spirule_ingest::edited_sections)
+        .map_err(|error| Error::Database(unusable(error)))
 }
 
 /// What an ingest stores beside its catalog.

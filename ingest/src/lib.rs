@@ -30,7 +30,7 @@ pub use download::Downloader;
 use editions::Known;
 pub use error::Error;
 pub use ids::Numbering;
-pub use interpret::interpret;
+pub use interpret::{edited_sections, interpret};
 pub use novelty::{NewEdition, new_editions};
 use rayon::prelude::*;
 pub use sources::{ListedPage, Page};

@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::path::Path;
 
 use spirule_catalog::Catalog;
-use spirule_engine::RuleError;
+use spirule_engine::{EditedSections, RuleError};
 use spirule_spirv::Grammar;
 
 use crate::files;
@@ -37,8 +37,8 @@ impl Rulebook {
     }
 
     #[doc(hidden)]
-    pub fn with_ingested(&self, ingested: &Catalog) -> Result<Self, RuleError> {
-        self.0.with_ingested(ingested).map(Self)
+    pub fn with_ingested(&self, ingested: &Catalog, edited: EditedSections) -> Result<Self, RuleError> {
+        self.0.with_ingested(ingested, edited).map(Self)
     }
 
     #[doc(hidden)]

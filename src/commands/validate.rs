@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -73,18 +74,20 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         false => args.pool.with_pool(async |pool| Ok(pool.select(&args.device)?))?,
     };
     let library = args.database.library()?;
-    let checker = Checker::new(library.clone(), &choices, &devices)?;
+    // A named database that cannot be read fails the run, but only after every diagnostic is out.
+    let mut unread = library.rulebook().err();
+    let library = if unread.is_some() { Arc::default() } else { library };
+    let checker =
+        Checker::new(Arc::clone(&library), &choices, &devices).map_err(|it| unread.clone().unwrap_or(it))?;
     let mut reporter = Reporter::new(args.format, baseline, paths.len())?;
-    let mut unquoted = None;
     let validate = |path: &Path| Ok(checker.validate(&path.to_string_lossy(), &files::read(path)?));
     parallel::for_each(&paths, args.jobs, validate, |path, report: Result<Report>| {
         let report = report.map(|mut report| {
-            // A database that cannot quote fails the run only after every diagnostic is out.
-            unquoted = unquoted.take().or_else(|| library.quote(&mut report.diagnostics).err());
+            unread = unread.take().or_else(|| library.quote(&mut report.diagnostics).err());
             report
         });
         reporter.take(path, report);
     });
     let status = reporter.finish(&checker.setting())?;
-    unquoted.map_or(Ok(status), |error| Err(error.into()))
+    unread.map_or(Ok(status), |error| Err(error.into()))
 }

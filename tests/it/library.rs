@@ -66,19 +66,23 @@ fn a_running_service_takes_up_an_ingest() {
 }
 
 #[test]
-fn a_damaged_database_says_what_to_do_and_spares_valid_modules() {
+fn a_damaged_database_says_what_to_do() {
     let folder = Folder::new();
     let database = folder.path("catalog.db");
     write_database(&database);
     let mut bytes = std::fs::read(&database).unwrap();
     bytes[4096..].fill(0x55);
     std::fs::write(&database, bytes).unwrap();
-    for line in ["specs", "serve --workers 0 --listen 127.0.0.1:0", "ingest --from ingest/tests/mirror"] {
+    for line in [
+        &format!("validate {VALID}"),
+        "specs",
+        "serve --workers 0 --listen 127.0.0.1:0",
+        "ingest --from ingest/tests/mirror",
+    ] {
         let output = spirule(&format!("{line} --db {database}"));
         assert_eq!(output.code, 2);
         assert_has(&output.stderr, "delete it and run `spirule ingest` again");
     }
-    assert_eq!(spirule(&format!("validate --db {database} {VALID}")).code, 0);
 }
 
 #[test]

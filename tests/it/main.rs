@@ -14,6 +14,7 @@ mod library;
 mod limits;
 mod lookup;
 mod operations;
+mod overlays;
 mod pages;
 mod pool;
 mod profiles;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use spirule_catalog::Catalog;
+use spirule_rules::scaffold;
 use spirule_store::Store;
 
 use crate::support::*;
@@ -29,6 +30,7 @@ fn format_1_opens_whole_and_outlives_a_partial_ingest() {
         program("xz").args(["-dc", &format!("{shared}/released/format-1.db.xz")]).output().unwrap();
     let database = folder.write("catalog.db", unpacked.stdout);
     let load = || Store::open(&database).unwrap().load().unwrap();
+    let rulebook = spirule_frontend::overlay::compile(load()).unwrap();
     let answers = || {
         let ask = |line: &str| spirule(&format!("{line} --db {database} --format json")).json();
         let specs = ask("specs");
@@ -37,6 +39,15 @@ fn format_1_opens_whole_and_outlives_a_partial_ingest() {
         assert_eq!(own, ["SPV_ZED_fused", "SPV_ZED_halt", "SPV_ZED_wide"]);
         let rule = ask("rule SPV_ZED_fused-OpFusedZED-h78eafd");
         assert!(rule["status"] == "derived" && rule["text"].is_string(), "{rule}");
+        // The release knew neither that one ends a block, nor that the other allows longer vectors.
+        for example in [
+            "+HaltZED: OpHaltZED %u32 %u32_1",
+            "+WideZED: %v = OpTypeVector %f32 7; %w = OpTypeVectorIdZED %f32 %u32_7; %x = OpUndef %w; %r = OpFAdd %w %x %x",
+        ] {
+            let module = scaffold::expand(rulebook.grammar(), example, "spv1.6".parse().unwrap()).unwrap();
+            let output = piped(&format!("validate --db {database} -"), &module.text);
+            assert_eq!(output.code, 0, "{}", output.stdout);
+        }
         let report = ask(&format!("validate --spec 1.6r99 {INVALID}"));
         let diagnostics = list(&report["modules"][0]["diagnostics"]);
         let citation = &diagnostics.iter().find(|it| it["rule"] == BROKEN_RULE).unwrap()["citation"];
@@ -53,7 +64,9 @@ fn format_1_opens_whole_and_outlives_a_partial_ingest() {
         [before.documents.len(), editions.count(), sentences().count(), wordings.count()],
         [216, 264, 21688, 23633]
     );
+    let written = std::fs::read(&database).unwrap();
     answers();
+    assert!(std::fs::read(&database).unwrap() == written);
 
     // One edition of the core spec and the core grammar, and nothing else.
     let list = read(&format!("{shared}/khronos/sources.tsv"));

@@ -23,6 +23,9 @@ pub struct Args {
     /// Also time this file or folder, under the default target
     #[arg(long)]
     also: Vec<PathBuf>,
+    /// Also time runs with this database, and with this core edition of it, beside plain ones
+    #[arg(long, num_args = 2, value_names = ["DATABASE", "EDITION"])]
+    overlay: Vec<String>,
     /// Each time is the least of so many runs
     #[arg(long, default_value_t = 15)]
     runs: usize,
@@ -73,12 +76,16 @@ pub fn run(mut args: Args) -> Result<()> {
     }
     let Some((_, job)) = small.iter().min() else { return Ok(()) };
     args.compare("one 2 KB module", std::slice::from_ref(job), 40 * args.runs)?;
-    args.compare_cores(scratch.path(), small.iter().map(|(_, job)| &job.1))
+    let all = args.compare_cores(scratch.path(), small.iter().map(|(_, job)| &job.1))?;
+    args.compare_overlay("one 2 KB module", job, 40 * args.runs)?;
+    args.compare_overlay("those copies", &all, args.runs)
 }
 
 impl Args {
     fn spirule(&self, (flags, path): &Job, cores: usize) -> Command {
         let mut command = Command::new(&self.binary);
+        // The user's own database would count too.
+        command.env("SPIRULE_DB", self.binary.with_extension("absent"));
         command.args(["validate", "--jobs", &cores.to_string()]).args(flags).arg(path);
         command
     }
@@ -103,7 +110,7 @@ impl Args {
     }
 
     /// Copies fill the folder until start-up no longer counts.
-    fn compare_cores<'p>(&self, scratch: &Path, modules: impl Iterator<Item = &'p PathBuf>) -> Result<()> {
+    fn compare_cores<'p>(&self, scratch: &Path, modules: impl Iterator<Item = &'p PathBuf>) -> Result<Job> {
         const COPIES: usize = 10;
         let job = (Vec::new(), scratch.join("all"));
         fs::create_dir(&job.1)?;
@@ -116,6 +123,22 @@ impl Args {
             one * 1e3,
             two * 1e3,
             one / two
+        );
+        Ok(job)
+    }
+
+    fn compare_overlay(&self, name: &str, job: &Job, runs: usize) -> Result<()> {
+        let [database, edition] = &self.overlay[..] else { return Ok(()) };
+        let with = |flags: &[&str]| {
+            let mut command = self.spirule(job, 1);
+            command.args(flags);
+            command
+        };
+        let commands = [with(&[]), with(&["--db", database]), with(&["--db", database, "--spec", edition])];
+        let [plain, overlaid, selected] = seconds(commands, runs)?;
+        let (milliseconds, overlaid, selected) = (plain * 1e3, overlaid / plain, selected / plain);
+        println!(
+            "{name}: {milliseconds:.2} ms, {overlaid:.2}× that with the overlay, and {selected:.2}× under {edition}"
         );
         Ok(())
     }

@@ -29,6 +29,15 @@ fn verdicts_and_citations_agree_with_the_peer_corpus() {
 }
 
 #[test]
+#[ignore = "needs ../shared"]
+fn no_extension_draws_a_false_error_when_it_is_ingested_as_new() {
+    let tallies = xtask("leave-out");
+    let numbers = tallies.lines().last().unwrap().split(' ').filter_map(|word| word.parse().ok());
+    let [refused, valid, invalid, caught, _]: [f64; 5] = numbers.collect::<Vec<_>>().try_into().unwrap();
+    assert!(refused == 0.0 && valid > 1000.0 && caught > invalid / 2.0, "{tallies}");
+}
+
+#[test]
 #[ignore = "needs ../shared/corpus"]
 fn the_real_modules_show_what_is_tolerated_for_them() {
     assert!(!xtask("evidence").starts_with("0 "));

@@ -2,7 +2,7 @@
 
 use super::logic::connect;
 use crate::frame::{Frame, Value, item, word};
-use crate::language::syntax::Connective;
+use crate::language::syntax::{Connective, Quantifier};
 use crate::language::term::{Form, Term};
 use crate::primitives::Implementation;
 
@@ -82,6 +82,21 @@ pub(crate) fn list<'a>(frame: &mut Frame<'a>, term: &Term) -> Option<&'a [u32]> 
         }
         _ => None,
     }
+}
+
+/// Whether `is_sought` holds for the term or for a part of it, with any item in the variable of a quantifier.
+pub(crate) fn has_part(
+    frame: &mut Frame,
+    term: &Term,
+    is_sought: &mut dyn FnMut(&mut Frame, &Term) -> bool,
+) -> bool {
+    if let Form::Quantified { slot, list: items, body, .. } = &term.form {
+        let items = list(frame, items).unwrap_or_default();
+        return frame
+            .quantify(Quantifier::Any, items, *slot, |it| Some(has_part(it, body, is_sought).into()))
+            == Some(1);
+    }
+    is_sought(frame, term) || term.form.children().into_iter().any(|child| has_part(frame, child, is_sought))
 }
 
 /// An argument that a primitive does not take is 0.

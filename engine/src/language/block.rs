@@ -72,6 +72,8 @@ pub(crate) struct Body {
     pub line: usize,
     pub about: Option<String>,
     pub excuse: Option<Excuse>,
+    /// No extension relaxes its native clauses.
+    pub is_firm: bool,
     pub checks: Vec<Check>,
     pub evidence: Vec<Evidence>,
     /// With their lines.
@@ -276,6 +278,7 @@ pub(crate) fn parse_body(text: &str, first_line: usize) -> Result<Body, Fault> {
         match (keyword, first_word(rest)) {
             ("on", _) => body.checks.push(Check { line, trigger: Some(rest.into()), statements: Vec::new() }),
             ("example", _) => body.examples.push((line, rest.into())),
+            ("firm", ("", _)) => body.is_firm = true,
             ("about", _) => body.about = Some(quoted()?),
             ("runtime", _) => body.excuse = Some(Excuse::Runtime(quoted()?)),
             ("informative", _) => body.excuse = Some(Excuse::Informative(quoted()?)),
@@ -285,6 +288,7 @@ pub(crate) fn parse_body(text: &str, first_line: usize) -> Result<Body, Fault> {
             ("covered", ("by", id)) => body.excuse = Some(Excuse::CoveredBy(id.into())),
             _ => {
                 let statement = (line, statement(keyword, rest).at(line)?);
+                body.is_firm |= matches!(statement.1, Statement::Native { grammar: true, .. });
                 match body.checks.last_mut() {
                     Some(check) => check.statements.push(statement),
                     None => body.checks.push(Check { line, trigger: None, statements: vec![statement] }),

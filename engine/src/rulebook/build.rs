@@ -8,10 +8,11 @@ use spirule_spirv::Grammar;
 
 use super::bind::{Binder, FiledBlock};
 use super::checks::Checks;
+use super::doubts::EditedSections;
 use super::emit::Emitter;
 use super::rows::{PreambleRow, Span};
 use super::tables::Tables;
-use super::{documents, inherit, rules};
+use super::{documents, doubts, inherit, rules};
 use crate::language::AtLine;
 use crate::language::block::{Header, parse_file};
 use crate::language::check::Scope;
@@ -24,6 +25,7 @@ pub(super) struct Layer<'a> {
     pub grammar: &'a Grammar,
     /// Only the editions that no layer below has are taken.
     pub documents: &'a [Document],
+    pub edited: EditedSections,
     pub files: &'a [RuleFile],
     /// How many terms the checks may have in all.
     pub budget: usize,
@@ -37,6 +39,7 @@ impl<'a> Layer<'a> {
             scope_below: scope,
             grammar: scope.grammar,
             documents: &[],
+            edited: |_| Default::default(),
             files: &[],
             budget: usize::MAX,
         }
@@ -45,7 +48,7 @@ impl<'a> Layer<'a> {
 
 /// A block with an error is left out, so that one run finds all errors.
 pub(super) fn build(layer: Layer) -> (Tables, Vec<RuleError>) {
-    let Layer { below, scope_below, grammar, documents, files, budget } = layer;
+    let Layer { below, scope_below, grammar, documents, edited, files, budget } = layer;
     let (mut emitter, mut errors) = (Emitter::over(below.clone()), Vec::new());
     let has_new_grammar = grammar != scope_below.grammar;
     if has_new_grammar {
@@ -88,6 +91,7 @@ pub(super) fn build(layer: Layer) -> (Tables, Vec<RuleError>) {
         errors.extend(found.err().map(|fault| fault.in_file(&filed.file)));
     }
     checks.finish(&mut emitter.tables, below);
+    doubts::add(&mut emitter.tables, below, documents, edited);
 
     let vocabulary = match below.preamble.iter().next() {
         Some(old) if below.text(old.vocabulary) == vocabulary.source => old.vocabulary,

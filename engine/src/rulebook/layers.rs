@@ -6,6 +6,7 @@ use spirule_catalog::Catalog;
 use spirule_spirv::Grammar;
 
 use super::build::{Layer, build};
+use super::doubts::EditedSections;
 use super::tables::Tables;
 use crate::code::{Sieve, suspect_all};
 use crate::language::check::Scope;
@@ -18,8 +19,8 @@ pub struct Rulebook(Arc<Inner>);
 
 struct Inner {
     grammar: Grammar,
-    /// That of the lowest layer, which is all that its checks were written for.
-    reviewed_grammar: Grammar,
+    /// That of the lowest layer, where an ingest has a newer one.
+    reviewed_grammar: Option<Grammar>,
     tables: Tables,
     passes: &'static [Pass],
     sieve: Sieve,
@@ -29,12 +30,13 @@ struct Inner {
 
 impl Rulebook {
     fn new(grammar: Grammar, tables: Tables, passes: &'static [Pass], sieve: Sieve) -> Self {
-        let (reviewed_grammar, vocabulary) = (grammar.clone(), OnceLock::new());
+        let (reviewed_grammar, vocabulary) = (None, OnceLock::new());
         Self(Arc::new(Inner { grammar, reviewed_grammar, tables, passes, sieve, vocabulary }))
     }
 
-    fn with_layer(&self, grammar: Grammar, tables: Tables) -> Self {
-        let (reviewed_grammar, vocabulary) = (self.0.reviewed_grammar.clone(), OnceLock::new());
+    fn with_layer(&self, newer: Option<Grammar>, tables: Tables) -> Self {
+        let reviewed_grammar = self.reviewed_grammar().or(newer.as_ref().map(|_| self.grammar())).cloned();
+        let (grammar, vocabulary) = (newer.unwrap_or_else(|| self.grammar().clone()), OnceLock::new());
         Self(Arc::new(Inner { grammar, reviewed_grammar, tables, vocabulary, ..*self.0 }))
     }
 
@@ -55,11 +57,11 @@ impl Rulebook {
 
     /// Adds the documents and editions that only an ingest has. Its grammar must extend this rulebook's.
     /// A check that does not compile leaves its rule unchecked.
-    pub fn with_ingested(&self, ingested: &Catalog) -> Result<Self, RuleError> {
+    pub fn with_ingested(&self, ingested: &Catalog, edited: EditedSections) -> Result<Self, RuleError> {
         let grammar = parse(&ingested.grammar)?;
         let layer = Layer::over(self.tables(), self.scope());
-        let (tables, _) = build(Layer { grammar: &grammar, documents: &ingested.documents, ..layer });
-        Ok(self.with_layer(grammar, tables))
+        let (tables, _) = build(Layer { grammar: &grammar, documents: &ingested.documents, edited, ..layer });
+        Ok(self.with_layer(Some(grammar).filter(|it| it != self.grammar()), tables))
     }
 
     /// Adds a project's own rules.
@@ -74,7 +76,7 @@ impl Rulebook {
         let (tables, errors) = build(Layer { files, budget: limits::HOUSE_RULE_TERMS, ..layer });
         match errors.into_iter().next() {
             Some(error) => Err(error.into()),
-            None => Ok(self.with_layer(self.grammar().clone(), tables)),
+            None => Ok(self.with_layer(None, tables)),
         }
     }
 
@@ -96,7 +98,7 @@ impl Rulebook {
     /// What this rulebook has beyond the built-in one: the tables, the grammar if it is newer, and a checksum.
     pub fn to_overlay(&self) -> Vec<u8> {
         let mut bytes = self.tables().pack();
-        if self.grammar() != self.reviewed_grammar() {
+        if self.reviewed_grammar().is_some() {
             bytes.extend(self.grammar().to_packed());
         }
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
@@ -108,7 +110,7 @@ impl Rulebook {
         let (mut bytes, checksum) = overlay.split_last_chunk()?;
         (crc32fast::hash(bytes).to_le_bytes() == *checksum).then_some(())?;
         let tables = self.tables().overlaid(&mut bytes)?;
-        let grammar = if bytes.is_empty() { self.grammar().clone() } else { Grammar::copy_packed(bytes)? };
+        let grammar = if bytes.is_empty() { None } else { Some(Grammar::copy_packed(bytes)?) };
         Some(self.with_layer(grammar, tables))
     }
 
@@ -116,8 +118,8 @@ impl Rulebook {
         &self.0.grammar
     }
 
-    pub(crate) fn reviewed_grammar(&self) -> &Grammar {
-        &self.0.reviewed_grammar
+    pub(crate) fn reviewed_grammar(&self) -> Option<&Grammar> {
+        self.0.reviewed_grammar.as_ref()
     }
 
     /// Changes whenever a rule, an edition, a check or the grammar does, and with each release.

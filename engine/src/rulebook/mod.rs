@@ -2,13 +2,14 @@
 //!
 //! A rulebook is built in layers: the reviewed catalog with its written checks, then what an ingest adds, then
 //! house rules. Each goes through the same steps, over the tables of the layers below:
-//! `documents`, `bind`, `inherit`, `rules`, `checks` and `amendments`. `build` calls them in that order.
+//! `documents`, `bind`, `inherit`, `rules`, `checks`, `amendments` and `doubts`. `build` calls them in that order.
 
 mod amendments;
 mod bind;
 mod build;
 mod checks;
 mod documents;
+mod doubts;
 mod emit;
 mod inherit;
 mod layers;
@@ -19,5 +20,6 @@ pub(crate) mod tables;
 mod views;
 
 pub(crate) use documents::HOUSE;
+pub use doubts::EditedSections;
 pub use layers::Rulebook;
 pub use views::{Check, Document, Edition, Rule, Tolerance, Wording};

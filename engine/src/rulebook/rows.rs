@@ -101,6 +101,9 @@ rows! {
         /// For an amendment, the ids that it amends; its statements run on their checks.
         amends: Span,
         is_derived: u32,
+        is_reviewed: u32,
+        /// No extension relaxes its native clauses.
+        is_firm: u32,
         /// The `Grade` that none of its clauses exceeds.
         loudest: u32,
     }

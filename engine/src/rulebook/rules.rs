@@ -131,6 +131,8 @@ impl Adder<'_, '_> {
                 source: self.emitter.text(&filed.block.source),
                 implied_trigger: self.emitter.text(&implied),
                 is_derived: filed.is_derived.into(),
+                is_firm: filed.block.body.is_firm.into(),
+                is_reviewed: self.below.is_empty().into(),
                 loudest: loudest as u32,
                 ..UnitRow::default()
             };

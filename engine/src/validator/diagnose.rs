@@ -3,6 +3,7 @@
 use spirule_spirv::{DecodeError, DecodeErrorKind, Instruction, InstructionText};
 
 use super::Book;
+use super::doubt::Doubt;
 use super::explain::explain;
 use super::judge::{Cause, Finding, Judge, Leniency};
 use crate::door::Told;
@@ -49,6 +50,16 @@ impl Judge<'_> {
                 let (document, edition) = book.listed(unit.rule().document());
                 told.message +=
                     &format!(" (by the sentence's earlier wording; {document}@{edition} rewords it)");
+            }
+            Some(Leniency::Doubted(Doubt::Edited(document))) => {
+                let name = tables.text(tables.documents[document as usize].name);
+                told.message += &format!(
+                    " ({name} may allow it: it edits this section in a way that spirule cannot read)"
+                );
+            }
+            Some(Leniency::Doubted(Doubt::Newer)) => {
+                told.message +=
+                    " (an extension may allow it: this rule is older than what the module uses here)";
             }
             None => {}
         }

@@ -1,9 +1,11 @@
 //! Gives each breach its severity, and keeps those that the report has room for.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::book::Book;
+use super::doubt::{Doubt, Newer};
 use crate::code::Argument;
 use crate::door::{Listener, Told};
 use crate::evaluate::interpreter::Interpreter;
@@ -25,6 +27,7 @@ pub(super) struct Judge<'a> {
     pub poisoned: BTreeSet<usize>,
     /// By rule.
     pub tolerated: BTreeMap<u32, Breaches>,
+    newer: OnceCell<Newer<'a>>,
 }
 
 #[derive(Clone, Copy)]
@@ -65,6 +68,7 @@ pub(super) enum Leniency {
     Tolerated,
     /// The selected edition rewords the sentence that the check was made for.
     Lapsed,
+    Doubted(Doubt),
 }
 
 /// The breaches of one tolerated rule in one module.
@@ -76,25 +80,55 @@ pub(super) struct Breaches {
 
 impl<'a> Judge<'a> {
     pub fn new(context: &'a Context<'a>, book: &'a Book) -> Self {
-        let (found, told, counts, poisoned, tolerated) = Default::default();
-        Self { context, book, selected: book.selected(context), found, told, counts, poisoned, tolerated }
+        let (found, told, counts, poisoned, tolerated, newer) = Default::default();
+        Self {
+            context,
+            book,
+            selected: book.selected(context),
+            found,
+            told,
+            counts,
+            poisoned,
+            tolerated,
+            newer,
+        }
     }
 
     /// `None` if the breach is silent.
     pub fn weigh(&self, breach: Breach) -> Option<Finding> {
         let unit = &self.book.rulebook.tables().units[breach.unit as usize];
         let severity = self.book.severity(unit.rule, breach.grade)?;
+        // What spirv-val refuses is never tolerated.
+        let is_tolerated = breach.compilers.is_some() && breach.grade == Grade::Insist as u32;
+        let is_firm = unit.is_firm == 1 && matches!(breach.cause, Cause::Native { .. });
         let leniency = if !self.book.is_lenient(unit.rule) {
             None
-        } else if breach.compilers.is_some() && breach.grade == Grade::Insist as u32 {
-            // What spirv-val refuses is never tolerated.
+        } else if is_tolerated {
             Some(Leniency::Tolerated)
         } else if self.selected[unit.document as usize] & unit.lapsed.set().0 != 0 {
             Some(Leniency::Lapsed)
+        } else if severity == Severity::Error && unit.is_reviewed == 1 && !is_firm {
+            let newer = || self.is_about_newer(breach).then_some(Doubt::Newer);
+            self.book.edit_of(unit.rule, &self.selected).or_else(newer).map(Leniency::Doubted)
         } else {
             None
         };
         Some(Finding { breach, severity: leniency.map_or(severity, |_| Severity::Warning), leniency })
+    }
+
+    fn is_about_newer(&self, breach: Breach) -> bool {
+        let (context, rulebook) = (self.context, &self.book.rulebook);
+        let Some(reviewed) = rulebook.reviewed_grammar() else { return false };
+        let (newer, tables) = (self.newer.get_or_init(|| Newer::new(context, reviewed)), rulebook.tables());
+        let instruction = breach.instruction.map(|index| context.module.instruction(index));
+        let Cause::Clause { bucket, check, step, subject } = breach.cause else {
+            return instruction.is_some_and(|it| newer.is_in(it));
+        };
+        let is_client = tables.origin(tables.units[breach.unit as usize].document).is_client();
+        self.book.typed(bucket, check).is_some_and(|typed| {
+            let steps = typed.steps.get(..=tables.steps[step].ordinal as usize).unwrap_or_default();
+            newer.is_asked(&mut Frame::new(context, instruction, subject), steps, is_client)
+        })
     }
 
     /// Counts a finding, and keeps it if there is room. Warnings never crowd out errors, and a tolerated rule is

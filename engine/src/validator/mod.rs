@@ -3,6 +3,7 @@
 mod book;
 mod borrowed;
 mod diagnose;
+mod doubt;
 mod explain;
 mod fit;
 mod judge;

@@ -1,7 +1,9 @@
 //! Reads what a stored catalog's sentences say beyond their own checks.
 
+mod edits;
 mod traits;
 
+pub use edits::edited_sections;
 use rayon::prelude::*;
 use spirule_catalog::{Catalog, Document, DocumentKind};
 use spirule_spirv::Grammar;

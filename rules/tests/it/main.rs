@@ -4,6 +4,7 @@ mod citations;
 mod depth;
 mod examples;
 mod language;
+mod layers;
 mod properties;
 mod severities;
 

@@ -11,7 +11,7 @@ use std::fs;
 use anyhow::{Result, ensure};
 use regex::Regex;
 use spirule_catalog::Catalog;
-use spirule_ingest::{ListedPage, Page, ingest_over};
+use spirule_ingest::{ListedPage, Page, edited_sections, ingest_over};
 use spirule_rules::{Report, Rulebook, Severity, Strictness};
 use spirule_spirv::grammar::extend;
 use spirule_spirv::{Category, Module};
@@ -29,6 +29,21 @@ pub struct Args {
 /// Above every number that Khronos has given out, and with room for each extension's entries.
 const FIRST_NUMBER: u32 = 20_000;
 const NUMBERS_EACH: u32 = 200;
+
+/// The rules that a module rightly breaks once this extension is disguised, by how their ids start.
+const BROKEN_BY_THE_DISGUISE: [(&str, &str); 6] = [
+    // Another document demands the original, or its capability, by name.
+    ("SPV_EXT_shader_atomic_float_add", "SPV_EXT_shader_atomic_float16_add-ValidationRules-02"),
+    ("SPV_KHR_non_semantic_info", "SPV_KHR_non_semantic_info-ExtensionName-01"),
+    ("SPV_KHR_vulkan_memory_model", "SPIRV-Capability-01"),
+    ("SPV_KHR_vulkan_memory_model", "SPV_KHR_cooperative_matrix-ValidationRulesForShaderCapabilities-03"),
+    (
+        "SPV_KHR_workgroup_memory_explicit_layout",
+        "SPV_KHR_untyped_pointers-ValidationRulesForShaderCapabilities-01",
+    ),
+    // Its page allows this only on variables. The core, which took the extension in, allows parameters too.
+    ("SPV_KHR_physical_storage_buffer", "SPV_KHR_physical_storage_buffer-Decoration-AliasedPointer"),
+];
 
 #[derive(Default)]
 struct Tally {
@@ -48,13 +63,18 @@ pub fn run(args: &Args) -> Result<()> {
     for entry in corpus::read("peer")?.into_iter().chain(corpus::read("real")?) {
         let bytes = entry.bytes()?;
         let Ok(module) = Module::decode(built_in.grammar(), &bytes) else { continue };
-        let disguised: Vec<_> =
-            disguises.iter().filter_map(|it| Some((&it.original[..], it.module(&module)?))).collect();
-        // The modules that spirv-val passes and the documents forbid count as invalid.
+        let disguised: Vec<_> = disguises.iter().filter_map(|it| Some((it, it.module(&module)?))).collect();
         let is_valid =
             !disguised.is_empty() && before.get(&entry.args, Strictness::Default)?.validate("", &bytes).valid;
-        for (extension, bytes) in disguised {
-            let report = after.get(&entry.args, Strictness::Default)?.validate("", &bytes);
+        // A module counts as valid only if spirv-val passes it too.
+        for (disguise, bytes) in disguised.into_iter().filter(|_| entry.valid || !is_valid) {
+            let (extension, mut report) =
+                (&disguise.original[..], after.get(&entry.args, Strictness::Default)?.validate("", &bytes));
+            let is_excused = |rule: String| {
+                BROKEN_BY_THE_DISGUISE.iter().any(|it| it.0 == extension && rule.starts_with(it.1))
+            };
+            report.diagnostics.retain(|it| !is_excused(it.rule.replace(&disguise.name, extension)));
+            report.valid = report.diagnostics.iter().all(|it| it.severity != Severity::Error);
             for tally in [extension, "all"] {
                 tallies.entry(tally).or_default().count(is_valid, &report);
             }
@@ -76,6 +96,14 @@ pub fn run(args: &Args) -> Result<()> {
             "{extension}: {refused} of {valid} valid refused; of {invalid} invalid, {caught} caught and {warned} warned of"
         );
     }
+    let shares = tallies
+        .iter()
+        .filter(|it| it.1.invalid > 0 && *it.0 != "all")
+        .map(|(_, it)| it.caught as f64 / it.invalid as f64);
+    eprintln!(
+        "In the mean over the extensions, {:.1}% of the invalid modules are caught.",
+        100.0 * shares.clone().sum::<f64>() / shares.count() as f64
+    );
     ensure!(false_errors.is_empty(), "valid modules were refused");
     Ok(())
 }
@@ -135,6 +163,6 @@ fn ingest_disguised(chosen: &Regex) -> Result<(Vec<Disguise>, Rulebook)> {
     let stored = Catalog { grammar: lines.collect::<Vec<_>>().join("\n") + sets, documents: Vec::new() };
     let mut catalog = ingest_over(&pages, &Rulebook::embedded_catalog(), &stored)?;
     catalog.grammar = extend(Rulebook::EMBEDDED_GRAMMAR, &catalog.grammar);
-    let overlay = built_in.with_ingested(&catalog)?.to_overlay();
+    let overlay = built_in.with_ingested(&catalog, edited_sections)?.to_overlay();
     Ok((disguises, built_in.with_overlay(&overlay).ok_or(anyhow::anyhow!("the overlay does not load"))?))
 }
