@@ -4,7 +4,7 @@ use spirule_spirv::{Grammar, SetId};
 
 /// What the evaluator looks checks up by.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Bucket {
+pub enum Bucket {
     Opcode(u16),
     Extended(SetId, u32),
     Decoration(u32),
@@ -26,15 +26,25 @@ impl Bucket {
         group << 20 | number.min(0xf_ffff)
     }
 
-    /// The name of the instruction or enumerant whose bucket has this key.
-    pub fn name(grammar: &Grammar, key: u32) -> Option<&str> {
+    pub(crate) fn of_key(key: u32) -> Self {
         let number = key & 0xf_ffff;
         match key >> 20 {
-            0 => Some(grammar.instruction(number.try_into().ok()?)?.name()),
-            1 => Some(grammar.enumerant("Decoration", number)?.name()),
-            2 => Some(grammar.enumerant("BuiltIn", number)?.name()),
-            3 => None,
-            group => Some(grammar.set(SetId(group as u16 - 3)).instruction(number)?.name()),
+            0 => Self::Opcode(number as u16),
+            1 => Self::Decoration(number),
+            2 => Self::BuiltIn(number),
+            3 => Self::Module,
+            group => Self::Extended(SetId(group as u16 - 3), number),
         }
+    }
+
+    /// That of its instruction or enumerant.
+    pub fn name(self, grammar: &Grammar) -> Option<&str> {
+        Some(match self {
+            Self::Opcode(opcode) => grammar.instruction(opcode)?.name(),
+            Self::Decoration(value) => grammar.enumerant("Decoration", value)?.name(),
+            Self::BuiltIn(value) => grammar.enumerant("BuiltIn", value)?.name(),
+            Self::Extended(set, number) => grammar.set(set).instruction(number)?.name(),
+            Self::Module => return None,
+        })
     }
 }

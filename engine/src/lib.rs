@@ -30,6 +30,7 @@ mod target;
 mod validator;
 mod words;
 
+pub use bucket::Bucket;
 pub use context::{Cells, Context, Enable};
 pub use door::{Findings, Pass, Reported};
 pub use error::{RuleError, SelectionError};
@@ -40,8 +41,8 @@ pub use native::Native;
 pub use profile::Profile;
 pub use report::{Citation, Diagnostic, Note, Place, Report, Severity, Source};
 pub use requirements::Requirements;
-pub use rulebook::{Check, Document, EditedSections, Edition, Rule, Rulebook, Tolerance, Wording};
+pub use rulebook::{Check, Clause, Document, EditedSections, Edition, Rule, Rulebook, Tolerance, Wording};
 pub use selection::{Options, RuleFile, Selection, Strictness};
 pub use status::{Grade, Origin, Status};
 pub use target::{Client, Target};
-pub use validator::Validator;
+pub use validator::{Broken, Validator};

@@ -128,11 +128,12 @@ impl Lookup {
     fn clauses(&self, rule: Rule, edition: usize) -> impl Iterator<Item = &Clauses> {
         let all = self.clauses.get_or_init(|| {
             let mut all = HashMap::<&str, HashMap<EditionSet, (BTreeSet<&str>, BTreeSet<Grade>)>>::new();
-            for (check, site, grade) in self.rulebook.clauses() {
+            for clause in self.rulebook.clauses() {
+                let check = clause.check;
                 let (sites, grades) =
                     all.entry(check.rule().id()).or_default().entry(check.editions()).or_default();
-                sites.extend(site);
-                grades.insert(grade);
+                sites.extend(clause.site());
+                grades.insert(clause.grade);
             }
             let owned = |(editions, (sites, grades)): (_, (BTreeSet<&str>, _))| Clauses {
                 editions,

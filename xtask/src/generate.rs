@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use anyhow::{Result, ensure};
-use spirule_engine::{Check, Grade, Origin, Rule, Status, Wording};
+use spirule_engine::{Check, Clause, Grade, Origin, Rule, Status, Wording};
 use spirule_rules::Rulebook;
 
 #[derive(clap::Args)]
@@ -115,7 +115,7 @@ fn tolerated(rulebook: &Rulebook) -> String {
 
 fn beyond(rulebook: &Rulebook) -> String {
     let mut grades = BTreeMap::<_, BTreeSet<Grade>>::new();
-    for (check, _, grade) in rulebook.clauses().filter(|(check, ..)| is_newest(check)) {
+    for Clause { check, grade, .. } in rulebook.clauses().filter(|it| is_newest(&it.check)) {
         grades.entry(check.rule().id()).or_default().insert(grade);
     }
     let mut page = String::from(BEYOND);

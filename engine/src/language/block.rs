@@ -115,7 +115,8 @@ pub(crate) struct Check {
     pub statements: Vec<(usize, Statement)>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Statement {
     Let(String, Expr),
     When(Expr),

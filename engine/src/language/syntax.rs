@@ -1,6 +1,9 @@
-//! Expressions as they are written.
+//! Expressions as they are written. `spirule export` shows them under these names.
 
-#[derive(Debug, Clone)]
+use serde::Serialize;
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Expr {
     Number(i64),
     Version(u32),
@@ -32,20 +35,23 @@ pub(crate) enum Expr {
 }
 
 /// A run of words that all hold, and what an array holds or a pointer points to.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) struct Pattern {
     pub words: Vec<String>,
     pub inner: Option<Box<Pattern>>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Connective {
     And,
     Or,
     Implies,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Quantifier {
     All,
     Any,
@@ -57,7 +63,8 @@ impl Quantifier {
     pub const ALL: [Self; 4] = [Self::All, Self::Any, Self::Count, Self::Sum];
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Operator {
     Equal,
     NotEqual,

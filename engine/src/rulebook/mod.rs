@@ -22,4 +22,4 @@ mod views;
 pub(crate) use documents::HOUSE;
 pub use doubts::EditedSections;
 pub use layers::Rulebook;
-pub use views::{Check, Document, Edition, Rule, Tolerance, Wording};
+pub use views::{Check, Clause, Document, Edition, Rule, Tolerance, Wording};

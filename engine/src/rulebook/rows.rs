@@ -232,6 +232,16 @@ impl CheckRow {
     pub fn bit(&self) -> u64 {
         1 << (self.unit % 64)
     }
+
+    /// Tells one of its clauses from the others of its unit.
+    pub fn number_of(&self, step: &StepRow) -> u32 {
+        self.ordinal << 8 | step.clause
+    }
+}
+
+/// The same for a native clause, by its English.
+pub(crate) fn native_number(english: Span) -> u32 {
+    1 << 31 | english.start
 }
 
 impl Editions {

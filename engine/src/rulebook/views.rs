@@ -3,11 +3,13 @@
 use spirule_catalog::EditionSet;
 
 use super::layers::Rulebook;
-use super::rows::{BlockRow, DocumentRow, EditionRow, GUARD, NONE, RuleRow, Span, UnitRow, WordingRow};
+use super::rows::{
+    BlockRow, DocumentRow, EditionRow, GUARD, NONE, RuleRow, Span, UnitRow, WordingRow, native_number,
+};
 use crate::language::block::{Body, Evidence, Statement, parse_body, split_clause, words};
 use crate::language::english;
 use crate::language::site::Site;
-use crate::{Grade, Origin, Status};
+use crate::{Bucket, Grade, Origin, Status};
 
 macro_rules! views {
     ($($(#[$doc:meta])* $name:ident($row:ty) in $table:ident;)*) => {$(
@@ -74,21 +76,53 @@ impl Rulebook {
         blocks.filter(|block| block.text(block.row().header).starts_with("tolerate"))
     }
 
-    /// Each compiled clause: its check, the name of the instruction or enumerant that it runs on, and its grade
-    /// once `grade` blocks are applied. Native clauses run on no instruction.
-    pub fn clauses(&self) -> impl Iterator<Item = (Check<'_>, Option<&str>, Grade)> {
+    /// Each compiled clause, once for each bucket that it is in.
+    pub fn clauses(&self) -> impl Iterator<Item = Clause<'_>> {
         let tables = self.tables();
         let compiled = tables.buckets.iter().flat_map(move |bucket| {
-            let name = crate::bucket::Bucket::name(self.grammar(), bucket.key);
             tables.checks[bucket.checks.range()].iter().flat_map(move |check| {
                 let clauses = tables.steps[check.steps.range()].iter().filter(|step| step.grade != GUARD);
-                clauses.map(move |step| (check.unit, name, step.grade))
+                clauses.map(move |step| {
+                    (check.unit, check.number_of(step), Bucket::of_key(bucket.key), step.grade)
+                })
             })
         });
-        let native = tables.natives.iter().map(|native| (native.unit, None, native.grade));
-        compiled
-            .chain(native)
-            .map(|(unit, name, grade)| (Check::at(self, unit as usize), name, Grade::ALL[grade as usize]))
+        let native =
+            tables.natives.iter().map(|it| (it.unit, native_number(it.english), Bucket::Module, it.grade));
+        compiled.chain(native).map(|(unit, number, bucket, grade)| Clause {
+            check: Check::at(self, unit as usize),
+            number,
+            bucket,
+            grade: Grade::ALL[grade as usize],
+        })
+    }
+}
+
+/// One clause of a check, in one bucket. That of a native clause is the module's.
+#[derive(Clone, Copy)]
+pub struct Clause<'b> {
+    pub check: Check<'b>,
+    /// Tells it from the check's other clauses.
+    pub number: u32,
+    pub bucket: Bucket,
+    /// With the `grade` blocks applied.
+    pub grade: Grade,
+}
+
+impl<'b> Clause<'b> {
+    pub fn is_native(self) -> bool {
+        self.number >> 31 == 1
+    }
+
+    /// The instruction or enumerant that it runs on.
+    pub fn site(self) -> Option<&'b str> {
+        self.bucket.name(self.check.book.grammar())
+    }
+}
+
+impl PartialEq for Check<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.index == other.index
     }
 }
 
@@ -228,6 +262,17 @@ impl<'b> Check<'b> {
     /// Its statements in the rule language, without its examples.
     pub fn source(self) -> String {
         crate::language::block::without_examples(self.text(self.row().source))
+    }
+
+    /// Its statements as syntax trees, under each trigger.
+    pub fn syntax(self) -> serde_json::Value {
+        let checks = self.body().checks.into_iter().map(|check| {
+            let implied = if check.is_native() { "module" } else { self.implied_trigger() };
+            let on = words(check.trigger.as_deref().unwrap_or(implied)).join(" ");
+            let statements: Vec<_> = check.statements.into_iter().map(|(_, statement)| statement).collect();
+            serde_json::json!({"on": on, "statements": statements})
+        });
+        checks.collect()
     }
 
     /// Short modules that break it, for the scaffold.

@@ -9,6 +9,7 @@ mod fit;
 mod judge;
 mod oracle;
 mod printed;
+mod probe;
 mod run;
 mod unchecked;
 
@@ -16,6 +17,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 pub(crate) use fit::Fit;
+pub use probe::Broken;
 use spirule_spirv::facts::Facts;
 use spirule_spirv::{Assembly, Module, Version, assemble, assembly_text};
 

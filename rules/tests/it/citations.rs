@@ -27,7 +27,7 @@ fn no_check_runs_where_the_same_sentence_has_another_id() {
             owners.insert((rule.document().name(), wording.fingerprint(), subject(wording)), rule.id());
         }
     }
-    for (check, site, _) in rulebook.clauses() {
+    for (check, site) in rulebook.clauses().map(|it| (it.check, it.site())) {
         let (rule, Some(site)) = (check.rule(), site) else { continue };
         for wording in wordings_of(check).filter(|wording| subject(*wording) != site) {
             let owner = owners.get(&(rule.document().name(), wording.fingerprint(), site));
@@ -41,7 +41,7 @@ fn no_check_runs_where_the_same_sentence_has_another_id() {
 fn no_block_runs_each_of_its_rules_on_the_entries_of_all() {
     let (rulebook, mut blocks, mut faults) =
         (Rulebook::embedded(), HashMap::<_, Vec<Check>>::new(), BTreeSet::new());
-    for (check, site, _) in rulebook.clauses() {
+    for (check, site) in rulebook.clauses().map(|it| (it.check, it.site())) {
         if let Some(site) = site.filter(|_| !check.examples().is_empty()) {
             blocks.entry((check.source(), check.examples(), site)).or_default().push(check);
         }
