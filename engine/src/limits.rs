@@ -5,6 +5,9 @@ pub use spirule_spirv::facts::Cancellation;
 /// Bytes in one module, as a binary or as assembly.
 pub const MODULE_BYTES: usize = 128 << 20;
 
+/// Modules that one file may hold, one after another.
+pub const CONCATENATED_MODULES: usize = 1000;
+
 /// Diagnostics in one report, unless the selection says otherwise.
 pub const DIAGNOSTICS: usize = 1000;
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Severity, Strictness};
+use crate::{Client, Severity, Strictness};
 
 /// What enforces a rule in an edition.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -106,6 +106,15 @@ impl Origin {
         Self::SpirvVal,
         Self::Project,
     ];
+
+    /// Whether its rules apply under the targets of this client.
+    pub fn binds(self, client: Client) -> bool {
+        match self {
+            Self::Vulkan => client == Client::Vulkan,
+            Self::OpenCl => client == Client::OpenCl,
+            _ => true,
+        }
+    }
 
     pub(crate) fn is_client(self) -> bool {
         matches!(self, Self::Vulkan | Self::OpenCl)

@@ -1,10 +1,12 @@
 //! Validation under one set of choices.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use spirule_device::{DeviceInfo, Job, JobError, Plan, Runs};
 use spirule_formats::{Reports, Setting};
-use spirule_rules::{Profile, Report, Rulebook, Selection, SelectionError, Validator};
+use spirule_rules::{Profile, Report, Rulebook, Selection, SelectionError, Validator, limits};
+use spirule_spirv::concatenated;
 
 use crate::{Choices, Error, Library};
 
@@ -24,8 +26,16 @@ impl Checker {
     /// With `devices`, a module must fit each of them.
     pub fn new(library: Arc<Library>, choices: &Choices, devices: &[DeviceInfo]) -> Result<Self, Error> {
         let (selection, profiles) = (choices.selection()?, choices.profiles()?);
-        if !profiles.is_empty() && !devices.is_empty() {
-            return Err(SelectionError::Malformed("`profile` and `device` exclude each other".into()).into());
+        if [!profiles.is_empty(), !devices.is_empty(), selection.profile.is_some()]
+            .iter()
+            .filter(|it| **it)
+            .count()
+            > 1
+        {
+            return Err(SelectionError::Malformed(
+                "`assume`, `profile` and `device` exclude each other".into(),
+            )
+            .into());
         }
         let on_device = |device: &DeviceInfo| {
             let mut selection = selection.clone();
@@ -49,9 +59,46 @@ impl Checker {
         Ok(Self { library, rulebook, devices: devices.into(), validators, names, anywhere: OnceLock::new() })
     }
 
-    /// One report for all devices or profiles. A diagnostic that not all of them draw names its own.
-    /// It still lacks its quotations: see [`Checker::finish`].
+    /// One report for a file, also if it holds several modules. It still lacks its quotations: see [`Checker::finish`].
     pub fn validate(&self, name: &str, bytes: &[u8]) -> Report {
+        let whole = self.validate_one(name, bytes);
+        // Only what does not even decode is looked into.
+        let is_suspect = whole.editions.is_empty() && !whole.valid && bytes.len() <= limits::MODULE_BYTES;
+        let modules = if is_suspect { concatenated(bytes) } else { Vec::new() };
+        if !(2..=limits::CONCATENATED_MODULES).contains(&modules.len()) {
+            return whole;
+        }
+        let mut all = Report::default();
+        (all.name, all.valid) = (whole.name, true);
+        for (number, mut report) in (1..).zip(modules.iter().map(|module| self.validate_one(name, module))) {
+            report
+                .diagnostics
+                .iter_mut()
+                .for_each(|it| it.message = format!("In module {number}: {}", it.message));
+            let room = limits::DIAGNOSTICS.saturating_sub(all.diagnostics.len());
+            all.omitted += report.omitted + report.diagnostics.len().saturating_sub(room);
+            all.valid &= report.valid;
+            all.diagnostics.extend(report.diagnostics.into_iter().take(room));
+            all.editions.extend(report.editions);
+            for (list, more) in [
+                (&mut all.unknown_documents, report.unknown_documents),
+                (&mut all.unchecked_rules, report.unchecked_rules),
+                (&mut all.not_checked, report.not_checked),
+            ] {
+                *list = list
+                    .drain(..)
+                    .chain(more)
+                    .collect::<BTreeSet<_>>()
+                    .into_iter()
+                    .take(limits::DIAGNOSTICS)
+                    .collect();
+            }
+        }
+        all
+    }
+
+    /// One report for all devices or profiles. A diagnostic that not all of them draw names its own.
+    pub fn validate_one(&self, name: &str, bytes: &[u8]) -> Report {
         let mut reports: Vec<_> =
             self.validators.iter().map(|validator| validator.validate(name, bytes)).collect();
         if reports.len() == 1 {

@@ -1,6 +1,7 @@
 //! A selection as a user spells it.
 
-use spirule_rules::{Options, RuleFile, Selection, SelectionError, Severity, Strictness};
+use spirule_rules::{Client, Options, Profile, RuleFile, Selection, SelectionError, Severity, Strictness};
+use spirule_spirv::Version;
 
 /// One flag of `validate`. It is also a key of `spirule.toml`, and with `_` for `-`, a query parameter.
 #[derive(Debug, Clone, Copy)]
@@ -21,7 +22,7 @@ pub enum Arity {
     Many(&'static str),
 }
 
-const OWN: [(&str, Arity, &str); 12] = [
+const OWN: [(&str, Arity, &str); 13] = [
     ("target-env", Arity::One("ENV"), "The environment: vulkan1.3, opencl3.0, opengl4.5, spv1.6, …"),
     ("spec", Arity::Many("EDITION"), "An edition: 1.6r2 for the core spec, DOCUMENT@EDITION for the rest"),
     ("as-of", Arity::One("YYYY-MM-DD"), "Use the editions that were current on that day"),
@@ -30,6 +31,11 @@ const OWN: [(&str, Arity, &str); 12] = [
         "profile",
         Arity::Many("PROFILE"),
         "Check the fit with a Vulkan profile, and with each if it is repeated",
+    ),
+    (
+        "assume",
+        Arity::Many("NAME=VALUE"),
+        "Check the fit with one fact of a device, such as shaderInt64=false",
     ),
     ("spec-constant", Arity::Many("ID=VALUE"), "Specialize a constant first"),
     ("compat", Arity::Switch, "Give spirv-val's verdict"),
@@ -91,8 +97,8 @@ impl Choices {
             Arity::Switch if !Self::switch(name, value)? => {}
             Arity::Switch => self.values.push((name, "true".into())),
             Arity::One(_) => self.values.push((name, value.into())),
-            // The names that `vulkaninfo` gives have commas in them.
-            Arity::Many(_) if name == "profile" => self.values.push((name, value.into())),
+            // The names that `vulkaninfo` gives have commas in them, and so have a device's lists.
+            Arity::Many(_) if ["profile", "assume"].contains(&name) => self.values.push((name, value.into())),
             Arity::Many(_) => self.values.extend(value.split(',').map(|value| (name, value.trim().into()))),
         }
         Ok(())
@@ -124,7 +130,7 @@ impl Choices {
         if self.get("compat").is_some() && self.get("strict").is_some() {
             return Err(SelectionError::Malformed("`compat` and `strict` exclude each other".into()));
         }
-        let mut selection = Selection::default();
+        let (mut selection, mut assumed) = (Selection::default(), Vec::new());
         selection.house_rules.clone_from(&self.house_rules);
         for (name, value) in self.values() {
             match name {
@@ -139,6 +145,8 @@ impl Choices {
                         .extend((!value.is_empty()).then(|| value.into()));
                 }
                 "profile" => {}
+                "assume" if value.contains('=') => assumed.push(value),
+                "assume" => return Err(malformed(name, "NAME=VALUE", value)),
                 "spec-constant" => {
                     let pair =
                         value.split_once('=').and_then(|(id, value)| Some((id.parse().ok()?, value.into())));
@@ -157,6 +165,13 @@ impl Choices {
                 }
                 _ => selection.options.set(name, (!Options::SWITCHES.contains(&name)).then_some(value))?,
             }
+        }
+        if !assumed.is_empty() {
+            let target = selection.target.filter(|it| it.client() == Client::Vulkan);
+            let target =
+                target.ok_or_else(|| SelectionError::Malformed("`assume` needs a Vulkan target".into()))?;
+            let facts = format!("{} {}", Version::from_word(target.client_version()), assumed.join(" "));
+            selection.profile = Some(Profile::from_facts(&facts)?.into());
         }
         Ok(selection)
     }

@@ -115,7 +115,8 @@ impl Library {
         Ok(())
     }
 
-    fn text(&self, id: &str, edition: &str) -> Result<Option<String>, Error> {
+    /// A sentence as it stands in the edition of that name, if the database has it.
+    pub fn text(&self, id: &str, edition: &str) -> Result<Option<String>, Error> {
         if self.in_memory().is_some() || self.store()?.is_none() {
             return Ok(self.sentence(id, edition).map(Into::into));
         }

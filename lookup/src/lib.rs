@@ -7,11 +7,14 @@
 
 mod changes;
 mod coverage;
+mod example;
 mod explain;
+mod export;
 mod impact;
 mod rule;
 mod search;
 mod specs;
+mod tablegen;
 mod text;
 mod words;
 
@@ -20,15 +23,18 @@ use std::sync::{Arc, OnceLock};
 
 pub use changes::{Change, Changes, Effect, Kind, Mark, Piece, Side, Subject};
 pub use coverage::{Coverage, DocumentCoverage, SectionCoverage, Tally};
+pub use example::Example;
 pub use explain::{Explanation, Explanations};
+pub use export::{Export, export};
 pub use impact::{Impact, ModuleImpact};
-pub use rule::{CheckText, Example, Neighbor, Revision, RuleDetails, RuleSummary};
+pub use rule::{CheckText, Neighbor, Revision, RuleDetails, RuleSummary};
 pub use search::{Query, Results};
 pub use specs::{Spec, SpecEdition, Specs};
 use spirule_catalog::{Catalog, EditionSet};
 use spirule_engine::{Document, Grade, Rule};
 use spirule_frontend::{Error, Library};
 use spirule_rules::{Rulebook, SelectionError};
+pub use tablegen::tablegen;
 
 /// Said once by whatever answers without a database.
 pub const NO_TEXT: &str = "these are the checks in English; `spirule ingest` adds the exact sentences";

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use serde::Serialize;
-use spirule_engine::{Check, Grade, Origin, Rule, Status};
+use spirule_engine::{Check, Grade, Rule, Status};
 use spirule_frontend::Error;
-use spirule_rules::{SelectionError, Severity, Strictness, scaffold};
+use spirule_rules::{SelectionError, Severity, Strictness};
 use utoipa::ToSchema;
 
 use crate::changes::{Effect, Kind, Piece, Side};
-use crate::{BULLET, Issue, Lookup, checks, current_edition, english, refuse};
+use crate::{BULLET, Example, Issue, Lookup, checks, current_edition, english, refuse};
 
 /// How many sentences on each side make a rule's context.
 const NEIGHBORS: usize = 3;
@@ -80,16 +80,6 @@ pub struct CheckText {
     pub amends: Vec<String>,
 }
 
-/// A module that breaks the rule.
-#[derive(Debug, Serialize, ToSchema)]
-#[non_exhaustive]
-pub struct Example {
-    pub target_env: String,
-    /// More flags that `validate` needs.
-    pub flags: Vec<String>,
-    pub assembly: String,
-}
-
 /// A run of editions in which a rule stands the same, or is gone.
 #[derive(Debug, Serialize, ToSchema)]
 #[non_exhaustive]
@@ -151,7 +141,7 @@ impl Lookup {
             binds: binds.into_iter().cloned().collect(),
             checks: checks(rule, at).map(check_text).collect(),
             amended_by: rule.amended_by().filter(is_current).map(check_text).collect(),
-            example: self.examples(rule, at).next(),
+            example: self.example(rule, at),
             history: self.revisions(rule),
         })
     }
@@ -173,22 +163,6 @@ impl Lookup {
             text: self.sentence(rule, at).map(Into::into),
             check: english(rule, at),
             remark: wording.remark().map(Into::into),
-        })
-    }
-
-    pub(crate) fn examples(&self, rule: Rule, at: usize) -> impl Iterator<Item = Example> {
-        let target = match rule.document().origin() {
-            Origin::Vulkan => "vulkan1.3",
-            Origin::OpenCl => "opencl2.2",
-            _ => "spv1.6",
-        };
-        checks(rule, at).flat_map(Check::examples).filter_map(move |example| {
-            let example = scaffold::expand(self.rulebook.grammar(), &example, target.parse().ok()?).ok()?;
-            Some(Example {
-                target_env: example.target.name().into(),
-                flags: example.flags,
-                assembly: example.text,
-            })
         })
     }
 

@@ -98,7 +98,12 @@ impl Display for RuleDetails {
             .try_for_each(|check| line!(f, "amended:  by {}: {}", check.rule, check.english))?;
         if let Some(example) = &self.example {
             line!(f, "example:  --target-env {} {}", example.target_env, example.flags.join(" "))?;
-            example.assembly.lines().try_for_each(|instruction| line!(f, "            {instruction}"))?;
+            if example.twin.is_some() {
+                line!(f, "          It is valid with the lines marked + in place of those marked -.")?;
+            }
+            for Piece { mark, text, .. } in &example.diff {
+                line!(f, "          {} {text}", mark.sign())?;
+            }
         }
         writeln!(f, "history:")?;
         for revision in &self.history {

@@ -6,6 +6,7 @@
 //! This crate is internal, and any release may change it. The stable API is that of `spirule-rules`.
 
 pub mod analyses;
+mod concatenated;
 #[rustfmt::skip]
 mod constants;
 mod encoding;
@@ -19,6 +20,7 @@ mod text;
 mod version;
 
 pub use analyses::Analyses;
+pub use concatenated::concatenated;
 pub use constants::*;
 pub use encoding::{decode_text, is_binary};
 pub use facts::{Facts, IdKind, Type, TypeFlags};

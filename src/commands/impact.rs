@@ -38,7 +38,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let piped = paths.iter().find(|path| files::is_stdio(path)).map(|path| files::read(path)).transpose()?;
     let impact = Lookup::new(library.clone())?.impact([&args.from, &args.to], &choices, |choices| {
         let checker = Checker::new(library.clone(), &choices, &[])?;
-        let checked = parallel::map(&paths, |path| {
+        let checked = parallel::map(&paths, None, |path| {
             let bytes =
                 piped.clone().filter(|_| files::is_stdio(path)).map_or_else(|| files::read(path), Ok)?;
             Ok(checker.validate(&path.to_string_lossy(), &bytes))

@@ -1,16 +1,20 @@
 //! One file for each subcommand: an `Args` and a `run`.
 
 mod assemble;
+mod audit;
 mod completions;
 mod devices;
 mod disassemble;
+mod export;
 mod impact;
 mod ingest;
 mod lookup;
+mod reduce;
 mod requirements;
 mod run;
 mod serve;
 pub(crate) mod spirv_val;
+mod suite;
 pub(crate) mod token;
 mod validate;
 mod worker;
@@ -31,6 +35,14 @@ pub(crate) enum Command {
     Lookup(lookup::Command),
     /// Find the modules whose verdict differs between two editions
     Impact(impact::Args),
+    /// Write a module that breaks each rule, and its valid twin
+    Suite(suite::Args),
+    /// Find the rules that another verifier does not enforce
+    Audit(audit::Args),
+    /// Shrink a module while it breaks a rule, or while a command fails on it
+    Reduce(reduce::Args),
+    /// Print the rules with their checks, as JSON or for MLIR's ODS
+    Export(export::Args),
     /// Serve the HTTP API and the web pages
     Serve(serve::Args),
     /// Make a bearer token for the service
@@ -59,6 +71,10 @@ impl Command {
             Self::Ingest(args) => ingest::run(args),
             Self::Lookup(command) => lookup::run(command),
             Self::Impact(args) => impact::run(args),
+            Self::Suite(args) => suite::run(args),
+            Self::Audit(args) => audit::run(args),
+            Self::Reduce(args) => reduce::run(args),
+            Self::Export(args) => export::run(args),
             Self::Serve(args) => serve::run(args),
             Self::Token(args) => token::run(args),
             Self::Run(args) => run::run(args),

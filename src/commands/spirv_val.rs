@@ -1,7 +1,7 @@
 //! The program under the name `spirv-val`: that tool's flags, verdicts, silence and exit codes.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
@@ -48,14 +48,14 @@ fn run(args: Args) -> Result<bool> {
     }
     let library = DatabaseFlag::default().library()?;
     let checker = Checker::new(library.clone(), &choices, &[])?;
-    let validate = |path: &Path| {
+    let validate = |path: &PathBuf| {
         let bytes = files::read(path)?;
         // spirv-val reads no assembly, and a test may count on that.
         ensure!(
             spirule_spirv::assembly_text(&bytes).is_none(),
             "{path:?} is assembly text, not a SPIR-V binary"
         );
-        Ok(checker.validate(&path.to_string_lossy(), &bytes))
+        Ok(checker.validate_one(&path.to_string_lossy(), &bytes))
     };
     let is_spv =
         |entry: &DirEntry| entry.path().extension() == Some("spv".as_ref()) && entry.path().is_file();

@@ -1,7 +1,7 @@
 //! `spirule validate`.
 
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -80,7 +80,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let checker =
         Checker::new(Arc::clone(&library), &choices, &devices).map_err(|it| unread.clone().unwrap_or(it))?;
     let mut reporter = Reporter::new(args.format, baseline, paths.len())?;
-    let validate = |path: &Path| Ok(checker.validate(&path.to_string_lossy(), &files::read(path)?));
+    let validate = |path: &PathBuf| Ok(checker.validate(&path.to_string_lossy(), &files::read(path)?));
     parallel::for_each(&paths, args.jobs, validate, |path, report: Result<Report>| {
         let report = report.map(|mut report| {
             unread = unread.take().or_else(|| library.quote(&mut report.diagnostics).err());

@@ -1,44 +1,16 @@
 //! Flags that several subcommands take.
 
+mod database;
+mod filter;
 mod pool;
 mod selection;
+mod verifier;
 
-use std::path::PathBuf;
-use std::sync::Arc;
-
-use anyhow::{Result, ensure};
-use spirule_frontend::{Error, Library};
-
+pub(crate) use self::database::DatabaseFlag;
+pub(crate) use self::filter::{Chosen, FilterFlags};
 pub(crate) use self::pool::{DEVICE_PROCESS, PoolFlags, run_daemon, stop_signal};
 pub(crate) use self::selection::SelectionFlags;
-
-#[derive(clap::Args, Default)]
-pub(crate) struct DatabaseFlag {
-    /// The database of `spirule ingest` [default: $SPIRULE_DB, else one in the data folder]
-    #[arg(long, value_name = "FILE")]
-    db: Option<PathBuf>,
-}
-
-impl DatabaseFlag {
-    pub fn path(&self) -> Option<PathBuf> {
-        self.db.clone().or_else(spirule_store::Store::default_path)
-    }
-
-    pub fn is_given(&self) -> bool {
-        self.db.is_some()
-    }
-
-    /// The default database may be missing or unreadable; one that the user names may not.
-    pub fn library(&self) -> Result<Arc<Library>> {
-        let Some(path) = &self.db else {
-            let warn =
-                |error: &Error| crate::remark("warning", &format!("going on without the database: {error}"));
-            return Ok(Arc::new(Library::optional(self.path(), warn)));
-        };
-        ensure!(path.exists(), "there is no database at {path:?}; `spirule ingest` makes one");
-        Ok(Arc::new(Library::new(self.path())))
-    }
-}
+pub(crate) use self::verifier::VerifierFlags;
 
 /// The forms of an answer other than a validation report.
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]

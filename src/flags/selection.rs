@@ -10,7 +10,7 @@ use crate::project::{add_house_rules, add_value};
 
 pub(crate) struct SelectionFlags {
     values: Vec<(&'static str, String)>,
-    house_rules: Vec<PathBuf>,
+    pub house_rules: Vec<PathBuf>,
 }
 
 impl SelectionFlags {

@@ -13,8 +13,7 @@ use crate::language::site::Site;
 use crate::rulebook::HOUSE;
 use crate::rulebook::rows::Editions;
 use crate::{
-    Check, Client, Context, Document, Grade, Origin, Rulebook, Selection, SelectionError, Severity,
-    Strictness,
+    Check, Context, Document, Grade, Origin, Rulebook, Selection, SelectionError, Severity, Strictness,
 };
 
 pub(crate) struct Book {
@@ -77,11 +76,11 @@ impl Book {
         book.select(&selection.editions)?;
         book.printed = book.printed(client);
         let binding = documents().zip(&book.editions).map(|(document, edition)| {
-            u64::from(binds(document.origin(), client) && document.origin() != Origin::Extension) << edition
+            u64::from(document.origin().binds(client) && document.origin() != Origin::Extension) << edition
         });
         book.binding = binding.collect();
         let is_listed =
-            |origin: Origin| binds(origin, client) && (origin == Origin::Core || origin.is_client());
+            |origin: Origin| origin.binds(client) && (origin == Origin::Core || origin.is_client());
         let listed = book.rulebook.documents().filter(|document| is_listed(document.origin()));
         book.always_listed = listed.map(|document| book.listed(document)).collect();
         Ok(book)
@@ -184,13 +183,5 @@ impl Book {
         let typed = Arc::new(TypedCheck { site, steps, english: OnceLock::new() });
         self.typed.lock().ok()?.insert(check, typed.clone());
         Some(typed)
-    }
-}
-
-fn binds(origin: Origin, client: Client) -> bool {
-    match origin {
-        Origin::Vulkan => client == Client::Vulkan,
-        Origin::OpenCl => client == Client::OpenCl,
-        _ => true,
     }
 }

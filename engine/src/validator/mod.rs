@@ -105,6 +105,18 @@ impl Validator {
         Some(self.book.placed(&context, rule, Severity::Error, Some(instruction), told, check.into()))
     }
 
+    /// With the selection's house rules.
+    #[doc(hidden)]
+    pub fn rulebook(&self) -> &Rulebook {
+        &self.book.rulebook
+    }
+
+    /// The position of the document's selected edition.
+    #[doc(hidden)]
+    pub fn edition_of(&self, document: crate::Document) -> usize {
+        self.book.editions[document.index]
+    }
+
     /// The selected target, or else that of the device profile.
     pub fn target(&self) -> Option<crate::Target> {
         self.selection.target

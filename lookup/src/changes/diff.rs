@@ -20,6 +20,13 @@ pub enum Mark {
     Added,
 }
 
+impl Mark {
+    /// What stands before a line.
+    pub fn sign(self) -> char {
+        [' ', '-', '+'][self as usize]
+    }
+}
+
 /// Case and punctuation come and go with the markup, so they make no difference.
 fn plain(word: &str) -> String {
     word.chars().filter(|c| !",.;:*\"'“”()".contains(*c)).flat_map(char::to_lowercase).collect()

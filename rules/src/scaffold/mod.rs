@@ -8,7 +8,8 @@ mod stock;
 use std::collections::HashSet;
 
 use spirule_engine::{Client, Target};
-use spirule_spirv::{Grammar, Version};
+use spirule_spirv::grammar::Section as Home;
+use spirule_spirv::{Grammar, Traits, Version};
 
 /// An example, ready to validate.
 #[derive(Debug)]
@@ -20,6 +21,15 @@ pub struct Example {
     pub header_words: Vec<(usize, u32)>,
     /// Assembly, without a version.
     pub text: String,
+}
+
+impl Example {
+    /// Its flags and facts, as `validate` takes them.
+    pub fn options(&self) -> impl Iterator<Item = String> {
+        self.flags
+            .iter()
+            .map(|flag| if flag.starts_with("--") { flag.clone() } else { format!("--assume={flag}") })
+    }
 }
 
 /// The words before an example's colon.
@@ -80,13 +90,17 @@ impl Line {
     }
 }
 
-/// Fails only on a word before the colon that means nothing.
-pub fn expand(grammar: &Grammar, example: &str, default_target: Target) -> Result<Example, String> {
+/// The words before an example's colon, and its instructions.
+pub fn split_header(example: &str) -> (&str, &str) {
     // A flag's value may have a colon of its own.
     let is_end = |&(at, _): &(usize, _)| !example[at + 1..].starts_with(|next: char| next.is_ascii_digit());
     let split = example.match_indices(':').find(is_end).map(|(at, _)| (&example[..at], &example[at + 1..]));
-    let split = split.filter(|(words, _)| !words.contains(['%', '"']));
-    let (header, body) = split.unwrap_or(("", example));
+    split.filter(|(words, _)| !words.contains(['%', '"'])).unwrap_or(("", example))
+}
+
+/// Fails only on a word before the colon that means nothing.
+pub fn expand(grammar: &Grammar, example: &str, default_target: Target) -> Result<Example, String> {
+    let (header, body) = split_header(example);
     let header = read_header(grammar, header)?;
     let target = header.target.unwrap_or(default_target);
     let lines = split_lines(body);
@@ -100,7 +114,7 @@ pub fn expand(grammar: &Grammar, example: &str, default_target: Target) -> Resul
 
     let mut module = Scaffold::default();
     module.place(grammar, lines);
-    module.add_frame(&model);
+    module.add_frame(grammar, &model);
     module.declare_stock_ids();
     module.add_entry_point(&model, version);
     module.lines.sort_by_key(|&(section, _)| section);
@@ -190,7 +204,7 @@ impl Scaffold {
         }
     }
 
-    fn add_frame(&mut self, model: &str) {
+    fn add_frame(&mut self, grammar: &Grammar, model: &str) {
         if !self.has(Section::MemoryModel) {
             let models = if model == "Kernel" { "Physical64 OpenCL" } else { "Logical GLSL450" };
             self.add(Section::MemoryModel, &format!("OpMemoryModel {models}"));
@@ -199,7 +213,8 @@ impl Scaffold {
             return;
         }
         let last = self.lines.iter().rfind(|(section, _)| *section == Section::Main);
-        if !last.is_some_and(|(_, line)| TERMINATORS.contains(&line.opcode())) {
+        let last = last.and_then(|(_, line)| grammar.instruction_named(line.opcode()));
+        if !last.is_some_and(|it| it.traits().has(Traits::TERMINATOR)) {
             self.add(Section::Main, "OpReturn");
         }
         self.add(Section::Main, "OpFunctionEnd");
@@ -261,21 +276,6 @@ impl Scaffold {
     }
 }
 
-const TERMINATORS: &[&str] = &[
-    "OpBranch",
-    "OpBranchConditional",
-    "OpSwitch",
-    "OpKill",
-    "OpReturn",
-    "OpReturnValue",
-    "OpUnreachable",
-    "OpTerminateInvocation",
-    "OpIgnoreIntersectionKHR",
-    "OpTerminateRayKHR",
-    "OpEmitMeshTasksEXT",
-    "OpAbortKHR",
-];
-
 /// The debug instructions that stand in a function.
 const LOCAL_DEBUG: &[&str] = &[
     "DebugScope",
@@ -290,32 +290,31 @@ const LOCAL_DEBUG: &[&str] = &[
 ];
 
 fn section_of(grammar: &Grammar, line: &Line) -> Section {
-    let spec = grammar.instruction_named(line.opcode());
-    match spec.map_or("", |spec| spec.name()) {
-        "OpCapability" | "OpConditionalCapabilityINTEL" => Section::Capabilities,
-        "OpExtension" | "OpConditionalExtensionINTEL" => Section::Extensions,
-        "OpExtInstImport" => Section::Imports,
-        "OpMemoryModel" => Section::MemoryModel,
-        "OpSamplerImageAddressingModeNV" => Section::SamplerAddressing,
-        "OpEntryPoint" | "OpConditionalEntryPointINTEL" => Section::EntryPoints,
-        "OpExecutionMode" | "OpExecutionModeId" => Section::Modes,
-        "OpString" | "OpSource" | "OpSourceContinued" | "OpSourceExtension" => Section::Strings,
-        "OpName" | "OpMemberName" => Section::Names,
-        "OpModuleProcessed" => Section::Processes,
-        "OpGraphEntryPointARM" => Section::Graphs,
-        "OpVariable" | "OpUntypedVariableKHR" if line.word(2) == "Function" => Section::MainVariables,
-        "OpVariable" | "OpUntypedVariableKHR" | "OpUndef" | "OpGraphConstantARM" => Section::Globals,
-        "OpExtInst" | "OpExtInstWithForwardRefsKHR" => match line.word(3) {
-            name if name.starts_with("Debug") && !LOCAL_DEBUG.contains(&name) => Section::Globals,
-            _ => Section::Main,
-        },
-        name if name.contains("Decorat") => Section::Annotations,
-        name if ["OpType", "OpConstant", "OpSpecConstant", "OpAlias"]
-            .iter()
-            .any(|start| name.starts_with(start)) =>
-        {
-            Section::Globals
+    let Some(spec) = grammar.instruction_named(line.opcode()) else { return Section::Main };
+    let is_global_debug = line.word(3).starts_with("Debug") && !LOCAL_DEBUG.contains(&line.word(3));
+    match spec.section() {
+        _ if spec.traits().has(Traits::VARIABLE) && line.word(2) == "Function" => Section::MainVariables,
+        _ if spec.name().starts_with("OpExtInst") && spec.name() != "OpExtInstImport" => {
+            if is_global_debug {
+                Section::Globals
+            } else {
+                Section::Main
+            }
         }
+        _ if matches!(spec.name(), "OpLine" | "OpNoLine") => Section::Main,
+        Some(Home::Capabilities) => Section::Capabilities,
+        Some(Home::Extensions) => Section::Extensions,
+        Some(Home::Imports) => Section::Imports,
+        Some(Home::MemoryModel) => Section::MemoryModel,
+        Some(Home::SamplerAddressing) => Section::SamplerAddressing,
+        Some(Home::EntryPoints) => Section::EntryPoints,
+        Some(Home::Modes) => Section::Modes,
+        Some(Home::Sources) => Section::Strings,
+        Some(Home::Names) => Section::Names,
+        Some(Home::Processes) => Section::Processes,
+        Some(Home::Annotations) => Section::Annotations,
+        Some(Home::Globals) => Section::Globals,
+        Some(Home::Graphs) => Section::Graphs,
         _ => Section::Main,
     }
 }

@@ -7,6 +7,9 @@ mod language;
 mod layers;
 mod properties;
 mod severities;
+// Only an optimised build has the sieve, and writes the suite in good time.
+#[cfg(not(debug_assertions))]
+mod suite;
 
 use std::collections::BTreeSet;
 

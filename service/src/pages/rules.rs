@@ -138,9 +138,3 @@ fn address_of(lookup: &Lookup, word: &str) -> Result<String, Vec<String>> {
         _ => Err(Vec::new()),
     }
 }
-
-/// What an example assumes of its device. No form can state that, so such an example cannot be tried.
-fn device_of(example: &spirule_lookup::Example) -> String {
-    let facts = example.flags.iter().filter(|flag| !flag.starts_with("--"));
-    facts.cloned().collect::<Vec<_>>().join(" ")
-}

@@ -61,7 +61,7 @@ impl Form {
         given.map(|(label, value)| format!("{label} {}.", value.trim())).collect()
     }
 
-    /// Takes the flags of a rule's example. A core edition goes to its menu, which can then change it.
+    /// Takes the flags of a rule's example. A core edition and the strictness go to their menus, which can then change them.
     fn set_flags(&mut self, flags: impl Iterator<Item = String>) {
         let mut rest = Vec::new();
         for flag in flags {
@@ -69,6 +69,7 @@ impl Form {
                 flag.strip_prefix("--spec=").map(|spec| spec.strip_prefix("SPIRV@").unwrap_or(spec));
             match edition.filter(|edition| !edition.contains('@')) {
                 Some(core) => self.edition = core.into(),
+                None if ["--strict", "--compat"].contains(&&flag[..]) => self.strictness = flag[2..].into(),
                 None => rest.push(flag),
             }
         }
@@ -129,7 +130,6 @@ pub(super) async fn form(State(app): State<Arc<App>>, Params(start): Params<Star
             (form.target_env, form.assembly) = (example.target_env, example.assembly);
             let edition = format!("--spec={}@{}", rule.summary.document, rule.summary.edition);
             form.set_flags(example.flags.into_iter().chain([edition]));
-            form.strictness = "strict".into();
         }
         let example = File { name: "Example".into(), bytes: form.assembly.clone().into() };
         let outcome = (!form.assembly.is_empty()).then(|| check(app, &form, example));

@@ -1,0 +1,48 @@
+//! The whole suite, as the optimised binary writes it to `SPIRULE_SUITE`.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+
+use serde_json::Value;
+use spirule_rules::{Rulebook, Selection, Validator};
+
+fn manifest() -> (PathBuf, Value) {
+    let folder = PathBuf::from(std::env::var_os("SPIRULE_SUITE").unwrap());
+    let manifest = serde_json::from_slice(&std::fs::read(folder.join("manifest.json")).unwrap()).unwrap();
+    (folder, manifest)
+}
+
+#[test]
+#[ignore = "needs a suite in SPIRULE_SUITE"]
+fn nearly_every_rule_has_a_pair_and_most_are_broken_alone() {
+    let (_, manifest) = manifest();
+    let [pairs, without] = ["pairs", "without"].map(|field| manifest[field].as_array().unwrap());
+    let paired = pairs.iter().map(|pair| pair["rule"].as_str()).collect::<BTreeSet<_>>().len();
+    let alone = pairs.iter().filter(|pair| pair["also"][0].is_null()).count();
+    assert!(
+        paired * 100 >= (paired + without.len()) * 95,
+        "{paired} rules have a pair, and {} none",
+        without.len()
+    );
+    assert!(alone * 100 >= pairs.len() * 85, "{alone} of {} pairs break their rule alone", pairs.len());
+}
+
+#[test]
+#[ignore = "needs a suite in SPIRULE_SUITE"]
+fn the_evaluators_agree_on_every_witness() {
+    let ((folder, manifest), mut validators, mut compared) = (manifest(), HashMap::new(), 0);
+    for pair in manifest["pairs"].as_array().unwrap() {
+        let validator = validators.entry(pair["args"][1].as_str().unwrap()).or_insert_with_key(|target| {
+            let mut selection = Selection::default();
+            selection.target = Some(target.parse().unwrap());
+            Validator::new(&Rulebook::embedded(), &selection).unwrap()
+        });
+        for name in ["invalid", "valid"].map(|field| pair[field].as_str().unwrap()) {
+            if let Some(module) = validator.load(&std::fs::read(folder.join(name)).unwrap()) {
+                compared +=
+                    validator.compare_evaluators(&module).unwrap_or_else(|fault| panic!("{name}: {fault}"));
+            }
+        }
+    }
+    assert!(compared > 1_000_000, "only {compared} conditions were compared");
+}

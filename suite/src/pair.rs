@@ -1,0 +1,56 @@
+//! A rule's two witnesses.
+
+use serde::Serialize;
+use spirule_engine::{Strictness, Target};
+
+/// A module that breaks a rule, and one that differs a little and breaks nothing.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Pair {
+    pub rule: String,
+    /// The instruction at which the rule is broken.
+    pub opcode: Option<String>,
+    pub target: Target,
+    /// The mildest under which the rule is an error.
+    pub strictness: Strictness,
+    /// Such as `--max-struct-depth=1` or `--assume=shaderInt64=false`. Without them, the rule is not broken.
+    pub options: Vec<String>,
+    /// The rules that a report would name in this one's place.
+    pub allowed: Vec<String>,
+    /// The other rules that the invalid module draws, with those.
+    pub also: Vec<String>,
+    pub invalid: Witness,
+    pub valid: Witness,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Witness {
+    /// As a rule's `example`.
+    pub sketch: String,
+    pub assembly: String,
+    pub bytes: Vec<u8>,
+}
+
+/// Why a rule has no pair.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Lack {
+    /// The search found no module that breaks it.
+    NoBreach,
+    /// It found one, and no valid module near that.
+    NoTwin,
+}
+
+impl Pair {
+    /// What `validate` needs beside the target, each as one word.
+    pub fn flags(&self) -> Vec<String> {
+        let strictness = match self.strictness {
+            Strictness::Strict => Some("--strict".into()),
+            Strictness::Compat => Some("--compat".into()),
+            _ => None,
+        };
+        let allowed = self.allowed.iter().map(|id| format!("--allow={id}"));
+        self.options.iter().cloned().chain(strictness).chain(allowed).collect()
+    }
+}

@@ -1,0 +1,89 @@
+//! Finds, for a clause, a small module that breaks it and a valid twin.
+//!
+//! The search edits a short example, and asks the validator after each edit. It starts from the check's own examples,
+//! or from its instruction with the usual operands. The check's words say which edits to try first. Nothing is random,
+//! and no search depends on another, so the same rulebook always gives the same witnesses.
+
+mod hints;
+mod moves;
+mod parts;
+mod quest;
+mod search;
+mod seeds;
+mod sketch;
+mod trial;
+mod values;
+mod variants;
+
+use std::collections::BTreeMap;
+
+use spirule_engine::{Clause, Selection, Validator};
+
+use self::quest::{Bases, Quest};
+use self::trial::Trials;
+use crate::{Filter, Lack, Pair};
+
+/// Finds witnesses for the rules of one selection, from any number of threads.
+pub struct Witnesses<'b> {
+    trials: Trials<'b>,
+    /// By rule id, those of the selected editions.
+    clauses: BTreeMap<&'b str, Vec<Clause<'b>>>,
+    bases: Bases,
+}
+
+impl<'b> Witnesses<'b> {
+    /// `validator` is that of `selection`. If that has a target, each pair is for it.
+    pub fn new(validator: &'b Validator, selection: &Selection, filter: &Filter) -> Self {
+        let (rulebook, mut clauses) = (validator.rulebook(), BTreeMap::<_, Vec<_>>::new());
+        for clause in rulebook.clauses() {
+            let rule = clause.check.rule();
+            let binds =
+                || selection.target.is_none_or(|target| rule.document().origin().binds(target.client()));
+            if filter.takes(rule, clause.site())
+                && binds()
+                && clause.check.editions().contains(validator.edition_of(rule.document()))
+            {
+                clauses.entry(rule.id()).or_default().push(clause);
+            }
+        }
+        Self { trials: Trials::new(rulebook, selection), clauses, bases: Bases::default() }
+    }
+
+    /// The ids of the rules that have a check of their own.
+    pub fn rules(&self) -> impl Iterator<Item = &'b str> {
+        self.clauses.keys().copied()
+    }
+
+    /// A pair for one of the rule's clauses, which breaks it alone if one can.
+    pub fn of_rule(&self, rule: &str) -> Result<Pair, Lack> {
+        Ok(self.find(rule, |pairs| pairs.iter().any(|pair| pair.also.is_empty()))?.swap_remove(0))
+    }
+
+    /// A pair for each of the rule's clauses that has one. Those that break it alone come first.
+    pub fn of_each_clause(&self, rule: &str) -> Result<Vec<Pair>, Lack> {
+        self.find(rule, |_| false)
+    }
+
+    /// The same breach with other types, or in another kind of module.
+    pub fn variants(&self, pair: &Pair) -> impl Iterator<Item = Pair> {
+        variants::of(&self.trials, pair)
+    }
+
+    fn find(&self, rule: &str, is_enough: fn(&[Pair]) -> bool) -> Result<Vec<Pair>, Lack> {
+        let mut clauses = self.clauses.get(rule).cloned().unwrap_or_default();
+        clauses.sort_by_key(|it| it.number);
+        let (mut pairs, mut lack) = (Vec::<Pair>::new(), Lack::NoBreach);
+        for sites in clauses.chunk_by(|a, b| a.number == b.number) {
+            match Quest::new(&self.trials, &self.bases, sites).run() {
+                Ok(pair) if pairs.iter().any(|other| other.invalid == pair.invalid) => {}
+                Ok(pair) => pairs.push(pair),
+                Err(why) => lack = lack.max(why),
+            }
+            if is_enough(&pairs) {
+                break;
+            }
+        }
+        pairs.sort_by_key(|pair| pair.also.len());
+        if pairs.is_empty() { Err(lack) } else { Ok(pairs) }
+    }
+}

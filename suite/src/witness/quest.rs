@@ -1,0 +1,128 @@
+//! The ways to one clause's pair, tried in turn until one breaks it alone.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use spirule_engine::{Clause, Status};
+
+use super::hints::Hints;
+use super::search::{Goal, breach, distance, isolate, twin, validate};
+use super::seeds::{Seeds, Skeletons};
+use super::sketch::Sketch;
+use super::trial::{Trials, Tried};
+use crate::{Lack, Pair};
+
+/// How many of a clause's instructions are tried.
+const SITES: usize = 3;
+
+/// An example with other faults of no more than this distance is tried before a generated one.
+const NEARLY_ALONE: u32 = 40;
+
+/// The nearest to valid that some skeletons come. Many rules share one.
+#[derive(Default)]
+pub(super) struct Bases(Mutex<HashMap<Skeletons, Arc<OnceLock<Option<Tried>>>>>);
+
+impl Bases {
+    fn of(&self, trials: &Trials, skeletons: Skeletons) -> Option<Tried> {
+        let cell = self
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(skeletons.clone())
+            .or_default()
+            .clone();
+        let repaired = || {
+            let tried = skeletons.sketches.into_iter().filter_map(|it| trials.run(it));
+            Some(validate(trials, tried.min_by_key(|it| distance(it, None))?, &skeletons.kept))
+        };
+        cell.get_or_init(repaired).clone()
+    }
+}
+
+pub(super) struct Quest<'a> {
+    trials: &'a Trials<'a>,
+    bases: &'a Bases,
+    /// One clause, in each of its buckets.
+    sites: Vec<Clause<'a>>,
+    hints: Hints,
+}
+
+/// The best pair so far, or how near the search came.
+struct Found(Result<Pair, Lack>);
+
+impl<'a> Quest<'a> {
+    pub fn new(trials: &'a Trials<'a>, bases: &'a Bases, sites: &[Clause<'a>]) -> Self {
+        let (check, mut sites) = (sites[0].check, sites.to_vec());
+        // A rule that several instructions share is shown on its own.
+        sites
+            .sort_by_key(|it| it.site().is_none_or(|site| !check.rule().id().contains(&format!("-{site}-"))));
+        sites.truncate(SITES);
+        let examples: Vec<_> = check.examples().iter().map(|it| Sketch::parse(it)).collect();
+        let hints = Hints::of(&check.source()).with_ids(examples.iter().flat_map(Sketch::ids));
+        Self { trials, bases, sites, hints }
+    }
+
+    fn goal(&self) -> Goal<'_> {
+        Goal { rule: self.sites[0].check.rule().id(), clause: self.sites[0].number, hints: &self.hints }
+    }
+
+    pub fn run(&self) -> Result<Pair, Lack> {
+        let (trials, goal, found) = (self.trials, self.goal(), &mut Found(Err(Lack::NoBreach)));
+        let seeds =
+            |clause| Seeds { parts: &trials.parts, clause, target: trials.target(), hints: &self.hints };
+        let examples: Vec<Tried> =
+            seeds(self.sites[0]).examples().into_iter().filter_map(|it| trials.run(it)).collect();
+        let (mut breaking, others): (Vec<_>, Vec<_>) = examples.into_iter().partition(|it| goal.is_met(it));
+        breaking.sort_by_key(|it| distance(it, Some(goal)));
+        breaking.truncate(2);
+        let (near, far) =
+            breaking.split_at(breaking.partition_point(|it| distance(it, Some(goal)) <= NEARLY_ALONE));
+        // Only an example says what a device lacks.
+        let check = self.sites[0].check;
+        let needs_device = check
+            .rule()
+            .wordings()
+            .any(|it| it.status() == Status::Device && it.editions().0 & check.editions().0 != 0);
+        let skeletons = self.sites.iter().filter(|_| !needs_device).flat_map(|&site| seeds(site).skeletons());
+
+        let from_example = |found: &mut Found, example: &Tried| {
+            self.offer(found, &isolate(trials, example.clone(), goal), None)
+        };
+        let from_base = |found: &mut Found, base: Tried| match goal.is_met(&base) {
+            true => self.offer(found, &isolate(trials, base, goal), None),
+            false => {
+                breach(trials, &base, goal).is_some_and(|invalid| self.offer(found, &invalid, Some(&base)))
+            }
+        };
+        let _ = near.iter().any(|it| from_example(found, it))
+            || skeletons.filter_map(|it| self.bases.of(trials, it)).any(|base| from_base(found, base))
+            || far.iter().take(usize::from(found.0.is_err())).any(|it| from_example(found, it))
+            || others
+                .into_iter()
+                .take(usize::from(breaking.is_empty() && found.0.is_err()))
+                .any(|it| from_base(found, validate(trials, it, &[])));
+        std::mem::replace(&mut found.0, Err(Lack::NoBreach))
+    }
+
+    /// Finds a twin, and keeps the pair if it is the best so far. Says whether it breaks the rule alone.
+    fn offer(&self, found: &mut Found, invalid: &Tried, base: Option<&Tried>) -> bool {
+        let base = base.filter(|it| it.faults.is_empty() && it.sketch.flags().eq(invalid.sketch.flags()));
+        let is_near = |it: &&Tried| it.sketch.differences(&invalid.sketch) <= 1;
+        let valid = base
+            .filter(is_near)
+            .cloned()
+            .or_else(|| twin(self.trials, invalid, self.goal(), base.is_some()))
+            .or_else(|| base.cloned());
+        match (valid.and_then(|valid| self.trials.pair(self.goal().rule, invalid, &valid.sketch)), &found.0) {
+            (Some(pair), Ok(best)) if best.also.len() <= pair.also.len() => {}
+            (Some(pair), _) => found.0 = Ok(pair),
+            (None, Err(_)) => found.0 = Err(Lack::NoTwin),
+            (None, Ok(_)) => {}
+        }
+        // Where nothing else is broken or named but a sentence that says the same, no other way does better.
+        found
+            .0
+            .as_ref()
+            .is_ok_and(|pair| pair.also.is_empty() || pair.also == pair.allowed && pair.also.len() == 1)
+    }
+}

@@ -1,0 +1,251 @@
+//! The sketches from which the search for a clause's witness starts.
+
+use spirule_engine::{Bucket, Clause, Origin, Target};
+use spirule_spirv::grammar::{Enumerant, InstructionSpec};
+use spirule_spirv::{Category, Grammar, capability};
+
+use super::hints::Hints;
+use super::parts::Parts;
+use super::sketch::{Line, Sketch};
+
+/// What a decoration may be put on.
+const DECORATED: [&str; 9] = [
+    "OpDecorate %var_Private_u32",
+    "OpDecorate %var_Input_f32",
+    "OpDecorate %var_Output_f32",
+    "OpMemberDecorate %struct_u32 0",
+    "OpDecorate %struct_u32",
+    "%r = OpIAdd %u32 %u32_1 %u32_1; OpDecorate %r",
+    "%r = OpFAdd %f32 %f32_1 %f32_1; OpDecorate %r",
+    "OpDecorate %a2_u32",
+    "OpDecorate %helper",
+];
+
+/// What a built-in may be.
+const BUILT_INS: [&str; 9] = [
+    "Input_u32",
+    "Input_f32",
+    "Input_v3f32",
+    "Input_v3u32",
+    "Input_v4f32",
+    "Input_a2_f32",
+    "Output_u32",
+    "Output_f32",
+    "Output_a3_u32",
+];
+
+/// Sketches of one instruction or enumerant. They need not be valid: the nearest is repaired.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Skeletons {
+    pub sketches: Vec<Sketch>,
+    /// The words that the repair must keep, the instruction's first.
+    pub kept: Vec<String>,
+}
+
+pub(super) struct Seeds<'a, 'g> {
+    pub parts: &'a Parts<'g>,
+    pub clause: Clause<'a>,
+    /// The one that the user asks for.
+    pub target: Option<Target>,
+    pub hints: &'a Hints,
+}
+
+fn is_target(word: &str) -> bool {
+    Target::ALL.iter().any(|it| it.name() == word)
+}
+
+impl<'g> Seeds<'_, 'g> {
+    fn target(&self) -> &'static str {
+        self.target.map_or_else(
+            || match self.clause.check.rule().document().origin() {
+                Origin::Vulkan => "vulkan1.3",
+                Origin::OpenCl => "opencl2.2",
+                _ => "spv1.6",
+            },
+            Target::name,
+        )
+    }
+
+    /// The word that has a module declare the rule's document, if that is an extension.
+    fn extension(&self) -> Option<String> {
+        let document = self.clause.check.rule().document();
+        (document.origin() == Origin::Extension).then(|| format!("+{}", document.name()))
+    }
+
+    /// The check's examples. Rules share them, so each also comes with this rule's extension and instruction.
+    pub fn examples(&self) -> Vec<Sketch> {
+        let mut sketches = Vec::new();
+        for sketch in self.clause.check.examples().iter().map(|text| Sketch::parse(text)) {
+            let keeps_target = self.target.is_none() && sketch.header.iter().any(|word| is_target(word));
+            let sketch = if keeps_target { sketch } else { sketch.with_header(self.target(), is_target) };
+            let declaring = self.extension().map(|extension| {
+                let sketch = sketch.edited(|it| it.lines.retain(|line| line.opcode != "OpExtension"));
+                sketch.with_header(&extension, |word| word.starts_with("+SPV_"))
+            });
+            let written: Vec<_> = [sketch].into_iter().chain(declaring).collect();
+            let siblings: Vec<_> = written.iter().filter_map(|it| self.sibling(it)).collect();
+            for sketch in written.into_iter().chain(siblings) {
+                sketches.extend((!sketches.contains(&sketch)).then_some(sketch));
+            }
+        }
+        sketches
+    }
+
+    /// The sketch with the clause's instruction or enumerant in place of the last one of its kind.
+    fn sibling(&self, sketch: &Sketch) -> Option<Sketch> {
+        let (site, parts) = (self.clause.site()?, self.parts);
+        let mut sketch = sketch.clone();
+        sketch.lines.iter_mut().rev().find_map(|line| {
+            let first_name = line.operands.iter().position(|it| it.starts_with(char::is_uppercase));
+            let word = match self.clause.bucket {
+                Bucket::BuiltIn(_) => line.operands.iter_mut().skip_while(|it| *it != "BuiltIn").nth(1)?,
+                Bucket::Decoration(_) => {
+                    &mut line.operands[first_name.filter(|_| line.opcode.contains("Decorate"))?]
+                }
+                Bucket::Extended(set, _) if line.opcode == "OpExtInst" => {
+                    *line.operands.get_mut(1)? = parts.import(set);
+                    line.operands.get_mut(2)?
+                }
+                _ => (parts.spec_of(line)?.class() == parts.grammar.instruction_named(site)?.class())
+                    .then_some(&mut line.opcode)?,
+            };
+            *word = site.into();
+            Some(())
+        })?;
+        Some(sketch)
+    }
+
+    /// The clause's instruction or enumerant with its usual operands, and once more in the first model that its guard names.
+    pub fn skeletons(&self) -> Vec<Skeletons> {
+        let grammar = self.parts.grammar;
+        let instruction = match self.clause.bucket {
+            Bucket::Opcode(opcode) => grammar.instruction(opcode),
+            Bucket::Extended(set, number) => grammar.set(set).instruction(number),
+            _ => None,
+        };
+        let enumerant = match self.clause.bucket {
+            Bucket::Decoration(value) => grammar.enumerant("Decoration", value),
+            Bucket::BuiltIn(value) => grammar.enumerant("BuiltIn", value),
+            _ => instruction.and_then(|it| self.trigger(it)),
+        };
+        let (header, written) = (self.header(instruction, enumerant), self.written(instruction, enumerant));
+        if self.clause.is_native() && written.is_none() {
+            return Vec::new();
+        }
+        let usual = self
+            .usual(instruction, enumerant)
+            .into_iter()
+            .map(|lines| Sketch { header: header.clone(), lines });
+        let written = written.map(|it| {
+            it.edited(|it| it.header.extend(header.iter().filter(|word| *word != "Kernel").cloned()))
+        });
+        let names = instruction
+            .map(|it| it.name())
+            .into_iter()
+            .chain(enumerant.map(|it| it.name()))
+            .map(String::from);
+        let plain = Skeletons {
+            sketches: written.into_iter().chain(usual).collect(),
+            kept: names.chain(self.extension()).collect(),
+        };
+
+        let source = self.clause.check.source();
+        let guards = source
+            .lines()
+            .filter(|line| line.starts_with("when "))
+            .flat_map(|line| line.split([' ', '(', ')']));
+        let models = grammar.kind_named("ExecutionModel");
+        let is_model = |word: &str| models.is_some_and(|it| it.enumerant_named(word).is_some());
+        let guarded = guards.into_iter().find(|word| is_model(word)).map(|model| Skeletons {
+            sketches: plain.sketches.iter().map(|it| it.with_header(model, is_model)).collect(),
+            kept: [&plain.kept[..], &[model.into()]].concat(),
+        });
+        [plain].into_iter().chain(guarded).collect()
+    }
+
+    fn header(&self, instruction: Option<InstructionSpec>, enumerant: Option<Enumerant>) -> Vec<String> {
+        let (grammar, document) = (self.parts.grammar, self.clause.check.rule().document());
+        let needed = instruction
+            .map(|it| it.capabilities())
+            .into_iter()
+            .chain(enumerant.map(|it| it.capabilities()))
+            .flatten();
+        let needed: Vec<Enumerant> =
+            needed.filter_map(|&value| grammar.enumerant("Capability", value)).collect();
+        let own = needed
+            .iter()
+            .find(|it| it.extensions().any(|name| name == document.name()))
+            .map(|it| format!("+{}", it.name()));
+        let is_for_kernels = instruction
+            .is_some_and(|it| it.set().name().starts_with("OpenCL") || it.set().name() == "DebugInfo")
+            || needed
+                .first()
+                .is_some_and(|it| implies_kernel(grammar, *it) || it.value() == capability::Addresses)
+            || ["SPV_INTEL", "SPV_ALTERA"].iter().any(|it| document.name().starts_with(it));
+        let model = (is_for_kernels && !self.target().starts_with("vulkan")).then(|| "Kernel".into());
+        [self.target().into()].into_iter().chain(self.extension()).chain(own).chain(model).collect()
+    }
+
+    /// The sketch that `seeds.txt` has for the clause's instruction or enumerant, or else for its document.
+    fn written(&self, instruction: Option<InstructionSpec>, enumerant: Option<Enumerant>) -> Option<Sketch> {
+        let (rule, site) = (self.clause.check.rule(), self.clause.site());
+        let name = site.or_else(|| rule.wordings().next_back().map(|it| it.section()));
+        let text = self.parts.seed(name?).or_else(|| self.parts.seed(rule.document().name()))?;
+        let chosen = instruction
+            .zip(enumerant)
+            .map_or("None".into(), |(it, chosen)| self.parts.spell(it, &[chosen]).join(" "));
+        let sketch = Sketch::parse(&text.replace("OP ", &format!("{} ", name?)).replace("CHOSEN", &chosen));
+        // It may have no place for the enumerant.
+        enumerant.is_none_or(|it| sketch.has(it.name())).then_some(sketch)
+    }
+
+    fn usual(&self, instruction: Option<InstructionSpec>, enumerant: Option<Enumerant>) -> Vec<Vec<Line>> {
+        match (self.clause.bucket, instruction, enumerant) {
+            (_, Some(instruction), _) => {
+                vec![vec![self.parts.line_with(instruction, "%r", enumerant, |name| self.hints.has(name))]]
+            }
+            (Bucket::BuiltIn(_), _, Some(built_in)) => BUILT_INS
+                .map(|it| Line::parse_all(&format!("OpDecorate %var_{it} BuiltIn {}", built_in.name())))
+                .into(),
+            (_, _, Some(decoration)) => {
+                let words = self
+                    .parts
+                    .grammar
+                    .instruction_named("OpDecorate")
+                    .map(|it| self.parts.spell(it, &[decoration]))
+                    .unwrap_or_default();
+                let opcode = match decoration.parameters().map(|it| it.category()).last() {
+                    Some(Category::Id) => "OpDecorateId",
+                    _ => "OpDecorate",
+                };
+                DECORATED
+                    .map(|it| {
+                        Line::parse_all(&format!("{} {}", it.replace("OpDecorate", opcode), words.join(" ")))
+                    })
+                    .into()
+            }
+            _ => vec![Vec::new()],
+        }
+    }
+
+    /// The enumerant that the check is on, where this instruction takes it. That in the rule's id comes first.
+    fn trigger(&self, instruction: InstructionSpec<'g>) -> Option<Enumerant<'g>> {
+        let (syntax, id) = (self.clause.check.syntax(), self.clause.check.rule().id());
+        let triggers =
+            syntax.as_array()?.iter().filter_map(|it| it["on"].as_str()).flat_map(|on| on.split(' '));
+        let named = triggers.filter_map(|it| it.split_once('.')).flat_map(|(kind, name)| {
+            let kind = instruction.operands().map(|it| it.kind()).find(|it| it.name() == kind);
+            let is_named = move |it: &Enumerant| match name.strip_suffix('*') {
+                Some(start) => it.name().starts_with(start),
+                None => it.name() == name || it.aliases().any(|alias| alias == name),
+            };
+            kind.into_iter().flat_map(|kind| kind.enumerants()).filter(is_named)
+        });
+        named.min_by_key(|it| !id.contains(&format!("-{}-", it.name())))
+    }
+}
+
+fn implies_kernel(grammar: &Grammar, it: Enumerant) -> bool {
+    let mut implied = it.capabilities().iter().filter_map(|&value| grammar.enumerant("Capability", value));
+    it.value() == capability::Kernel || implied.any(|it| implies_kernel(grammar, it))
+}
