@@ -37,7 +37,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
             pairs.push(json!({"rule": rule, "opcode": pair.opcode, "args": args, "invalid": invalid, "valid": valid, "also": pair.also}));
             alone += usize::from(pair.also.is_empty());
         }
-        without.extend(found.err().map(|reason| json!({"rule": rule, "reason": reason})));
+        without.extend(found.err().map(|lack| json!({"rule": rule, "reason": lack.reason()})));
     }
     let mut manifest = Vec::new();
     write_json(&mut manifest, &json!({"pairs": pairs, "without": without}))?;

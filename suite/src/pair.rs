@@ -1,6 +1,5 @@
 //! A rule's two witnesses.
 
-use serde::Serialize;
 use spirule_engine::{Strictness, Target};
 
 /// A module that breaks a rule, and one that differs a little and breaks nothing.
@@ -33,13 +32,21 @@ pub struct Witness {
 }
 
 /// Why a rule has no pair.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Lack {
-    /// The search found no module that breaks it.
     NoBreach,
-    /// It found one, and no valid module near that.
     NoTwin,
+    Recorded(&'static str),
+}
+
+impl Lack {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::NoBreach => "The search found no module that breaks it.",
+            Self::NoTwin => "The search found a module that breaks it, and no valid one near that.",
+            Self::Recorded(why) => why,
+        }
+    }
 }
 
 impl Pair {

@@ -53,7 +53,7 @@ fn a_target_a_device_s_rule_and_a_house_rule_get_their_flags() {
         "house.rules",
         "rule ../ACME:Small\n  about \"Ours.\"\n  on OpFAdd\n  require width(ResultType) == 32\n",
     );
-    let rules = "../ACME:Small,SPIRV-OpIAdd-01,VUID-RuntimeSpirv-x-06429";
+    let rules = "../ACME:Small,SPIRV-OpIAdd-01,VUID-RuntimeSpirv-Location-06428";
     let manifest = suite(&folder, &format!("--target-env vulkan1.1 --rules {house} --rule {rules}"));
     assert_eq!((list(&manifest["pairs"]).len(), list(&manifest["without"]).len()), (3, 0));
     assert!(list(&manifest["pairs"]).iter().all(|pair| pair["args"][1] == "vulkan1.1"));

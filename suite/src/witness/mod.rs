@@ -14,10 +14,11 @@ mod sketch;
 mod trial;
 mod values;
 mod variants;
+mod written;
 
 use std::collections::BTreeMap;
 
-use spirule_engine::{Clause, Selection, Validator};
+use spirule_engine::{Clause, Selection, Target, Validator};
 
 use self::quest::{Bases, Quest};
 use self::trial::Trials;
@@ -69,11 +70,22 @@ impl<'b> Witnesses<'b> {
         variants::of(&self.trials, pair)
     }
 
+    fn written(&self, rule: &str) -> Option<Pair> {
+        let sketches = self.trials.parts.written.pair(rule)?;
+        let [invalid, valid] =
+            sketches.map(|it| self.trials.run(self.trials.under_target(it, Target::default())));
+        self.trials.pair(rule, &invalid?, &valid.filter(|it| it.faults.is_empty())?.sketch)
+    }
+
     fn find(&self, rule: &str, is_enough: fn(&[Pair]) -> bool) -> Result<Vec<Pair>, Lack> {
         let mut clauses = self.clauses.get(rule).cloned().unwrap_or_default();
         clauses.sort_by_key(|it| it.number);
-        let (mut pairs, mut lack) = (Vec::<Pair>::new(), Lack::NoBreach);
-        for sites in clauses.chunk_by(|a, b| a.number == b.number) {
+        if let Some(why) = written::reason(rule) {
+            return Err(Lack::Recorded(why));
+        }
+        let (mut pairs, mut lack) = (Vec::from_iter(self.written(rule)), Lack::NoBreach);
+        let unwritten = if pairs.is_empty() { &clauses[..] } else { &[] };
+        for sites in unwritten.chunk_by(|a, b| a.number == b.number) {
             match Quest::new(&self.trials, &self.bases, sites).run() {
                 Ok(pair) if pairs.iter().any(|other| other.invalid == pair.invalid) => {}
                 Ok(pair) => pairs.push(pair),

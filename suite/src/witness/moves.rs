@@ -6,8 +6,8 @@ use spirule_spirv::grammar::Enumerant;
 
 use super::hints::Hints;
 use super::parts::{Parts, Place};
-use super::sketch::{Line, Sketch};
-use super::values::{Stock, alternatives, cores};
+use super::sketch::{Line, Sketch, target_named};
+use super::values::{Stock, alternatives, cores, neighbors};
 
 /// How many edits of each operand are tried before the next of any, and before the edits of the whole module.
 const FIRST_FEW: usize = 4;
@@ -33,6 +33,8 @@ pub(super) struct Moves<'a, 'g> {
     pub parts: &'a Parts<'g>,
     pub sketch: &'a Sketch,
     pub hints: &'a Hints,
+    /// Whether the aim is to break the check, and not to mend it.
+    pub breaks: bool,
 }
 
 /// Edits are made only as far as they are tried.
@@ -78,10 +80,16 @@ impl<'a, 'g> Moves<'a, 'g> {
             let usable =
                 sketch.lines.iter().enumerate().filter(move |(at, it)| *at < line || it.opcode == "OpLabel");
             let results = usable.filter_map(|(_, it)| it.result.clone());
+            let near = if self.breaks && !sketch.defines(word) { neighbors(word) } else { Vec::new() };
             let is_shared = !sketch.defines(word)
                 && sketch.lines.iter().filter(|it| it.operands.contains(word)).count() > 1;
-            let ids =
-                results.chain(alternatives(self.parts, word, set, self.hints)).filter(move |id| id != word);
+            let ids = near
+                .into_iter()
+                .chain(results)
+                .chain(
+                    std::iter::once_with(move || alternatives(self.parts, word, set, self.hints)).flatten(),
+                )
+                .filter(move |id| id != word);
             return Box::new(ids.flat_map(move |id| {
                 let everywhere =
                     is_shared.then(|| sketch.with_operands(|old| (old == word).then(|| id.clone())));
@@ -264,7 +272,7 @@ impl<'a, 'g> Moves<'a, 'g> {
             }
         }
         edits.extend(targets.iter().filter_map(|it| self.dressed(it)));
-        let is_removable = |at: &usize| Target::ALL.iter().all(|it| it.name() != sketch.header[*at]);
+        let is_removable = |at: &usize| target_named(&sketch.header[*at]).is_none();
         edits.extend(
             (0..sketch.header.len())
                 .filter(is_removable)
@@ -347,10 +355,9 @@ impl<'a, 'g> Moves<'a, 'g> {
     fn unhinted(&self) -> Vec<Sketch> {
         let sketch = self.sketch;
         let mut edits: Vec<_> = MODELS.iter().map(|model| self.with_model(model)).collect();
-        let target = |word: &str| Target::ALL.iter().copied().find(|it| it.name() == word);
-        let client = sketch.header.iter().find_map(|word| target(word)).unwrap_or_default().client();
-        let targets = Target::ALL.iter().rev().filter(|it| it.client() == client);
-        edits.extend(targets.map(|it| sketch.with_header(it.name(), |word| target(word).is_some())));
+        let client = sketch.header.iter().find_map(|word| target_named(word)).unwrap_or_default().client();
+        let targets = Target::ALL.iter().filter(|it| it.client() == client);
+        edits.extend(targets.map(|it| sketch.with_header(it.name(), |word| target_named(word).is_some())));
         for models in
             ["Logical Vulkan", "PhysicalStorageBuffer64 GLSL450", "Physical32 OpenCL", "Logical OpenCL"]
         {

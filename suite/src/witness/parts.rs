@@ -1,4 +1,4 @@
-//! What a witness is made of: instructions with their usual operands, the ids of `parts.txt`, and `seeds.txt`.
+//! What a witness is made of: instructions with their usual operands, and the ids of `parts.txt`.
 
 use std::collections::HashMap;
 
@@ -6,6 +6,7 @@ use spirule_spirv::grammar::{Enumerant, InstructionSpec, OperandSpec};
 use spirule_spirv::{Category, Grammar, Quantifier, SetId};
 
 use super::sketch::{Line, Sketch};
+use super::written::Written;
 
 /// The scaffold's and `parts.txt`'s ids for imports. Any other set is `%set` and its number.
 const IMPORTS: [(&str, &str); 7] = [
@@ -29,7 +30,7 @@ pub(super) struct Parts<'g> {
     pub grammar: &'g Grammar,
     definitions: HashMap<&'static str, &'static str>,
     usual: HashMap<&'static str, &'static str>,
-    seeds: HashMap<String, String>,
+    pub written: Written,
 }
 
 /// What the grammar says of one word of a line.
@@ -52,18 +53,7 @@ impl<'g> Parts<'g> {
                 None => usual.extend(names.split(' ').map(|name| (name, value))),
             }
         }
-        let seeds = include_str!("seeds.txt").replace("\n  ", "; ");
-        let seeds =
-            seeds.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(" = "));
-        let seeds = seeds
-            .flat_map(|(names, sketch)| names.split(' ').map(|name| (name.into(), (*sketch).into())))
-            .collect();
-        Self { grammar, definitions, usual, seeds }
-    }
-
-    /// What `seeds.txt` has under this name.
-    pub fn seed(&self, name: &str) -> Option<&str> {
-        self.seeds.get(name).map(String::as_str)
+        Self { grammar, definitions, usual, written: Written::new() }
     }
 
     pub fn import(&self, set: SetId) -> String {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use spirule_engine::{Clause, Status};
 
 use super::hints::Hints;
-use super::search::{Goal, breach, distance, isolate, twin, validate};
+use super::search::{Goal, breach, distance, isolate, trim, twin, validate};
 use super::seeds::{Seeds, Skeletons};
 use super::sketch::Sketch;
 use super::trial::{Trials, Tried};
@@ -63,13 +63,17 @@ impl<'a> Quest<'a> {
     }
 
     fn goal(&self) -> Goal<'_> {
-        Goal { rule: self.sites[0].check.rule().id(), clause: self.sites[0].number, hints: &self.hints }
+        Goal {
+            rule: self.sites[0].check.rule().id(),
+            clause: self.sites[0].number,
+            site: self.sites[0].site(),
+            hints: &self.hints,
+        }
     }
 
     pub fn run(&self) -> Result<Pair, Lack> {
         let (trials, goal, found) = (self.trials, self.goal(), &mut Found(Err(Lack::NoBreach)));
-        let seeds =
-            |clause| Seeds { parts: &trials.parts, clause, target: trials.target(), hints: &self.hints };
+        let seeds = |clause| Seeds { trials, clause, hints: &self.hints };
         let examples: Vec<Tried> =
             seeds(self.sites[0]).examples().into_iter().filter_map(|it| trials.run(it)).collect();
         let (mut breaking, others): (Vec<_>, Vec<_>) = examples.into_iter().partition(|it| goal.is_met(it));
@@ -113,7 +117,11 @@ impl<'a> Quest<'a> {
             .cloned()
             .or_else(|| twin(self.trials, invalid, self.goal(), base.is_some()))
             .or_else(|| base.cloned());
-        match (valid.and_then(|valid| self.trials.pair(self.goal().rule, invalid, &valid.sketch)), &found.0) {
+        let trimmed = valid.map(|valid| trim(self.trials, invalid.clone(), valid.sketch));
+        match (
+            trimmed.and_then(|(invalid, valid)| self.trials.pair(self.goal().rule, &invalid, &valid)),
+            &found.0,
+        ) {
             (Some(pair), Ok(best)) if best.also.len() <= pair.also.len() => {}
             (Some(pair), _) => found.0 = Ok(pair),
             (None, Err(_)) => found.0 = Err(Lack::NoTwin),

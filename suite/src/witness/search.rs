@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::hints::Hints;
 use super::moves::Moves;
-use super::sketch::{Line, Sketch};
+use super::sketch::{Line, Sketch, target_named};
 use super::trial::{Fault, Trials, Tried, UNREADABLE};
 
 /// How many sketches each step may try. They bound the time, and so decide what is found.
@@ -19,6 +19,8 @@ const DETOURS: (usize, usize) = (8, 40);
 pub(super) struct Goal<'a> {
     pub rule: &'a str,
     pub clause: u32,
+    /// The instruction or enumerant that it is best shown on.
+    pub site: Option<&'a str>,
     pub hints: &'a Hints,
 }
 
@@ -68,7 +70,14 @@ pub(super) fn validate(trials: &Trials, start: Tried, kept: &[String]) -> Tried 
 pub(super) fn twin(trials: &Trials, invalid: &Tried, goal: Goal, has_other: bool) -> Option<Tried> {
     let has_flags = |sketch: &Sketch| sketch.flags().eq(invalid.sketch.flags());
     let has_all = |sketch: &Sketch| {
-        has_flags(sketch) && invalid.sketch.lines.iter().all(|line| sketch.has(&line.opcode))
+        has_flags(sketch)
+            && invalid
+                .sketch
+                .lines
+                .iter()
+                .map(|line| &line.opcode[..])
+                .chain(goal.site)
+                .all(|name| sketch.has(name) || !invalid.sketch.has(name))
     };
     let mended = |tries, is_allowed| {
         Some(repair(trials, invalid.clone(), None, tries, is_allowed)).filter(|it| it.faults.is_empty())
@@ -77,6 +86,23 @@ pub(super) fn twin(trials: &Trials, invalid: &Tried, goal: Goal, has_other: bool
     let is_alone = distance(invalid, Some(goal)) == 0;
     let whole = mended(if is_alone || has_other { TO_ISOLATE } else { TO_REPAIR }, &has_all);
     whole.or_else(|| mended(TO_REPAIR * usize::from(is_alone && !has_other), &has_flags))
+}
+
+/// Takes from both sketches each capability that neither needs. The scaffold picks the first that would do.
+pub(super) fn trim(trials: &Trials, mut invalid: Tried, mut valid: Sketch) -> (Tried, Sketch) {
+    let rules = |tried: &Tried| tried.faults.iter().map(|it| it.rule.clone()).collect::<Vec<_>>();
+    let capabilities = trials.capabilities(&invalid.sketch);
+    for name in capabilities.iter().skip(1).filter(|_| capabilities.len() > 2) {
+        let without = |sketch: &Sketch| {
+            trials.run(sketch.with_header(&format!("-{name}"), |word| word.get(1..) == Some(name)))
+        };
+        if let Some(twin) = without(&valid).filter(|it| it.faults.is_empty())
+            && let Some(broken) = without(&invalid.sketch).filter(|it| rules(it) == rules(&invalid))
+        {
+            (invalid, valid) = (broken, twin.sketch);
+        }
+    }
+    (invalid, valid)
 }
 
 /// The nearest allowed sketch that was found in so many tries. With a goal, it still meets that.
@@ -99,7 +125,8 @@ fn repair(
         else {
             break;
         };
-        let moves = Moves { parts: &trials.parts, sketch: &current.sketch, hints: &fault.hints };
+        let moves =
+            Moves { parts: &trials.parts, sketch: &current.sketch, hints: &fault.hints, breaks: false };
         let mut mended = 0;
         for sketch in moves
             .all(&blamed(trials, &current.sketch, fault))
@@ -129,7 +156,7 @@ fn repair(
 pub(super) fn breach(trials: &Trials, valid: &Tried, goal: Goal) -> Option<Tried> {
     let (mut seen, mut detours) = (HashSet::from([valid.sketch.clone()]), Vec::new());
     let mut step = |from: &Sketch, tries: usize, detours: &mut Vec<Tried>| {
-        let moves = Moves { parts: &trials.parts, sketch: from, hints: goal.hints };
+        let moves = Moves { parts: &trials.parts, sketch: from, hints: goal.hints, breaks: true };
         let (mut found, mut since) = (None::<Tried>, 0);
         for sketch in
             moves.all(&named(trials, from, goal.hints)).filter(|it| seen.insert(it.clone())).take(tries)
@@ -162,7 +189,13 @@ pub(super) fn breach(trials: &Trials, valid: &Tried, goal: Goal) -> Option<Tried
             .zip(&valid.sketch.lines)
             .any(|(new, old)| new.operands.len() > old.operands.len());
         words
-            .map(|word| if goal.hints.has(word) { 8 } else { goal.hints.fit(word).max(0) })
+            .map(|word| {
+                if goal.hints.has(word) || target_named(word).is_some() && goal.hints.has("version") {
+                    8
+                } else {
+                    goal.hints.fit(word).max(0)
+                }
+            })
             .max()
             .unwrap_or(0)
             .max(8 * i32::from(grows))

@@ -1,12 +1,12 @@
 //! The sketches from which the search for a clause's witness starts.
 
-use spirule_engine::{Bucket, Clause, Origin, Target};
+use spirule_engine::{Bucket, Clause, Client, Origin, Target};
 use spirule_spirv::grammar::{Enumerant, InstructionSpec};
 use spirule_spirv::{Category, Grammar, capability};
 
 use super::hints::Hints;
-use super::parts::Parts;
-use super::sketch::{Line, Sketch};
+use super::sketch::{Line, Sketch, target_named};
+use super::trial::Trials;
 
 /// What a decoration may be put on.
 const DECORATED: [&str; 9] = [
@@ -43,27 +43,20 @@ pub(super) struct Skeletons {
 }
 
 pub(super) struct Seeds<'a, 'g> {
-    pub parts: &'a Parts<'g>,
+    pub trials: &'a Trials<'g>,
     pub clause: Clause<'a>,
-    /// The one that the user asks for.
-    pub target: Option<Target>,
     pub hints: &'a Hints,
 }
 
-fn is_target(word: &str) -> bool {
-    Target::ALL.iter().any(|it| it.name() == word)
-}
-
 impl<'g> Seeds<'_, 'g> {
-    fn target(&self) -> &'static str {
-        self.target.map_or_else(
-            || match self.clause.check.rule().document().origin() {
-                Origin::Vulkan => "vulkan1.3",
-                Origin::OpenCl => "opencl2.2",
-                _ => "spv1.6",
-            },
-            Target::name,
-        )
+    /// The one under which the rule binds, unless the user asks for another.
+    fn target(&self) -> Target {
+        let usual = match self.clause.check.rule().document().origin() {
+            Origin::Vulkan => "vulkan1.3",
+            Origin::OpenCl => "opencl2.2",
+            _ => "spv1.6",
+        };
+        self.trials.target().or(target_named(usual)).unwrap_or_default()
     }
 
     /// The word that has a module declare the rule's document, if that is an extension.
@@ -76,8 +69,7 @@ impl<'g> Seeds<'_, 'g> {
     pub fn examples(&self) -> Vec<Sketch> {
         let mut sketches = Vec::new();
         for sketch in self.clause.check.examples().iter().map(|text| Sketch::parse(text)) {
-            let keeps_target = self.target.is_none() && sketch.header.iter().any(|word| is_target(word));
-            let sketch = if keeps_target { sketch } else { sketch.with_header(self.target(), is_target) };
+            let sketch = self.trials.under_target(sketch, self.target());
             let declaring = self.extension().map(|extension| {
                 let sketch = sketch.edited(|it| it.lines.retain(|line| line.opcode != "OpExtension"));
                 sketch.with_header(&extension, |word| word.starts_with("+SPV_"))
@@ -93,7 +85,7 @@ impl<'g> Seeds<'_, 'g> {
 
     /// The sketch with the clause's instruction or enumerant in place of the last one of its kind.
     fn sibling(&self, sketch: &Sketch) -> Option<Sketch> {
-        let (site, parts) = (self.clause.site()?, self.parts);
+        let (site, parts) = (self.clause.site()?, &self.trials.parts);
         let mut sketch = sketch.clone();
         sketch.lines.iter_mut().rev().find_map(|line| {
             let first_name = line.operands.iter().position(|it| it.starts_with(char::is_uppercase));
@@ -117,7 +109,7 @@ impl<'g> Seeds<'_, 'g> {
 
     /// The clause's instruction or enumerant with its usual operands, and once more in the first model that its guard names.
     pub fn skeletons(&self) -> Vec<Skeletons> {
-        let grammar = self.parts.grammar;
+        let grammar = self.trials.parts.grammar;
         let instruction = match self.clause.bucket {
             Bucket::Opcode(opcode) => grammar.instruction(opcode),
             Bucket::Extended(set, number) => grammar.set(set).instruction(number),
@@ -144,9 +136,10 @@ impl<'g> Seeds<'_, 'g> {
             .into_iter()
             .chain(enumerant.map(|it| it.name()))
             .map(String::from);
+        let variable = matches!(self.clause.bucket, Bucket::BuiltIn(_)).then(|| "%var_".into());
         let plain = Skeletons {
             sketches: written.into_iter().chain(usual).collect(),
-            kept: names.chain(self.extension()).collect(),
+            kept: names.chain(self.extension()).chain(variable).collect(),
         };
 
         let source = self.clause.check.source();
@@ -164,7 +157,7 @@ impl<'g> Seeds<'_, 'g> {
     }
 
     fn header(&self, instruction: Option<InstructionSpec>, enumerant: Option<Enumerant>) -> Vec<String> {
-        let (grammar, document) = (self.parts.grammar, self.clause.check.rule().document());
+        let (grammar, document) = (self.trials.parts.grammar, self.clause.check.rule().document());
         let needed = instruction
             .map(|it| it.capabilities())
             .into_iter()
@@ -182,18 +175,23 @@ impl<'g> Seeds<'_, 'g> {
                 .first()
                 .is_some_and(|it| implies_kernel(grammar, *it) || it.value() == capability::Addresses)
             || ["SPV_INTEL", "SPV_ALTERA"].iter().any(|it| document.name().starts_with(it));
-        let model = (is_for_kernels && !self.target().starts_with("vulkan")).then(|| "Kernel".into());
-        [self.target().into()].into_iter().chain(self.extension()).chain(own).chain(model).collect()
+        let model = (is_for_kernels && self.target().client() != Client::Vulkan).then(|| "Kernel".into());
+        [self.target().name().into()].into_iter().chain(self.extension()).chain(own).chain(model).collect()
     }
 
     /// The sketch that `seeds.txt` has for the clause's instruction or enumerant, or else for its document.
     fn written(&self, instruction: Option<InstructionSpec>, enumerant: Option<Enumerant>) -> Option<Sketch> {
         let (rule, site) = (self.clause.check.rule(), self.clause.site());
         let name = site.or_else(|| rule.wordings().next_back().map(|it| it.section()));
-        let text = self.parts.seed(name?).or_else(|| self.parts.seed(rule.document().name()))?;
+        let text = self
+            .trials
+            .parts
+            .written
+            .seed(name?)
+            .or_else(|| self.trials.parts.written.seed(rule.document().name()))?;
         let chosen = instruction
             .zip(enumerant)
-            .map_or("None".into(), |(it, chosen)| self.parts.spell(it, &[chosen]).join(" "));
+            .map_or("None".into(), |(it, chosen)| self.trials.parts.spell(it, &[chosen]).join(" "));
         let sketch = Sketch::parse(&text.replace("OP ", &format!("{} ", name?)).replace("CHOSEN", &chosen));
         // It may have no place for the enumerant.
         enumerant.is_none_or(|it| sketch.has(it.name())).then_some(sketch)
@@ -202,17 +200,20 @@ impl<'g> Seeds<'_, 'g> {
     fn usual(&self, instruction: Option<InstructionSpec>, enumerant: Option<Enumerant>) -> Vec<Vec<Line>> {
         match (self.clause.bucket, instruction, enumerant) {
             (_, Some(instruction), _) => {
-                vec![vec![self.parts.line_with(instruction, "%r", enumerant, |name| self.hints.has(name))]]
+                vec![vec![
+                    self.trials.parts.line_with(instruction, "%r", enumerant, |name| self.hints.has(name)),
+                ]]
             }
             (Bucket::BuiltIn(_), _, Some(built_in)) => BUILT_INS
                 .map(|it| Line::parse_all(&format!("OpDecorate %var_{it} BuiltIn {}", built_in.name())))
                 .into(),
             (_, _, Some(decoration)) => {
                 let words = self
+                    .trials
                     .parts
                     .grammar
                     .instruction_named("OpDecorate")
-                    .map(|it| self.parts.spell(it, &[decoration]))
+                    .map(|it| self.trials.parts.spell(it, &[decoration]))
                     .unwrap_or_default();
                 let opcode = match decoration.parameters().map(|it| it.category()).last() {
                     Some(Category::Id) => "OpDecorateId",

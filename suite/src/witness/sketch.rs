@@ -19,6 +19,10 @@ pub(super) struct Line {
     pub operands: Vec<String>,
 }
 
+pub(super) fn target_named(word: &str) -> Option<Target> {
+    Target::ALL.iter().copied().find(|target| target.name() == word)
+}
+
 /// Splits at the separators that are outside quotes.
 fn split(text: &str, is_separator: fn(char) -> bool) -> impl Iterator<Item = &str> {
     let mut is_quoted = false;
@@ -64,13 +68,15 @@ impl Sketch {
         self.header.iter().filter(|word| {
             word.starts_with("--")
                 || word.contains('=') && !word.starts_with("word")
-                || Target::ALL.iter().any(|it| it.name() == *word)
+                || target_named(word).is_some()
         })
     }
 
-    /// Whether it has this instruction, enumerant or word of the header.
+    /// Whether it has this instruction, enumerant or word of the header, or with a `_` at its end, an id that starts so.
     pub fn has(&self, name: &str) -> bool {
-        let names = |word: &String| word.split('|').any(|it| it == name);
+        let names = |word: &String| {
+            word.split('|').any(|it| it == name || name.ends_with('_') && it.starts_with(name))
+        };
         self.header.iter().any(names)
             || self.lines.iter().any(|line| line.opcode == name || line.operands.iter().any(names))
     }

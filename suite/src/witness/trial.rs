@@ -10,7 +10,7 @@ use spirule_spirv::{Module, Version, assemble};
 
 use super::hints::Hints;
 use super::parts::Parts;
-use super::sketch::{Line, Sketch};
+use super::sketch::{Line, Sketch, target_named};
 use crate::{Pair, Witness};
 
 /// A sketch that has been tried.
@@ -59,6 +59,12 @@ impl<'b> Trials<'b> {
         self.selection.target
     }
 
+    /// The sketch under the user's target, or else its own, or else the usual one.
+    pub fn under_target(&self, sketch: Sketch, usual: Target) -> Sketch {
+        let own = sketch.header.iter().find_map(|word| target_named(word));
+        sketch.with_header(self.target().or(own).unwrap_or(usual).name(), |word| target_named(word).is_some())
+    }
+
     /// The whole module, and its words. `None` if it does not assemble.
     fn module(&self, sketch: &Sketch) -> Option<(Example, Vec<u32>)> {
         let grammar = self.rulebook.grammar();
@@ -68,6 +74,12 @@ impl<'b> Trials<'b> {
             assemble(grammar, &example.text, Version::from_word(example.target.spirv_version())).ok()?.words;
         example.header_words.iter().for_each(|&(place, value)| words[place] = value);
         Some((example, words))
+    }
+
+    /// Those that the scaffold gives it.
+    pub fn capabilities(&self, sketch: &Sketch) -> Vec<String> {
+        let text = self.module(sketch).map(|(example, _)| example.text).unwrap_or_default();
+        text.lines().filter_map(|line| line.strip_prefix("OpCapability ")).map(String::from).collect()
     }
 
     /// The user's editions, under the example's target and flags.

@@ -93,6 +93,18 @@ pub(super) fn cores(parts: &Parts, hints: &Hints) -> Vec<String> {
     cores
 }
 
+/// A few ids that each differ from this one in one way. One of them breaks most checks.
+pub(super) fn neighbors(id: &str) -> Vec<String> {
+    let Some(old) = Stock::parse(id).filter(|it| !it.core.contains("Debug")) else { return Vec::new() };
+    let is_pointer = old.form.matches('_').count() > 1;
+    let head = &old.form[..old.form.trim_end_matches('_').rfind('_').unwrap_or(0)];
+    let classes = ["Output", "Input", "Private", "Workgroup"].into_iter().filter(|_| is_pointer);
+    let moved = classes.map(|class| Stock { form: &format!("{head}_{class}_"), ..old }.id());
+    let unknown = (!old.is_type()).then(|| Stock { form: "undef_", number: "", ..old }.id());
+    let retyped = ["f32", "u32", "v2u32", "v2f32", "u64", "bool"].map(|core| old.with_core(core).id());
+    moved.chain(retyped).chain(unknown).collect()
+}
+
 /// The ids to try in place of this one, the most fitting first. `set` is the import of the instruction that uses it.
 pub(super) fn alternatives(parts: &Parts, id: &str, set: Option<&str>, hints: &Hints) -> Vec<String> {
     let id_was_result = ["%buffer", "%floats", "%element"].contains(&id)
