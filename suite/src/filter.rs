@@ -49,6 +49,10 @@ impl Filter {
         Ok(Self { documents: documents.into(), opcodes: opcodes.collect::<Result<_, _>>()?, rules })
     }
 
+    pub fn names_opcodes(&self) -> bool {
+        !self.opcodes.is_empty()
+    }
+
     pub fn takes_opcode(&self, name: &str) -> bool {
         self.opcodes.is_empty() || self.opcodes.iter().any(|it| it == name)
     }

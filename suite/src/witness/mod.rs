@@ -30,6 +30,8 @@ pub struct Witnesses<'b> {
     /// By rule id, those of the selected editions.
     clauses: BTreeMap<&'b str, Vec<Clause<'b>>>,
     bases: Bases,
+    /// The user names instructions, so a pair on another will not do.
+    needs_site: bool,
 }
 
 impl<'b> Witnesses<'b> {
@@ -47,7 +49,12 @@ impl<'b> Witnesses<'b> {
                 clauses.entry(rule.id()).or_default().push(clause);
             }
         }
-        Self { trials: Trials::new(rulebook, selection), clauses, bases: Bases::default() }
+        Self {
+            trials: Trials::new(rulebook, selection),
+            clauses,
+            bases: Bases::default(),
+            needs_site: filter.names_opcodes(),
+        }
     }
 
     /// The ids of the rules that have a check of their own.
@@ -86,7 +93,7 @@ impl<'b> Witnesses<'b> {
         let (mut pairs, mut lack) = (Vec::from_iter(self.written(rule)), Lack::NoBreach);
         let unwritten = if pairs.is_empty() { &clauses[..] } else { &[] };
         for sites in unwritten.chunk_by(|a, b| a.number == b.number) {
-            match Quest::new(&self.trials, &self.bases, sites).run() {
+            match Quest::new(&self.trials, &self.bases, sites, self.needs_site).run() {
                 Ok(pair) if pairs.iter().any(|other| other.invalid == pair.invalid) => {}
                 Ok(pair) => pairs.push(pair),
                 Err(why) => lack = lack.max(why),

@@ -45,13 +45,15 @@ pub(super) struct Quest<'a> {
     /// One clause, in each of its buckets.
     sites: Vec<Clause<'a>>,
     hints: Hints,
+    /// Whether a pair must be on one of the sites, and not on another instruction that the clause binds.
+    needs_site: bool,
 }
 
 /// The best pair so far, or how near the search came.
 struct Found(Result<Pair, Lack>);
 
 impl<'a> Quest<'a> {
-    pub fn new(trials: &'a Trials<'a>, bases: &'a Bases, sites: &[Clause<'a>]) -> Self {
+    pub fn new(trials: &'a Trials<'a>, bases: &'a Bases, sites: &[Clause<'a>], needs_site: bool) -> Self {
         let (check, mut sites) = (sites[0].check, sites.to_vec());
         // A rule that several instructions share is shown on its own.
         sites
@@ -59,7 +61,11 @@ impl<'a> Quest<'a> {
         sites.truncate(SITES);
         let examples: Vec<_> = check.examples().iter().map(|it| Sketch::parse(it)).collect();
         let hints = Hints::of(&check.source()).with_ids(examples.iter().flat_map(Sketch::ids));
-        Self { trials, bases, sites, hints }
+        Self { trials, bases, sites, hints, needs_site }
+    }
+
+    fn is_on_site(&self, tried: &Tried) -> bool {
+        !self.needs_site || self.sites.iter().any(|it| it.site().is_none_or(|site| tried.sketch.has(site)))
     }
 
     fn goal(&self) -> Goal<'_> {
@@ -76,7 +82,8 @@ impl<'a> Quest<'a> {
         let seeds = |clause| Seeds { trials, clause, hints: &self.hints };
         let examples: Vec<Tried> =
             seeds(self.sites[0]).examples().into_iter().filter_map(|it| trials.run(it)).collect();
-        let (mut breaking, others): (Vec<_>, Vec<_>) = examples.into_iter().partition(|it| goal.is_met(it));
+        let (mut breaking, others): (Vec<_>, Vec<_>) =
+            examples.into_iter().partition(|it| goal.is_met(it) && self.is_on_site(it));
         breaking.sort_by_key(|it| distance(it, Some(goal)));
         breaking.truncate(2);
         let (near, far) =
@@ -110,6 +117,9 @@ impl<'a> Quest<'a> {
 
     /// Finds a twin, and keeps the pair if it is the best so far. Says whether it breaks the rule alone.
     fn offer(&self, found: &mut Found, invalid: &Tried, base: Option<&Tried>) -> bool {
+        if !self.is_on_site(invalid) {
+            return false;
+        }
         let base = base.filter(|it| it.faults.is_empty() && it.sketch.flags().eq(invalid.sketch.flags()));
         let is_near = |it: &&Tried| it.sketch.differences(&invalid.sketch) <= 1;
         let valid = base
