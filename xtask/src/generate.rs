@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use anyhow::{Result, ensure};
-use spirule_engine::{Check, Clause, Grade, Origin, Rule, Status, Wording};
+use spirule_engine::{Check, Rule, Status, Wording};
 use spirule_rules::Rulebook;
 
 #[derive(clap::Args)]
@@ -13,19 +13,6 @@ pub struct Args {
     #[arg(long)]
     check: bool,
 }
-
-const BEYOND: &str = "# Rules that spirv-val does not enforce
-
-<!-- `cargo xtask generate` writes this page. -->
-
-Each rule below has a clause that spirv-val 2026.4 misses, always or in some cases. `--compat` silences that clause.
-*Default* is its severity with no flag: an error, unless it is a hazard or [some breach of it is tolerated](tolerated.md).
-A rule marked *in part* also has a clause that spirv-val enforces. Rules that have the same check share a row, under the
-first one's id.
-
-The page covers each document's newest edition, and leaves out the rules that need [a device profile](profiles.md).
-`spirule rule ID` shows a rule in full.
-";
 
 const TOLERATED: &str = "# Tolerated breaches
 
@@ -47,7 +34,6 @@ pub fn run(args: &Args) -> Result<()> {
     for (name, text) in [
         ("rules/snapshots/coverage.tsv", coverage(&rulebook)),
         ("rules/snapshots/english.txt", english(&rulebook)),
-        ("docs/beyond-spirv-val.md", beyond(&rulebook)),
         ("docs/tolerated.md", tolerated(&rulebook)),
     ] {
         let path = crate::checkout::root().join(name);
@@ -111,39 +97,4 @@ fn tolerated(rulebook: &Rulebook) -> String {
         format!("| {} | {} | {} |\n", tolerance.about(), compilers.join(", "), ids.join(", "))
     });
     TOLERATED.to_owned() + &rows.collect::<String>()
-}
-
-fn beyond(rulebook: &Rulebook) -> String {
-    let mut grades = BTreeMap::<_, BTreeSet<Grade>>::new();
-    for Clause { check, grade, .. } in rulebook.clauses().filter(|it| is_newest(&it.check)) {
-        grades.entry(check.rule().id()).or_default().insert(grade);
-    }
-    let mut page = String::from(BEYOND);
-    for (title, origin) in [
-        ("The core specification", Origin::Core),
-        ("Vulkan", Origin::Vulkan),
-        ("OpenCL", Origin::OpenCl),
-        ("Extended instruction sets", Origin::InstructionSet),
-        ("Extensions", Origin::Extension),
-    ] {
-        let rules = rulebook.rules().filter(|rule| rule.document().origin() == origin);
-        let rules = rules.filter(|&rule| newest(rule).is_some_and(|it| it.status() != Status::Device));
-        let rows = rules.filter_map(|rule| {
-            let grades = grades.get(rule.id())?;
-            let loudest = grades.iter().find(|&&grade| grade != Grade::Require)?;
-            let severity = match *loudest {
-                Grade::Insist if rulebook.tolerances().any(|it| it.covers(rule.id())) => "error or tolerated",
-                Grade::Insist => "error",
-                _ => "hazard",
-            };
-            let extent = if grades.contains(&Grade::Require) { ", in part" } else { "" };
-            let checks = rule.checks().filter(|check| is_newest(check) && check.amends().next().is_none());
-            let english = checks.map(Check::english).collect::<Vec<_>>().join(" ");
-            let cell = english.replace('|', "\\|").replace('*', "\\*").replace('<', "\\<");
-            Some((rule.id().into(), format!("{severity}{extent} | {cell}")))
-        });
-        page += &format!("\n## {title}\n\n| Rule | Default | Check |\n|---|---|---|\n");
-        page.extend(shared(rows).iter().map(|(id, others, cells)| format!("| `{id}`{others} | {cells} |\n")));
-    }
-    page
 }

@@ -8,6 +8,7 @@ mod corpus;
 mod evidence;
 mod examples;
 mod generate;
+mod grades;
 mod harvest;
 mod leave_out;
 mod list;
@@ -35,8 +36,10 @@ enum Task {
     Evidence(evidence::Args),
     /// List the examples on which `--compat` and the spirv-val on PATH disagree
     Examples(examples::Args),
-    /// Regenerate the files that describe the rules: their coverage, their English, and docs/beyond-spirv-val.md
+    /// Regenerate the files that describe the rules: their coverage, their English, and docs/tolerated.md
     Generate(generate::Args),
+    /// List the modules of a suite on which `--compat` and the spirv-val on PATH disagree
+    Grades(grades::Args),
     /// Build a corpus from current compilers and public packages
     Harvest(harvest::Args),
     /// Validate the corpora with each KHR and EXT extension ingested as if it were new
@@ -67,6 +70,7 @@ fn main() -> anyhow::Result<()> {
         Task::Evidence(args) => evidence::run(&args),
         Task::Examples(args) => examples::run(&args),
         Task::Generate(args) => generate::run(&args),
+        Task::Grades(args) => grades::run(&args),
         Task::Harvest(args) => harvest::run(&args),
         Task::Mutate(args) => mutate::run(&args),
         Task::LeaveOut(args) => leave_out::run(&args),
