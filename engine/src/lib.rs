@@ -45,4 +45,4 @@ pub use rulebook::{Check, Clause, Document, EditedSections, Edition, Rule, Ruleb
 pub use selection::{Options, RuleFile, Selection, Strictness};
 pub use status::{Grade, Origin, Status};
 pub use target::{Client, Target};
-pub use validator::{Broken, Validator};
+pub use validator::{Broken, Probe, Validator};

@@ -54,7 +54,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         .transpose()?
         .map(|it| it.id());
     let broken = |module: &Module| -> Option<BTreeSet<&str>> {
-        Some(validator.probe(module)?.iter().map(|it| it.check.rule().id()).collect())
+        Some(validator.probe(module)?.broken.iter().map(|it| it.check.rule().id()).collect())
     };
     let scratch = tempfile::tempdir()?;
     let ask = |module: &Module| -> Result<Option<Verdict>> {

@@ -26,12 +26,18 @@ impl Directory {
     /// Writes both binaries, with their assembly beside them. Gives their names, the invalid one's first.
     pub fn write(&self, pair: &Pair) -> io::Result<[String; 2]> {
         let stem = self.stem(&pair.rule);
-        let write = |kind: &str, witness: &Witness| {
-            let name = format!("{stem}.{kind}.spv");
-            fs::write(self.path.join(&name), &witness.bytes)?;
-            fs::write(self.path.join(format!("{name}asm")), &witness.assembly).map(|()| name)
-        };
-        Ok([write("invalid", &pair.invalid)?, write("valid", &pair.valid)?])
+        Ok([self.put(&stem, "invalid", &pair.invalid)?, self.put(&stem, "valid", &pair.valid)?])
+    }
+
+    /// Writes a module that has no breaking one beside it, and gives its name.
+    pub fn write_valid(&self, rule: &str, witness: &Witness) -> io::Result<String> {
+        self.put(&self.stem(rule), "valid", witness)
+    }
+
+    fn put(&self, stem: &str, kind: &str, witness: &Witness) -> io::Result<String> {
+        let name = format!("{stem}.{kind}.spv");
+        fs::write(self.path.join(&name), &witness.bytes)?;
+        fs::write(self.path.join(format!("{name}asm")), &witness.assembly).map(|()| name)
     }
 
     /// A house rule's id may hold anything. A rule's further pairs are numbered from 2.

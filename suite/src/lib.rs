@@ -16,7 +16,7 @@ mod witness;
 pub use audit::{Audit, AuditFormat, Baseline, Finding, Outcome};
 pub use directory::Directory;
 pub use filter::Filter;
-pub use pair::{Lack, Pair, Witness};
+pub use pair::{Amendment, Lack, Pair, Witness};
 pub use reduce::reduce;
 pub use verifier::{Answer, Verdict, Verifier};
 pub use witness::Witnesses;

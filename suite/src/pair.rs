@@ -31,6 +31,16 @@ pub struct Witness {
     pub bytes: Vec<u8>,
 }
 
+/// A sentence that allows what other rules forbid.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Amendment {
+    pub rule: String,
+    pub amends: Vec<String>,
+    /// A module that only it makes valid, with its target. `None` if the search found none.
+    pub valid: Option<(Witness, Target)>,
+}
+
 /// Why a rule has no pair.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Lack {

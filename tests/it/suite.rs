@@ -72,6 +72,21 @@ fn the_rules_that_an_ingested_edition_changes_get_pairs() {
 }
 
 #[test]
+fn an_amendment_gets_a_module_that_only_it_makes_valid() {
+    let folder = Folder::new();
+    let manifest = suite(&folder, "--document SPV_KHR_cooperative_matrix --opcode OpFAdd");
+    let amendment = &manifest["amendments"][0];
+    assert!(list(&amendment["amends"]).contains(&"SPIRV-OpFAdd-01".into()), "{manifest}");
+    let module = folder.path(&format!("suite/{}asm", amendment["valid"].as_str().unwrap()));
+    assert_eq!(spirule(&format!("validate --strict {module}")).code, 0);
+    let undeclared: Vec<_> =
+        read(&module).lines().filter(|it| !it.contains("OpExtension")).map(String::from).collect();
+    let undeclared = folder.write("undeclared.spvasm", undeclared.join("\n"));
+    assert_eq!(spirule(&format!("validate {undeclared}")).code, 1);
+    assert_has(&read(&module), "OpFAdd %coop");
+}
+
+#[test]
 fn a_misspelt_filter_is_named() {
     for (flags, hint) in [
         ("--opcode OpIAd", "OpIAdd"),

@@ -22,6 +22,13 @@ pub struct Args {
 #[derive(Deserialize)]
 struct Manifest {
     pairs: Vec<Pair>,
+    amendments: Vec<Amendment>,
+}
+
+#[derive(Deserialize)]
+struct Amendment {
+    args: Option<Vec<String>>,
+    valid: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -43,7 +50,11 @@ impl Pair {
 pub fn run(args: &Args) -> Result<()> {
     let manifest = fs::read(args.suite.join("manifest.json")).context("the folder has no manifest.json")?;
     let mut batches = BTreeMap::<_, Vec<_>>::new();
-    for pair in serde_json::from_slice::<Manifest>(&manifest)?.pairs {
+    let Manifest { pairs, amendments } = serde_json::from_slice(&manifest)?;
+    for (flags, valid) in amendments.into_iter().filter_map(|it| it.args.zip(it.valid)) {
+        batches.entry(flags).or_default().push((valid, true));
+    }
+    for pair in pairs {
         let Some(flags) = pair.peer_flags() else { continue };
         batches.entry(flags).or_default().extend([(pair.invalid, false), (pair.valid, true)]);
     }

@@ -4,7 +4,7 @@ use spirule_catalog::EditionSet;
 
 use super::layers::Rulebook;
 use super::rows::{
-    BlockRow, DocumentRow, EditionRow, GUARD, NONE, RuleRow, Span, UnitRow, WordingRow, native_number,
+    ALLOW, BlockRow, DocumentRow, EditionRow, GUARD, NONE, RuleRow, Span, UnitRow, WordingRow, native_number,
 };
 use crate::language::block::{Body, Evidence, Statement, parse_body, split_clause, words};
 use crate::language::english;
@@ -76,6 +76,31 @@ impl Rulebook {
         blocks.filter(|block| block.text(block.row().header).starts_with("tolerate"))
     }
 
+    /// Each amendment, with each clause that it can excuse.
+    pub fn amendments(&self) -> Vec<(Check<'_>, Clause<'_>)> {
+        let (tables, mut found) = (self.tables(), Vec::new());
+        for bucket in tables.buckets.iter() {
+            for check in &tables.checks[bucket.checks.range()] {
+                let steps = &tables.steps[check.steps.range()];
+                let rows = tables.amendments[check.amendments.range()].iter();
+                for row in rows.filter(|it| it.effect == ALLOW && it.unit != NONE) {
+                    let excused =
+                        steps.iter().filter(|it| it.grade != GUARD && [0, it.clause].contains(&row.clause));
+                    found.extend(excused.map(|step| {
+                        let clause = self.clause(
+                            check.unit,
+                            check.number_of(step),
+                            Bucket::of_key(bucket.key),
+                            step.grade,
+                        );
+                        (Check::at(self, row.unit as usize), clause)
+                    }));
+                }
+            }
+        }
+        found
+    }
+
     /// Each compiled clause, once for each bucket that it is in.
     pub fn clauses(&self) -> impl Iterator<Item = Clause<'_>> {
         let tables = self.tables();
@@ -89,12 +114,11 @@ impl Rulebook {
         });
         let native =
             tables.natives.iter().map(|it| (it.unit, native_number(it.english), Bucket::Module, it.grade));
-        compiled.chain(native).map(|(unit, number, bucket, grade)| Clause {
-            check: Check::at(self, unit as usize),
-            number,
-            bucket,
-            grade: Grade::ALL[grade as usize],
-        })
+        compiled.chain(native).map(|(unit, number, bucket, grade)| self.clause(unit, number, bucket, grade))
+    }
+
+    fn clause(&self, unit: u32, number: u32, bucket: Bucket, grade: u32) -> Clause<'_> {
+        Clause { check: Check::at(self, unit as usize), number, bucket, grade: Grade::ALL[grade as usize] }
     }
 }
 
@@ -257,6 +281,11 @@ impl<'b> Check<'b> {
     /// The ids that it amends, in which `*` matches any text. A plain check has none.
     pub fn amends(self) -> impl Iterator<Item = &'b str> {
         words(self.text(self.row().amends)).into_iter()
+    }
+
+    /// Tells it from the rulebook's other checks.
+    pub fn number(self) -> usize {
+        self.index
     }
 
     /// Its statements in the rule language, without its examples.

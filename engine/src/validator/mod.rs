@@ -17,7 +17,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 pub(crate) use fit::Fit;
-pub use probe::Broken;
+pub use probe::{Broken, Probe};
 use spirule_spirv::facts::Facts;
 use spirule_spirv::{Assembly, Module, Version, assemble, assembly_text};
 

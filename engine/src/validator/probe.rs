@@ -8,6 +8,12 @@ use super::judge::{Cause, Judge};
 use crate::rulebook::rows::native_number;
 use crate::{Check, Context, Report, Severity};
 
+pub struct Probe<'v> {
+    pub broken: Vec<Broken<'v>>,
+    /// The amendments without which more would be broken.
+    pub needed: Vec<Check<'v>>,
+}
+
 /// One false clause, at one instruction.
 pub struct Broken<'v> {
     pub check: Check<'v>,
@@ -22,10 +28,11 @@ pub struct Broken<'v> {
 impl Validator {
     /// `None` past the work limit.
     #[doc(hidden)]
-    pub fn probe(&self, module: &Module) -> Option<Vec<Broken<'_>>> {
+    pub fn probe(&self, module: &Module) -> Option<Probe<'_>> {
         let facts = Facts::new(module);
         let context = Context::new(&facts, None, &self.selection, &self.book.printed);
         let (mut judge, tables) = (Judge::new(&context, &self.book), self.book.rulebook.tables());
+        judge.excusing = Some(Vec::new());
         judge.run_passes();
         judge.account_for_documents(&mut Report::default());
         judge.run_checks();
@@ -46,6 +53,8 @@ impl Validator {
                 operands,
             }
         });
-        Some(broken.collect())
+        let needed =
+            judge.excusing.iter().flatten().map(|&unit| Check::at(&self.book.rulebook, unit as usize));
+        Some(Probe { broken: broken.collect(), needed: needed.collect() })
     }
 }

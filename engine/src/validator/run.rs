@@ -7,7 +7,7 @@ use super::judge::{Breach, Cause, Judge};
 use crate::bucket::Bucket;
 use crate::evaluate::interpreter::Interpreter;
 use crate::frame::{Frame, Subject};
-use crate::rulebook::rows::{ALLOW, CheckRow, GUARD, NONE, Span, StepRow, TOLERATE};
+use crate::rulebook::rows::{ALLOW, AmendmentRow, CheckRow, GUARD, NONE, Span, StepRow, TOLERATE};
 use crate::{Findings, Origin, Severity};
 
 impl<'a> Judge<'a> {
@@ -94,18 +94,34 @@ impl<'a> Judge<'a> {
     }
 
     /// A false clause's grade, and the compilers for whose sake it is tolerated. `None` if an amendment allows it.
-    fn amended(&self, check: &CheckRow, step: &StepRow, frame: &mut Frame) -> Option<(u32, Option<Span>)> {
+    fn amended(
+        &mut self,
+        check: &CheckRow,
+        step: &StepRow,
+        frame: &mut Frame,
+    ) -> Option<(u32, Option<Span>)> {
         let tables = self.book.rulebook.tables();
-        let mut applying = tables.amendments[check.amendments.range()].iter().filter(|amendment| {
+        let mut applies = |amendment: &&AmendmentRow| {
             [0, step.clause].contains(&amendment.clause)
                 && (amendment.unit == NONE || self.binds(amendment.unit))
                 && Interpreter(tables).value(frame, amendment.condition) == Some(1)
-        });
-        applying.try_fold((step.grade, None), |(grade, compilers), it| match it.effect {
-            ALLOW => None,
-            TOLERATE => Some((grade, compilers.or(Some(it.compilers)))),
-            lower => Some((grade.max(lower), compilers)),
-        })
+        };
+        let amendments = tables.amendments[check.amendments.range()].iter();
+        let verdict =
+            amendments.clone().filter(&mut applies).try_fold((step.grade, None), |(grade, compilers), it| {
+                match it.effect {
+                    ALLOW => None,
+                    TOLERATE => Some((grade, compilers.or(Some(it.compilers)))),
+                    lower => Some((grade.max(lower), compilers)),
+                }
+            });
+        if verdict.is_none() && self.excusing.is_some() {
+            let mut units: Vec<_> =
+                amendments.filter(|it| it.effect == ALLOW).filter(applies).map(|it| it.unit).collect();
+            units.dedup();
+            self.excusing.get_or_insert_default().extend(units.first().filter(|_| units.len() == 1));
+        }
+        verdict
     }
 }
 

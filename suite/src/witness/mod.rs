@@ -4,6 +4,7 @@
 //! or from its instruction with the usual operands. The check's words say which edits to try first. Nothing is random,
 //! and no search depends on another, so the same rulebook always gives the same witnesses.
 
+mod amendment;
 mod hints;
 mod moves;
 mod parts;
@@ -18,17 +19,19 @@ mod written;
 
 use std::collections::BTreeMap;
 
-use spirule_engine::{Clause, Selection, Target, Validator};
+use spirule_engine::{Check, Clause, Selection, Target, Validator};
 
 use self::quest::{Bases, Quest};
 use self::trial::Trials;
-use crate::{Filter, Lack, Pair};
+use crate::{Amendment, Filter, Lack, Pair};
 
 /// Finds witnesses for the rules of one selection, from any number of threads.
 pub struct Witnesses<'b> {
     trials: Trials<'b>,
     /// By rule id, those of the selected editions.
     clauses: BTreeMap<&'b str, Vec<Clause<'b>>>,
+    /// By its number, each amendment with the clauses that it excuses.
+    amendments: BTreeMap<usize, (Check<'b>, Vec<Clause<'b>>)>,
     bases: Bases,
     /// The user names instructions, so a pair on another will not do.
     needs_site: bool,
@@ -38,20 +41,26 @@ impl<'b> Witnesses<'b> {
     /// `validator` is that of `selection`. If that has a target, each pair is for it.
     pub fn new(validator: &'b Validator, selection: &Selection, filter: &Filter) -> Self {
         let (rulebook, mut clauses) = (validator.rulebook(), BTreeMap::<_, Vec<_>>::new());
-        for clause in rulebook.clauses() {
-            let rule = clause.check.rule();
-            let binds =
-                || selection.target.is_none_or(|target| rule.document().origin().binds(target.client()));
-            if filter.takes(rule, clause.site())
-                && binds()
-                && clause.check.editions().contains(validator.edition_of(rule.document()))
-            {
-                clauses.entry(rule.id()).or_default().push(clause);
+        let binds = |check: Check| {
+            let document = check.rule().document();
+            selection.target.is_none_or(|target| document.origin().binds(target.client()))
+                && check.editions().contains(validator.edition_of(document))
+        };
+        for clause in
+            rulebook.clauses().filter(|it| filter.takes(it.check.rule(), it.site()) && binds(it.check))
+        {
+            clauses.entry(clause.check.rule().id()).or_default().push(clause);
+        }
+        let mut amendments = BTreeMap::new();
+        for (check, clause) in rulebook.amendments() {
+            if filter.takes(check.rule(), clause.site()) && binds(check) && binds(clause.check) {
+                amendments.entry(check.number()).or_insert((check, Vec::new())).1.push(clause);
             }
         }
         Self {
             trials: Trials::new(rulebook, selection),
             clauses,
+            amendments,
             bases: Bases::default(),
             needs_site: filter.names_opcodes(),
         }
@@ -70,6 +79,16 @@ impl<'b> Witnesses<'b> {
     /// A pair for each of the rule's clauses that has one. Those that break it alone come first.
     pub fn of_each_clause(&self, rule: &str) -> Result<Vec<Pair>, Lack> {
         self.find(rule, |_| false)
+    }
+
+    /// The numbers of the amendments.
+    pub fn amendments(&self) -> impl Iterator<Item = usize> {
+        self.amendments.keys().copied()
+    }
+
+    pub fn of_amendment(&self, number: usize) -> Option<Amendment> {
+        let (check, clauses) = self.amendments.get(&number)?;
+        Some(amendment::find(&self.trials, &self.bases, *check, clauses))
     }
 
     /// The same breach with other types, or in another kind of module.

@@ -23,7 +23,7 @@ const NEARLY_ALONE: u32 = 40;
 pub(super) struct Bases(Mutex<HashMap<Skeletons, Arc<OnceLock<Option<Tried>>>>>);
 
 impl Bases {
-    fn of(&self, trials: &Trials, skeletons: Skeletons) -> Option<Tried> {
+    pub fn of(&self, trials: &Trials, skeletons: Skeletons) -> Option<Tried> {
         let cell = self
             .0
             .lock()
@@ -69,12 +69,7 @@ impl<'a> Quest<'a> {
     }
 
     fn goal(&self) -> Goal<'_> {
-        Goal {
-            rule: self.sites[0].check.rule().id(),
-            clause: self.sites[0].number,
-            site: self.sites[0].site(),
-            hints: &self.hints,
-        }
+        Goal::breaking(self.sites[0], &self.hints)
     }
 
     pub fn run(&self) -> Result<Pair, Lack> {

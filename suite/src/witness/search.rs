@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use spirule_engine::{Check, Clause};
+
 use super::hints::Hints;
 use super::moves::Moves;
 use super::sketch::{Line, Sketch, target_named};
@@ -14,7 +16,7 @@ const TO_BREAK: usize = 250;
 /// How many edits are followed by a second one, and how many of those each gets.
 const DETOURS: (usize, usize) = (8, 40);
 
-/// A clause to break.
+/// A clause to break, or an amendment to need.
 #[derive(Clone, Copy)]
 pub(super) struct Goal<'a> {
     pub rule: &'a str,
@@ -22,15 +24,32 @@ pub(super) struct Goal<'a> {
     /// The instruction or enumerant that it is best shown on.
     pub site: Option<&'a str>,
     pub hints: &'a Hints,
+    amendment: Option<usize>,
 }
 
-impl Goal<'_> {
+impl<'a> Goal<'a> {
+    pub fn breaking(clause: Clause<'a>, hints: &'a Hints) -> Self {
+        Self {
+            rule: clause.check.rule().id(),
+            clause: clause.number,
+            site: clause.site(),
+            hints,
+            amendment: None,
+        }
+    }
+
+    /// It names no rule, so every fault counts against it.
+    pub fn needing(amendment: Check, hints: &'a Hints) -> Self {
+        Self { rule: "", clause: 0, site: None, hints, amendment: Some(amendment.number()) }
+    }
+
     fn is(&self, fault: &Fault) -> bool {
         fault.rule == self.rule && [self.clause, UNREADABLE].contains(&fault.clause)
     }
 
     pub fn is_met(&self, tried: &Tried) -> bool {
-        tried.faults.iter().any(|fault| self.is(fault))
+        self.amendment.is_some_and(|it| tried.needed.contains(&it))
+            || tried.faults.iter().any(|fault| self.is(fault))
     }
 }
 
@@ -47,7 +66,8 @@ pub(super) fn distance(tried: &Tried, goal: Option<Goal>) -> u32 {
 
 /// Mends all but the goal, as far as it can.
 pub(super) fn isolate(trials: &Trials, start: Tried, goal: Goal) -> Tried {
-    repair(trials, start, Some(goal), TO_ISOLATE, &|_| true)
+    let tries = if goal.amendment.is_some() { TO_REPAIR } else { TO_ISOLATE };
+    repair(trials, start, Some(goal), tries, &|_| true)
 }
 
 /// Mends a skeleton without losing these instructions and enumerants, or an optional operand.

@@ -18,6 +18,8 @@ use crate::{Pair, Witness};
 pub(super) struct Tried {
     pub sketch: Sketch,
     pub faults: Vec<Fault>,
+    /// The amendments without which it would have more, by their numbers.
+    pub needed: Vec<usize>,
 }
 
 /// A broken clause.
@@ -117,7 +119,7 @@ impl<'b> Trials<'b> {
             module.filter(|_| !example.flags.iter().any(|it| it.starts_with("--spec-constant")))
         else {
             let Some(rule) = validator.validate("", &bytes).diagnostics.pop().map(|it| it.rule) else {
-                return Some(Tried { sketch, faults: Vec::new() });
+                return Some(Tried { sketch, faults: Vec::new(), needed: Vec::new() });
             };
             let fault = Fault {
                 rule,
@@ -126,9 +128,11 @@ impl<'b> Trials<'b> {
                 instruction: None,
                 operands: u32::MAX,
             };
-            return Some(Tried { sketch, faults: vec![fault] });
+            return Some(Tried { sketch, faults: vec![fault], needed: Vec::new() });
         };
-        let faults = validator.probe(&module)?.into_iter().map(|broken| {
+        let probe = validator.probe(&module)?;
+        let needed = probe.needed.iter().map(|it| it.number()).collect();
+        let faults = probe.broken.into_iter().map(|broken| {
             let rule = broken.check.rule();
             // Of the rule's checks in all editions, so that it does not matter which of them failed first.
             let sources = || rule.checks().map(|check| check.source()).collect::<Vec<_>>().join("\n");
@@ -142,20 +146,21 @@ impl<'b> Trials<'b> {
                 operands: broken.operands,
             }
         });
-        Some(Tried { sketch, faults: faults.collect() })
+        Some(Tried { sketch, faults: faults.collect(), needed })
+    }
+
+    pub fn witness(&self, sketch: &Sketch) -> Option<(Witness, Example)> {
+        let (example, words) = self.module(sketch)?;
+        let bytes = words.into_iter().flat_map(u32::to_le_bytes).collect();
+        Some((Witness { sketch: sketch.to_string(), assembly: example.text.clone(), bytes }, example))
     }
 
     /// Validates the breaking module as a user would, to find the flags that make the rule an error.
     pub fn pair(&self, rule: &str, invalid: &Tried, valid: &Sketch) -> Option<Pair> {
-        let witness = |sketch: &Sketch| {
-            let (example, words) = self.module(sketch)?;
-            let bytes = words.into_iter().flat_map(u32::to_le_bytes).collect();
-            Some((Witness { sketch: sketch.to_string(), assembly: example.text.clone(), bytes }, example))
-        };
         // A report leaves out a rule whose fault another has named. Then that one must be allowed.
         let others: BTreeSet<_> =
             invalid.faults.iter().map(|it| it.rule.clone()).filter(|it| it != rule).collect();
-        let ((invalid, example), (valid, _)) = (witness(&invalid.sketch)?, witness(valid)?);
+        let ((invalid, example), (valid, _)) = (self.witness(&invalid.sketch)?, self.witness(valid)?);
         let mildest_first = [Strictness::Default, Strictness::Strict, Strictness::Compat];
         let ways = [BTreeSet::new(), others]
             .into_iter()
