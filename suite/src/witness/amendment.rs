@@ -32,11 +32,12 @@ pub(super) fn find(trials: &Trials, bases: &Bases, amendment: Check, clauses: &[
     let mut seen = BTreeSet::new();
     let sites = clauses.iter().filter(|it| seen.insert(it.site())).take(SITES);
     let skeletons = sites.flat_map(|&clause| Seeds { trials, clause, hints: &hints }.skeletons());
+    // Its only flag is its target.
     let valid = written
         .into_iter()
         .chain(skeletons.filter_map(|it| Some(bases.of(trials, it)?.sketch)))
         .filter_map(|sketch| from(trials.run(declaring(sketch))?))
-        .find(|it| it.faults.is_empty() && it.sketch.flags().next().is_none());
+        .find(|it| it.faults.is_empty() && it.sketch.flags().count() == 1);
     let amends: BTreeSet<_> = clauses.iter().map(|it| it.check.rule().id().to_owned()).collect();
     Amendment {
         rule: rule.id().into(),
