@@ -233,11 +233,7 @@ impl<'g> Parts<'g> {
     fn definition(&self, name: &str) -> Option<Vec<Line>> {
         let (head, rest) = name.split_inclusive('_').next().map(|head| (head, &name[head.len()..]))?;
         if let Some(text) = self.definitions.get(head) {
-            let text = if rest.is_empty() {
-                (*text).into()
-            } else {
-                text.replace("%T", &format!("%{rest}")).replace("_T", &format!("_{rest}"))
-            };
+            let text = text.replace('$', rest);
             return Some(Line::parse_all(&format!("%{name} = {text}")));
         }
         let capital = name.find(char::is_uppercase);

@@ -227,8 +227,10 @@ pub(super) fn breach(trials: &Trials, valid: &Tried, goal: Goal) -> Option<Tried
     Some(isolate(trials, found, goal))
 }
 
-/// Each operand as its line and its place, with its name and its slot where the grammar has them.
-fn operands<'a>(trials: &'a Trials, sketch: &Sketch) -> Vec<((usize, usize), Option<(&'a str, usize)>)> {
+/// An operand's line and its place, with its name and its slot where the grammar has them.
+type Operand<'a> = ((usize, usize), Option<(&'a str, usize)>);
+
+fn operands<'a>(trials: &'a Trials, sketch: &Sketch) -> Vec<Operand<'a>> {
     let of_line = |(index, line): (usize, &Line)| {
         let (places, is_extended) = (trials.parts.places(line).0, line.opcode == "OpExtInst");
         let editable = (0..line.operands.len()).filter(move |at| !is_extended || ![1, 2].contains(at));
