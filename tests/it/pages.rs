@@ -50,8 +50,9 @@ fn a_rules_example_can_be_tried() {
         .find(|id| service.get(&format!("/rules/{id}")).text.contains("Try it"))
         .unwrap();
     assert_has(&service.get(&format!("/?rule={id}")).text, &format!("href=\"/rules/{id}?edition="));
-    let on_a_device = service.get("/rules/spirule-StageFeature").text;
-    assert!(on_a_device.contains("on a device with") && !on_a_device.contains("Try it"));
+    let on_a_device = service.get("/?rule=spirule-StageFeature").text;
+    assert_has(&on_a_device, "--assume=meshShader=false");
+    assert_has(&on_a_device, "href=\"/rules/spirule-StageFeature?edition=");
 }
 
 #[test]
