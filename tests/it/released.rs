@@ -82,6 +82,11 @@ fn format_1_opens_whole_and_outlives_a_partial_ingest() {
     let after = load();
     let (old, new) = (texts(&before), texts(&after));
     assert_eq!(old.difference(&new).next(), None);
-    assert!(after.grammar == before.grammar);
+    // The ingest adds each opcode's traits, which the release did not store.
+    assert_eq!(after.grammar.lines().count(), before.grammar.lines().count());
+    assert_eq!(
+        after.grammar.lines().zip(before.grammar.lines()).find(|(new, old)| !new.starts_with(old)),
+        None
+    );
     answers();
 }
