@@ -3,7 +3,7 @@
 //! The first line names an entry: `SPIRV OpIAdd`, `GLSL.std.450 Round`, `Decoration Block` or `Vulkan FragCoord`.
 //! Each further one is a paragraph, or after `-`, a bullet.
 #![no_main]
-#![allow(dead_code, reason = "the ingest uses the rest")]
+#![allow(dead_code, unused_imports, reason = "the ingest uses the rest")]
 
 // `ingest` parses the grammar at each call, which would leave a hundred inputs a second.
 #[path = "../../ingest/src"]
