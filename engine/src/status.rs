@@ -54,12 +54,14 @@ pub enum Grade {
     Require,
     /// spirv-val misses it.
     Insist,
-    /// The module is legal, but it is probably not what its author meant.
+    /// The module is legal, but an instruction is certainly undefined if it runs.
     Expect,
+    /// The module is legal, but an instruction may be undefined.
+    Prefer,
 }
 
 impl Grade {
-    pub(crate) const ALL: [Self; 3] = [Self::Require, Self::Insist, Self::Expect];
+    pub(crate) const ALL: [Self; 4] = [Self::Require, Self::Insist, Self::Expect, Self::Prefer];
 
     /// `None` is silent.
     pub fn severity(self, origin: Origin, strictness: Strictness) -> Option<Severity> {
@@ -68,12 +70,12 @@ impl Grade {
             (Origin::SpirvVal, Self::Insist, _) | (Origin::SpirvVal, _, Strictness::Compat) => {
                 Some(Severity::Error)
             }
-            (Origin::SpirvVal, ..) | (Origin::Project, Self::Expect, Strictness::Compat) => {
+            (Origin::SpirvVal, ..) | (Origin::Project, Self::Expect | Self::Prefer, Strictness::Compat) => {
                 Some(Severity::Warning)
             }
             (Origin::Project, Self::Insist, _) | (_, Self::Require, _) => Some(Severity::Error),
             (_, _, Strictness::Compat) => None,
-            (_, Self::Expect, Strictness::Default) => Some(Severity::Warning),
+            (_, Self::Expect, Strictness::Default) | (_, Self::Prefer, _) => Some(Severity::Warning),
             _ => Some(Severity::Error),
         }
     }

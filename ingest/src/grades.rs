@@ -37,5 +37,5 @@ fn graded(body: &str, fingerprint: &str, pinned: &[Wording]) -> String {
 
 /// The keyword and the condition of a line that is a clause.
 fn clause(line: &str) -> Option<(&str, &str)> {
-    line.split_once(' ').filter(|(keyword, _)| matches!(*keyword, "require" | "insist" | "expect"))
+    line.split_once(' ').filter(|(keyword, _)| matches!(*keyword, "require" | "insist" | "expect" | "prefer"))
 }

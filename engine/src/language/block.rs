@@ -331,6 +331,7 @@ fn statement(keyword: &str, text: &str) -> Result<Statement, String> {
         "require" => clause(Grade::Require, &mut parser)?,
         "insist" => clause(Grade::Insist, &mut parser)?,
         "expect" => clause(Grade::Expect, &mut parser)?,
+        "prefer" => clause(Grade::Prefer, &mut parser)?,
         _ => return Err(format!("{keyword:?} does not start a statement")),
     };
     parser.finish().map(|()| statement)
