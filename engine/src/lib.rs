@@ -41,7 +41,9 @@ pub use native::Native;
 pub use profile::Profile;
 pub use report::{Citation, Diagnostic, Note, Place, Report, Severity, Source};
 pub use requirements::Requirements;
-pub use rulebook::{Check, Clause, Document, EditedSections, Edition, Rule, Rulebook, Tolerance, Wording};
+pub use rulebook::{
+    Check, Clause, Document, EditedSections, Edition, Rule, Rulebook, Ruleset, Tolerance, Wording,
+};
 pub use selection::{Options, RuleFile, Selection, Strictness};
 pub use status::{Grade, Origin, Status};
 pub use target::{Client, Target};

@@ -17,6 +17,9 @@ pub const HOUSE_RULE_BYTES: usize = 256 << 10;
 /// Terms in all the house rules of one selection, over all the instructions that they run on.
 pub(crate) const HOUSE_RULE_TERMS: usize = 200_000;
 
+/// Globs over rule ids in the severities of one selection, and again in its house rulesets.
+pub(crate) const GLOBS: usize = 256;
+
 /// Device profiles that one module is checked against.
 pub const PROFILES: usize = 16;
 

@@ -18,7 +18,8 @@ pub struct Selection {
     /// The extensions that a module may declare; `None` allows all.
     pub extensions: Option<Vec<String>>,
     pub strictness: Strictness,
-    /// Overrides by rule id; `None` silences the rule.
+    /// Overrides; `None` silences. A key is a rule's id, a glob such as `VUID-RuntimeSpirv-*`, or a ruleset such as
+    /// `hazards`. Where keys overlap, an id wins, and then the key that stands for the fewest rules.
     pub severities: BTreeMap<String, Option<Severity>>,
     pub house_rules: Vec<RuleFile>,
     pub profile: Option<Arc<Profile>>,

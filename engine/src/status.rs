@@ -63,6 +63,10 @@ pub enum Grade {
 impl Grade {
     pub(crate) const ALL: [Self; 4] = [Self::Require, Self::Insist, Self::Expect, Self::Prefer];
 
+    pub(crate) fn is_hazard(self) -> bool {
+        self >= Self::Expect
+    }
+
     /// `None` is silent.
     pub fn severity(self, origin: Origin, strictness: Strictness) -> Option<Severity> {
         match (origin, self, strictness) {

@@ -1,5 +1,6 @@
 //! JSON. The modules come first, since the other fields are known only after the last of them.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use serde::Serialize;
@@ -21,6 +22,9 @@ pub struct JsonReports {
     #[schema(required)]
     target_env: Option<String>,
     awaiting_review: usize,
+    /// The ids in `allow`, `warn` and `deny` whose rules have no check of their own, each with the reason.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    idle_severities: BTreeMap<String, String>,
     /// What the run did not check, such as the rules of a client API.
     notes: Vec<String>,
     /// On the command line, the files that have no report.
@@ -36,10 +40,17 @@ pub(crate) fn write_module(out: &mut impl Write, report: &Report, is_first: bool
 }
 
 pub(crate) fn finish(out: &mut impl Write, setting: &Setting, summary: &Summary) -> io::Result<()> {
-    let Setting { catalog, target_env, awaiting_review } = setting.clone();
+    let Setting { catalog, target_env, awaiting_review, idle_severities } = setting.clone();
     let (notes, unreadable) = (run_notes(setting, &summary.unchecked_rules), summary.unreadable.clone());
-    let mut rest =
-        json!(JsonReports { modules: Vec::new(), catalog, target_env, awaiting_review, notes, unreadable });
+    let mut rest = json!(JsonReports {
+        modules: Vec::new(),
+        catalog,
+        target_env,
+        awaiting_review,
+        idle_severities,
+        notes,
+        unreadable
+    });
     rest.as_object_mut().and_then(|fields| fields.remove("modules"));
     write_last_fields(out, &rest)?;
     writeln!(out)

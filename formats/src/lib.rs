@@ -15,6 +15,7 @@ mod summary;
 mod text;
 mod writer;
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::str::FromStr;
 
@@ -46,6 +47,9 @@ pub struct Setting {
     pub target_env: Option<String>,
     /// How many checks are off in the chosen editions until their reworded sentences are reviewed.
     pub awaiting_review: usize,
+    /// The rules whose severity was set although they have no check of their own, each with the reason.
+    #[serde(default)]
+    pub idle_severities: BTreeMap<String, String>,
 }
 
 impl Reports {

@@ -51,6 +51,11 @@ pub fn run_notes(setting: &Setting, unchecked_rules: &BTreeSet<String>) -> Vec<S
         let ids = Vec::from_iter(unchecked_rules.iter().map(String::as_str)).join(", ");
         notes.push(format!("these rules may apply, and spirule has no check for them: {ids}"));
     }
+    for (id, why) in &setting.idle_severities {
+        let note =
+            format!("setting the severity of {id} changes nothing, as it has no check of its own. {why}");
+        notes.push(note.trim_end_matches([' ', '.']).into());
+    }
     // A service may know a target that this program does not.
     let client =
         setting.target_env.as_deref().map_or(Ok(Client::Universal), |name| name.parse().map(Target::client));

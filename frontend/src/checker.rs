@@ -132,6 +132,7 @@ impl Checker {
         setting.catalog = self.rulebook.digest().into();
         setting.target_env = self.validators[0].target().map(|target| target.name().into());
         setting.awaiting_review = self.validators[0].awaiting_review();
+        setting.idle_severities = self.validators[0].idle_severities();
         setting
     }
 

@@ -40,9 +40,9 @@ const OWN: [(&str, Arity, &str); 13] = [
     ("spec-constant", Arity::Many("ID=VALUE"), "Specialize a constant first"),
     ("compat", Arity::Switch, "Give spirv-val's verdict"),
     ("strict", Arity::Switch, "Also refuse tolerated breaches, hazards, and what cannot be checked"),
-    ("allow", Arity::Many("ID"), "Silence a rule"),
-    ("warn", Arity::Many("ID"), "Make a rule a warning"),
-    ("deny", Arity::Many("ID"), "Make a rule an error"),
+    ("allow", Arity::Many("ID"), "Silence a rule, those that a glob matches, or a ruleset such as hazards"),
+    ("warn", Arity::Many("ID"), "Make a rule, a glob or a ruleset a warning"),
+    ("deny", Arity::Many("ID"), "Make a rule, a glob or a ruleset an error"),
     ("max-diagnostics", Arity::One("N"), "Report at most this many diagnostics for a module (1000)"),
 ];
 

@@ -8,7 +8,7 @@ use spirule_rules::Severity;
 
 use crate::{
     Change, Changes, Coverage, Explanations, Impact, Kind, Mark, Piece, Results, Revision, RuleDetails,
-    RuleSummary, Specs, Subject, Tally,
+    RuleSummary, Ruleset, Rulesets, Specs, Subject, Tally,
 };
 
 /// Writes one line, which scraped text and users' text cannot break out of.
@@ -245,6 +245,27 @@ impl Display for Specs {
             line!(f, "{:width$}  {}", document.name, editions.collect::<Vec<_>>().join(" "))?;
         }
         writeln!(f, "\n* is the default. Choose another with --spec DOCUMENT@EDITION.")
+    }
+}
+
+impl Display for Rulesets {
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        let width = self.rulesets.iter().map(|set| set.name.len()).max().unwrap_or(0);
+        for set in &self.rulesets {
+            line!(f, "{:width$} {:4} rules  {}", set.name, set.rules.len(), set.about)?;
+        }
+        writeln!(
+            f,
+            "\n--allow, --warn and --deny take these names. `spirule rulesets NAME` lists one's rules."
+        )
+    }
+}
+
+impl Display for Ruleset {
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        line!(f, "{}", self.about)?;
+        writeln!(f, "It stands for {}these rules:", if self.only_hazards { "the hazards of " } else { "" })?;
+        self.rules.iter().try_for_each(|id| line!(f, "  {id}"))
     }
 }
 

@@ -1,4 +1,4 @@
-//! The subcommands that ask about the rules: `rule`, `search`, `explain`, `specs`, `coverage` and `changes`.
+//! The subcommands that ask about the rules: `rule`, `search`, `explain`, `rulesets`, `specs`, `coverage` and `changes`.
 
 use std::fmt::Display;
 use std::io::Write;
@@ -33,6 +33,13 @@ pub(crate) enum Command {
         /// A message, or - to read a log from standard input
         #[arg(default_value = "-")]
         text: Vec<String>,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// List the named sets of rules that --allow, --warn and --deny take
+    Rulesets {
+        /// List this one's rules
+        name: Option<String>,
         #[command(flatten)]
         common: Common,
     },
@@ -132,6 +139,13 @@ pub(crate) fn run(command: Command) -> Result<ExitCode> {
         Command::Explain { text, common } => {
             let text = if text == ["-"] { files::read_text(Path::new("-"))? } else { text.join(" ") };
             answer(common.format, &open(&common.database)?.explain(&text)?)
+        }
+        Command::Rulesets { name, common } => {
+            let lookup = Lookup::new(common.database.library()?)?;
+            match name {
+                Some(name) => answer(common.format, &lookup.ruleset(&name)?),
+                None => answer(common.format, &lookup.rulesets()),
+            }
         }
         Command::Specs(common) => answer(common.format, &Lookup::new(common.database.library()?)?.specs()),
         Command::Coverage { document, common } => {

@@ -32,6 +32,7 @@ fn it_answers_look_ups_as_the_command_line_does() {
         ("/v1/rules/SPIRV-OpBitcast-01", "rule SPIRV-OpBitcast-01"),
         ("/v1/rules?q=pointer&opcode=OpLoad&limit=5", "search pointer --opcode OpLoad --limit 5"),
         ("/v1/specs", "specs"),
+        ("/v1/rulesets", "rulesets"),
         ("/v1/coverage?document=Vulkan", "coverage Vulkan"),
         ("/v1/changes?from=1.6r2&to=1.6r3&effect=relaxed", "changes 1.6r2 1.6r3 --effect relaxed"),
     ];

@@ -47,6 +47,19 @@ pub(crate) enum Header {
         name: String,
         members: Vec<String>,
     },
+    Ruleset {
+        name: String,
+        members: Members,
+    },
+}
+
+/// The rules of a ruleset, as ids in which `*` matches any text.
+#[derive(Debug, Clone)]
+pub(crate) struct Members {
+    pub ids: Vec<String>,
+    pub except: Vec<String>,
+    /// Only their `expect` and `prefer` clauses belong to it.
+    pub only_hazards: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -235,6 +248,14 @@ fn header(keyword: &str, words: &[&str], quoted: &str) -> Result<Header, String>
         ("tolerate", [_, ..]) => Ok(Header::Tolerate { ids: owned(words) }),
         ("erratum", [id]) => erratum(id, None),
         ("erratum", [id, "missing", "since", edition]) => erratum(id, Some((*edition).into())),
+        ("ruleset", [name, "=", rest @ ..]) if !rest.is_empty() => {
+            let of_hazards = rest.strip_prefix(&["hazards", "of"]);
+            let (ids, except) = split_at(of_hazards.unwrap_or(rest), "except");
+            let members =
+                Members { ids: owned(ids), except: owned(except), only_hazards: of_hazards.is_some() };
+            Ok(Header::Ruleset { name: (*name).into(), members })
+        }
+        ("ruleset", _) => Err("expected `ruleset NAME = IDS` or `ruleset NAME = hazards of IDS`".into()),
         ("rule", _) => Err("expected `rule ID`".into()),
         ("amend", _) => Err("expected `amend IDS by ID` or `amend IDS by option NAME`".into()),
         ("grade", _) => Err("expected `grade IDS expect` or `grade IDS insist`".into()),
@@ -242,9 +263,9 @@ fn header(keyword: &str, words: &[&str], quoted: &str) -> Result<Header, String>
         ("erratum", _) => {
             Err("expected `erratum ID reads FINGERPRINT` or `erratum ID missing since EDITION`".into())
         }
-        _ => {
-            Err(format!("expected rule, amend, grade, tolerate, erratum, define or group, found {keyword:?}"))
-        }
+        _ => Err(format!(
+            "expected rule, amend, grade, tolerate, erratum, ruleset, define or group, found {keyword:?}"
+        )),
     }
 }
 

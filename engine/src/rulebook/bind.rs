@@ -8,10 +8,10 @@ use spirule_catalog::{EditionSet, Force, Sentence, Wording};
 use super::documents::{HOUSE, OWN_DOCUMENTS};
 use super::rows::{MISPRINTED, MISSING, WordingRow};
 use super::tables::Tables;
-use crate::RuleError;
 use crate::error::closest;
-use crate::language::block::{Amender, Block, Excuse, Header, parse_derived, split_clause};
+use crate::language::block::{Amender, Block, Excuse, Header, Members, parse_derived, split_clause, words};
 use crate::language::glob;
+use crate::{RuleError, limits};
 
 /// After `reads`, it stands for each wording that binds a module.
 const ANY: &str = "any";
@@ -93,6 +93,8 @@ pub(super) struct Binder<'t> {
     pub rules: BTreeMap<String, Bound>,
     /// The blocks that later layers need, but for the amendments that rest on a sentence.
     pub standing: Vec<Rc<FiledBlock>>,
+    /// How many the rulesets have so far.
+    globs: usize,
 }
 
 impl<'t> Binder<'t> {
@@ -100,7 +102,7 @@ impl<'t> Binder<'t> {
         let bound = |(document, Sentence { id, aliases, wordings })| {
             (id, Bound { document, aliases, wordings: wordings.into_iter().map(BoundWording::new).collect() })
         };
-        Self { tables, rules: sentences.into_iter().map(bound).collect(), standing: Vec::new() }
+        Self { tables, rules: sentences.into_iter().map(bound).collect(), standing: Vec::new(), globs: 0 }
     }
 
     pub fn bind(&mut self, filed: &Rc<FiledBlock>) -> Result<(), String> {
@@ -144,6 +146,10 @@ impl<'t> Binder<'t> {
             Header::Erratum { id, missing_since, evidence } => {
                 return self.correct(id, missing_since.as_deref(), evidence, filed);
             }
+            Header::Ruleset { .. } if body.about.is_none() || !body.checks.is_empty() => {
+                return Err("a ruleset has `about` and nothing else".into());
+            }
+            Header::Ruleset { name, members } => self.declare_ruleset(name, members).map(|()| true)?,
             Header::Define(_) | Header::Group { .. } => false,
         };
         self.standing.extend(stands.then(|| filed.clone()));
@@ -171,6 +177,34 @@ impl<'t> Binder<'t> {
         wording.take(filed);
         let document = self.tables.document_named(name).unwrap_or_default() as u32;
         self.rules.insert(id.into(), Bound { document, aliases: Vec::new(), wordings: vec![wording] });
+        Ok(())
+    }
+
+    /// A house ruleset may also name the rules of the layers below.
+    fn declare_ruleset(&mut self, name: &str, members: &Members) -> Result<(), String> {
+        let tables = self.tables;
+        let titles = tables.blocks.iter().map(|row| tables.text(row.header));
+        let mut titles = titles.chain(self.standing.iter().map(|filed| &*filed.block.title));
+        if titles.any(|title| title.starts_with("ruleset") && words(title)[1] == name)
+            || self.rules.contains_key(name)
+            || tables.rule_named(name).is_some()
+            || name.contains('*')
+        {
+            return Err(format!("{name} already names a rule or a ruleset, or has a `*`"));
+        }
+        for pattern in members.ids.iter().chain(&members.except) {
+            let is_glob = pattern.contains('*');
+            self.globs += usize::from(is_glob);
+            if self.globs > limits::GLOBS {
+                return Err(format!("rulesets may have at most {} globs in all", limits::GLOBS));
+            }
+            let below = tables.rules.iter().map(|rule| tables.text(rule.id));
+            let mut ids = below.chain(self.rules.keys().map(String::as_str));
+            let is_id = self.rules.contains_key(pattern) || tables.rule_named(pattern).is_some();
+            if !(is_id || is_glob && ids.any(|id| glob(pattern, id))) {
+                return Err(format!("no rule has the id {pattern}"));
+            }
+        }
         Ok(())
     }
 

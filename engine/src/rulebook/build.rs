@@ -111,8 +111,11 @@ fn blocks(files: &[RuleFile], errors: &mut Vec<RuleError>) -> Vec<Rc<FiledBlock>
         }
     }
     // Rules of our own are declared before any block refers to them, and an erratum has the last word.
-    blocks
-        .sort_by_key(|it| (it.block.body.about.is_none(), matches!(it.block.header, Header::Erratum { .. })));
+    blocks.sort_by_key(|it| match it.block.header {
+        Header::Erratum { .. } => 2,
+        Header::Ruleset { .. } => 1,
+        _ => u8::from(it.block.body.about.is_none()),
+    });
     blocks
 }
 

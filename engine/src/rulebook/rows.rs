@@ -108,7 +108,7 @@ rows! {
         loudest: u32,
     }
 
-    /// A block that the next layer needs too: it amends checks, or its header has a pattern.
+    /// A block that the next layer needs too: it amends checks, is a ruleset, or its header has a pattern.
     struct BlockRow {
         header: Span,
         source: Span,

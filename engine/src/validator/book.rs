@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use spirule_spirv::KindId;
 
 use super::borrowed::borrowed_extensions;
+use super::overrides::Overrides;
 use crate::context::Printed;
 use crate::language::check::Step;
 use crate::language::site::Site;
@@ -29,7 +30,7 @@ pub(crate) struct Book {
     house: Option<u32>,
     capability: Option<KindId>,
     strictness: Strictness,
-    severities: HashMap<usize, Option<Severity>>,
+    overrides: Overrides,
     extension_names: OnceLock<BTreeSet<String>>,
     typed: Mutex<HashMap<usize, Arc<TypedCheck>>>,
 }
@@ -54,10 +55,6 @@ impl Book {
                 .filter(|(_, edition)| edition.date().is_some_and(|its| its <= date));
             Some(dated.max_by_key(|(_, edition)| edition.date()).map_or(0, |(at, _)| at))
         };
-        let severities = selection
-            .severities
-            .iter()
-            .filter_map(|(id, severity)| Some((rulebook.rule(id)?.index, *severity)));
         let mut book = Self {
             editions: documents()
                 .map(|document| as_of(document).unwrap_or(document.default_edition()))
@@ -67,7 +64,7 @@ impl Book {
             always_listed: BTreeMap::new(),
             capability: rulebook.grammar().kind_named("Capability").map(|kind| kind.id()),
             strictness: selection.strictness,
-            severities: severities.collect(),
+            overrides: Overrides::new(&rulebook, &selection.severities)?,
             extension_names: OnceLock::new(),
             typed: Mutex::default(),
             house: tables.document_named(HOUSE).map(|at| at as u32),
@@ -158,16 +155,16 @@ impl Book {
     pub(super) fn severity(&self, rule: u32, grade: u32) -> Option<Severity> {
         let tables = self.rulebook.tables();
         let origin = tables.origin(tables.rules[rule as usize].document);
-        self.severities
-            .get(&(rule as usize))
-            .copied()
-            .unwrap_or_else(|| Grade::ALL[grade as usize].severity(origin, self.strictness))
+        let grade = Grade::ALL[grade as usize];
+        self.overrides.get(rule, grade).unwrap_or_else(|| grade.severity(origin, self.strictness))
     }
 
     /// Whether a breach of this rule may only warn where there is a reason to. `--deny` and `--strict` take none.
-    pub(super) fn is_lenient(&self, rule: u32) -> bool {
+    pub(super) fn is_lenient(&self, rule: u32, grade: u32) -> bool {
         let by_default = self.strictness == Strictness::Default;
-        self.severities.get(&(rule as usize)).map_or(by_default, |it| *it == Some(Severity::Warning))
+        self.overrides
+            .get(rule, Grade::ALL[grade as usize])
+            .map_or(by_default, |it| it == Some(Severity::Warning))
     }
 
     pub(super) fn typed(&self, bucket: u32, check: usize) -> Option<Arc<TypedCheck>> {

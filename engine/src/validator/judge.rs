@@ -104,7 +104,7 @@ impl<'a> Judge<'a> {
         // What spirv-val refuses is never tolerated.
         let is_tolerated = breach.compilers.is_some() && breach.grade == Grade::Insist as u32;
         let is_firm = unit.is_firm == 1 && matches!(breach.cause, Cause::Native { .. });
-        let leniency = if !self.book.is_lenient(unit.rule) {
+        let leniency = if !self.book.is_lenient(unit.rule, breach.grade) {
             None
         } else if is_tolerated {
             Some(Leniency::Tolerated)

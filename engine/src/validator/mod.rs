@@ -8,6 +8,7 @@ mod explain;
 mod fit;
 mod judge;
 mod oracle;
+mod overrides;
 mod printed;
 mod probe;
 mod run;
@@ -42,9 +43,6 @@ impl Validator {
             [] => rulebook.clone(),
             files => rulebook.with_house_rules(files)?,
         };
-        if let Some(id) = selection.severities.keys().find(|id| rulebook.rule(id).is_none()) {
-            return Err(SelectionError::unknown("rule", id, rulebook.rules().map(|rule| rule.id())));
-        }
         if let Some(date) = selection.as_of.as_deref().filter(|date| !is_date(date)) {
             return Err(SelectionError::Malformed(format!("{date:?} is not a date in the form YYYY-MM-DD")));
         }
@@ -130,6 +128,19 @@ impl Validator {
             .documents()
             .map(|document| document.edition(self.book.editions[document.index]));
         selected.map(|edition| edition.awaiting_review()).sum()
+    }
+
+    /// The ids in [`Selection::severities`] that no diagnostic can have, as their rules have no check of their own.
+    /// Each comes with the reason, such as the rule that reports its faults.
+    pub fn idle_severities(&self) -> BTreeMap<String, String> {
+        let idle = self.selection.severities.keys().filter_map(|id| {
+            let rule = self.book.rulebook.rule(id)?;
+            let edition = self.edition_of(rule.document());
+            let mut checks = rule.checks().filter(|check| check.amends().next().is_none());
+            let why = rule.wording(edition)?.remark().unwrap_or_default();
+            (!checks.any(|check| check.editions().contains(edition))).then(|| (id.clone(), why.into()))
+        });
+        idle.collect()
     }
 
     fn read<'w>(&self, input: &'w [u8]) -> Result<(Module<'w>, Option<Assembly>), Option<Box<Diagnostic>>> {

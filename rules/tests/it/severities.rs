@@ -1,6 +1,6 @@
 //! How loudly each kind of fault is reported, by default, under `--strict` and under `--compat`.
 
-use spirule_rules::{Report, Rulebook, Selection, Severity, Strictness, Validator, scaffold};
+use spirule_rules::{Report, RuleFile, Rulebook, Selection, Severity, Strictness, Validator, scaffold};
 
 const ERROR: Option<Severity> = Some(Severity::Error);
 const WARNING: Option<Severity> = Some(Severity::Warning);
@@ -60,6 +60,87 @@ fn a_tolerated_rule_is_reported_once_with_its_count_and_its_compilers() {
         assert_eq!(report.diagnostics.iter().map(|it| it.count).collect::<Vec<_>>(), [None; 3]);
         assert!(!report.valid);
     }
+}
+
+/// Two house rules that every module breaks. The first has both a hazard and an error.
+const HOUSE: &str = r#"
+rule ACME-Both
+  about "Both."
+  on OpMemoryModel
+  expect addressing is not Logical else "hazard"
+  require addressing is not Logical else "both"
+rule ACME-Plain
+  about "Plain."
+  on OpMemoryModel
+  require addressing is not Logical else "plain"
+ruleset acme-plain = ACME-*, SPIRV-OpFAdd-01 except ACME-Both, SPIRV-*
+  about "All but one."
+"#;
+
+fn house(text: &str, severities: &[(&str, Option<Severity>)]) -> Result<Validator, String> {
+    let mut selection = Selection::default();
+    selection.house_rules.push(RuleFile { name: "house.rules".into(), text: text.into() });
+    selection.severities.extend(severities.iter().map(|&(name, severity)| (name.into(), severity)));
+    Validator::new(&Rulebook::embedded(), &selection).map_err(|error| error.to_string())
+}
+
+#[test]
+fn the_most_specific_name_sets_a_severity() {
+    let module =
+        scaffold::expand(Rulebook::embedded().grammar(), "OpNop", "spv1.6".parse().unwrap()).unwrap();
+    for (severities, expected) in [
+        (&[][..], [WARNING, ERROR, ERROR]),
+        (&[("hazards", None)], [None, ERROR, ERROR]),
+        (&[("ACME-*", None)], [None, None, None]),
+        (&[("acme-plain", WARNING)], [WARNING, ERROR, WARNING]),
+        (&[("*", WARNING), ("hazards", None)], [None, WARNING, WARNING]),
+        (&[("*", None), ("ACME-*", WARNING), ("acme-plain", ERROR)], [WARNING, WARNING, ERROR]),
+        (
+            &[("ACME-P*", ERROR), ("ACME-Plain", None), ("*-Both", None), ("ACME-B*", WARNING)],
+            [WARNING, WARNING, None],
+        ),
+    ] {
+        let report = house(HOUSE, severities).unwrap().validate("example", module.text.as_bytes());
+        let severity =
+            |message| report.diagnostics.iter().find(|it| it.message == message).map(|it| it.severity);
+        assert_eq!(["Hazard", "Both", "Plain"].map(severity), expected, "{severities:?}");
+    }
+}
+
+#[test]
+fn allowing_hazards_does_not_hide_what_was_not_checked() {
+    let allowing =
+        |example| report(example, |it| _ = it.severities.insert("hazards".into(), None)).diagnostics.len();
+    assert_eq!(allowing("%n = OpSpecConstant %u32 0; %t = OpTypeArray %f32 %n"), 0);
+    assert_eq!(allowing("OpExtension \"SPV_ACME_unheard_of\""), 1);
+}
+
+#[test]
+fn a_name_that_matches_nothing_is_refused_with_a_suggestion() {
+    for (name, like) in [
+        ("hazard", "try hazards"),
+        ("VUID-RuntimeSpriv-*", "try VUID-RuntimeSpirv-*"),
+        ("*RuntimeSpriv*", "try *RuntimeSpirv*"),
+    ] {
+        let error = house("", &[(name, None)]).err().unwrap();
+        assert!(error.contains(name) && error.contains(like), "{error}");
+    }
+    for (text, expected) in [
+        ("ruleset ours = ACME-*\n  about \"None.\"", "house.rules:1: no rule has the id ACME-*"),
+        ("ruleset hazards = *\n  about \"All.\"", "hazards already names"),
+        ("ruleset ours = *", "a ruleset has `about`"),
+    ] {
+        let error = house(text, &[]).err().unwrap();
+        assert!(error.contains(expected), "{error}");
+    }
+}
+
+#[test]
+fn an_id_that_another_rule_covers_is_named_as_idle() {
+    let covered = "Vulkan-interfaces-BuiltInInterfaceBlock-03";
+    let idle =
+        house("", &[(covered, None), (HABIT_RULE, None), ("Vulkan-*", None)]).unwrap().idle_severities();
+    assert_eq!(idle, [(covered.into(), "Reported as VUID-StandaloneSpirv-Location-04915.".into())].into());
 }
 
 #[test]

@@ -7,7 +7,9 @@ use axum::extract::State;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
-use spirule_lookup::{Changes, Coverage, Effect, Explanations, Query, Results, Revision, RuleDetails, Specs};
+use spirule_lookup::{
+    Changes, Coverage, Effect, Explanations, Query, Results, Revision, RuleDetails, Rulesets, Specs,
+};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::app::App;
@@ -78,6 +80,12 @@ pub(super) async fn explain(
         Ok(Json(app.lookup().explain(&texts.join("\n"))?))
     })
     .await
+}
+
+/// List the named sets of rules that `allow`, `warn` and `deny` take
+#[utoipa::path(get, path = "/v1/rulesets", responses((status = 200, description = "The rulesets", body = Rulesets)))]
+pub(super) async fn rulesets(State(app): State<Arc<App>>, _: Params<NoParams>) -> Answer<Rulesets> {
+    app.ask(|lookup| Ok(Json(lookup.rulesets()))).await
 }
 
 /// List the documents and their editions

@@ -33,6 +33,7 @@ pub(crate) fn router(app: &Arc<App>) -> (Router<Arc<App>>, OpenApiDocument) {
         .routes(routes!(lookup::rule))
         .routes(routes!(lookup::history))
         .routes(routes!(lookup::explain))
+        .routes(routes!(lookup::rulesets))
         .routes(routes!(lookup::specs))
         .routes(routes!(lookup::coverage))
         .routes(routes!(lookup::changes))
