@@ -12,6 +12,8 @@ pub struct Pair {
     pub target: Target,
     /// The mildest under which the rule is an error.
     pub strictness: Strictness,
+    /// The rule only warns however strict the run, as a hazard that is not certain does. It takes `--deny`.
+    pub is_denied: bool,
     /// Such as `--max-struct-depth=1` or `--assume=shaderInt64=false`. Without them, the rule is not broken.
     pub options: Vec<String>,
     /// The rules that a report would name in this one's place.
@@ -68,6 +70,7 @@ impl Pair {
             _ => None,
         };
         let allowed = self.allowed.iter().map(|id| format!("--allow={id}"));
-        self.options.iter().cloned().chain(strictness).chain(allowed).collect()
+        let denied = self.is_denied.then(|| format!("--deny={}", self.rule));
+        self.options.iter().cloned().chain(strictness).chain(denied).chain(allowed).collect()
     }
 }

@@ -62,6 +62,22 @@ fn a_target_a_device_s_rule_and_a_house_rule_get_their_flags() {
 }
 
 #[test]
+fn an_uncertain_hazard_is_denied_in_its_pair_and_audited_only_under_strict() {
+    let folder = Folder::new();
+    let house = folder.write(
+        "house.rules",
+        "rule ACME-Small\n  about \"Ours.\"\n  on OpFAdd\n  prefer width(ResultType) == 32\n",
+    );
+    let flags = format!("--rules {house} --rule ACME-Small");
+    let manifest = suite(&folder, &flags);
+    assert_eq!(list(&manifest["pairs"][0]["args"])[2..4], ["--deny", "ACME-Small"]);
+    assert_pairs_hold(&folder, &manifest, "");
+    let audit = |more| spirule(&format!("audit --to {} {flags} {more} -- true {{}}", folder.path("found")));
+    assert_has(&audit("").stderr, "has a pair to run");
+    assert_has(&audit("--strict").stdout, "missed[ACME-Small]");
+}
+
+#[test]
 fn the_rules_that_an_ingested_edition_changes_get_pairs() {
     let folder = Folder::new();
     let database = format!("--db {}", folder.path("catalog.db"));

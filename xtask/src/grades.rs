@@ -41,7 +41,7 @@ struct Pair {
 impl Pair {
     /// The flags that spirv-val knows too. `None` if the pair needs a device, or a target that spirv-val lacks.
     fn peer_flags(&self) -> Option<Vec<String>> {
-        let is_ours = |word: &&String| ["--strict", "--compat", "--allow"].contains(&&word[..]);
+        let is_ours = |word: &&String| ["--strict", "--compat", "--deny", "--allow"].contains(&&word[..]);
         let flags: Vec<_> = self.args.iter().take_while(|word| !is_ours(word)).cloned().collect();
         flags.iter().all(|word| word != "--assume" && word != "opencl3.0").then_some(flags)
     }

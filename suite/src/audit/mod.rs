@@ -14,7 +14,7 @@ use crate::{Answer, Directory, Pair, Verdict, Verifier, Witness, Witnesses};
 pub struct Audit<'a> {
     pub witnesses: &'a Witnesses<'a>,
     pub verifier: &'a Verifier,
-    /// A pair that is invalid only under another one is left out.
+    /// A pair that is invalid only under another one is left out. `Strict` takes in all hazards.
     pub strictness: Strictness,
     /// Keeps each module that shows something other than an enforced rule.
     pub directory: &'a Directory,
@@ -24,7 +24,8 @@ impl Audit<'_> {
     /// `None` if each of the rule's pairs needs flags, which a verifier does not get.
     pub fn of_rule(&self, pairs: &[Pair], sentence: impl FnOnce() -> String) -> io::Result<Option<Finding>> {
         let is_plain = |pair: &Pair| {
-            pair.options.is_empty() && [Strictness::Default, self.strictness].contains(&pair.strictness)
+            let needed = if pair.is_denied { Strictness::Strict } else { pair.strictness };
+            pair.options.is_empty() && [Strictness::Default, self.strictness].contains(&needed)
         };
         let mut results = Vec::new();
         for pair in pairs.iter().filter(|pair| is_plain(pair)) {

@@ -162,30 +162,33 @@ impl<'b> Trials<'b> {
             invalid.faults.iter().map(|it| it.rule.clone()).filter(|it| it != rule).collect();
         let ((invalid, example), (valid, _)) = (self.witness(&invalid.sketch)?, self.witness(valid)?);
         let mildest_first = [Strictness::Default, Strictness::Strict, Strictness::Compat];
-        let ways = [BTreeSet::new(), others]
-            .into_iter()
-            .flat_map(|allowed| mildest_first.map(|it| (allowed.clone(), it)));
-        let (allowed, strictness, diagnostics, drawn) =
-            ways.into_iter().find_map(|(allowed, strictness)| {
+        let allowances = [BTreeSet::new(), others];
+        let plain = allowances.iter().flat_map(|allowed| mildest_first.map(|it| (allowed, it, false)));
+        let denying = allowances.iter().map(|allowed| (allowed, Strictness::Default, true));
+        let ((allowed, strictness, is_denied), diagnostics, drawn) =
+            plain.chain(denying).find_map(|way| {
+                let (allowed, strictness, is_denied) = way;
                 let validator = self.validator(&example, |mut selection| {
                     selection.strictness = strictness;
                     selection.severities.extend(allowed.iter().map(|id| (id.clone(), None)));
+                    selection.severities.extend(is_denied.then(|| (rule.into(), Some(Severity::Error))));
                     selection
                 });
                 let diagnostics = validator?.validate("", &invalid.bytes).diagnostics;
                 let drawn =
                     diagnostics.iter().position(|it| it.rule == rule && it.severity == Severity::Error)?;
-                Some((allowed, strictness, diagnostics, drawn))
+                Some((way, diagnostics, drawn))
             })?;
         let also: BTreeSet<_> =
-            diagnostics.iter().map(|it| &it.rule).filter(|it| *it != rule).chain(&allowed).cloned().collect();
+            diagnostics.iter().map(|it| &it.rule).filter(|it| *it != rule).chain(allowed).cloned().collect();
         Some(Pair {
             rule: rule.into(),
             opcode: diagnostics[drawn].instruction.as_ref().map(|it| it.opcode.clone()),
             target: example.target,
             strictness,
+            is_denied,
             options: example.options().collect(),
-            allowed: allowed.into_iter().collect(),
+            allowed: allowed.iter().cloned().collect(),
             also: also.into_iter().collect(),
             invalid,
             valid,
