@@ -64,12 +64,8 @@ pub fn run(rulebook: &Rulebook, check: Check, example: &str) -> Result<(Example,
     let example = expand(rulebook, check, example)?;
     let validator =
         Validator::new(rulebook, &selection(check, &example)?).map_err(|error| error.to_string())?;
-    let patched =
-        validator.load(example.text.as_bytes()).filter(|_| !example.header_words.is_empty()).map(|module| {
-            let mut words = module.words().to_vec();
-            example.header_words.iter().for_each(|&(place, value)| words[place] = value);
-            words.into_iter().flat_map(u32::to_le_bytes).collect::<Vec<_>>()
-        });
+    let words = example.words.as_ref().filter(|_| !example.header_words.is_empty());
+    let patched = words.map(|words| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>());
     let report = validator.validate("example", patched.as_deref().unwrap_or(example.text.as_bytes()));
     Ok((example, report))
 }

@@ -26,7 +26,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let chosen = args.rules.chosen()?;
     let witnesses = Witnesses::new(&chosen.validator, &chosen.selection, &chosen.filter);
     let rules: Vec<_> = witnesses.rules().collect();
-    let amendments: Vec<_> = witnesses.amendments().collect();
+    let amendments = witnesses.amendments();
     ensure!(rules.len() + amendments.len() > 0, "no rule with a check of its own fits these flags");
     let unwritable = || format!("cannot write to {:?}", args.to);
     let directory = Directory::create(&args.to).with_context(unwritable)?;
@@ -43,7 +43,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     }
     let mut allowed = Vec::new();
     for Amendment { rule, amends, valid, .. } in
-        parallel::map(&amendments, None, |&it| witnesses.of_amendment(it)).into_iter().flatten()
+        parallel::map(&amendments, None, |it| witnesses.of_amendment(it))
     {
         let args = valid.as_ref().map(|it| arguments(&rule, it.1, Vec::new(), &chosen, &args.rules));
         let valid =

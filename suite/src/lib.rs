@@ -19,4 +19,4 @@ pub use filter::Filter;
 pub use pair::{Amendment, Lack, Pair, Witness};
 pub use reduce::reduce;
 pub use verifier::{Answer, Verdict, Verifier};
-pub use witness::Witnesses;
+pub use witness::{Amending, Witnesses};

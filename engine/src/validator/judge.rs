@@ -27,8 +27,8 @@ pub(super) struct Judge<'a> {
     pub poisoned: BTreeSet<usize>,
     /// By rule.
     pub tolerated: BTreeMap<u32, Breaches>,
-    /// For a probe, each amendment that alone excused a false clause.
-    pub excusing: Option<Vec<u32>>,
+    /// For a probe, the amendments that allowed each false clause.
+    pub excused: Option<Vec<Vec<u32>>>,
     newer: OnceCell<Newer<'a>>,
 }
 
@@ -82,7 +82,7 @@ pub(super) struct Breaches {
 
 impl<'a> Judge<'a> {
     pub fn new(context: &'a Context<'a>, book: &'a Book) -> Self {
-        let (found, told, counts, poisoned, tolerated, excusing, newer) = Default::default();
+        let (found, told, counts, poisoned, tolerated, excused, newer) = Default::default();
         Self {
             context,
             book,
@@ -92,7 +92,7 @@ impl<'a> Judge<'a> {
             counts,
             poisoned,
             tolerated,
-            excusing,
+            excused,
             newer,
         }
     }

@@ -10,8 +10,8 @@ use crate::{Check, Context, Report, Severity};
 
 pub struct Probe<'v> {
     pub broken: Vec<Broken<'v>>,
-    /// The amendments without which more would be broken.
-    pub needed: Vec<Check<'v>>,
+    /// For each false clause that is no breach, the amendments that allow it.
+    pub excused: Vec<Vec<Check<'v>>>,
 }
 
 /// One false clause, at one instruction.
@@ -32,7 +32,7 @@ impl Validator {
         let facts = Facts::new(module);
         let context = Context::new(&facts, None, &self.selection, &self.book.printed);
         let (mut judge, tables) = (Judge::new(&context, &self.book), self.book.rulebook.tables());
-        judge.excusing = Some(Vec::new());
+        judge.excused = Some(Vec::new());
         judge.run_passes();
         judge.account_for_documents(&mut Report::default());
         judge.run_checks();
@@ -53,8 +53,11 @@ impl Validator {
                 operands,
             }
         });
-        let needed =
-            judge.excusing.iter().flatten().map(|&unit| Check::at(&self.book.rulebook, unit as usize));
-        Some(Probe { broken: broken.collect(), needed: needed.collect() })
+        let checks =
+            |units: &Vec<u32>| units.iter().map(|&it| Check::at(&self.book.rulebook, it as usize)).collect();
+        Some(Probe {
+            broken: broken.collect(),
+            excused: judge.excused.iter().flatten().map(checks).collect(),
+        })
     }
 }

@@ -7,7 +7,7 @@ use super::judge::{Breach, Cause, Judge};
 use crate::bucket::Bucket;
 use crate::evaluate::interpreter::Interpreter;
 use crate::frame::{Frame, Subject};
-use crate::rulebook::rows::{ALLOW, AmendmentRow, CheckRow, GUARD, NONE, Span, StepRow, TOLERATE};
+use crate::rulebook::rows::{ALLOW, CheckRow, GUARD, NONE, Span, StepRow, TOLERATE};
 use crate::{Findings, Origin, Severity};
 
 impl<'a> Judge<'a> {
@@ -101,27 +101,26 @@ impl<'a> Judge<'a> {
         frame: &mut Frame,
     ) -> Option<(u32, Option<Span>)> {
         let tables = self.book.rulebook.tables();
-        let mut applies = |amendment: &&AmendmentRow| {
+        let applying = tables.amendments[check.amendments.range()].iter().filter(|amendment| {
             [0, step.clause].contains(&amendment.clause)
                 && (amendment.unit == NONE || self.binds(amendment.unit))
                 && Interpreter(tables).value(frame, amendment.condition) == Some(1)
-        };
-        let amendments = tables.amendments[check.amendments.range()].iter();
-        let verdict =
-            amendments.clone().filter(&mut applies).try_fold((step.grade, None), |(grade, compilers), it| {
-                match it.effect {
-                    ALLOW => None,
-                    TOLERATE => Some((grade, compilers.or(Some(it.compilers)))),
-                    lower => Some((grade.max(lower), compilers)),
-                }
-            });
-        if verdict.is_none() && self.excusing.is_some() {
-            let mut units: Vec<_> =
-                amendments.filter(|it| it.effect == ALLOW).filter(applies).map(|it| it.unit).collect();
-            units.dedup();
-            self.excusing.get_or_insert_default().extend(units.first().filter(|_| units.len() == 1));
+        });
+        let (mut grade, mut compilers, mut excuses) = (step.grade, None, Vec::new());
+        for amendment in applying {
+            match amendment.effect {
+                // Only a probe asks which others allow it too.
+                ALLOW if self.excused.is_none() || amendment.unit == NONE => return None,
+                ALLOW => excuses.push(amendment.unit),
+                TOLERATE => compilers = compilers.or(Some(amendment.compilers)),
+                lower => grade = grade.max(lower),
+            }
         }
-        verdict
+        if excuses.is_empty() {
+            return Some((grade, compilers));
+        }
+        self.excused.get_or_insert_default().push(excuses);
+        None
     }
 }
 

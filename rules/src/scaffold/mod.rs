@@ -5,11 +5,14 @@
 mod needs;
 mod stock;
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use spirule_engine::{Client, Target};
 use spirule_spirv::grammar::Section as Home;
-use spirule_spirv::{Grammar, Traits, Version};
+use spirule_spirv::{Grammar, Module, Traits, Version, assemble};
+
+const HEADER_WORDS: usize = 5;
 
 /// An example, ready to validate.
 #[derive(Debug)]
@@ -21,9 +24,18 @@ pub struct Example {
     pub header_words: Vec<(usize, u32)>,
     /// Assembly, without a version.
     pub text: String,
+    /// The binary, with those words overwritten. `None` if the text does not assemble.
+    pub words: Option<Vec<u32>>,
 }
 
 impl Example {
+    fn new(header: Header, target: Target, text: String, mut words: Option<Vec<u32>>) -> Self {
+        if let Some(words) = &mut words {
+            header.words.iter().for_each(|&(place, value)| words[place] = value);
+        }
+        Self { target, flags: header.flags, header_words: header.words, text, words }
+    }
+
     /// Its flags and facts, as `validate` takes them.
     pub fn options(&self) -> impl Iterator<Item = String> {
         self.flags
@@ -69,20 +81,27 @@ enum Section {
 
 /// One instruction.
 #[derive(Clone)]
-struct Line(String);
+struct Line<'t>(Cow<'t, str>);
 
-impl Line {
-    fn words(&self) -> impl Iterator<Item = &str> {
-        self.0.split('"').step_by(2).flat_map(str::split_whitespace)
+impl Line<'_> {
+    /// Those that it defines or uses, without their `%`.
+    fn ids(&self) -> impl Iterator<Item = &str> {
+        let mut is_quoted = false;
+        self.0.split_ascii_whitespace().filter_map(move |word| {
+            let id = word.strip_prefix('%').filter(|_| !is_quoted);
+            is_quoted ^= word.bytes().filter(|&byte| byte == b'"').count() % 2 == 1;
+            id
+        })
     }
 
     fn result(&self) -> Option<&str> {
-        self.words().next()?.strip_prefix('%')
+        self.0.strip_prefix('%')?.split_ascii_whitespace().next()
     }
 
     /// The opcode is word 0.
     fn word(&self, at: usize) -> &str {
-        self.words().nth(at + if self.result().is_some() { 2 } else { 0 }).unwrap_or_default()
+        let result = if self.0.starts_with('%') { 2 } else { 0 };
+        self.0.split_ascii_whitespace().nth(result + at).unwrap_or_default()
     }
 
     fn opcode(&self) -> &str {
@@ -103,11 +122,13 @@ pub fn expand(grammar: &Grammar, example: &str, default_target: Target) -> Resul
     let (header, body) = split_header(example);
     let header = read_header(grammar, header)?;
     let target = header.target.unwrap_or(default_target);
-    let lines = split_lines(body);
+    let (lines, version) = (split_lines(body), version_of(target));
+    let assembled = |text: &str| assemble(grammar, text, version).ok().map(|it| it.words);
     if header.is_raw {
-        return Ok(Example { target, flags: header.flags, header_words: header.words, text: join(&lines) });
+        let text = join(&lines);
+        let words = assembled(&text);
+        return Ok(Example::new(header, target, text, words));
     }
-    let version = version_of(target);
     let own_model = lines.iter().find(|line| line.opcode() == "OpEntryPoint").map(|line| line.word(1));
     let default_model = if target.client() == Client::OpenCl { "Kernel" } else { "GLCompute" };
     let model = header.model.or(own_model).unwrap_or(default_model).to_owned();
@@ -119,24 +140,32 @@ pub fn expand(grammar: &Grammar, example: &str, default_target: Target) -> Resul
     module.add_entry_point(&model, version);
     module.lines.sort_by_key(|&(section, _)| section);
     let text = join(module.lines.iter().map(|(_, line)| line));
-    let (capabilities, extensions) = needs::declarations(grammar, &text, version, &header);
-    let (own, rest): (Vec<_>, Vec<_>) =
-        module.lines.iter().partition(|(section, _)| *section == Section::Capabilities);
-    let [own, rest] = [own, rest].map(|lines| join(lines.iter().map(|(_, line)| line)));
-    Ok(Example {
-        target,
-        flags: header.flags,
-        header_words: header.words,
-        text: [capabilities, own, extensions, rest].concat(),
-    })
+    let bare = assembled(&text).and_then(|words| Module::from_words(grammar, words).ok());
+    let (capabilities, extensions) = needs::declarations(grammar, bare.as_ref(), version, &header);
+
+    // The example's own capabilities stand between the added ones and the extensions.
+    let own = module.lines.partition_point(|(section, _)| *section == Section::Capabilities);
+    let (first, rest) = text.split_at(module.lines[..own].iter().map(|(_, line)| line.0.len() + 1).sum());
+    let text = [&capabilities, first, &extensions, rest].concat();
+    // A search expands a million examples, so what is assembled already is not assembled again.
+    let words = match bare.filter(|_| own == 0) {
+        Some(bare) => assembled(&(capabilities + &extensions)).map(|added| {
+            let (head, body) = bare.words().split_at(HEADER_WORDS);
+            [head, &added[HEADER_WORDS..], body].concat()
+        }),
+        None => assembled(&text),
+    };
+    Ok(Example::new(header, target, text, words))
 }
 
 fn version_of(target: Target) -> Version {
     Version::from_word(target.spirv_version())
 }
 
-fn join<'l>(lines: impl IntoIterator<Item = &'l Line>) -> String {
-    lines.into_iter().flat_map(|line| [&line.0, "\n"]).collect()
+fn join<'l>(lines: impl IntoIterator<Item = &'l Line<'l>>) -> String {
+    let mut text = String::with_capacity(1024);
+    lines.into_iter().for_each(|line| text.extend([&line.0, "\n"]));
+    text
 }
 
 fn read_header<'t>(grammar: &Grammar, text: &'t str) -> Result<Header<'t>, String> {
@@ -162,33 +191,33 @@ fn read_header<'t>(grammar: &Grammar, text: &'t str) -> Result<Header<'t>, Strin
 /// `word3=2` sets the bound, which assembly cannot say.
 fn header_word(text: &str) -> Option<(usize, u32)> {
     let (place, value) = text.strip_prefix("word")?.split_once('=')?;
-    Some((place.parse().ok().filter(|&place| place < 5)?, value.parse().ok()?))
+    Some((place.parse().ok().filter(|&place| place < HEADER_WORDS)?, value.parse().ok()?))
 }
 
-fn split_lines(body: &str) -> Vec<Line> {
+fn split_lines(body: &str) -> Vec<Line<'_>> {
     let mut is_quoted = false;
     let lines = body.split(|c| {
         is_quoted ^= c == '"';
         !is_quoted && matches!(c, ';' | '\n')
     });
-    lines.map(str::trim).filter(|line| !line.is_empty()).map(|line| Line(line.to_owned())).collect()
+    lines.map(str::trim).filter(|line| !line.is_empty()).map(|line| Line(line.into())).collect()
 }
 
 #[derive(Default)]
-struct Scaffold {
-    lines: Vec<(Section, Line)>,
+struct Scaffold<'t> {
+    lines: Vec<(Section, Line<'t>)>,
 }
 
-impl Scaffold {
-    fn add(&mut self, section: Section, text: &str) {
-        self.lines.extend(split_lines(text).into_iter().map(|line| (section, line)));
+impl<'t> Scaffold<'t> {
+    fn add(&mut self, section: Section, line: impl Into<Cow<'t, str>>) {
+        self.lines.push((section, Line(line.into())));
     }
 
     fn has(&self, section: Section) -> bool {
         self.lines.iter().any(|&(other, _)| other == section)
     }
 
-    fn place(&mut self, grammar: &Grammar, lines: Vec<Line>) {
+    fn place(&mut self, grammar: &Grammar, lines: Vec<Line<'t>>) {
         let mut open = None;
         for (at, line) in lines.iter().enumerate() {
             let mut rest =
@@ -207,7 +236,7 @@ impl Scaffold {
     fn add_frame(&mut self, grammar: &Grammar, model: &str) {
         if !self.has(Section::MemoryModel) {
             let models = if model == "Kernel" { "Physical64 OpenCL" } else { "Logical GLSL450" };
-            self.add(Section::MemoryModel, &format!("OpMemoryModel {models}"));
+            self.add(Section::MemoryModel, format!("OpMemoryModel {models}"));
         }
         if self.lines.iter().any(|(_, line)| line.result() == Some("main")) {
             return;
@@ -218,30 +247,32 @@ impl Scaffold {
             self.add(Section::Main, "OpReturn");
         }
         self.add(Section::Main, "OpFunctionEnd");
-        self.add(Section::MainStart, "%main = OpFunction %void None %fn; %entry = OpLabel");
+        self.add(Section::MainStart, "%main = OpFunction %void None %fn");
+        self.add(Section::MainStart, "%entry = OpLabel");
     }
 
     fn declare_stock_ids(&mut self) {
-        let mut lines = std::mem::take(&mut self.lines);
+        let mut lines = std::mem::replace(&mut self.lines, Vec::with_capacity(32));
         // The example's own globals go first, so that a stock id made of one of them comes after it.
         lines.sort_by_key(|&(section, _)| (section != Section::Globals, section));
-        let mut defined: HashSet<_> =
-            lines.iter().filter_map(|(_, line)| line.result()).map(str::to_owned).collect();
+        let mut defined = HashSet::with_capacity(28);
+        defined.extend(lines.iter().filter_map(|(_, line)| line.result()).map(str::to_owned));
         for (section, line) in lines {
             self.declare_for(section, line, &mut defined);
         }
     }
 
     /// Adds the line after the stock ids that it uses. Each is made of shorter ones, so this ends soon.
-    fn declare_for(&mut self, section: Section, line: Line, defined: &mut HashSet<String>) {
-        for name in line.words().filter_map(|word| word.strip_prefix('%')) {
-            let Some((home, text)) = stock::definition(name).filter(|_| defined.insert(name.to_owned()))
+    fn declare_for(&mut self, section: Section, line: Line<'t>, defined: &mut HashSet<String>) {
+        for name in line.ids().skip(line.result().iter().len()) {
+            let Some((home, text)) = (!defined.contains(name)).then(|| stock::definition(name)).flatten()
             else {
                 continue;
             };
+            defined.insert(name.to_owned());
             let home =
                 if (home, section) == (Section::MainVariables, Section::Functions) { section } else { home };
-            self.declare_for(home, Line(format!("%{name} = {text}")), defined);
+            self.declare_for(home, Line(["%", name, " = ", &text].concat().into()), defined);
             if home == Section::Functions {
                 self.move_last_to_function_start();
             }
@@ -262,15 +293,15 @@ impl Scaffold {
         }
         let globals = self.lines.iter().filter(|(section, _)| *section == Section::Globals);
         let interface = globals.filter_map(|(_, line)| {
-            let is_listed = version >= Version::new(1, 4) || matches!(line.word(2), "Input" | "Output");
+            let is_listed = || version >= Version::new(1, 4) || matches!(line.word(2), "Input" | "Output");
             line.result()
-                .filter(|_| is_listed && matches!(line.opcode(), "OpVariable" | "OpUntypedVariableKHR"))
+                .filter(|_| matches!(line.opcode(), "OpVariable" | "OpUntypedVariableKHR") && is_listed())
         });
         let interface: String = interface.flat_map(|name| [" %", name]).collect();
-        self.add(Section::EntryPoints, &format!("OpEntryPoint {model} %main \"main\"{interface}"));
+        self.add(Section::EntryPoints, format!("OpEntryPoint {model} %main \"main\"{interface}"));
         if !self.has(Section::Modes) {
             for mode in stock::usual_modes(model) {
-                self.add(Section::Modes, &format!("OpExecutionMode %main {mode}"));
+                self.add(Section::Modes, format!("OpExecutionMode %main {mode}"));
             }
         }
     }
@@ -291,15 +322,11 @@ const LOCAL_DEBUG: &[&str] = &[
 
 fn section_of(grammar: &Grammar, line: &Line) -> Section {
     let Some(spec) = grammar.instruction_named(line.opcode()) else { return Section::Main };
-    let is_global_debug = line.word(3).starts_with("Debug") && !LOCAL_DEBUG.contains(&line.word(3));
+    let is_global_debug = || line.word(3).starts_with("Debug") && !LOCAL_DEBUG.contains(&line.word(3));
     match spec.section() {
         _ if spec.traits().has(Traits::VARIABLE) && line.word(2) == "Function" => Section::MainVariables,
         _ if spec.name().starts_with("OpExtInst") && spec.name() != "OpExtInstImport" => {
-            if is_global_debug {
-                Section::Globals
-            } else {
-                Section::Main
-            }
+            if is_global_debug() { Section::Globals } else { Section::Main }
         }
         _ if matches!(spec.name(), "OpLine" | "OpNoLine") => Section::Main,
         Some(Home::Capabilities) => Section::Capabilities,
@@ -326,7 +353,9 @@ mod tests {
     fn expanded(example: &str) -> String {
         let grammar = Grammar::parse(include_str!("../../catalog/grammar.txt")).unwrap();
         let target = *Target::ALL.iter().find(|target| target.name() == "spv1.6").unwrap();
-        expand(&grammar, example, target).unwrap().text.replace('\n', "; ")
+        let example = expand(&grammar, example, target).unwrap();
+        assert_eq!(example.words, Some(assemble(&grammar, &example.text, version_of(target)).unwrap().words));
+        example.text.replace('\n', "; ")
     }
 
     #[test]

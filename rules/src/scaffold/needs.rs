@@ -1,7 +1,7 @@
 //! Works out the capabilities and extensions that an example needs.
 
-use spirule_spirv::grammar::Enumerant;
-use spirule_spirv::{Category, Facts, Grammar, Instruction, Module, Version, assemble, capability, op};
+use spirule_spirv::grammar::{Enumerant, Section};
+use spirule_spirv::{Category, Facts, Grammar, Instruction, Module, Version, capability, op};
 
 use super::Header;
 
@@ -16,17 +16,17 @@ struct Needs<'a> {
     extension_lines: String,
 }
 
-/// The `OpCapability` lines and the `OpExtension` lines to add to `text`. If it is malformed, as an example
-/// may be on purpose, they are `Shader` and what the header adds.
+/// The `OpCapability` lines and the `OpExtension` lines that a module lacks. If there is none, as an example
+/// may be malformed on purpose, they are `Shader` and what the header adds.
 pub(super) fn declarations(
     grammar: &Grammar,
-    text: &str,
+    module: Option<&Module>,
     version: Version,
     header: &Header<'_>,
 ) -> (String, String) {
-    let module =
-        assemble(grammar, text, version).ok().and_then(|it| Module::from_words(grammar, it.words).ok());
-    let facts = module.as_ref().map(Facts::new);
+    let declares =
+        |it: Instruction| matches!(it.spec().section(), Some(Section::Capabilities | Section::Extensions));
+    let facts = module.filter(|it| it.instructions().any(declares)).map(Facts::new);
     let mut needs = Needs {
         grammar,
         version,
@@ -46,7 +46,7 @@ pub(super) fn declarations(
     {
         needs.capability(&[added.value()]);
     }
-    match &module {
+    match module {
         Some(module) => module.instructions().for_each(|instruction| needs.instruction(instruction)),
         None => needs.capability(&[capability::Shader]),
     }
@@ -56,14 +56,16 @@ pub(super) fn declarations(
 impl Needs<'_> {
     /// Declares the first of these, unless one of them is declared or withheld.
     fn capability(&mut self, any_of: &[u32]) {
+        if any_of.is_empty() || any_of.iter().any(|value| self.capabilities.contains(value)) {
+            return;
+        }
         let entries: Vec<_> =
             any_of.iter().filter_map(|&value| self.grammar.enumerant("Capability", value)).collect();
-        let is_settled = |entry: &Enumerant<'_>| {
-            self.capabilities.contains(&entry.value())
-                || entry.aliases().chain([entry.name()]).any(|name| self.withheld.contains(&name))
+        let is_withheld = |entry: &Enumerant<'_>| {
+            entry.aliases().chain([entry.name()]).any(|name| self.withheld.contains(&name))
         };
-        let Some(first) = entries.first().filter(|_| !entries.iter().any(is_settled)) else { return };
-        self.capability_lines += &format!("OpCapability {}\n", first.name());
+        let Some(first) = entries.first().filter(|_| !entries.iter().any(is_withheld)) else { return };
+        self.capability_lines.extend(["OpCapability ", first.name(), "\n"]);
         let mut implied = vec![first.value()];
         while let Some(entry) = implied.pop().and_then(|value| self.grammar.enumerant("Capability", value)) {
             self.extension(entry.version(), entry.extensions());

@@ -28,10 +28,11 @@ pub(super) fn definition(name: &str) -> Option<(Section, String)> {
 }
 
 fn scalar(name: &str) -> Option<String> {
-    match (numbered(name, "u"), numbered(name, "i"), numbered(name, "f")) {
-        (Some((width, "")), ..) => Some(format!("OpTypeInt {width} 0")),
-        (_, Some((width, "")), _) => Some(format!("OpTypeInt {width} 1")),
-        (.., Some((width, ""))) => Some(format!("OpTypeFloat {width}")),
+    let (kind, width) = name.split_at_checked(1)?;
+    match (kind, numbered(width, "")) {
+        ("u", Some((_, ""))) => Some(["OpTypeInt ", width, " 0"].concat()),
+        ("i", Some((_, ""))) => Some(["OpTypeInt ", width, " 1"].concat()),
+        ("f", Some((_, ""))) => Some(["OpTypeFloat ", width].concat()),
         _ => (name == "bool").then(|| "OpTypeBool".to_owned()),
     }
 }

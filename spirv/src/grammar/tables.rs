@@ -184,7 +184,11 @@ impl Tables {
     }
 
     pub(crate) fn find(&self, scope: u32, name: &str) -> Option<usize> {
-        let at = self.names.binary_search_by(|row| self.name_key(row).cmp(&(scope, name.as_bytes()))).ok()?;
+        // Names differ early, so comparing byte by byte is faster than a call of `memcmp`.
+        let order = |row: &NameRow| {
+            row.scope.cmp(&scope).then_with(|| self.name_key(row).1.iter().cmp(name.as_bytes()))
+        };
+        let at = self.names.binary_search_by(order).ok()?;
         Some(self.names[at].row as usize)
     }
 }

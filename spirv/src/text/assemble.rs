@@ -12,6 +12,9 @@ use crate::{Category, Grammar, Quantifier, Version, op};
 /// The numeric ids that keep their numbers. Any other is only a name, so that the bound stays legal.
 pub(super) const KEPT_IDS: RangeInclusive<u32> = 1..=0x3F_FFFE;
 
+/// Room for these saves a small module from growing its tables.
+const FEW_IDS: usize = 28;
+
 /// An assembled module, with what a diagnostic needs to speak of its text.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -39,23 +42,27 @@ type Step<T = ()> = Result<T, (usize, String)>;
 /// The module's version is that of the text's `; Version:` comment, or else `version`.
 pub fn assemble(grammar: &Grammar, text: &str, version: Version) -> Result<Assembly, AssemblyError> {
     let tokens = Tokens::new(text);
-    let mut kept: Vec<u32> = tokens.clone().filter_map(|token| kept_id(token.text)).collect();
+    let has_numeric_ids = text.bytes().zip(text.bytes().skip(1)).any(|it| matches!(it, (b'%', b'1'..=b'9')));
+    let mut kept: Vec<u32> = Vec::new();
+    if has_numeric_ids {
+        kept.extend(tokens.clone().filter_map(|token| kept_id(token.text)));
+    }
     kept.sort_unstable();
     let mut assembler = Assembler {
         grammar,
         words: vec![MAGIC, tokens.stated_version().unwrap_or(version).to_word(), 0, 0, 0],
         tokens,
         kept,
-        ids: HashMap::new(),
-        names: Vec::new(),
-        defined: HashSet::new(),
-        formats: HashMap::new(),
+        ids: HashMap::with_capacity(FEW_IDS),
+        names: Vec::with_capacity(FEW_IDS),
+        defined: HashSet::with_capacity(FEW_IDS),
+        formats: HashMap::with_capacity(FEW_IDS),
         sets: HashMap::new(),
         expected: Vec::new(),
     };
     let (mut lines, mut line, mut counted) = (Vec::new(), 1, 0);
     while let Some(first) = assembler.tokens.next() {
-        line += text[counted..first.offset].matches('\n').count() as u32;
+        line += text[counted..first.offset].bytes().filter(|&byte| byte == b'\n').count() as u32;
         counted = first.offset;
         lines.push(line);
         assembler.instruction(first).map_err(|(offset, message)| {
@@ -70,7 +77,7 @@ pub fn assemble(grammar: &Grammar, text: &str, version: Version) -> Result<Assem
 }
 
 fn kept_id(word: &str) -> Option<u32> {
-    let digits = word.strip_prefix('%').filter(|digits| !digits.starts_with(['0', '+']))?;
+    let digits = word.strip_prefix('%').filter(|digits| matches!(digits.as_bytes(), [b'1'..=b'9', ..]))?;
     digits.parse().ok().filter(|id| KEPT_IDS.contains(id))
 }
 
@@ -177,7 +184,8 @@ impl<'a> Assembler<'a> {
                 self.words.extend(result);
                 continue;
             }
-            let Some(token) = self.tokens.peek_operand() else {
+            let before = self.tokens.clone();
+            let Some(token) = self.tokens.next_operand() else {
                 if spec.quantifier() == Quantifier::One {
                     return Err((
                         name.offset,
@@ -190,10 +198,10 @@ impl<'a> Assembler<'a> {
                 self.expected.push(spec);
             }
             if let Some(halves) = spec.halves() {
+                self.tokens = before;
                 self.expect(halves.into_iter());
                 continue;
             }
-            self.tokens.next();
             if token.text.starts_with('!') {
                 self.raw(token)?;
                 self.words.extend(result.filter(|_| spec.category() == Category::ResultType));
@@ -202,7 +210,7 @@ impl<'a> Assembler<'a> {
             self.operand(spec, token, start)?;
         }
         let opcode = self.words[start] as u16;
-        match self.tokens.peek_operand() {
+        match self.tokens.clone().next_operand() {
             // A non-semantic set may have more operands than its grammar lists. The reader decides.
             Some(_) if matches!(opcode, op::ExtInst | op::ExtInstWithForwardRefsKHR) => self.rest_raw(),
             Some(extra) if !extra.text.starts_with('!') => {
@@ -214,8 +222,7 @@ impl<'a> Assembler<'a> {
 
     /// After a raw word, operands mean what they look like.
     fn rest_raw(&mut self) -> Step {
-        while let Some(token) = self.tokens.peek_operand() {
-            self.tokens.next();
+        while let Some(token) = self.tokens.next_operand() {
             self.raw(token)?;
         }
         Ok(())
@@ -309,9 +316,13 @@ impl<'a> Assembler<'a> {
             self.expected.clear();
             self.expect(spec.operands());
         }
-        let what = set.map_or("a number, since the set is not a known import".to_owned(), |set| {
-            format!("an instruction of {}", set.name())
-        });
-        self.push(spec.map(|spec| spec.number()).or(number), token, &what)
+        let Some(word) = spec.map(|spec| spec.number()).or(number) else {
+            return match set {
+                Some(set) => expected(token, &format!("an instruction of {}", set.name())),
+                None => expected(token, "a number, since the set is not a known import"),
+            };
+        };
+        self.words.push(word);
+        Ok(())
     }
 }

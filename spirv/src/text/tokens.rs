@@ -26,12 +26,35 @@ impl<'t> Tokens<'t> {
         self.clone().next()
     }
 
-    /// The next word, unless it starts an instruction.
-    pub(super) fn peek_operand(&self) -> Option<Token<'t>> {
+    /// Takes the next word, unless it starts an instruction.
+    pub(super) fn next_operand(&mut self) -> Option<Token<'t>> {
         let mut ahead = self.clone();
         let token = ahead.next()?;
-        let is_result = token.text.starts_with('%') && ahead.next().is_some_and(|next| next.text == "=");
-        (!is_result && !is_opcode(token.text)).then_some(token)
+        let is_result = token.text.starts_with('%') && ahead.is_at_equals_sign();
+        if is_result || is_opcode(token.text) {
+            return None;
+        }
+        *self = ahead;
+        Some(token)
+    }
+
+    fn is_at_equals_sign(&mut self) -> bool {
+        self.skip_to_word() == Some(b'=') && self.peek().is_some_and(|next| next.text == "=")
+    }
+
+    /// Passes spaces and comments, and gives the first byte of the next word.
+    #[inline]
+    fn skip_to_word(&mut self) -> Option<u8> {
+        loop {
+            match self.text.as_bytes().get(self.at..)? {
+                // llc writes directives such as `.text`, which mean as little as comments.
+                rest @ ([b';', ..] | [b'.', b'a'..=b'z', ..]) => {
+                    self.at += rest.iter().take_while(|&&byte| byte != b'\n' && byte != b'\r').count();
+                }
+                [byte, ..] if byte.is_ascii_whitespace() => self.at += 1,
+                rest => return rest.first().copied(),
+            }
+        }
     }
 
     /// What a `; Version: 1.3` comment before the first instruction says.
@@ -47,30 +70,22 @@ impl<'t> Iterator for Tokens<'t> {
     type Item = Token<'t>;
 
     fn next(&mut self) -> Option<Token<'t>> {
-        let bytes = self.text.as_bytes();
-        loop {
-            match bytes.get(self.at..)? {
-                // llc writes directives such as `.text`, which mean as little as comments.
-                [b';', ..] | [b'.', b'a'..=b'z', ..] => {
-                    self.at +=
-                        bytes[self.at..].iter().take_while(|&&byte| byte != b'\n' && byte != b'\r').count();
-                }
-                [byte, ..] if byte.is_ascii_whitespace() => self.at += 1,
-                [] => return None,
-                _ => break,
-            }
-        }
-        let (offset, mut is_quoted) = (self.at, false);
-        while let Some(&byte) = bytes.get(self.at) {
+        self.skip_to_word()?;
+        let (bytes, offset) = (self.text.as_bytes(), self.at);
+        // Most words have no byte that needs a closer look.
+        let mut end =
+            offset + bytes[offset..].iter().take_while(|&&byte| byte > b'"' && byte != b';').count();
+        let mut is_quoted = false;
+        while let Some(&byte) = bytes.get(end) {
             match byte {
                 b'"' => is_quoted = !is_quoted,
-                b'\\' if is_quoted => self.at += 1,
+                b'\\' if is_quoted => end += 1,
                 _ if !is_quoted && (byte == b';' || byte.is_ascii_whitespace()) => break,
                 _ => {}
             }
-            self.at += 1;
+            end += 1;
         }
-        self.at = self.at.min(bytes.len());
+        self.at = end.min(bytes.len());
         Some(Token { text: &self.text[offset..self.at], offset })
     }
 }

@@ -6,7 +6,7 @@ use spirule_engine::{Check, Clause, Origin, Target};
 
 use super::hints::Hints;
 use super::quest::Bases;
-use super::search::{Goal, breach, isolate};
+use super::search::{Aim, Goal, breach, isolate};
 use super::seeds::Seeds;
 use super::sketch::Sketch;
 use super::trial::{Trials, Tried};
@@ -15,10 +15,16 @@ use crate::Amendment;
 /// How many of the instructions that it excuses are tried.
 const SITES: usize = 3;
 
-/// `clauses` are those that the amendment excuses.
-pub(super) fn find(trials: &Trials, bases: &Bases, amendment: Check, clauses: &[Clause]) -> Amendment {
+/// An `amend` block, before its module is searched for.
+pub struct Amending<'b> {
+    pub(super) check: Check<'b>,
+    pub(super) excused: Vec<Clause<'b>>,
+}
+
+pub(super) fn find(trials: &Trials, bases: &Bases, amending: &Amending) -> Amendment {
+    let (amendment, clauses) = (amending.check, &amending.excused);
     let (rule, hints) = (amendment.rule(), Hints::of(&amendment.source()));
-    let (goal, document) = (Goal::needing(amendment, &hints), rule.document());
+    let (goal, document) = (Goal { aim: Aim::Needing(amendment), hints: &hints }, rule.document());
     let declaring = |sketch: Sketch| match document.origin() {
         Origin::Extension => sketch.edited(|it| it.header.push(format!("+{}", document.name()))),
         _ => sketch,

@@ -21,6 +21,7 @@ use std::collections::BTreeMap;
 
 use spirule_engine::{Check, Clause, Selection, Target, Validator};
 
+pub use self::amendment::Amending;
 use self::quest::{Bases, Quest};
 use self::trial::Trials;
 use crate::{Amendment, Filter, Lack, Pair};
@@ -30,40 +31,29 @@ pub struct Witnesses<'b> {
     trials: Trials<'b>,
     /// By rule id, those of the selected editions.
     clauses: BTreeMap<&'b str, Vec<Clause<'b>>>,
-    /// By its number, each amendment with the clauses that it excuses.
-    amendments: BTreeMap<usize, (Check<'b>, Vec<Clause<'b>>)>,
+    validator: &'b Validator,
+    filter: &'b Filter,
     bases: Bases,
-    /// The user names instructions, so a pair on another will not do.
-    needs_site: bool,
 }
 
 impl<'b> Witnesses<'b> {
     /// `validator` is that of `selection`. If that has a target, each pair is for it.
-    pub fn new(validator: &'b Validator, selection: &Selection, filter: &Filter) -> Self {
-        let (rulebook, mut clauses) = (validator.rulebook(), BTreeMap::<_, Vec<_>>::new());
-        let binds = |check: Check| {
-            let document = check.rule().document();
-            selection.target.is_none_or(|target| document.origin().binds(target.client()))
-                && check.editions().contains(validator.edition_of(document))
-        };
-        for clause in
-            rulebook.clauses().filter(|it| filter.takes(it.check.rule(), it.site()) && binds(it.check))
-        {
-            clauses.entry(clause.check.rule().id()).or_default().push(clause);
-        }
-        let mut amendments = BTreeMap::new();
-        for (check, clause) in rulebook.amendments() {
-            if filter.takes(check.rule(), clause.site()) && binds(check) && binds(clause.check) {
-                amendments.entry(check.number()).or_insert((check, Vec::new())).1.push(clause);
+    pub fn new(validator: &'b Validator, selection: &Selection, filter: &'b Filter) -> Self {
+        let trials = Trials::new(validator.rulebook(), selection);
+        let mut witnesses =
+            Self { trials, clauses: BTreeMap::new(), validator, filter, bases: Bases::default() };
+        for clause in validator.rulebook().clauses() {
+            if filter.takes(clause.check.rule(), clause.site()) && witnesses.binds(clause.check) {
+                witnesses.clauses.entry(clause.check.rule().id()).or_default().push(clause);
             }
         }
-        Self {
-            trials: Trials::new(rulebook, selection),
-            clauses,
-            amendments,
-            bases: Bases::default(),
-            needs_site: filter.names_opcodes(),
-        }
+        witnesses
+    }
+
+    fn binds(&self, check: Check) -> bool {
+        let document = check.rule().document();
+        self.trials.target().is_none_or(|target| document.origin().binds(target.client()))
+            && check.editions().contains(self.validator.edition_of(document))
     }
 
     /// The ids of the rules that have a check of their own.
@@ -81,14 +71,23 @@ impl<'b> Witnesses<'b> {
         self.find(rule, |_| false)
     }
 
-    /// The numbers of the amendments.
-    pub fn amendments(&self) -> impl Iterator<Item = usize> {
-        self.amendments.keys().copied()
+    pub fn amendments(&self) -> Vec<Amending<'b>> {
+        let mut found = BTreeMap::new();
+        for (check, clause) in self.validator.rulebook().amendments() {
+            if self.filter.takes(check.rule(), clause.site()) && self.binds(check) && self.binds(clause.check)
+            {
+                found
+                    .entry(check.number())
+                    .or_insert(Amending { check, excused: Vec::new() })
+                    .excused
+                    .push(clause);
+            }
+        }
+        found.into_values().collect()
     }
 
-    pub fn of_amendment(&self, number: usize) -> Option<Amendment> {
-        let (check, clauses) = self.amendments.get(&number)?;
-        Some(amendment::find(&self.trials, &self.bases, *check, clauses))
+    pub fn of_amendment(&self, amending: &Amending) -> Amendment {
+        amendment::find(&self.trials, &self.bases, amending)
     }
 
     /// The same breach with other types, or in another kind of module.
@@ -112,7 +111,7 @@ impl<'b> Witnesses<'b> {
         let (mut pairs, mut lack) = (Vec::from_iter(self.written(rule)), Lack::NoBreach);
         let unwritten = if pairs.is_empty() { &clauses[..] } else { &[] };
         for sites in unwritten.chunk_by(|a, b| a.number == b.number) {
-            match Quest::new(&self.trials, &self.bases, sites, self.needs_site).run() {
+            match Quest::new(&self.trials, &self.bases, sites, self.filter.names_opcodes()).run() {
                 Ok(pair) if pairs.iter().any(|other| other.invalid == pair.invalid) => {}
                 Ok(pair) => pairs.push(pair),
                 Err(why) => lack = lack.max(why),

@@ -1,11 +1,12 @@
 //! What a witness is made of: instructions with their usual operands, and the ids of `parts.txt`.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
-use spirule_spirv::grammar::{Enumerant, InstructionSpec, OperandSpec};
+use spirule_spirv::grammar::{Enumerant, InstructionSet, InstructionSpec, OperandSpec};
 use spirule_spirv::{Category, Grammar, Quantifier, SetId};
 
-use super::sketch::{Line, Sketch};
+use super::sketch::{self, Line, Sketch};
 use super::written::Written;
 
 /// The scaffold's and `parts.txt`'s ids for imports. Any other set is `%set` and its number.
@@ -62,17 +63,22 @@ impl<'g> Parts<'g> {
         known.map_or_else(|| format!("%set{}", set.0), |(id, _)| (*id).into())
     }
 
-    fn set_of(&self, id: &str) -> Option<SetId> {
-        self.grammar.sets().map(|set| set.id()).find(|set| match IMPORTS.iter().find(|it| it.0 == id) {
-            Some((_, name)) => self.grammar.set(*set).name() == *name,
-            None => id.strip_prefix("%set").is_some_and(|number| number.parse() == Ok(set.0)),
-        })
+    /// `name` is the id of its import, without the `%`.
+    fn set_of(&self, name: &str) -> Option<InstructionSet<'g>> {
+        match IMPORTS.iter().find(|it| it.0[1..] == *name) {
+            Some((_, set)) => self.grammar.sets().find(|it| it.name() == *set),
+            None => {
+                let id = SetId(name.strip_prefix("set")?.parse().ok()?);
+                self.grammar.sets().find(|it| it.id() == id)
+            }
+        }
     }
 
     /// The instruction of a line; for `OpExtInst`, the extended one.
     pub fn spec_of(&self, line: &Line) -> Option<InstructionSpec<'g>> {
-        let extended =
-            || self.grammar.set(self.set_of(line.operands.get(1)?)?).instruction_named(line.operands.get(2)?);
+        let extended = || {
+            self.set_of(line.operands.get(1)?.strip_prefix('%')?)?.instruction_named(line.operands.get(2)?)
+        };
         (line.opcode == "OpExtInst")
             .then(extended)
             .flatten()
@@ -243,7 +249,7 @@ impl<'g> Parts<'g> {
         }
         // An import, or an import's id and the name of one of its instructions.
         let (import, instruction) = name.split_at(capital.unwrap_or(name.len()));
-        let set = self.grammar.set(self.set_of(&format!("%{import}"))?);
+        let set = self.set_of(import)?;
         match set.instruction_named(instruction) {
             Some(instruction) => Some(vec![self.line(instruction, &format!("%{name}"), None)]),
             None if name.starts_with("set") => {
@@ -254,25 +260,27 @@ impl<'g> Parts<'g> {
         }
     }
 
-    /// The sketch, after the definitions of the parts that it uses.
-    pub fn complete(&self, sketch: &Sketch) -> Sketch {
-        let mut whole = Sketch { header: sketch.header.clone(), lines: Vec::new() };
-        let mut defined: Vec<String> = sketch.lines.iter().filter_map(|line| line.result.clone()).collect();
-        sketch.lines.iter().for_each(|line| self.add(line.clone(), &mut whole.lines, &mut defined));
-        whole
+    /// The sketch's text, with the definitions of the parts that it uses.
+    pub fn complete(&self, sketch: &Sketch) -> String {
+        let results = sketch.lines.iter().filter_map(|line| line.result.as_ref()?.strip_prefix('%'));
+        let (mut lines, mut defined) = (Vec::new(), results.map(String::from).collect());
+        sketch.lines.iter().for_each(|line| self.add(Cow::Borrowed(line), &mut lines, &mut defined));
+        sketch::text(&sketch.header, lines.iter().map(Cow::as_ref))
     }
 
-    fn add(&self, line: Line, lines: &mut Vec<Line>, defined: &mut Vec<String>) {
+    fn add<'l>(&self, line: Cow<'l, Line>, lines: &mut Vec<Cow<'l, Line>>, defined: &mut Vec<String>) {
         for id in line.operands.iter().filter_map(|word| word.strip_prefix('%')) {
             // A stock id such as `undef_two_u32` is made of the ids that it ends with.
-            let endings = id.match_indices('_').map(|(at, _)| &id[at + 1..]);
+            let endings = id.bytes().enumerate().filter(|it| it.1 == b'_').map(|(at, _)| &id[at + 1..]);
             for name in
                 [id].into_iter().chain(endings).filter(|it| !it.starts_with(|c: char| c.is_ascii_digit()))
             {
-                let own = format!("%{name}");
-                if let Some(definition) = (!defined.contains(&own)).then(|| self.definition(name)).flatten() {
-                    defined.push(own);
-                    definition.into_iter().for_each(|part| self.add(part, lines, defined));
+                if defined.iter().any(|it| it == name) {
+                    continue;
+                }
+                defined.push(name.into());
+                for part in self.definition(name).into_iter().flatten() {
+                    self.add(Cow::Owned(part), lines, defined);
                 }
             }
         }

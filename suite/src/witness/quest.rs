@@ -1,15 +1,15 @@
 //! The ways to one clause's pair, tried in turn until one breaks it alone.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use spirule_engine::{Clause, Status};
 
 use super::hints::Hints;
-use super::search::{Goal, breach, distance, isolate, trim, twin, validate};
+use super::search::{Aim, Goal, breach, distance, isolate, trim, twin, validate};
 use super::seeds::{Seeds, Skeletons};
 use super::sketch::Sketch;
-use super::trial::{Trials, Tried};
+use super::trial::{Trials, Tried, locked};
 use crate::{Lack, Pair};
 
 /// How many of a clause's instructions are tried.
@@ -24,13 +24,7 @@ pub(super) struct Bases(Mutex<HashMap<Skeletons, Arc<OnceLock<Option<Tried>>>>>)
 
 impl Bases {
     pub fn of(&self, trials: &Trials, skeletons: Skeletons) -> Option<Tried> {
-        let cell = self
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(skeletons.clone())
-            .or_default()
-            .clone();
+        let cell = locked(&self.0).entry(skeletons.clone()).or_default().clone();
         let repaired = || {
             let tried = skeletons.sketches.into_iter().filter_map(|it| trials.run(it));
             Some(validate(trials, tried.min_by_key(|it| distance(it, None))?, &skeletons.kept))
@@ -69,7 +63,7 @@ impl<'a> Quest<'a> {
     }
 
     fn goal(&self) -> Goal<'_> {
-        Goal::breaking(self.sites[0], &self.hints)
+        Goal { aim: Aim::Breaking(self.sites[0]), hints: &self.hints }
     }
 
     pub fn run(&self) -> Result<Pair, Lack> {
@@ -124,7 +118,9 @@ impl<'a> Quest<'a> {
             .or_else(|| base.cloned());
         let trimmed = valid.map(|valid| trim(self.trials, invalid.clone(), valid.sketch));
         match (
-            trimmed.and_then(|(invalid, valid)| self.trials.pair(self.goal().rule, &invalid, &valid)),
+            trimmed.and_then(|(invalid, valid)| {
+                self.trials.pair(self.sites[0].check.rule().id(), &invalid, &valid)
+            }),
             &found.0,
         ) {
             (Some(pair), Ok(best)) if best.also.len() <= pair.also.len() => {}

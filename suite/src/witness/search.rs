@@ -16,46 +16,45 @@ const TO_BREAK: usize = 250;
 /// How many edits are followed by a second one, and how many of those each gets.
 const DETOURS: (usize, usize) = (8, 40);
 
-/// A clause to break, or an amendment to need.
+/// What a search looks for, with the words that guide it.
 #[derive(Clone, Copy)]
 pub(super) struct Goal<'a> {
-    pub rule: &'a str,
-    pub clause: u32,
-    /// The instruction or enumerant that it is best shown on.
-    pub site: Option<&'a str>,
+    pub aim: Aim<'a>,
     pub hints: &'a Hints,
-    amendment: Option<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Aim<'a> {
+    Breaking(Clause<'a>),
+    /// A module that would be invalid without this amendment.
+    Needing(Check<'a>),
 }
 
 impl<'a> Goal<'a> {
-    pub fn breaking(clause: Clause<'a>, hints: &'a Hints) -> Self {
-        Self {
-            rule: clause.check.rule().id(),
-            clause: clause.number,
-            site: clause.site(),
-            hints,
-            amendment: None,
+    /// Whether the fault is of the rule to break.
+    fn wants(self, fault: &Fault) -> bool {
+        matches!(self.aim, Aim::Breaking(clause) if clause.check.rule().id() == fault.rule)
+    }
+
+    /// The instruction or enumerant that it is best shown on.
+    fn site(self) -> Option<&'a str> {
+        if let Aim::Breaking(clause) = self.aim { clause.site() } else { None }
+    }
+
+    pub fn is_met(self, tried: &Tried) -> bool {
+        match self.aim {
+            Aim::Breaking(clause) => tried
+                .faults
+                .iter()
+                .any(|it| [clause.number, UNREADABLE].contains(&it.clause) && self.wants(it)),
+            Aim::Needing(amendment) => tried.needed.contains(&amendment.number()),
         }
-    }
-
-    /// It names no rule, so every fault counts against it.
-    pub fn needing(amendment: Check, hints: &'a Hints) -> Self {
-        Self { rule: "", clause: 0, site: None, hints, amendment: Some(amendment.number()) }
-    }
-
-    fn is(&self, fault: &Fault) -> bool {
-        fault.rule == self.rule && [self.clause, UNREADABLE].contains(&fault.clause)
-    }
-
-    pub fn is_met(&self, tried: &Tried) -> bool {
-        self.amendment.is_some_and(|it| tried.needed.contains(&it))
-            || tried.faults.iter().any(|fault| self.is(fault))
     }
 }
 
 /// How far a sketch is from breaking nothing but the goal. A check stops at its first false clause, so a later one is nearer.
 pub(super) fn distance(tried: &Tried, goal: Option<Goal>) -> u32 {
-    let others = tried.faults.iter().filter(|fault| goal.is_none_or(|goal| fault.rule != goal.rule));
+    let others = tried.faults.iter().filter(|fault| goal.is_none_or(|goal| !goal.wants(fault)));
     let weight = |fault: &Fault| match fault.clause {
         UNREADABLE => 1000,
         native if native >> 31 == 1 => 30,
@@ -66,7 +65,7 @@ pub(super) fn distance(tried: &Tried, goal: Option<Goal>) -> u32 {
 
 /// Mends all but the goal, as far as it can.
 pub(super) fn isolate(trials: &Trials, start: Tried, goal: Goal) -> Tried {
-    let tries = if goal.amendment.is_some() { TO_REPAIR } else { TO_ISOLATE };
+    let tries = if matches!(goal.aim, Aim::Needing(_)) { TO_REPAIR } else { TO_ISOLATE };
     repair(trials, start, Some(goal), tries, &|_| true)
 }
 
@@ -96,7 +95,7 @@ pub(super) fn twin(trials: &Trials, invalid: &Tried, goal: Goal, has_other: bool
                 .lines
                 .iter()
                 .map(|line| &line.opcode[..])
-                .chain(goal.site)
+                .chain(goal.site())
                 .all(|name| sketch.has(name) || !invalid.sketch.has(name))
     };
     let mended = |tries, is_allowed| {
@@ -133,7 +132,7 @@ fn repair(
     mut left: usize,
     is_allowed: &dyn Fn(&Sketch) -> bool,
 ) -> Tried {
-    let mut seen = HashSet::from([start.sketch.clone()]);
+    let mut seen = HashSet::from([start.sketch.text()]);
     let (mut best, mut open) = (start.clone(), vec![start]);
     while let Some(at) = (0..open.len()).min_by_key(|&at| distance(&open[at], goal)) {
         let current = open.remove(at);
@@ -141,8 +140,7 @@ fn repair(
         if here < distance(&best, goal) {
             best = current.clone();
         }
-        let Some(fault) = current.faults.iter().find(|it| goal.is_none_or(|goal| it.rule != goal.rule))
-        else {
+        let Some(fault) = current.faults.iter().find(|it| goal.is_none_or(|goal| !goal.wants(it))) else {
             break;
         };
         let moves =
@@ -150,7 +148,7 @@ fn repair(
         let mut mended = 0;
         for sketch in moves
             .all(&blamed(trials, &current.sketch, fault))
-            .filter(|it| is_allowed(it) && seen.insert(it.clone()))
+            .filter(|it| is_allowed(it) && seen.insert(it.text()))
         {
             let Some(rest) = left.checked_sub(1) else { return best };
             left = rest;
@@ -174,12 +172,12 @@ fn repair(
 
 /// Edits a valid sketch to meet the goal, and to break as little else as it can.
 pub(super) fn breach(trials: &Trials, valid: &Tried, goal: Goal) -> Option<Tried> {
-    let (mut seen, mut detours) = (HashSet::from([valid.sketch.clone()]), Vec::new());
+    let (mut seen, mut detours) = (HashSet::from([valid.sketch.text()]), Vec::new());
     let mut step = |from: &Sketch, tries: usize, detours: &mut Vec<Tried>| {
         let moves = Moves { parts: &trials.parts, sketch: from, hints: goal.hints, breaks: true };
         let (mut found, mut since) = (None::<Tried>, 0);
         for sketch in
-            moves.all(&named(trials, from, goal.hints)).filter(|it| seen.insert(it.clone())).take(tries)
+            moves.all(&named(trials, from, goal.hints)).filter(|it| seen.insert(it.text())).take(tries)
         {
             let Some(next) = trials.run(sketch) else { continue };
             if !goal.is_met(&next) {
@@ -200,7 +198,7 @@ pub(super) fn breach(trials: &Trials, valid: &Tried, goal: Goal) -> Option<Tried
     let direct = step(&valid.sketch, TO_BREAK, &mut detours);
     // A guard may need one edit, and its clause another. The check's words say which edits to go on from.
     let news = |tried: &Tried| {
-        let (old, new) = (valid.sketch.to_string(), tried.sketch.to_string());
+        let (old, new) = (valid.sketch.text(), tried.sketch.text());
         let words = new.split([' ', ';', '|', '+', '_', ':']).filter(|word| !old.contains(word));
         let grows = tried
             .sketch
@@ -254,8 +252,10 @@ fn named(trials: &Trials, sketch: &Sketch, hints: &Hints) -> Vec<(usize, usize)>
 /// The operands that a fault is about: those that its clause reads, or those that bring its instruction in.
 fn blamed(trials: &Trials, sketch: &Sketch, fault: &Fault) -> Vec<(usize, usize)> {
     let all = operands(trials, sketch);
-    let Some(instruction) = &fault.instruction else { return all.into_iter().map(|it| it.0).collect() };
-    let own = sketch.lines.iter().position(|line| line == instruction);
+    let Some(instruction) = fault.instruction.as_ref().and_then(|it| Line::parse_all(it).pop()) else {
+        return all.into_iter().map(|it| it.0).collect();
+    };
+    let own = sketch.lines.iter().position(|line| *line == instruction);
     let is_read = |slot: usize| {
         fault.operands.checked_shr(slot as u32).is_none_or(|bits| bits & 1 == 1) || fault.operands == 0
     };

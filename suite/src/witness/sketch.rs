@@ -1,7 +1,5 @@
 //! A short example as words that can be edited. The scaffold makes a module of it.
 
-use std::fmt;
-
 use spirule_engine::Target;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
@@ -33,6 +31,20 @@ fn split(text: &str, is_separator: fn(char) -> bool) -> impl Iterator<Item = &st
     pieces.filter(|piece| !piece.trim().is_empty())
 }
 
+/// A short example, as the scaffold reads it.
+pub(super) fn text<'l>(header: &[String], lines: impl IntoIterator<Item = &'l Line>) -> String {
+    let mut text = String::with_capacity(256);
+    header.iter().for_each(|word| text.extend([word, " "]));
+    text.pop();
+    text.push(':');
+    for line in lines {
+        line.result.iter().for_each(|result| text.extend([" ", result, " ="]));
+        [&line.opcode].into_iter().chain(&line.operands).for_each(|word| text.extend([" ", word]));
+        text.push(';');
+    }
+    text
+}
+
 impl Line {
     pub fn parse_all(text: &str) -> Vec<Self> {
         let lines = split(text, |c| matches!(c, ';' | '\n'));
@@ -52,6 +64,10 @@ impl Sketch {
     pub fn parse(example: &str) -> Self {
         let (header, body) = spirule_rules::scaffold::split_header(example);
         Self { header: header.split_whitespace().map(String::from).collect(), lines: Line::parse_all(body) }
+    }
+
+    pub fn text(&self) -> String {
+        text(&self.header, &self.lines)
     }
 
     /// The ids among the operands, each once, in the order of their first use.
@@ -83,7 +99,7 @@ impl Sketch {
 
     /// Roughly how many words differ.
     pub fn differences(&self, other: &Self) -> usize {
-        let [one, other] = [self, other].map(Self::to_string);
+        let [one, other] = [self, other].map(Self::text);
         one.split(' ').zip(other.split(' ')).filter(|(one, other)| one != other).count()
     }
 
@@ -116,20 +132,5 @@ impl Sketch {
                 replace(word).into_iter().for_each(|new| *word = new);
             }
         })
-    }
-}
-
-impl fmt::Display for Line {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.result.iter().try_for_each(|result| write!(f, "{result} = "))?;
-        f.write_str(&self.opcode)?;
-        self.operands.iter().try_for_each(|operand| write!(f, " {operand}"))
-    }
-}
-
-impl fmt::Display for Sketch {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}:", self.header.join(" "))?;
-        self.lines.iter().try_for_each(|line| write!(f, " {line};"))
     }
 }

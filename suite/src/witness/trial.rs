@@ -1,26 +1,32 @@
 //! Makes a module of a sketch, and finds the clauses that it breaks.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use spirule_engine::{Rulebook, Selection, Severity, Strictness, Target, Validator};
+use spirule_engine::{Check, Origin, Rulebook, Selection, Severity, Strictness, Target, Validator};
 use spirule_rules::examples;
 use spirule_rules::scaffold::{self, Example};
-use spirule_spirv::{Module, Version, assemble};
+use spirule_spirv::Module;
 
 use super::hints::Hints;
 use super::parts::Parts;
-use super::sketch::{Line, Sketch, target_named};
+use super::sketch::{Sketch, target_named};
 use crate::{Pair, Witness};
+
+/// How many verdicts are kept. The rules of one instruction follow each other, and try many of the same sketches.
+const REMEMBERED: usize = 20_000;
 
 /// A sketch that has been tried.
 #[derive(Clone)]
 pub(super) struct Tried {
     pub sketch: Sketch,
-    pub faults: Vec<Fault>,
+    pub faults: Arc<[Fault]>,
     /// The amendments without which it would have more, by their numbers.
     pub needed: Vec<usize>,
 }
+
+/// The faults and the amendments of a [`Tried`].
+type Verdict = (Arc<[Fault]>, Vec<usize>);
 
 /// A broken clause.
 #[derive(Clone)]
@@ -28,13 +34,29 @@ pub(super) struct Fault {
     pub rule: String,
     pub clause: u32,
     pub hints: Arc<Hints>,
-    pub instruction: Option<Line>,
+    /// As a line of assembly.
+    pub instruction: Option<String>,
     /// A bit for each operand that it reads.
     pub operands: u32,
 }
 
-/// A validator, by its target and flags.
-type Validators = HashMap<(Target, Vec<String>), Option<Arc<Validator>>>;
+/// How a module is validated, beside its target and flags.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Manner {
+    strictness: Strictness,
+    /// Whether each breach is reported, even if it follows from another.
+    has_cascades: bool,
+    allowed: Vec<String>,
+    denied: Option<String>,
+}
+
+impl Manner {
+    const STRICTEST: Self =
+        Self { strictness: Strictness::Strict, has_cascades: true, allowed: Vec::new(), denied: None };
+}
+
+/// A validator, by its target, its flags and its manner.
+type Validators = HashMap<(Target, Vec<String>, Manner), Option<Arc<Validator>>>;
 
 pub(super) struct Trials<'b> {
     pub parts: Parts<'b>,
@@ -42,17 +64,20 @@ pub(super) struct Trials<'b> {
     selection: Selection,
     validators: Mutex<Validators>,
     hints: Mutex<HashMap<String, Arc<Hints>>>,
+    /// By the sketch's text.
+    verdicts: Mutex<HashMap<String, Option<Verdict>>>,
 }
 
 impl<'b> Trials<'b> {
     pub fn new(rulebook: &'b Rulebook, selection: &Selection) -> Self {
-        let (validators, hints) = Default::default();
+        let (validators, hints, verdicts) = Default::default();
         Self {
             parts: Parts::new(rulebook.grammar()),
             rulebook,
             selection: selection.clone(),
             validators,
             hints,
+            verdicts,
         }
     }
 
@@ -67,72 +92,88 @@ impl<'b> Trials<'b> {
         sketch.with_header(self.target().or(own).unwrap_or(usual).name(), |word| target_named(word).is_some())
     }
 
-    /// The whole module, and its words. `None` if it does not assemble.
-    fn module(&self, sketch: &Sketch) -> Option<(Example, Vec<u32>)> {
-        let grammar = self.rulebook.grammar();
-        let example =
-            scaffold::expand(grammar, &self.parts.complete(sketch).to_string(), Target::default()).ok()?;
-        let mut words =
-            assemble(grammar, &example.text, Version::from_word(example.target.spirv_version())).ok()?.words;
-        example.header_words.iter().for_each(|&(place, value)| words[place] = value);
-        Some((example, words))
+    fn expand(&self, sketch: &Sketch) -> Option<Example> {
+        scaffold::expand(self.rulebook.grammar(), &self.parts.complete(sketch), Target::default()).ok()
     }
 
     /// Those that the scaffold gives it.
     pub fn capabilities(&self, sketch: &Sketch) -> Vec<String> {
-        let text = self.module(sketch).map(|(example, _)| example.text).unwrap_or_default();
+        let text = self.expand(sketch).map(|it| it.text).unwrap_or_default();
         text.lines().filter_map(|line| line.strip_prefix("OpCapability ")).map(String::from).collect()
     }
 
     /// The user's editions, under the example's target and flags.
-    fn validator(&self, example: &Example, edit: impl FnOnce(Selection) -> Selection) -> Option<Validator> {
-        let mut selection = examples::stated_selection(example).ok()?;
-        (selection.editions, selection.as_of) =
-            (self.selection.editions.clone(), self.selection.as_of.clone());
-        Validator::new(self.rulebook, &edit(selection)).ok()
+    fn validator(&self, example: &Example, manner: &Manner) -> Option<Arc<Validator>> {
+        let make = || {
+            let mut selection = examples::stated_selection(example).ok()?;
+            selection.editions = self.selection.editions.clone();
+            selection.as_of = self.selection.as_of.clone();
+            selection.strictness = manner.strictness;
+            selection.severities.extend(manner.allowed.iter().map(|id| (id.clone(), None)));
+            selection.severities.extend(manner.denied.clone().map(|id| (id, Some(Severity::Error))));
+            let selection = if manner.has_cascades { selection.with_cascades() } else { selection };
+            Validator::new(self.rulebook, &selection).ok().map(Arc::new)
+        };
+        // One that names rules serves a single pair.
+        if !manner.allowed.is_empty() || manner.denied.is_some() {
+            return make();
+        }
+        let key = (example.target, example.flags.clone(), manner.clone());
+        locked(&self.validators).entry(key).or_insert_with(make).clone()
     }
 
     fn hints(&self, rule: &str, source: impl FnOnce() -> String) -> Arc<Hints> {
-        let mut known = self.hints.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = locked(&self.hints);
         known
             .get(rule)
             .cloned()
             .unwrap_or_else(|| known.entry(rule.into()).or_insert(Hints::of(&source()).into()).clone())
     }
 
+    /// `None` if the sketch does not assemble, or is for another target than the user's.
     pub fn run(&self, sketch: Sketch) -> Option<Tried> {
-        let (example, words) =
-            self.module(&sketch).filter(|it| self.target().is_none_or(|target| target == it.0.target))?;
-        let strictest = |mut selection: Selection| {
-            selection.strictness = Strictness::Strict;
-            selection.with_cascades()
-        };
-        let validator = {
-            let mut known = self.validators.lock().unwrap_or_else(PoisonError::into_inner);
-            let made = || self.validator(&example, strictest).map(Arc::new);
-            known.entry((example.target, example.flags.clone())).or_insert_with(made).clone()?
-        };
-        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-        let module = Module::decode(self.rulebook.grammar(), &bytes).ok();
+        let text = sketch.text();
+        let known = locked(&self.verdicts).get(&text).cloned();
+        let (faults, needed) = known.unwrap_or_else(|| {
+            let verdict = self.judge(&sketch);
+            let mut verdicts = locked(&self.verdicts);
+            if verdicts.len() == REMEMBERED {
+                verdicts.clear();
+            }
+            verdicts.insert(text, verdict.clone());
+            verdict
+        })?;
+        Some(Tried { sketch, faults, needed })
+    }
+
+    fn judge(&self, sketch: &Sketch) -> Option<Verdict> {
+        let example =
+            self.expand(sketch).filter(|it| self.target().is_none_or(|target| target == it.target))?;
+        let (bytes, validator) = (bytes_of(&example)?, self.validator(&example, &Manner::STRICTEST)?);
         // Only a whole validation gives constants the user's values.
-        let Some(module) =
-            module.filter(|_| !example.flags.iter().any(|it| it.starts_with("--spec-constant")))
+        let is_specialized = example.flags.iter().any(|it| it.starts_with("--spec-constant"));
+        let Some(module) = Module::decode(self.rulebook.grammar(), &bytes).ok().filter(|_| !is_specialized)
         else {
-            let Some(rule) = validator.validate("", &bytes).diagnostics.pop().map(|it| it.rule) else {
-                return Some(Tried { sketch, faults: Vec::new(), needed: Vec::new() });
-            };
-            let fault = Fault {
-                rule,
+            let fault = validator.validate("", &bytes).diagnostics.pop().map(|it| Fault {
+                rule: it.rule,
                 clause: UNREADABLE,
                 hints: Arc::default(),
                 instruction: None,
                 operands: u32::MAX,
-            };
-            return Some(Tried { sketch, faults: vec![fault], needed: Vec::new() });
+            });
+            return Some((fault.into_iter().collect(), Vec::new()));
         };
         let probe = validator.probe(&module)?;
-        let needed = probe.needed.iter().map(|it| it.number()).collect();
-        let faults = probe.broken.into_iter().map(|broken| {
+        // A capability brings in each extension that defines it, and those say the same under two names.
+        let is_declared = |it: &&Check| {
+            let document = it.rule().document();
+            document.origin() != Origin::Extension || example.text.contains(document.name())
+        };
+        let alone = probe.excused.iter().filter_map(|amendments| {
+            let mut declared = amendments.iter().filter(is_declared).map(|it| it.number());
+            declared.next().filter(|first| declared.all(|it| it == *first))
+        });
+        let faults = probe.broken.iter().map(|broken| {
             let rule = broken.check.rule();
             // Of the rule's checks in all editions, so that it does not matter which of them failed first.
             let sources = || rule.checks().map(|check| check.source()).collect::<Vec<_>>().join("\n");
@@ -140,60 +181,67 @@ impl<'b> Trials<'b> {
                 rule: rule.id().into(),
                 clause: broken.clause,
                 hints: self.hints(rule.id(), sources),
-                instruction: broken
-                    .instruction
-                    .and_then(|at| Line::parse_all(example.text.lines().nth(at)?).pop()),
+                instruction: broken.instruction.and_then(|at| example.text.lines().nth(at)).map(String::from),
                 operands: broken.operands,
             }
         });
-        Some(Tried { sketch, faults: faults.collect(), needed })
+        Some((faults.collect(), alone.collect()))
     }
 
     pub fn witness(&self, sketch: &Sketch) -> Option<(Witness, Example)> {
-        let (example, words) = self.module(sketch)?;
-        let bytes = words.into_iter().flat_map(u32::to_le_bytes).collect();
-        Some((Witness { sketch: sketch.to_string(), assembly: example.text.clone(), bytes }, example))
+        let example = self.expand(sketch)?;
+        Some((
+            Witness { sketch: sketch.text(), assembly: example.text.clone(), bytes: bytes_of(&example)? },
+            example,
+        ))
     }
 
     /// Validates the breaking module as a user would, to find the flags that make the rule an error.
     pub fn pair(&self, rule: &str, invalid: &Tried, valid: &Sketch) -> Option<Pair> {
         // A report leaves out a rule whose fault another has named. Then that one must be allowed.
-        let others: BTreeSet<_> =
-            invalid.faults.iter().map(|it| it.rule.clone()).filter(|it| it != rule).collect();
+        let others: BTreeSet<_> = invalid.faults.iter().map(|it| &it.rule).filter(|it| *it != rule).collect();
+        let allowances = [Vec::new(), others.into_iter().cloned().collect()];
         let ((invalid, example), (valid, _)) = (self.witness(&invalid.sketch)?, self.witness(valid)?);
+        let manner = |allowed: &Vec<String>, strictness, denied| Manner {
+            strictness,
+            has_cascades: false,
+            allowed: allowed.clone(),
+            denied,
+        };
         let mildest_first = [Strictness::Default, Strictness::Strict, Strictness::Compat];
-        let allowances = [BTreeSet::new(), others];
-        let plain = allowances.iter().flat_map(|allowed| mildest_first.map(|it| (allowed, it, false)));
-        let denying = allowances.iter().map(|allowed| (allowed, Strictness::Default, true));
-        let ((allowed, strictness, is_denied), diagnostics, drawn) =
-            plain.chain(denying).find_map(|way| {
-                let (allowed, strictness, is_denied) = way;
-                let validator = self.validator(&example, |mut selection| {
-                    selection.strictness = strictness;
-                    selection.severities.extend(allowed.iter().map(|id| (id.clone(), None)));
-                    selection.severities.extend(is_denied.then(|| (rule.into(), Some(Severity::Error))));
-                    selection
-                });
-                let diagnostics = validator?.validate("", &invalid.bytes).diagnostics;
-                let drawn =
-                    diagnostics.iter().position(|it| it.rule == rule && it.severity == Severity::Error)?;
-                Some((way, diagnostics, drawn))
-            })?;
-        let also: BTreeSet<_> =
-            diagnostics.iter().map(|it| &it.rule).filter(|it| *it != rule).chain(allowed).cloned().collect();
+        let plain = allowances.iter().flat_map(|allowed| mildest_first.map(|it| manner(allowed, it, None)));
+        let denying =
+            allowances.iter().map(|allowed| manner(allowed, Strictness::Default, Some(rule.into())));
+        let (manner, diagnostics, drawn) = plain.chain(denying).find_map(|manner| {
+            let diagnostics = self.validator(&example, &manner)?.validate("", &invalid.bytes).diagnostics;
+            let drawn =
+                diagnostics.iter().position(|it| it.rule == rule && it.severity == Severity::Error)?;
+            Some((manner, diagnostics, drawn))
+        })?;
+        let others = diagnostics.iter().map(|it| &it.rule).filter(|it| *it != rule);
+        let also: BTreeSet<_> = others.chain(&manner.allowed).cloned().collect();
         Some(Pair {
             rule: rule.into(),
             opcode: diagnostics[drawn].instruction.as_ref().map(|it| it.opcode.clone()),
             target: example.target,
-            strictness,
-            is_denied,
+            strictness: manner.strictness,
+            is_denied: manner.denied.is_some(),
             options: example.options().collect(),
-            allowed: allowed.iter().cloned().collect(),
+            allowed: manner.allowed,
             also: also.into_iter().collect(),
             invalid,
             valid,
         })
     }
+}
+
+fn bytes_of(example: &Example) -> Option<Vec<u8>> {
+    Some(example.words.as_ref()?.iter().flat_map(|word| word.to_le_bytes()).collect())
+}
+
+/// What these mutexes hold is whole between any two statements, so a panic elsewhere does not spoil it.
+pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Stands for the clause of a module that does not decode.
