@@ -18,6 +18,7 @@ pub mod limits;
 mod native;
 mod primitives;
 mod profile;
+mod real;
 mod report;
 mod requirements;
 mod rulebook;

@@ -19,6 +19,8 @@ pub enum Status {
     Native,
     /// A device profile, or a run on a device.
     Device,
+    /// A check that finds the breaches which a module gives away, as with a constant operand. Others show only in a run.
+    Partial,
     /// Nothing: a module does not decide it.
     Runtime,
     /// Nothing: it binds no module.
@@ -34,14 +36,24 @@ impl Status {
         Self::Written,
         Self::Native,
         Self::Device,
+        Self::Partial,
         Self::Runtime,
         Self::Informative,
         Self::Unchecked,
     ];
 
     pub fn name(self) -> &'static str {
-        ["grammar", "derived", "written", "native", "device", "runtime", "informative", "unchecked"]
-            [self as usize]
+        [
+            "grammar",
+            "derived",
+            "written",
+            "native",
+            "device",
+            "partial",
+            "runtime",
+            "informative",
+            "unchecked",
+        ][self as usize]
     }
 }
 

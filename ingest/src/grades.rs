@@ -8,7 +8,7 @@ use spirule_catalog::{Document, Wording};
 use crate::editions::Issue;
 use crate::follow::Thread;
 
-/// A clause keeps the keyword that it has in the same wording of the pinned sentence. Any other is `insist`.
+/// A clause keeps the keyword that it has in the same wording of the pinned sentence. Any other demand is `insist`.
 pub(crate) fn grade(issues: &mut [Issue], threads: &[Thread], pinned: Option<&Document>) {
     let sentences = pinned.iter().flat_map(|document| &document.sentences);
     let pinned: HashMap<_, _> = sentences.map(|sentence| (&sentence.id, &sentence.wordings[..])).collect();
@@ -26,8 +26,9 @@ fn graded(body: &str, fingerprint: &str, pinned: &[Wording]) -> String {
     let known: Vec<_> =
         same.flat_map(|it| &it.derived).flat_map(|it| it.lines()).filter_map(clause).collect();
     let lines = body.lines().map(|line| match clause(line) {
-        Some((_, condition)) => {
-            let keyword = known.iter().find(|known| known.1 == condition).map_or("insist", |known| known.0);
+        Some((derived, condition)) => {
+            let new = if derived == "require" { "insist" } else { derived };
+            let keyword = known.iter().find(|known| known.1 == condition).map_or(new, |known| known.0);
             format!("{keyword} {condition}")
         }
         None => line.into(),

@@ -56,6 +56,7 @@ operands! {
     OpSamplerImageAddressingModeNV { BitWidth: 1 }
     OpSelect { ResultType: 1, Result: 2, Condition: 3, Object1: 4, Object2: 5 }
     OpSelectionMerge { MergeBlock: 1, SelectionControl: 2 }
+    OpSetMeshOutputsEXT { VertexCount: 1, PrimitiveCount: 2 }
     OpShiftLeftLogical { ResultType: 1, Result: 2, Base: 3, Shift: 4 }
     OpSource { SourceLanguage: 1, Version: 2, File: 3, Source: 4 }
     OpSourceContinued { ContinuedSource: 1 }

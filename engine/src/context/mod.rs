@@ -1,6 +1,7 @@
 //! All that a check may read: one module, its facts and analyses, and the selection.
 
 mod cells;
+mod constants;
 mod describe;
 mod device;
 mod enables;
@@ -13,9 +14,10 @@ pub use cells::Cells;
 pub(crate) use cells::{INSTRUCTION_CELLS, PrintedCells, PrintedRow};
 pub use enables::Enable;
 pub(crate) use enables::Enables;
+use spirule_spirv::analyses::Specialization;
 use spirule_spirv::{Analyses, Assembly, Disassembler, Facts, Grammar, Instruction, Module};
 
-use crate::{Options, Profile, Selection, Target, shape};
+use crate::{Options, Profile, Selection, Strictness, Target, shape};
 
 /// A module under validation. Checks only read it, so their order does not matter.
 pub struct Context<'a> {
@@ -35,6 +37,11 @@ pub struct Context<'a> {
     /// Set while a house rule runs, since nothing else bounds what it does on each instruction.
     pub(crate) meters_terms: Cell<bool>,
     pub(crate) not_checked: RefCell<BTreeSet<String>>,
+    /// False if every hazard is silent, as under `--compat`. Then none is looked for.
+    pub(crate) wants_hazards: bool,
+    /// Set when a check reads a folded constant.
+    pub(crate) has_read_constants: Cell<bool>,
+    specialization: Cell<Specialization>,
 }
 
 /// What the selected editions print in their tables.
@@ -68,6 +75,10 @@ impl<'a> Context<'a> {
             shapes: [0].into_iter().chain(facts.types().iter().map(shape::of)).collect(),
             meters_terms: Cell::new(false),
             not_checked: RefCell::default(),
+            wants_hazards: selection.strictness != Strictness::Compat
+                || selection.severities.iter().any(|(_, severity)| severity.is_some()),
+            has_read_constants: Cell::new(false),
+            specialization: Cell::new(Specialization::Default),
         };
         facts.budget().renew(context.allowed_work());
         context

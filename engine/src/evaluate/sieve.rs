@@ -65,6 +65,11 @@ pub fn has_profile(frame: &Frame) -> bool {
     frame.context.profile.is_some()
 }
 
+#[inline]
+pub fn wants_hazards(frame: &Frame) -> bool {
+    frame.context.wants_hazards
+}
+
 /// Whether `holds` for some item, which it finds in the variable `slot`, with its position in the next.
 #[inline]
 pub fn find(

@@ -217,6 +217,7 @@ impl<'a> Phraser<'a> {
     pub fn constant(self, value: i64, of: Type) -> String {
         let name = match (of, u32::try_from(value)) {
             (Type::Truth, _) => Some((value != 0).to_string()),
+            (Type::Real, _) => Some(crate::real::print(value)),
             (Type::Version, _) => Some(format!("{}.{}", value >> 16, value >> 8 & 0xff)),
             (Type::Enumerant(kind), Ok(value)) => names::enumerant_name(self.grammar, kind, value),
             (Type::Opcode, Ok(value)) => names::opcode_name(self.grammar, value).map(str::to_owned),

@@ -14,6 +14,8 @@ use crate::primitives::Primitive;
 pub(crate) enum Type {
     Truth,
     Integer,
+    /// See `real.rs`. It can only be compared.
+    Real,
     Version,
     Id,
     /// An id that is known to name a type.
@@ -48,6 +50,7 @@ impl Type {
         match self {
             Self::Truth => "a condition",
             Self::Integer | Self::Version => "an integer",
+            Self::Real => "a real number",
             Self::Id => "an id",
             Self::Declared => "a type",
             Self::Instruction => "an instruction",

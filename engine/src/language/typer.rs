@@ -15,7 +15,7 @@ use crate::access::RESERVED_VARIABLES;
 use crate::bucket::Bucket;
 use crate::primitives::Primitive;
 use crate::words::{either, spaced};
-use crate::{Options, limits};
+use crate::{Options, limits, real};
 
 pub(super) type Typing = Result<Term, String>;
 
@@ -58,7 +58,13 @@ impl<'a> Typer<'a> {
     }
 
     fn fitted(&self, term: Term, wanted: Type) -> Typing {
-        let term = if wanted == Type::Instruction { term::instruction(&term) } else { term };
+        let term = match (wanted, term.of, &term.form) {
+            (Type::Instruction, ..) => term::instruction(&term),
+            (Type::Real, Type::Integer, &Form::Constant(number)) => {
+                Form::Constant(real::encode(number as f64).unwrap_or_default()).typed(Type::Real)
+            }
+            _ => term,
+        };
         if term.of.fits(wanted) && !term.is_list {
             return Ok(term);
         }
@@ -77,6 +83,12 @@ impl<'a> Typer<'a> {
             _ => return self.term(expr),
         };
         match hint {
+            // Asked first, as the error for an unknown enumerant takes a search to word.
+            Type::Enumerant(kind)
+                if self.grammar.kind(kind).enumerant_named(word).is_none() && self.lookup(word).is_some() =>
+            {
+                self.term(expr)
+            }
             Type::Enumerant(kind) => {
                 self.enumerant(kind, word).or_else(|error| self.term(expr).or(Err(error)))
             }
@@ -148,7 +160,9 @@ impl<'a> Typer<'a> {
                 term::binary(*operator, a, b)
             }
             Expr::Binary(operator, a, b) => {
-                term::binary(*operator, self.expecting(a, Type::Integer)?, self.expecting(b, Type::Integer)?)
+                let a = self.term(a)?;
+                let of = if a.of == Type::Real && operator.compares() { Type::Real } else { Type::Integer };
+                term::binary(*operator, self.fitted(a, of)?, self.expecting(b, of)?)
             }
             Expr::If(parts) => {
                 let (condition, (a, b)) = (self.condition(&parts[0])?, self.pair(&parts[1], &parts[2])?);
@@ -286,6 +300,7 @@ impl<'a> Typer<'a> {
             "id" => Type::Id,
             "type" => Type::Declared,
             "int" => Type::Integer,
+            "real" => Type::Real,
             "version" => Type::Version,
             "truth" => Type::Truth,
             "text" => Type::Text,

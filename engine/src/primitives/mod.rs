@@ -2,6 +2,7 @@
 //! implementation.
 
 mod annotations;
+mod constants;
 mod declarations;
 mod device;
 mod entries;
@@ -52,6 +53,7 @@ const TABLES: &[&[Row]] = &[
     searches::TABLE,
     entries::TABLE,
     pipeline::TABLE,
+    constants::TABLE,
     sets::TABLE,
     device::TABLE,
 ];

@@ -5,7 +5,7 @@ pub(crate) struct Signature {
     pub name: &'static str,
     /// `id`, `int`, `instruction`, `text`, `list`, or an operand kind.
     pub parameters: &'static [&'static str],
-    /// One of those, `type`, `truth`, `version` or `opcode`. For a list, that of its items.
+    /// One of those, `type`, `truth`, `real`, `version` or `opcode`. For a list, that of its items.
     pub result: &'static str,
     /// In the notation of `language/template.rs`.
     pub english: &'static str,

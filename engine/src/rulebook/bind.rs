@@ -79,11 +79,18 @@ impl BoundWording {
             || reads == [ANY] && self.wording.force != Force::Descriptive
     }
 
-    /// Takes a `rule` block's checks, or else its status. Either replaces a derived check.
+    /// Takes a `rule` block's checks and its status.
     pub fn take(&mut self, filed: &Rc<FiledBlock>) {
-        match &filed.block.body.excuse {
-            Some(excuse) if filed.block.body.checks.is_empty() => self.excuse = Some(excuse.clone()),
-            _ => self.blocks.push(filed.clone()),
+        let body = &filed.block.body;
+        self.excuse = body.excuse.clone().or(self.excuse.take());
+        self.blocks.extend((body.excuse.is_none() || !body.checks.is_empty()).then(|| filed.clone()));
+    }
+
+    /// A status replaces a derived check. Only a hazard's check stays beside one that tells of its run-time rest.
+    fn keeps_derived(&self) -> bool {
+        match self.excuse {
+            Some(Excuse::Runtime(_) | Excuse::Device(_)) => self.wording.force == Force::Undefined,
+            ref other => other.is_none(),
         }
     }
 }
@@ -298,7 +305,7 @@ impl<'t> Binder<'t> {
             for wording in
                 rule.wordings.iter_mut().filter(|it| !matches!(it.heritage, Some(Heritage::Kept(_))))
             {
-                let Some(text) = wording.wording.derived.as_ref().filter(|_| wording.excuse.is_none()) else {
+                let Some(text) = wording.wording.derived.as_ref().filter(|_| wording.keeps_derived()) else {
                     continue;
                 };
                 let derived = parsed.entry(text.clone()).or_insert_with(|| {

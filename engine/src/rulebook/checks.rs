@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::emit::Emitter;
 use super::rows::{AmendmentRow, BucketRow, CheckRow, GUARD, NativeRow, Span, StepRow, UnitRow, UnsievedRow};
 use super::tables::Tables;
-use crate::Status;
 use crate::bucket::Bucket;
 use crate::code::Argument;
 use crate::language::block::{Body, parse_body};
@@ -13,6 +12,7 @@ use crate::language::check::{Scope, Step};
 use crate::language::site::Site;
 use crate::language::syntax::Connective;
 use crate::language::{AtLine, Fault};
+use crate::{Grade, Origin, Status};
 
 /// One check at one site, not yet in its bucket.
 pub(super) struct Pending {
@@ -97,6 +97,13 @@ impl<'a> Checks<'a> {
     ) -> Result<Vec<StepRow>, String> {
         let (mut rows, mut guard, mut clause, mut guard_reads_profile) =
             (Vec::new(), Argument::TRUE, 0, false);
+        let is_of_sentence =
+            ![Origin::Project, Origin::SpirvVal].contains(&emitter.tables.origin(unit.document));
+        let earned = |status, grade: u32, reads_profile| match status {
+            _ if reads_profile => Status::Device,
+            _ if is_of_sentence && Grade::ALL[grade as usize].is_hazard() => Status::Partial,
+            _ => status,
+        };
         for (ordinal, step) in (0..).zip(steps) {
             let (term, grade) = match step {
                 Step::When(term) => (term, GUARD),
@@ -108,7 +115,7 @@ impl<'a> Checks<'a> {
                         NativeRow { name, unit: index, guard, grade, english, amendments: Span::default() };
                     compiled.natives.push(PendingNative { row, amendments: Vec::new() });
                     let status = if grammar { Status::Grammar } else { Status::Native };
-                    compiled.statuses.push(if guard_reads_profile { Status::Device } else { status });
+                    compiled.statuses.push(earned(status, grade, guard_reads_profile));
                     continue;
                 }
                 Step::Allow(_) => return Err("`allow` stands only in an `amend` block".into()),
@@ -122,7 +129,7 @@ impl<'a> Checks<'a> {
             } else {
                 clause += 1;
                 let status = if unit.is_derived == 1 { Status::Derived } else { Status::Written };
-                compiled.statuses.push(if reads_profile { Status::Device } else { status });
+                compiled.statuses.push(earned(status, grade, reads_profile));
             }
             let (operands, first_operand, reads_profile) =
                 (summary.operands, summary.first_operand, reads_profile.into());
@@ -133,9 +140,10 @@ impl<'a> Checks<'a> {
 
     /// The one instruction that a trigger names, if it does.
     pub fn instruction(&self, trigger: &str) -> Option<Bucket> {
-        match &Site::of_trigger(self.scope.grammar, self.scope.vocabulary, trigger).ok()?[..] {
-            [site] if matches!(site.bucket, Bucket::Opcode(_) | Bucket::Extended(..)) => Some(site.bucket),
-            _ => None,
+        let grammar = self.scope.grammar;
+        match trigger.split_once(" in ") {
+            Some((name, set)) => Site::bucket_named(grammar, Some(grammar.set_named(set)?.id()), name),
+            None => Site::bucket_named(grammar, None, trigger),
         }
     }
 

@@ -7,6 +7,8 @@ use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 use crate::code::Argument;
 
+use crate::Grade;
+
 macro_rules! rows {
     ($($(#[$doc:meta])* struct $name:ident { $($(#[$field_doc:meta])* $field:ident: $ty:ty,)* })*) => {$(
         $(#[$doc])*
@@ -223,6 +225,12 @@ impl Span {
     #[inline]
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
+    }
+}
+
+impl StepRow {
+    pub fn is_hazard(&self) -> bool {
+        Grade::ALL.get(self.grade as usize).is_some_and(|grade| grade.is_hazard())
     }
 }
 

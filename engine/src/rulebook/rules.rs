@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use spirule_catalog::Force;
 use spirule_spirv::identifier;
 
 use super::bind::{Bound, BoundWording, FiledBlock, Heritage};
@@ -230,6 +229,9 @@ impl Adder<'_, '_> {
 fn status(bound: &BoundWording, earned: Option<Status>) -> (Status, String) {
     let about = bound.blocks.iter().find_map(|filed| filed.block.body.about.clone());
     match (earned, &bound.excuse) {
+        (Some(_), Some(Excuse::Runtime(rest))) | (Some(Status::Partial), Some(Excuse::Device(rest))) => {
+            (Status::Partial, rest.clone())
+        }
         (Some(status), _) => (status, bound.erratum.clone().map(|it| it.1).or(about).unwrap_or_default()),
         (None, Some(Excuse::Runtime(why))) => (Status::Runtime, why.clone()),
         (None, Some(Excuse::Informative(why))) => (Status::Informative, why.clone()),
@@ -238,10 +240,6 @@ fn status(bound: &BoundWording, earned: Option<Status>) -> (Status, String) {
         (None, None) if bound.heritage.is_some() => {
             (Status::Unchecked, "The check of its earlier wording still runs, and only warns.".into())
         }
-        (None, None) if bound.wording.force == Force::Undefined => (
-            Status::Runtime,
-            "It leaves a result or a behavior undefined, and does not make the module invalid.".into(),
-        ),
         (None, None | Some(Excuse::UncheckedOn(_))) => (Status::Unchecked, String::new()),
     }
 }

@@ -5,12 +5,12 @@ use spirule_spirv::{DecodeError, DecodeErrorKind, Instruction, InstructionText};
 use super::Book;
 use super::doubt::Doubt;
 use super::explain::explain;
-use super::judge::{Cause, Finding, Judge, Leniency};
+use super::judge::{Basis, Cause, Finding, Judge, Leniency};
 use crate::door::Told;
 use crate::frame::Frame;
 use crate::language::english;
 use crate::words::capitalized;
-use crate::{Check, Citation, Context, Diagnostic, Native, Note, Place, Rule, Severity, Source};
+use crate::{Check, Citation, Context, Diagnostic, Native, Note, Origin, Place, Rule, Severity, Source};
 
 /// How much of an instruction, a file name or a source line a report shows.
 const LONGEST_TEXT: usize = 2000;
@@ -28,6 +28,7 @@ impl Judge<'_> {
                         Frame::new(context, instruction, subject),
                         &typed,
                         tables.steps[step].ordinal as usize,
+                        unit.rule().document().origin() != Origin::Project,
                     )?;
                     let english = || english::Phraser::new(context.grammar).check(&typed.site, &typed.steps);
                     Some((told, typed.english.get_or_init(english).clone()))
@@ -36,6 +37,15 @@ impl Judge<'_> {
                     .unwrap_or_else(|| (Told { message: unit.english(), ..Told::default() }, unit.english()))
             }
         };
+        if breach.basis == Basis::Defaults {
+            told.message += " (with specialization constants at their defaults; --spec-constant sets them)";
+        }
+        let marked = instruction
+            .zip(told.word)
+            .filter(|_| breach.basis != Basis::Text)
+            .map(|(it, word)| it.word(word));
+        let store = marked.and_then(|id| context.constants().store_of(id));
+        told.notes.extend(store.map(|store| (store, "it gets its value here".into())));
         let mut count = None;
         match leniency {
             Some(Leniency::Tolerated) => {

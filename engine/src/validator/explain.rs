@@ -7,7 +7,6 @@ use spirule_spirv::op;
 use spirule_spirv::operands::OpSpecConstantOp;
 
 use super::book::TypedCheck;
-use crate::Context;
 use crate::access::{self, DATA_TYPE, MEMBER, TARGET, VARIABLE};
 use crate::bucket::Bucket;
 use crate::door::Told;
@@ -19,13 +18,20 @@ use crate::language::english::{Phraser, relation};
 use crate::language::syntax::{Connective, Quantifier};
 use crate::language::template::{Reading, Verb};
 use crate::language::term::{Form, Term, Type};
+use crate::Context;
 
-pub(super) fn explain(mut frame: Frame, check: &TypedCheck, step: usize) -> Option<Told> {
-    let Step::Clause { condition, message, .. } = check.steps.get(step)? else { return None };
+pub(super) fn explain(
+    mut frame: Frame,
+    check: &TypedCheck,
+    step: usize,
+    is_of_sentence: bool,
+) -> Option<Told> {
+    let Step::Clause { grade, condition, message } = check.steps.get(step)? else { return None };
     let is_operation = frame.instruction.is_some_and(|it| it.opcode() == op::SpecConstantOp)
         && check.site.bucket != Bucket::Opcode(op::SpecConstantOp)
         && frame.move_to_operation().is_some();
-    let explainer = Explainer { context: frame.context, frame: RefCell::new(frame) };
+    let is_hazard = grade.is_hazard() && is_of_sentence;
+    let explainer = Explainer { context: frame.context, frame: RefCell::new(frame), is_hazard };
     let mut reasons = Vec::new();
     // The trigger's own guard is said by the site's subject; of the others, those on operands tell the reader why.
     let guards = check.steps[..step].iter().skip(check.site.guard.iter().count());
@@ -59,6 +65,8 @@ struct Explainer<'a> {
     context: &'a Context<'a>,
     /// Quantifier variables stay set to the item that fails.
     frame: RefCell<Frame<'a>>,
+    /// The sentence demands nothing, and only leaves the instruction undefined.
+    is_hazard: bool,
 }
 
 impl Explainer<'_> {
@@ -153,6 +161,10 @@ impl Explainer<'_> {
     fn failure(&self, term: &Term, wanted: bool) -> (Option<String>, String) {
         let mood = Mood { must: true, negated: !wanted };
         let (subject, found, demand) = match &term.form {
+            Form::Call(..) | Form::Described { .. } if self.is_hazard => {
+                let fact = self.worded(|phraser| phraser.claim(term, Mood { must: false, negated: wanted }));
+                return (None, format!("{fact}, which leaves the instruction undefined"));
+            }
             Form::Binary(operator, a, b) if !matches!(a.form, Form::Constant(_)) => {
                 let b = self.taken(b);
                 let mut expected = self.worded(|phraser| phraser.compared(b, a.of));
@@ -162,6 +174,18 @@ impl Explainer<'_> {
                 }
                 let (subject, found) =
                     (self.phrase(a), if by_name { self.shown(a) } else { self.found(a, false) });
+                if self.is_hazard {
+                    let (mood, relation) = relation(*operator, Mood { must: false, ..mood });
+                    let fact = if mood.negated && found == expected {
+                        "which leaves the instruction undefined".into()
+                    } else {
+                        format!(
+                            "but the instruction is undefined unless it {}{relation} {expected}",
+                            mood.verb(Verb::Is)
+                        )
+                    };
+                    return (Some(subject.clone()), format!("{subject} is {found}, {fact}"));
+                }
                 let is_evident = subject == found || by_name && self.name(self.taken(a)).is_some();
                 let (mood, relation) = relation(*operator, mood);
                 (

@@ -40,6 +40,18 @@ pub(super) struct Breach {
     pub cause: Cause,
     /// The compilers for whose sake it may be tolerated, in words.
     pub compilers: Option<Span>,
+    pub basis: Basis,
+}
+
+/// What shows a breach.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Basis {
+    /// The module as it is written.
+    Text,
+    /// The values that operands have when the instruction runs.
+    Constants,
+    /// The same, if the specialization constants keep their defaults.
+    Defaults,
 }
 
 #[derive(Clone, Copy)]
@@ -100,7 +112,9 @@ impl<'a> Judge<'a> {
     /// `None` if the breach is silent.
     pub fn weigh(&self, breach: Breach) -> Option<Finding> {
         let unit = &self.book.rulebook.tables().units[breach.unit as usize];
-        let severity = self.book.severity(unit.rule, breach.grade)?;
+        // A pipeline may give the specialization constants other values.
+        let grade = if breach.basis == Basis::Defaults { Grade::Prefer as u32 } else { breach.grade };
+        let severity = self.book.severity(unit.rule, grade).filter(|_| !self.never_runs(breach))?;
         // What spirv-val refuses is never tolerated.
         let is_tolerated = breach.compilers.is_some() && breach.grade == Grade::Insist as u32;
         let is_firm = unit.is_firm == 1 && matches!(breach.cause, Cause::Native { .. });
@@ -117,6 +131,13 @@ impl<'a> Judge<'a> {
             None
         };
         Some(Finding { breach, severity: leniency.map_or(severity, |_| Severity::Warning), leniency })
+    }
+
+    /// Whether the breach is one only when its instruction runs, and that is dead code.
+    fn never_runs(&self, breach: Breach) -> bool {
+        let is_hazard = Grade::ALL[breach.grade as usize].is_hazard() && !self.book.is_house_rule(breach.unit);
+        (is_hazard || breach.basis != Basis::Text)
+            && breach.instruction.is_some_and(|at| self.context.analyses.is_dead(at))
     }
 
     fn is_about_newer(&self, breach: Breach) -> bool {
@@ -182,7 +203,8 @@ impl Listener for Judge<'_> {
             let tolerance = tables.amendments[amendments.range()].iter().find(|it| self.holds(it.condition));
             let (cause, compilers) =
                 (Cause::Native { english, told: self.told.len() }, tolerance.map(|it| it.compilers));
-            if let Some(finding) = self.weigh(Breach { unit, grade, instruction, cause, compilers }) {
+            let breach = Breach { unit, grade, instruction, cause, compilers, basis: Basis::Text };
+            if let Some(finding) = self.weigh(breach) {
                 self.keep(finding);
             }
         }

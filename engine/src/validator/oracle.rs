@@ -4,13 +4,13 @@ use spirule_spirv::Module;
 use spirule_spirv::facts::Facts;
 
 use super::Validator;
-use crate::Context;
 use crate::bucket::Bucket;
 use crate::evaluate::interpreter::Interpreter;
 use crate::evaluate::naive;
 use crate::frame::{Frame, Subject};
 use crate::language::check::Step;
 use crate::rulebook::rows::GUARD;
+use crate::Context;
 
 impl Validator {
     /// Evaluates every condition of every edition in each way on each instruction, decoration and built-in. Gives
@@ -49,7 +49,9 @@ impl Validator {
                     return Err(format!("{id} at {place:?}: interpreted {value:?}, naive {naive:?}"));
                 }
                 is_guarded |= row.grade == GUARD && value != Some(1);
-                let runs = !is_guarded && (row.reads_profile == 0 || frame.context.profile.is_some());
+                let is_wanted = frame.context.wants_hazards || !row.is_hazard();
+                let runs =
+                    !is_guarded && is_wanted && (row.reads_profile == 0 || frame.context.profile.is_some());
                 if runs && value == Some(0) && suspects & tables.checks[check].bit() == 0 {
                     return Err(format!("{id} at {place:?}: the sieve lets a false clause through"));
                 }

@@ -3,7 +3,7 @@
 use spirule_spirv::facts::Facts;
 use spirule_spirv::op;
 
-use super::judge::{Breach, Cause, Judge};
+use super::judge::{Basis, Breach, Cause, Judge};
 use crate::bucket::Bucket;
 use crate::evaluate::interpreter::Interpreter;
 use crate::frame::{Frame, Subject};
@@ -55,30 +55,38 @@ impl<'a> Judge<'a> {
         let tables = self.book.rulebook.tables();
         let (check, mut rows) = (&tables.checks[index], &tables.steps[tables.checks[index].steps.range()]);
         let unit = &tables.units[check.unit as usize];
-        // Without a profile, the guards of its clauses need no work either.
+        let is_skipped = |judge: &Self, row: &StepRow| {
+            let is_silent = || row.grade != GUARD && judge.book.severity(unit.rule, row.grade).is_none();
+            row.reads_profile != 0 && judge.context.profile.is_none()
+                || (row.reads_profile != 0 || row.is_hazard()) && is_silent()
+        };
+        // The guards of skipped clauses need no work either.
         while let [earlier @ .., last] = rows
-            && self.context.profile.is_none()
-            && (last.reads_profile != 0 || last.grade == GUARD)
+            && (last.grade == GUARD || is_skipped(self, last))
         {
             rows = earlier;
         }
-        for (step, row) in check.steps.range().zip(rows) {
-            let is_silent = || row.grade != GUARD && self.book.severity(unit.rule, row.grade).is_none();
-            if row.reads_profile != 0 && (self.context.profile.is_none() || is_silent()) {
+        let mut guard_read_constants = false;
+        for (at, (step, row)) in check.steps.range().zip(rows).enumerate() {
+            if is_skipped(self, row) {
                 continue;
             }
+            self.context.has_read_constants.set(guard_read_constants);
             match (row.grade, Interpreter(tables).value(frame, row.condition)) {
                 (GUARD, None | Some(0)) => return,
+                (GUARD, _) => {
+                    guard_read_constants = self.context.has_read_constants.get();
+                    continue;
+                }
                 (_, Some(0)) => {}
                 _ => continue,
             }
+            let basis = self.basis(&rows[..=at], frame);
             let Some((grade, compilers)) = self.amended(check, row, frame) else { continue };
             let instruction = frame.instruction.map(|it| it.index());
             let cause = Cause::Clause { bucket, check: index, step, subject: frame.subject() };
-            let Some(finding) = self.weigh(Breach { unit: check.unit, grade, instruction, cause, compilers })
-            else {
-                continue;
-            };
+            let breach = Breach { unit: check.unit, grade, instruction, cause, compilers, basis };
+            let Some(finding) = self.weigh(breach) else { continue };
             // An operand that is already wrong would only break the sentences that compare others with it. A
             // client's rule and a house rule are reported anyway: their ids are what users search for.
             let (origin, is_error) = (tables.origin(unit.document), finding.severity == Severity::Error);
@@ -90,6 +98,24 @@ impl<'a> Judge<'a> {
                 *blamed |= row.first_operand;
                 return;
             }
+        }
+    }
+
+    /// What the last of these steps, a clause that was just found false, rests on.
+    fn basis(&self, steps: &[StepRow], frame: &mut Frame) -> Basis {
+        let (context, interpreter) = (self.context, Interpreter(self.book.rulebook.tables()));
+        let (Some((clause, earlier)), true) = (steps.split_last(), context.has_read_constants.get()) else {
+            return Basis::Text;
+        };
+        let is_still_false = || {
+            let mut guards = earlier.iter().filter(|it| it.grade == GUARD);
+            guards.all(|guard| interpreter.value(frame, guard.condition) == Some(1))
+                && interpreter.value(frame, clause.condition) == Some(0)
+        };
+        if context.is_specialized() || context.without_defaults(is_still_false) {
+            Basis::Constants
+        } else {
+            Basis::Defaults
         }
     }
 

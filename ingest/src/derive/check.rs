@@ -4,7 +4,7 @@ use super::notation;
 use super::term::{Operator, Term};
 
 /// The statements of a check. A condition that all clauses share becomes its `when`.
-pub(super) fn text(trigger: &str, clauses: &[Term]) -> Option<String> {
+pub(super) fn text(trigger: &str, grade: &str, clauses: &[Term]) -> Option<String> {
     let mut lines = vec![format!("on {trigger}")];
     let clauses = match shared_condition(clauses) {
         Some((condition, rests)) => {
@@ -14,7 +14,7 @@ pub(super) fn text(trigger: &str, clauses: &[Term]) -> Option<String> {
         None => clauses.to_vec(),
     };
     let clauses: Vec<Term> = with_pointer_tests(clauses).iter().map(quantified).collect::<Option<_>>()?;
-    lines.extend(clauses.iter().map(|clause| format!("require {clause}")));
+    lines.extend(clauses.iter().map(|clause| format!("{grade} {clause}")));
     Some(lines.join("\n"))
 }
 

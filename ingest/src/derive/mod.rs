@@ -30,8 +30,10 @@ pub(crate) fn derive(grammar: &Grammar, document: &str, sentences: &mut [Found])
         let Some(mut context) = Context::new(grammar, document, &topic) else { continue };
         for found in entry {
             let clauses = sentence::clauses(&mut context, &found.text, found.force);
-            found.derived = clauses.and_then(|clauses| check::text(&context.trigger, &clauses));
-            if found.derived.is_some() {
+            let is_hazard = sentence::is_hazard(&context, found.force);
+            let grade = if is_hazard { "expect" } else { "require" };
+            found.derived = clauses.and_then(|clauses| check::text(&context.trigger, grade, &clauses));
+            if found.derived.is_some() && !is_hazard {
                 found.force = Force::Normative;
             }
         }

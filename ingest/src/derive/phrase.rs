@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use super::template::Template;
 use crate::regex;
 
-const FILES: [&str; 8] = [
+const FILES: [&str; 9] = [
     include_str!("phrases/sentences.txt"),
     include_str!("phrases/subjects.txt"),
     include_str!("phrases/predicates.txt"),
@@ -15,6 +15,7 @@ const FILES: [&str; 8] = [
     include_str!("phrases/built-ins.txt"),
     include_str!("phrases/tensors.txt"),
     include_str!("phrases/amendments.txt"),
+    include_str!("phrases/hazards.txt"),
 ];
 
 /// Each kind of phrase, with its forms in order of preference.

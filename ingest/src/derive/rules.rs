@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use spirule_catalog::{Catalog, Document, DocumentKind, Sentence};
+use spirule_catalog::{Catalog, Document, DocumentKind, Force, Sentence};
 
 use super::check;
 use super::term::{Operator, Term};
@@ -27,7 +27,8 @@ impl<'c> Rules<'c> {
         let mut checks: HashMap<_, Vec<_>> = HashMap::new();
         for document in &documents {
             for sentence in &document.sentences {
-                for text in sentence.wordings.iter().rev().filter_map(|wording| wording.derived.as_deref()) {
+                let demands = sentence.wordings.iter().rev().filter(|it| it.force != Force::Undefined);
+                for text in demands.filter_map(|wording| wording.derived.as_deref()) {
                     if let Some(trigger) = text.lines().next().and_then(|line| line.strip_prefix("on ")) {
                         checks.entry(trigger).or_default().push((&document.name[..], &sentence.id[..], text));
                     }

@@ -17,20 +17,25 @@ pub(super) fn meaning(context: &Context, kind: &'static str, text: &str) -> Opti
     (tokens.len() <= MAX_TOKENS).then(|| Parser::new(context, &tokens).whole(kind))?
 }
 
+/// In a debug set, "the macro is undefined" is no undefined behavior.
+pub(super) fn is_hazard(context: &Context, force: Force) -> bool {
+    force == Force::Undefined && !context.allows_none()
+}
+
 /// Give it each sentence of an entry in turn, since a pronoun looks back.
 pub(super) fn clauses(context: &mut Context, text: &str, force: Force) -> Option<Vec<Term>> {
     let text = resolve_subject(context, text);
     // "Pointer is a pointer to …" may give a type; "Pointer is the pointer to …" gives a role.
-    let may_bind = match force {
-        Force::Normative => true,
+    let kind = match force {
         Force::Descriptive => {
             regex!(r"^[\w <>()]{1,40} (is|are) (an? |the <id>|id of)|^This instruction is allowed only|^Missing before version \d+\.$")
                 .is_match(&text)
+                .then_some("sentence")?
         }
-        // "The macro is undefined" is no undefined behaviour.
-        Force::Undefined => context.allows_none(),
+        _ if is_hazard(context, force) => "hazard-sentence",
+        _ => "sentence",
     };
-    let clauses = check::tidied(&may_bind.then(|| meaning(context, "sentence", &text))??)?;
+    let clauses = check::tidied(&meaning(context, kind, &text)?)?;
     if clauses.iter().any(|clause| types_a_literal(context, clause)) {
         return None;
     }

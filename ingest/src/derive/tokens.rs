@@ -4,7 +4,7 @@ use crate::regex;
 
 /// Hyphens, colons and emphasis carry no meaning that the phrases need, and editions differ in them.
 pub(super) fn tokens(sentence: &str) -> Vec<&str> {
-    let token = regex!(r"<id>|'s\b|\d+(?:\.\d+)+|\w+|<=|>=|[()•=+*/^,;]|-\B|\B-");
+    let token = regex!(r"<id>|'s\b|\d+(?:\.\d+)+|\w+|<=|>=|[()•=+*/^,;<>≤≥]|-\B|\B-");
     let tokens = token.find_iter(sentence).map(|token| token.as_str());
     tokens.map(|token| if token == ";" { "," } else { token }).collect()
 }

@@ -84,7 +84,7 @@ impl Index {
                 is_grammar: wording.status() == Status::Grammar && lookup.clauses(rule, at).next().is_some(),
                 prior: match wording.status() {
                     Status::Runtime | Status::Informative => 0.3,
-                    Status::Device => 0.5,
+                    Status::Device | Status::Partial => 0.5,
                     _ if is_required => 1.0,
                     _ if reported_as.is_some() => 0.7,
                     _ if lookup.clauses(rule, at).next().is_none() => 0.35,

@@ -15,6 +15,7 @@ mod limits;
 mod literals;
 mod locations;
 mod mesh;
+mod printf;
 mod reconvergence;
 mod sections;
 mod sets;
@@ -58,6 +59,7 @@ pub(crate) static PASSES: &[Pass] = &[
     transform_feedback::check,
     layout::check,
     mesh::check,
+    printf::check,
 ];
 
 /// No block, instruction or id.

@@ -54,6 +54,9 @@ fn type_named(name: &str) -> Option<String> {
         ("void", "") => "OpTypeVoid".to_owned(),
         ("fn", "") => "OpTypeFunction %void".to_owned(),
         ("sampler", "") => "OpTypeSampler".to_owned(),
+        ("scene", "") => "OpTypeAccelerationStructureKHR".to_owned(),
+        ("rayquery", "") => "OpTypeRayQueryKHR".to_owned(),
+        ("hitNV" | "hitEXT", "") => format!("OpTypeHitObject{}", &head[3..]),
         _ if head.starts_with("img") => image(&head[3..], rest)?,
         (_, "") => scalar(name)?,
         ("ra", _) => format!("OpTypeRuntimeArray %{rest}"),
@@ -102,8 +105,11 @@ fn value(name: &str) -> Option<String> {
         ("spec", _) => format!("OpSpecConstant %{rest} 1"),
         ("var", _) => format!("OpVariable %ptr_{rest} {}", rest.split_once('_')?.0),
         _ => {
-            let number = rest.replace('n', "-");
-            number.parse::<i128>().ok()?;
+            let number = match rest {
+                "inf" => "0x1p+128".into(),
+                "nan" => "0x1.8p+128".into(),
+                _ => rest.replace('n', "-").parse::<i128>().ok()?.to_string(),
+            };
             match vector(head) {
                 Some((count @ ..=16, component)) => {
                     format!(

@@ -42,6 +42,11 @@ impl Analyses<'_> {
         end
     }
 
+    /// The type that the indexes of an access chain select in a type.
+    pub(super) fn selected(&self, ty: u32, indexes: &[u32]) -> Option<u32> {
+        walk_anew(self.facts, ty, indexes, Indexes::Ids).ok()
+    }
+
     /// The type that the last index of an access chain selects from.
     pub fn container(&self, pointer: u32) -> Option<u32> {
         let chain = self.module.definition(pointer)?;
@@ -53,7 +58,7 @@ impl Analyses<'_> {
         let (base, (_, leading)) =
             (self.facts.ty(chain.word(OpAccessChain::Base)).pointee()?, indexes.split_last()?);
         self.spend(leading.len())?;
-        walk_anew(self.facts, base, leading, Indexes::Ids).ok()
+        self.selected(base, leading)
     }
 }
 

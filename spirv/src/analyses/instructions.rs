@@ -35,7 +35,7 @@ impl<'a> Analyses<'a> {
         Some(&operations[operations.binary_search_by_key(&instruction.index(), |(index, _)| *index).ok()?].1)
     }
 
-    fn all(&self, opcode: u16) -> impl Iterator<Item = Instruction<'a>> {
+    pub(super) fn all(&self, opcode: u16) -> impl Iterator<Item = Instruction<'a>> {
         self.module.instructions().filter(move |it| it.opcode() == opcode)
     }
 }

@@ -4,6 +4,7 @@
 //! with [`Analyses::once`] or [`Analyses::remembered`]. Its answer is `None` where the module leaves something
 //! undefined, or the work budget is spent. An `entry` is the index of an `OpEntryPoint`.
 
+mod addresses;
 mod descriptors;
 mod folding;
 mod footprint;
@@ -16,6 +17,7 @@ mod streams;
 mod usage;
 mod workgroup;
 
+pub use folding::{Constants, Specialization};
 pub use footprint::Footprint;
 pub use indexing::{Indexes, Stop};
 

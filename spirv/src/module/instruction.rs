@@ -124,6 +124,15 @@ impl<'m> Instruction<'m> {
         self.words_from(usize::from(self.row.result_word) + 1)
     }
 
+    /// Its opcode and the operands after its result. For an `OpSpecConstantOp`, those of the operation that it names.
+    #[inline]
+    pub fn operation(self) -> (u16, &'m [u32]) {
+        match (self.opcode(), self.words_after_result()) {
+            (crate::op::SpecConstantOp, [opcode, operands @ ..]) => (*opcode as u16, operands),
+            own => own,
+        }
+    }
+
     #[inline]
     pub fn result_type(self) -> Option<u32> {
         self.has_result_type().then(|| self.module.words[self.offset() + ResultType])

@@ -8,5 +8,6 @@ mod tokens;
 
 pub use assemble::{Assembly, AssemblyError, assemble};
 pub use disassemble::{Disassembler, InstructionText};
+pub(crate) use number::float_value;
 pub use number::literal_words;
 pub use tokens::assembly_text;

@@ -189,6 +189,23 @@ pub fn literal_words(ty: &[u32], text: &str) -> Option<[u32; 2]> {
     Format::of_type(ty)?.parse(text).map(|bits| [bits as u32, (bits >> 32) as u32])
 }
 
+/// The value of a float's literal, given the words of its `OpTypeFloat`.
+pub(crate) fn float_value(ty: &[u32], literal: &[u32]) -> Option<f64> {
+    let Format::Float(float) = Format::of_type(ty)? else { return None };
+    let bits = literal.iter().take(2).rev().fold(0, |high, &word| high << 32 | u64::from(word));
+    let sign = 1 << (float.exponent + float.fraction);
+    let magnitude = match bits & (sign - 1) {
+        bits if float == F64 => f64::from_bits(bits),
+        bits if bits < float.finite_end() => {
+            let (significand, power) = float.decode(bits);
+            significand as f64 * (power as f64).exp2()
+        }
+        bits if bits == float.finite_end() && float != E4M3 => f64::INFINITY,
+        _ => f64::NAN,
+    };
+    Some(if bits & sign == 0 { magnitude } else { -magnitude })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

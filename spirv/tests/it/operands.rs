@@ -13,7 +13,7 @@ const CORE: &str = "
     OpExtInstImport OpExtension OpFunction OpFunctionCall OpGraphConstantARM OpGraphEntryPointARM OpGraphInputARM
     OpGraphSetOutputARM OpGroupDecorate OpIAdd OpLabel OpLine OpLoad OpLoopMerge OpMemberDecorate OpMemoryModel
     OpName OpPhi OpPtrAccessChain OpReturnValue OpSDiv OpSamplerImageAddressingModeNV OpSelect OpSelectionMerge
-    OpShiftLeftLogical OpSource OpSourceContinued OpSpecConstantOp OpStore OpString OpSwitch OpTypeArray
+    OpSetMeshOutputsEXT OpShiftLeftLogical OpSource OpSourceContinued OpSpecConstantOp OpStore OpString OpSwitch OpTypeArray
     OpTypeCooperativeMatrixKHR OpTypeFloat OpTypeForwardPointer OpTypeFunction OpTypeImage OpTypeInt OpTypeMatrix
     OpTypePointer OpTypeRuntimeArray OpTypeSampledImage OpTypeStruct OpTypeTensorARM OpTypeVector OpUDiv
     OpUntypedAccessChainKHR OpUntypedArrayLengthKHR OpUntypedPtrAccessChainKHR OpVariable OpVectorExtractDynamic

@@ -8,11 +8,11 @@ mod expressions;
 use std::collections::HashMap;
 
 use self::expressions::Expressions;
-use crate::Rulebook;
 use crate::code::{Argument, operation};
 use crate::primitives::Primitive;
 use crate::rulebook::rows::{CheckRow, GUARD};
 use crate::rulebook::tables::Tables;
+use crate::Rulebook;
 
 /// Longer subtrees become functions, since many buckets have the same ones.
 const LONGEST_INLINE: usize = 120;
@@ -22,6 +22,7 @@ enum Test {
     /// The document binds the module, in one of these editions.
     Binds(u32, u64),
     HasProfile,
+    WantsHazards,
     /// The condition has this truth.
     Is(Argument, bool),
 }
@@ -74,6 +75,9 @@ impl Translator<'_> {
         let (mut guards, mut paths) = (vec![(Test::Binds(unit.document, editions), false)], Vec::new());
         for step in &self.tables.steps[check.steps.range()] {
             let mut tests = guards.clone();
+            if step.is_hazard() {
+                tests.insert(1, (Test::WantsHazards, true));
+            }
             // Reading a profile notes what it does not state, so that is left to the interpreter.
             match step.reads_profile {
                 0 => self.split(step.condition, step.grade == GUARD, &mut tests),
@@ -140,6 +144,7 @@ impl Translator<'_> {
         match test {
             Test::Binds(document, editions) => format!("s[{document}] & {editions:#x} != 0"),
             Test::HasProfile => "has_profile(f)".into(),
+            Test::WantsHazards => "wants_hazards(f)".into(),
             Test::Is(condition, truth) => self.expressions.test(condition, truth),
         }
     }
