@@ -7,6 +7,7 @@ use spirule_spirv::op;
 use spirule_spirv::operands::OpSpecConstantOp;
 
 use super::book::TypedCheck;
+use crate::Context;
 use crate::access::{self, DATA_TYPE, MEMBER, TARGET, VARIABLE};
 use crate::bucket::Bucket;
 use crate::door::Told;
@@ -18,7 +19,6 @@ use crate::language::english::{Phraser, relation};
 use crate::language::syntax::{Connective, Quantifier};
 use crate::language::template::{Reading, Verb};
 use crate::language::term::{Form, Term, Type};
-use crate::Context;
 
 pub(super) fn explain(
     mut frame: Frame,

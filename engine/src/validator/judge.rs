@@ -135,7 +135,8 @@ impl<'a> Judge<'a> {
 
     /// Whether the breach is one only when its instruction runs, and that is dead code.
     fn never_runs(&self, breach: Breach) -> bool {
-        let is_hazard = Grade::ALL[breach.grade as usize].is_hazard() && !self.book.is_house_rule(breach.unit);
+        let is_hazard =
+            Grade::ALL[breach.grade as usize].is_hazard() && !self.book.is_house_rule(breach.unit);
         (is_hazard || breach.basis != Basis::Text)
             && breach.instruction.is_some_and(|at| self.context.analyses.is_dead(at))
     }

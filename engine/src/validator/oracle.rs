@@ -4,13 +4,13 @@ use spirule_spirv::Module;
 use spirule_spirv::facts::Facts;
 
 use super::Validator;
+use crate::Context;
 use crate::bucket::Bucket;
 use crate::evaluate::interpreter::Interpreter;
 use crate::evaluate::naive;
 use crate::frame::{Frame, Subject};
 use crate::language::check::Step;
 use crate::rulebook::rows::GUARD;
-use crate::Context;
 
 impl Validator {
     /// Evaluates every condition of every edition in each way on each instruction, decoration and built-in. Gives

@@ -8,11 +8,11 @@ mod expressions;
 use std::collections::HashMap;
 
 use self::expressions::Expressions;
+use crate::Rulebook;
 use crate::code::{Argument, operation};
 use crate::primitives::Primitive;
 use crate::rulebook::rows::{CheckRow, GUARD};
 use crate::rulebook::tables::Tables;
-use crate::Rulebook;
 
 /// Longer subtrees become functions, since many buckets have the same ones.
 const LONGEST_INLINE: usize = 120;
