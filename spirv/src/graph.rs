@@ -197,6 +197,12 @@ impl Dominators {
         Some(self.nodes[node as usize].parent).filter(|&parent| parent != NONE && parent != node)
     }
 
+    /// A node's place in [`Dominators::order`].
+    #[inline]
+    pub fn rank(&self, node: u32) -> u32 {
+        self.nodes[node as usize].entry
+    }
+
     /// The reachable nodes, each right before all that it dominates.
     pub fn order(&self) -> Vec<u32> {
         let mut order = vec![NONE; self.nodes.iter().filter(|node| node.entry != NONE).count()];

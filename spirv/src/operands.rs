@@ -14,6 +14,16 @@ macro_rules! operands {
 }
 
 operands! {
+    OpAtomicIAdd { ResultType: 1, Result: 2, Pointer: 3, Memory: 4, Semantics: 5, Value: 6 }
+    OpCompositeConstruct { ResultType: 1, Result: 2, Constituents: 3 }
+    OpControlBarrier { Execution: 1, Memory: 2, Semantics: 3 }
+    OpCopyObject { ResultType: 1, Result: 2, Operand: 3 }
+    OpGroupIAdd { ResultType: 1, Result: 2, Execution: 3, Operation: 4, X: 5 }
+    OpGroupNonUniformShuffle { ResultType: 1, Result: 2, Execution: 3, Value: 4, InvocationId: 5 }
+    OpLogicalNot { ResultType: 1, Result: 2, Operand: 3 }
+    OpSubgroupShuffleINTEL { ResultType: 1, Result: 2, Data: 3, InvocationId: 4 }
+    OpUntypedImageTexelPointerEXT { ResultType: 1, Result: 2, ImageType: 3, Image: 4, Coordinate: 5, Sample: 6 }
+    OpUntypedVariableKHR { ResultType: 1, Result: 2, StorageClass: 3, DataType: 4, Initializer: 5 }
     OpAbortKHR { MessageType: 1, Message: 2 }
     OpAccessChain { ResultType: 1, Result: 2, Base: 3, Indexes: 4 }
     OpBranchConditional { Condition: 1, TrueLabel: 2, FalseLabel: 3, BranchWeights: 4 }

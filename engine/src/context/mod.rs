@@ -1,5 +1,6 @@
 //! All that a check may read: one module, its facts and analyses, and the selection.
 
+mod causes;
 mod cells;
 mod constants;
 mod describe;

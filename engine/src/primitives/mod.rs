@@ -6,6 +6,7 @@ mod constants;
 mod declarations;
 mod device;
 mod entries;
+mod flow;
 mod implementation;
 mod instructions;
 mod pipeline;
@@ -18,7 +19,7 @@ mod types;
 pub(crate) use implementation::Implementation;
 pub(crate) use signature::Signature;
 
-use crate::frame::Value;
+use crate::frame::{Frame, Value};
 
 type Row = (Signature, Implementation);
 
@@ -55,6 +56,7 @@ const TABLES: &[&[Row]] = &[
     pipeline::TABLE,
     constants::TABLE,
     sets::TABLE,
+    flow::TABLE,
     device::TABLE,
 ];
 
@@ -96,6 +98,11 @@ impl Primitive {
 
     pub fn reads_profile(self) -> bool {
         device::TABLE.iter().any(|(signature, _)| signature.name == self.name())
+    }
+
+    /// Other instructions that show why it holds for these arguments, each by its index and with what to say of it.
+    pub fn notes(self, frame: &Frame, arguments: [u32; 3]) -> Vec<(usize, String)> {
+        flow::notes(self.name(), frame, arguments).unwrap_or_default()
     }
 
     /// Whether it takes so little time that it needs no guard.

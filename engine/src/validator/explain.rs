@@ -53,11 +53,15 @@ pub(super) fn explain(
             conditioned(check.site.subject.as_deref(), &facts, &failure)
         }
     };
-    let word = explainer.blamed_word(failing).or_else(|| explainer.blamed_word(condition));
+    let (word, causes) = match explainer.causes(failing) {
+        Some((subject, causes)) => (explainer.blamed_word(subject), causes),
+        None => (explainer.blamed_word(failing).or_else(|| explainer.blamed_word(condition)), Vec::new()),
+    };
     let word = word.map(|word| word + usize::from(is_operation && word >= OpSpecConstantOp::Opcode));
     let [target, _, variable, _] = explainer.frame.borrow().subject();
     let notes = variable.or(target).and_then(|id| explainer.context.module.definition_index(id));
-    let notes = notes.map(|index| (index, "it applies to this".into())).into_iter().collect();
+    let notes = notes.map(|index| (index, "it applies to this".into())).into_iter();
+    let notes = notes.chain(causes).collect();
     Some(Told { message, word, notes })
 }
 
@@ -314,6 +318,26 @@ impl Explainer<'_> {
             Piece::Value(term) if term.of == Type::Declared => self.found(term, false),
             Piece::Value(term) => self.shown(term),
         }
+    }
+
+    /// The first argument and the notes of the first primitive in a condition that has any notes.
+    fn causes<'t>(&self, term: &'t Term) -> Option<(&'t Term, Vec<(usize, String)>)> {
+        let Form::Call(primitive, arguments) = &term.form else {
+            return term
+                .form
+                .children()
+                .into_iter()
+                .filter(|it| it.of == Type::Truth)
+                .find_map(|it| self.causes(it));
+        };
+        let value = |at: usize| match arguments.get(at) {
+            Some(it) if it.is_list || it.of == Type::Text => None,
+            Some(it) => word(self.value(it)),
+            None => Some(0),
+        };
+        let values = [value(0)?, value(1)?, value(2)?];
+        let notes = primitive.notes(&self.frame.borrow(), values);
+        arguments.first().filter(|_| !notes.is_empty()).zip(Some(notes))
     }
 
     /// Where the first operand that the term reads stands in the instruction.

@@ -15,6 +15,7 @@ mod limits;
 mod literals;
 mod locations;
 mod mesh;
+mod paths;
 mod printf;
 mod reconvergence;
 mod sections;
@@ -59,6 +60,7 @@ pub(crate) static PASSES: &[Pass] = &[
     transform_feedback::check,
     layout::check,
     mesh::check,
+    paths::check,
     printf::check,
 ];
 

@@ -19,6 +19,7 @@ pub(super) fn definition(name: &str) -> Option<(Section, String)> {
         "cldebug" => import("OpenCL.DebugInfo.100"),
         "debug" => import("NonSemantic.Shader.DebugInfo.100"),
         "string" => Some((Section::Strings, "OpString \"text\"".to_owned())),
+        "mine" => Some((Section::Main, "OpGroupNonUniformIAdd %u32 %u32_3 ExclusiveScan %u32_1".to_owned())),
         _ => {
             let section =
                 if name.starts_with("var_Function_") { Section::MainVariables } else { Section::Globals };

@@ -3,6 +3,7 @@
 mod citations;
 mod depth;
 mod examples;
+mod flow;
 mod language;
 mod layers;
 mod properties;

@@ -6,6 +6,7 @@
 
 mod addresses;
 mod descriptors;
+pub mod flow;
 mod folding;
 mod footprint;
 mod indexing;

@@ -7,6 +7,8 @@ use crate::GRAMMAR;
 
 /// The core instructions whose operands Rust code reads.
 const CORE: &str = "
+    OpAtomicIAdd OpCompositeConstruct OpControlBarrier OpCopyObject OpGroupIAdd OpGroupNonUniformShuffle OpLogicalNot
+    OpSubgroupShuffleINTEL OpUntypedImageTexelPointerEXT OpUntypedVariableKHR
     OpAbortKHR OpAccessChain OpBranchConditional OpCapability OpCompositeExtract OpCompositeInsert
     OpConditionalExtensionINTEL OpConstant OpConstantComposite OpConstantSizeOfEXT OpConvertFToU
     OpCooperativeMatrixMulAddKHR OpCopyMemory OpDecorate OpEmitStreamVertex OpEntryPoint OpExecutionMode OpExtInst

@@ -1,5 +1,6 @@
 //! Shows that time and memory grow in step with a module, in the shapes that make validators slow.
 
+mod flow;
 mod modules;
 mod shape;
 mod sharing;
@@ -91,7 +92,7 @@ impl Args {
 }
 
 fn shapes() -> impl Iterator<Item = &'static Shape> {
-    modules::SHAPES.iter().chain(sharing::SHAPES)
+    modules::SHAPES.iter().chain(sharing::SHAPES).chain(flow::SHAPES)
 }
 
 /// A Vulkan Profiles file that every shape fits.

@@ -1,0 +1,61 @@
+//! Uniformity and paths, on what a real compiler makes of small shaders.
+//!
+//! Each file in `tests/flow` has a head that all its shaders share. A line `//= OPCODE…` starts a shader, and names the
+//! instructions that draw a finding. A shader that names none looks guilty and is not.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use spirule_rules::{Rulebook, Selection, Strictness, Validator};
+
+fn run(command: &mut Command) {
+    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stdout));
+}
+
+fn flagged(module: &Path, strictness: Strictness) -> BTreeSet<String> {
+    let mut selection = Selection::default();
+    (selection.target, selection.strictness) = ("vulkan1.3".parse().ok(), strictness);
+    let validator = Validator::new(&Rulebook::embedded(), &selection).unwrap();
+    let report = validator.validate("", &fs::read(module).unwrap());
+    // A tolerated habit of the compiler has a count.
+    let found = report.diagnostics.into_iter().filter(|it| it.count.is_none());
+    found.map(|it| it.instruction.map_or(it.rule, |at| at.opcode)).collect()
+}
+
+#[test]
+#[ignore = "needs glslang and spirv-opt"]
+fn shaders_draw_the_findings_that_they_name() {
+    let (scratch, mut faults, mut count) = (Path::new(env!("CARGO_TARGET_TMPDIR")), String::new(), 0);
+    for file in fs::read_dir("tests/flow").unwrap().map(|entry| entry.unwrap().path()) {
+        let (text, source) = (fs::read_to_string(&file).unwrap(), scratch.join(file.file_name().unwrap()));
+        let [plain, optimised] = ["plain.spv", "optimised.spv"].map(|name| scratch.join(name));
+        let mut parts = text.split("//=");
+        let head = parts.next().unwrap();
+        for (opcodes, shader) in parts.map(|part| part.split_once('\n').unwrap()) {
+            fs::write(&source, [head, shader].concat()).unwrap();
+            run(Command::new("glslang")
+                .args(["--target-env", "vulkan1.3", "-g", "-o"])
+                .args([&plain, &source]));
+            run(Command::new("spirv-opt").args(["-O", "-o"]).args([&optimised, &plain]));
+            let expected: BTreeSet<_> = opcodes.split_whitespace().map(String::from).collect();
+            // The optimiser turns a load of what is unwritten into `OpUndef`.
+            let left = expected.iter().filter(|it| *it != "OpLoad").cloned().collect();
+            let runs = [
+                (&plain, Strictness::Default, expected),
+                (&optimised, Strictness::Default, left),
+                (&plain, Strictness::Compat, BTreeSet::new()),
+            ];
+            for (module, strictness, expected) in runs {
+                let found = flagged(module, strictness);
+                if found != expected {
+                    faults += &format!("{shader}  {module:?} draws {found:?} under {strictness:?}\n");
+                }
+            }
+            count += 1;
+        }
+    }
+    assert!(count > 50 && faults.is_empty(), "{faults}");
+}
