@@ -45,10 +45,11 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     for Amendment { rule, amends, valid, .. } in
         parallel::map(&amendments, None, |it| witnesses.of_amendment(it))
     {
+        let (reason, valid) = (valid.as_ref().err().copied(), valid.ok());
         let args = valid.as_ref().map(|it| arguments(&rule, it.1, Vec::new(), &chosen, &args.rules));
         let valid =
             valid.map(|it| directory.write_valid(&rule, &it.0)).transpose().with_context(unwritable)?;
-        allowed.push(json!({"rule": rule, "amends": amends, "args": args, "valid": valid}));
+        allowed.push(json!({"rule": rule, "amends": amends, "args": args, "valid": valid, "reason": reason}));
     }
     let mut manifest = Vec::new();
     write_json(&mut manifest, &json!({"pairs": pairs, "without": without, "amendments": allowed}))?;

@@ -39,8 +39,8 @@ pub struct Witness {
 pub struct Amendment {
     pub rule: String,
     pub amends: Vec<String>,
-    /// A module that only it makes valid, with its target. `None` if the search found none.
-    pub valid: Option<(Witness, Target)>,
+    /// A module that only it makes valid, with its target. Or else, why there is none.
+    pub valid: Result<(Witness, Target), &'static str>,
 }
 
 /// Why a rule has no pair.

@@ -74,6 +74,7 @@ pub fn run(mut args: Args) -> Result<()> {
     for path in &args.also {
         args.compare(&path.display().to_string(), &[(Vec::new(), path.clone())], args.runs)?;
     }
+    args.time_suite(&scratch.path().join("suite"))?;
     let Some((_, job)) = small.iter().min() else { return Ok(()) };
     args.compare("one 2 KB module", std::slice::from_ref(job), 40 * args.runs)?;
     let all = args.compare_cores(scratch.path(), small.iter().map(|(_, job)| &job.1))?;
@@ -125,6 +126,14 @@ impl Args {
             one / two
         );
         Ok(job)
+    }
+
+    fn time_suite(&self, folder: &Path) -> Result<()> {
+        let mut command = Command::new(&self.binary);
+        command.env("SPIRULE_DB", self.binary.with_extension("absent")).args(["suite", "--to"]).arg(folder);
+        let ([seconds], cores) = (seconds([command], self.runs)?, std::thread::available_parallelism()?);
+        println!("the whole suite of pairs: {seconds:.1} s on {cores} cores");
+        Ok(())
     }
 
     fn compare_overlay(&self, name: &str, job: &Job, runs: usize) -> Result<()> {

@@ -1,13 +1,13 @@
 //! Asks spirv-val about each rule's examples, which shows a clause that has the wrong grade.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 use regex::Regex;
-use spirule_rules::{Severity, Strictness, examples};
+use spirule_rules::examples;
 
 use crate::corpus::Validators;
-use crate::peer::{self, Verdict};
+use crate::peer::{self, Batches, Comparison};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,40 +18,23 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let rulebook = crate::checkout::rulebook()?;
-    let mut validators = Validators::new(rulebook.clone());
-    let (mut batches, mut seen) = (BTreeMap::<_, Vec<_>>::new(), BTreeSet::new());
+    let (mut batches, mut seen) = (Batches::new(), BTreeSet::new());
     for check in
         rulebook.rules().filter(|rule| args.pattern.is_match(rule.id())).flat_map(|rule| rule.checks())
     {
         for example in check.examples().into_iter().filter(|example| seen.insert(example.clone())) {
             let Ok(example) = examples::expand(&rulebook, check, &example) else { continue };
-            let flags = peer::flags(&example);
-            let Ok(validator) = validators.get(&flags, Strictness::Compat) else { continue };
-            let Some(module) =
-                validator.load(example.text.as_bytes()).filter(|_| example.target.name() != "opencl3.0")
-            else {
-                continue;
-            };
-            let error = validator
-                .validate_module("", &module)
-                .diagnostics
-                .into_iter()
-                .find(|it| it.severity == Severity::Error);
-            let bytes: Vec<u8> = module.words().iter().flat_map(|word| word.to_le_bytes()).collect();
-            batches.entry(flags).or_default().push((check.rule().id(), error, bytes));
+            if let Some(words) = &example.words {
+                let bytes = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+                batches.add(peer::flags(&example), check.rule().id(), bytes);
+            }
         }
     }
-    for (flags, batch) in &batches {
-        let verdicts =
-            peer::verdicts(flags, &batch.iter().map(|example| &example.2[..]).collect::<Vec<_>>())?;
-        for ((id, error, _), verdict) in batch.iter().zip(verdicts) {
-            match (error, verdict) {
-                (Some(error), Verdict::Valid) => {
-                    println!("{id}: spirv-val accepts what draws {}: {}", error.rule, error.message)
-                }
-                (None, Verdict::Invalid(message)) => println!("{id}: only spirv-val refuses: {message}"),
-                _ => {}
-            }
+    for (id, comparison) in batches.compare(&mut Validators::new(rulebook.clone()))? {
+        match comparison {
+            Comparison::OnlyCompatRefuses(error) => println!("{id}: spirv-val accepts what draws {error}"),
+            Comparison::OnlyPeerRefuses(message) => println!("{id}: only spirv-val refuses: {message}"),
+            _ => {}
         }
     }
     Ok(())

@@ -1,17 +1,21 @@
-//! Asks spirv-val about both modules of each pair in a suite.
+//! Asks spirv-val about each module of a suite.
 //!
 //! Where it disagrees with `--compat`, a clause has the wrong grade. A twin that it refuses is a fault of one of the two.
+//! `docs/spirv-val.md` lists the differences that stay, and any other fails.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use regex::Regex;
 use serde::Deserialize;
-use spirule_rules::{Severity, Strictness};
 
 use crate::corpus::Validators;
-use crate::peer::{self, Verdict};
+use crate::peer::{Batches, Comparison};
+
+/// The part of `docs/spirv-val.md` whose table lists the known differences.
+const HEADING: &str = "\n## On the suite\n";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,66 +25,89 @@ pub struct Args {
 
 #[derive(Deserialize)]
 struct Manifest {
-    pairs: Vec<Pair>,
-    amendments: Vec<Amendment>,
+    pairs: Vec<Entry>,
+    amendments: Vec<Entry>,
 }
 
+/// A pair, or an amendment.
 #[derive(Deserialize)]
-struct Amendment {
+struct Entry {
+    rule: String,
     args: Option<Vec<String>>,
+    invalid: Option<String>,
     valid: Option<String>,
 }
 
-#[derive(Deserialize)]
-struct Pair {
-    args: Vec<String>,
-    invalid: String,
-    valid: String,
+/// A row of the table. What its first two cells have in backticks are patterns of rule ids, and of what spirv-val does.
+struct Known {
+    rules: Regex,
+    conduct: Regex,
+    /// Whether the suite has one of the rules, and whether the difference showed.
+    is_tried: bool,
+    is_seen: bool,
 }
 
-impl Pair {
-    /// The flags that spirv-val knows too. `None` if the pair needs a device, or a target that spirv-val lacks.
-    fn peer_flags(&self) -> Option<Vec<String>> {
-        let is_ours = |word: &&String| ["--strict", "--compat", "--deny", "--allow"].contains(&&word[..]);
-        let flags: Vec<_> = self.args.iter().take_while(|word| !is_ours(word)).cloned().collect();
-        flags.iter().all(|word| word != "--assume" && word != "opencl3.0").then_some(flags)
+impl Known {
+    fn all() -> Result<Vec<Self>> {
+        let page = fs::read_to_string(crate::checkout::root().join("docs/spirv-val.md"))?;
+        let (_, rest) = page.split_once(HEADING).context("docs/spirv-val.md lacks its part on the suite")?;
+        let rows = rest.lines().take_while(|line| !line.starts_with("## "));
+        rows.filter_map(|line| line.strip_prefix("| `")).map(|row| Self::parse(&format!("`{row}"))).collect()
+    }
+
+    fn parse(row: &str) -> Result<Self> {
+        let mut cells = row.split('|').map(|cell| {
+            let globs = cell.split('`').skip(1).step_by(2);
+            globs.map(|glob| regex::escape(glob).replace(r"\*", ".*")).collect::<Vec<_>>().join("|")
+        });
+        let mut next = || {
+            cells.next().filter(|it| !it.is_empty()).with_context(|| format!("a cell of {row:?} is empty"))
+        };
+        let (rules, conduct) = (Regex::new(&format!("^(?:{})$", next()?))?, Regex::new(&next()?)?);
+        Ok(Self { rules, conduct, is_tried: false, is_seen: false })
     }
 }
 
 pub fn run(args: &Args) -> Result<()> {
     let manifest = fs::read(args.suite.join("manifest.json")).context("the folder has no manifest.json")?;
-    let mut batches = BTreeMap::<_, Vec<_>>::new();
-    let Manifest { pairs, amendments } = serde_json::from_slice(&manifest)?;
-    for (flags, valid) in amendments.into_iter().filter_map(|it| it.args.zip(it.valid)) {
-        batches.entry(flags).or_default().push((valid, true));
-    }
-    for pair in pairs {
-        let Some(flags) = pair.peer_flags() else { continue };
-        batches.entry(flags).or_default().extend([(pair.invalid, false), (pair.valid, true)]);
-    }
-    let mut validators = Validators::new(crate::checkout::rulebook()?);
-    let mut counts = BTreeMap::<_, usize>::new();
-    for (flags, batch) in &batches {
-        let modules: Result<Vec<_>, _> = batch.iter().map(|it| fs::read(args.suite.join(&it.0))).collect();
-        let (modules, validator) = (modules?, validators.get(flags, Strictness::Compat)?);
-        let verdicts = peer::verdicts(flags, &modules.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
-        for (((name, is_twin), bytes), verdict) in batch.iter().zip(&modules).zip(verdicts) {
-            let mut diagnostics = validator.validate("", bytes).diagnostics.into_iter();
-            let (kind, message) = match (diagnostics.find(|it| it.severity == Severity::Error), verdict) {
-                (_, Verdict::Crashed) => ("spirv-val crashes", Some(String::new())),
-                (_, Verdict::Invalid(message)) if *is_twin => ("spirv-val refuses a twin", Some(message)),
-                (None, Verdict::Invalid(message)) => ("only spirv-val refuses", Some(message)),
-                (Some(error), Verdict::Valid) => {
-                    ("only --compat refuses", Some(format!("{}: {}", error.rule, error.message)))
-                }
-                _ => ("both agree", None),
-            };
-            *counts.entry(kind).or_default() += 1;
-            if let Some(message) = message {
-                println!("{name}: {kind}: {message}");
-            }
+    let (Manifest { pairs, amendments }, mut known) = (serde_json::from_slice(&manifest)?, Known::all()?);
+    let mut batches = Batches::new();
+    for entry in pairs.iter().chain(&amendments) {
+        let is_severity = |word: &&String| ["--strict", "--compat", "--deny", "--allow"].contains(&&word[..]);
+        let flags: Vec<_> =
+            entry.args.iter().flatten().take_while(|word| !is_severity(word)).cloned().collect();
+        for name in entry.invalid.iter().chain(&entry.valid) {
+            batches.add(flags.clone(), (entry, name), fs::read(args.suite.join(name))?);
         }
     }
+    let (mut counts, mut news) = (BTreeMap::<_, usize>::new(), 0);
+    for ((entry, name), comparison) in batches.compare(&mut Validators::new(crate::checkout::rulebook()?))? {
+        let (kind, conduct) = match comparison {
+            Comparison::OnlyPeerRefuses(message) if entry.valid.as_ref() == Some(name) => {
+                ("spirv-val refuses a twin", Some(message))
+            }
+            Comparison::OnlyPeerRefuses(message) => ("only spirv-val refuses", Some(message)),
+            Comparison::OnlyCompatRefuses(error) => {
+                ("only --compat refuses", Some(format!("accepts what draws {error}")))
+            }
+            Comparison::PeerCrashes => ("spirv-val gives no verdict", Some("gives no verdict".into())),
+            Comparison::Agreement => ("both agree", None),
+        };
+        *counts.entry(kind).or_default() += 1;
+        let mut is_known = false;
+        for row in known.iter_mut().filter(|row| row.rules.is_match(&entry.rule)) {
+            let fits = conduct.as_ref().is_some_and(|it| row.conduct.is_match(it));
+            (row.is_tried, row.is_seen, is_known) = (true, row.is_seen || fits, is_known || fits);
+        }
+        if let Some(conduct) = conduct.filter(|_| !is_known) {
+            println!("{name}: {kind}: {conduct}");
+            news += 1;
+        }
+    }
+    for row in known.iter().filter(|row| row.is_tried && !row.is_seen) {
+        println!("no module here shows this listed difference: {} on {}", row.conduct, row.rules);
+    }
     counts.iter().for_each(|(kind, count)| println!("{count:6} {kind}"));
+    ensure!(news == 0, "docs/spirv-val.md does not list {news} of these differences");
     Ok(())
 }

@@ -1,12 +1,15 @@
 //! Asks the spirv-val on `PATH` for its verdicts.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::process::Command;
 
 use anyhow::{Context, Result};
 use regex::Regex;
 use spirule_rules::scaffold::Example;
+use spirule_rules::{Severity, Strictness};
+
+use crate::corpus::Validators;
 
 pub enum Verdict {
     Valid,
@@ -15,10 +18,62 @@ pub enum Verdict {
     Crashed,
 }
 
+/// How the verdicts of `--compat` and of spirv-val on one module stand to each other.
+pub enum Comparison {
+    Agreement,
+    /// With spirv-val's message.
+    OnlyPeerRefuses(String),
+    /// With the rule and the message of the first error.
+    OnlyCompatRefuses(String),
+    /// Or it refuses its flags.
+    PeerCrashes,
+}
+
+/// Modules with a label of the caller's, by their flags.
+pub struct Batches<L>(BTreeMap<Vec<String>, Vec<(L, Vec<u8>)>>);
+
+impl<L> Batches<L> {
+    pub fn new() -> Self {
+        Self(BTreeMap::new())
+    }
+
+    /// Leaves the module out if spirv-val lacks its target or one of its flags.
+    pub fn add(&mut self, flags: Vec<String>, label: L, module: Vec<u8>) {
+        let is_ours =
+            |word: &String| ["opencl3.0", "--assume", "--extensions", "--spec-constant"].contains(&&word[..]);
+        if !flags.iter().any(is_ours) {
+            self.0.entry(flags).or_default().push((label, module));
+        }
+    }
+
+    pub fn compare(self, validators: &mut Validators) -> Result<Vec<(L, Comparison)>> {
+        let mut comparisons = Vec::new();
+        for (flags, batch) in self.0 {
+            let compat = validators.get(&flags, Strictness::Compat)?;
+            let verdicts = verdicts(&flags, &batch.iter().map(|it| &it.1[..]).collect::<Vec<_>>())?;
+            for ((label, module), verdict) in batch.into_iter().zip(verdicts) {
+                let diagnostics = compat.validate("", &module).diagnostics;
+                let comparison = match (diagnostics.iter().find(|it| it.severity == Severity::Error), verdict)
+                {
+                    (_, Verdict::Crashed) => Comparison::PeerCrashes,
+                    (None, Verdict::Valid) | (Some(_), Verdict::Invalid(_)) => Comparison::Agreement,
+                    (None, Verdict::Invalid(message)) => Comparison::OnlyPeerRefuses(message),
+                    (Some(it), Verdict::Valid) => {
+                        Comparison::OnlyCompatRefuses(format!("{}: {}", it.rule, it.message))
+                    }
+                };
+                comparisons.push((label, comparison));
+            }
+        }
+        Ok(comparisons)
+    }
+}
+
 /// The target and the options of an example, as spirv-val takes them.
 pub fn flags(example: &Example) -> Vec<String> {
-    let options = example.flags.iter().flat_map(|flag| flag.split('='));
-    ["--target-env", example.target.name()].into_iter().chain(options).map(str::to_owned).collect()
+    let options: Vec<_> = example.options().collect();
+    let words = options.iter().flat_map(|flag| flag.splitn(2, '='));
+    ["--target-env", example.target.name()].into_iter().chain(words).map(str::to_owned).collect()
 }
 
 /// One verdict for each module, from as few runs as spirv-val's crashes allow.

@@ -55,6 +55,7 @@ primitives! {
     contains_cooperative_vector(id) -> truth, "{0} has an OpTypeVectorIdEXT in it", Contains(&[Flags::COOPERATIVE_VECTOR]);
     contains_long_vector(id) -> truth, "{0} has a vector of more than four components in it", Contains(&[Flags::LONG_VECTOR]);
     contains_specialized_count(id) -> truth, "{0} has a vector of specialized size in it", Contains(&[Flags::SPECIALIZED_COUNT]);
+    contains_descriptor(id) -> truth, "{0} has a descriptor in it", Contains(&[Flags::DESCRIPTOR, Flags::SAMPLED_IMAGE]);
     contains_non_descriptor(id) -> truth, "{0} has an opaque type in it that is no descriptor", Contains(&[Flags::NOT_DESCRIPTOR]);
     contains_type_without_null(id) -> truth, "{0} has an opaque type in it that has no null value", Contains(&[Flags::WITHOUT_NULL]);
     contains_tensor(id) -> truth, "{0} has a tensor in it", Contains(&[Flags::TENSOR]);

@@ -209,7 +209,8 @@ impl Listener for Judge<'_> {
                 self.keep(finding);
             }
         }
-        (self.found.len() > before).then(|| self.told.push_mut(Told::default()))
+        // A probe needs no words.
+        (self.found.len() > before && self.excused.is_none()).then(|| self.told.push_mut(Told::default()))
     }
 
     fn wants(&self, name: &str) -> bool {

@@ -29,15 +29,32 @@ fn nearly_every_rule_has_a_pair_and_most_are_broken_alone() {
 
 #[test]
 #[ignore = "needs a suite in SPIRULE_SUITE"]
+fn each_core_and_standalone_rule_and_each_amendment_has_its_modules_or_a_recorded_reason() {
+    let (_, manifest) = manifest();
+    let [without, amendments] = ["without", "amendments"].map(|field| manifest[field].as_array().unwrap());
+    let rule = |entry: &Value| entry["rule"].as_str().unwrap().to_owned();
+    let is_held =
+        |entry: &&Value| ["SPIRV-", "VUID-StandaloneSpirv-"].iter().any(|it| rule(entry).starts_with(it));
+    let is_unexplained =
+        |entry: &&Value| entry["reason"].as_str().is_some_and(|it| it.starts_with("The search found"));
+    let lacking: Vec<_> =
+        without.iter().filter(is_held).chain(amendments).filter(is_unexplained).map(rule).collect();
+    assert!(lacking.is_empty(), "see \"When a rule has no pair\" in docs/writing-rules.md: {lacking:?}");
+    assert!(amendments.iter().filter(|it| it["valid"].is_string()).count() >= 100);
+}
+
+#[test]
+#[ignore = "needs a suite in SPIRULE_SUITE"]
 fn the_evaluators_agree_on_every_witness() {
     let ((folder, manifest), mut validators, mut compared) = (manifest(), HashMap::new(), 0);
-    for pair in manifest["pairs"].as_array().unwrap() {
+    let entries = ["pairs", "amendments"].into_iter().flat_map(|field| manifest[field].as_array().unwrap());
+    for pair in entries.filter(|it| it["valid"].is_string()) {
         let validator = validators.entry(pair["args"][1].as_str().unwrap()).or_insert_with_key(|target| {
             let mut selection = Selection::default();
             selection.target = Some(target.parse().unwrap());
             Validator::new(&Rulebook::embedded(), &selection).unwrap()
         });
-        for name in ["invalid", "valid"].map(|field| pair[field].as_str().unwrap()) {
+        for name in ["invalid", "valid"].into_iter().filter_map(|field| pair[field].as_str()) {
             if let Some(module) = validator.load(&std::fs::read(folder.join(name)).unwrap()) {
                 compared +=
                     validator.compare_evaluators(&module).unwrap_or_else(|fault| panic!("{name}: {fault}"));

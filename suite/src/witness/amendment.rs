@@ -9,7 +9,7 @@ use super::quest::Bases;
 use super::search::{Aim, Goal, breach, isolate};
 use super::seeds::Seeds;
 use super::sketch::Sketch;
-use super::trial::{Trials, Tried};
+use super::trial::{Fault, Trials, Tried};
 use crate::Amendment;
 
 /// How many of the instructions that it excuses are tried.
@@ -33,23 +33,29 @@ pub(super) fn find(trials: &Trials, bases: &Bases, amending: &Amending) -> Amend
         true => Some(isolate(trials, start, goal)),
         false => breach(trials, &start, goal),
     };
-    let written =
-        trials.parts.written.pair(rule.id()).map(|[_, it]| trials.under_target(it, Target::default()));
+    let (written, reason) =
+        (trials.parts.written.amended(rule.id()), trials.parts.written.why_not_needed(rule.id()));
+    let written = written
+        .into_iter()
+        .filter_map(|it| trials.run(declaring(trials.under_target(it, Target::default()))));
     let mut seen = BTreeSet::new();
-    let sites = clauses.iter().filter(|it| seen.insert(it.site())).take(SITES);
+    let sites = clauses.iter().filter(|it| seen.insert(it.site())).take(SITES).filter(|_| reason.is_none());
     let skeletons = sites.flat_map(|&clause| Seeds { trials, clause, hints: &hints }.skeletons());
+    let searched = skeletons.filter_map(|it| from(trials.run(declaring(bases.of(trials, it)?.sketch))?));
+    // Where spirv-val refuses all that the amendment allows, no module is free of that warning.
+    let is_demand_of_spirv_val = |fault: &Fault| fault.rule.starts_with("spirv-val-");
     // Its only flag is its target.
     let valid = written
-        .into_iter()
-        .chain(skeletons.filter_map(|it| Some(bases.of(trials, it)?.sketch)))
-        .filter_map(|sketch| from(trials.run(declaring(sketch))?))
-        .find(|it| it.faults.is_empty() && it.sketch.flags().count() == 1);
+        .filter(|it| goal.is_met(it) && it.faults.iter().all(is_demand_of_spirv_val))
+        .chain(searched.filter(|it| it.faults.is_empty()))
+        .find(|it| it.sketch.flags().count() == 1);
     let amends: BTreeSet<_> = clauses.iter().map(|it| it.check.rule().id().to_owned()).collect();
     Amendment {
         rule: rule.id().into(),
         amends: amends.into_iter().collect(),
         valid: valid
             .and_then(|it| trials.witness(&it.sketch))
-            .map(|(witness, example)| (witness, example.target)),
+            .map(|(witness, example)| (witness, example.target))
+            .ok_or(reason.unwrap_or("The search found no module that needs it.")),
     }
 }

@@ -1,18 +1,21 @@
 //! The words of a check, which say what is worth trying first.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Mutex, PoisonError};
 
 #[derive(Default)]
 pub(super) struct Hints {
     words: BTreeSet<String>,
     /// Those of the check's examples.
     pub ids: Vec<String>,
+    /// The fit of each part of an id that has been asked about.
+    fits: Mutex<HashMap<String, i32>>,
 }
 
 impl Hints {
     pub fn of(source: &str) -> Self {
         let words = source.split(|c: char| !c.is_alphanumeric() && !"_-*".contains(c));
-        Self { words: words.filter(|word| !word.is_empty()).map(String::from).collect(), ids: Vec::new() }
+        Self { words: words.filter(|word| !word.is_empty()).map(String::from).collect(), ..Self::default() }
     }
 
     pub fn with_ids<'i>(self, ids: impl Iterator<Item = &'i str>) -> Self {
@@ -41,41 +44,46 @@ impl Hints {
 
     /// How many of the words that describe a stock id the check has, less a little for each part of the id.
     pub fn fit(&self, id: &str) -> i32 {
-        let parts: Vec<_> = id.trim_start_matches('%').split('_').collect();
-        let has = |words: &str| words.split(' ').any(|word| self.has(word));
-        let fit = |part: &&str| -> i32 {
-            let stem = part.trim_end_matches(|c: char| c.is_ascii_digit());
-            let described = match stem {
-                "" => has("constant OpConstant fixed_constant value"),
-                "ptr" | "uptr" => has("pointer pointee storage physical_pointer"),
-                "var" => has("pointer pointee storage variable OpVariable memory_object_declaration"),
-                "null" => has("constant OpConstantNull"),
-                "spec" => has("spec_constant"),
-                "a" => {
-                    has("array composite") && part[1..] == *"2" || self.has(&format!("{}-array", &part[1..]))
-                }
-                "ra" => has("runtime_array"),
-                "struct" | "two" | "sparse" | "frexp" => has("struct members OpTypeStruct"),
-                "sampled" => has("OpTypeSampledImage"),
-                "long" => has("cooperative_vector OpTypeVectorIdEXT"),
-                "tensor" | "rank" | "ranked" => has("tensor tensor_rank tensor_length"),
-                _ if part.starts_with("coop") => {
-                    has("cooperative_matrix OpTypeCooperativeMatrixKHR OpTypeCooperativeMatrixNV")
-                }
-                _ if part.starts_with("img") => {
-                    return i32::from(has("OpTypeImage image_type")) + i32::from(has(&part[3..]));
-                }
-                _ if part.starts_with("RayQuery") => has("ray_query"),
-                _ if part.starts_with("HitObject") => has("hit_object"),
-                _ if part.ends_with("Pipe") => has("OpTypePipe"),
-                _ if part.starts_with(char::is_uppercase) => {
-                    return 2 * i32::from(has(part) || has(&format!("OpType{part}")));
-                }
-                _ => return self.fit_of_number(part),
-            };
-            described.into()
+        let mut fits = self.fits.lock().unwrap_or_else(PoisonError::into_inner);
+        let fit = |part: &str| match fits.get(part) {
+            Some(&fit) => fit,
+            None => *fits.entry(part.into()).or_insert(self.fit_of_part(part)),
         };
-        4 * parts.iter().map(fit).sum::<i32>() - parts.len() as i32
+        id.trim_start_matches('%').split('_').map(fit).map(|fit| 4 * fit - 1).sum()
+    }
+
+    fn fit_of_part(&self, part: &str) -> i32 {
+        let has = |words: &str| words.split(' ').any(|word| self.has(word));
+        let stem = part.trim_end_matches(|c: char| c.is_ascii_digit());
+        let described = match stem {
+            "" => has("constant OpConstant fixed_constant value"),
+            "ptr" => has("pointer pointee storage physical_pointer"),
+            // It satisfies most checks by having no pointee, and few verifiers read it.
+            "uptr" => return if has("OpTypeUntypedPointerKHR") { 1 } else { -2 },
+            "var" => has("pointer pointee storage variable OpVariable memory_object_declaration"),
+            "null" => has("constant OpConstantNull"),
+            "spec" => has("spec_constant"),
+            "a" => has("array composite") && part[1..] == *"2" || self.has(&format!("{}-array", &part[1..])),
+            "ra" => has("runtime_array"),
+            "struct" | "two" | "sparse" | "frexp" => has("struct members OpTypeStruct"),
+            "sampled" => has("OpTypeSampledImage"),
+            "long" => has("cooperative_vector OpTypeVectorIdEXT"),
+            "tensor" | "rank" | "ranked" => has("tensor tensor_rank tensor_length"),
+            _ if part.starts_with("coop") => {
+                has("cooperative_matrix OpTypeCooperativeMatrixKHR OpTypeCooperativeMatrixNV")
+            }
+            _ if part.starts_with("img") => {
+                return i32::from(has("OpTypeImage image_type")) + i32::from(has(&part[3..]));
+            }
+            _ if part.starts_with("RayQuery") => has("ray_query"),
+            _ if part.starts_with("HitObject") => has("hit_object"),
+            _ if part.ends_with("Pipe") => has("OpTypePipe"),
+            _ if part.starts_with(char::is_uppercase) => {
+                return 2 * i32::from(has(part) || has(&format!("OpType{part}")));
+            }
+            _ => return self.fit_of_number(part),
+        };
+        described.into()
     }
 
     /// For a part such as `u32`, `v3f16` or `m4v3f32`, or the result of an extended instruction.

@@ -23,6 +23,7 @@ use spirule_engine::{Check, Clause, Selection, Target, Validator};
 
 pub use self::amendment::Amending;
 use self::quest::{Bases, Quest};
+use self::sketch::Sketch;
 use self::trial::Trials;
 use crate::{Amendment, Filter, Lack, Pair};
 
@@ -95,8 +96,7 @@ impl<'b> Witnesses<'b> {
         variants::of(&self.trials, pair)
     }
 
-    fn written(&self, rule: &str) -> Option<Pair> {
-        let sketches = self.trials.parts.written.pair(rule)?;
+    fn written(&self, rule: &str, sketches: [Sketch; 2]) -> Option<Pair> {
         let [invalid, valid] =
             sketches.map(|it| self.trials.run(self.trials.under_target(it, Target::default())));
         self.trials.pair(rule, &invalid?, &valid.filter(|it| it.faults.is_empty())?.sketch)
@@ -105,10 +105,13 @@ impl<'b> Witnesses<'b> {
     fn find(&self, rule: &str, is_enough: fn(&[Pair]) -> bool) -> Result<Vec<Pair>, Lack> {
         let mut clauses = self.clauses.get(rule).cloned().unwrap_or_default();
         clauses.sort_by_key(|it| it.number);
-        if let Some(why) = written::reason(rule) {
+        let written = &self.trials.parts.written;
+        if let Some(why) = written.why_no_pair(rule) {
             return Err(Lack::Recorded(why));
         }
-        let (mut pairs, mut lack) = (Vec::from_iter(self.written(rule)), Lack::NoBreach);
+        let mut pairs: Vec<_> =
+            written.pairs(rule).into_iter().filter_map(|it| self.written(rule, it)).collect();
+        let mut lack = Lack::NoBreach;
         let unwritten = if pairs.is_empty() { &clauses[..] } else { &[] };
         for sites in unwritten.chunk_by(|a, b| a.number == b.number) {
             match Quest::new(&self.trials, &self.bases, sites, self.filter.names_opcodes()).run() {

@@ -232,7 +232,8 @@ impl<'a, 'g> Moves<'a, 'g> {
     fn hinted(&self) -> Vec<Sketch> {
         let sketch = self.sketch;
         let mut edits: Vec<_> =
-            self.named("ExecutionModel").iter().map(|it| self.with_model(it.name())).collect();
+            self.other_capabilities().map(|word| sketch.with_header(&word, |old| old == word)).collect();
+        edits.extend(self.named("ExecutionModel").iter().map(|it| self.with_model(it.name())));
         edits.extend(self.hints.has("kernel").then(|| self.with_model("Kernel")));
         edits.extend(self.hints.has("shader").then(|| self.with_model("GLCompute")));
         let capabilities = self.named("Capability");
@@ -293,6 +294,19 @@ impl<'a, 'g> Moves<'a, 'g> {
             );
         }
         edits
+    }
+
+    /// The scaffold declares the first capability that would enable an enumerant, and the target may forbid that one.
+    fn other_capabilities(&self) -> impl Iterator<Item = String> {
+        let lines = self.sketch.lines.iter().filter(|_| !self.breaks && self.hints.has("capability"));
+        let enumerants = lines.flat_map(|line| {
+            let places = self.parts.places(line).0.into_iter().zip(&line.operands);
+            places.filter_map(|(place, word)| Some(self.parts.enumerants(place?.spec, word))).flatten()
+        });
+        let others = enumerants.flat_map(|it| it.capabilities().iter().skip(1));
+        others.filter_map(|&value| {
+            Some(format!("+{}", self.parts.grammar.enumerant("Capability", value)?.name()))
+        })
     }
 
     /// The variables and results of the sketch, and the structures and arrays in their types.

@@ -43,8 +43,16 @@ pub(super) struct Quest<'a> {
     needs_site: bool,
 }
 
-/// The best pair so far, or how near the search came.
-struct Found(Result<Pair, Lack>);
+/// The best pair so far with its flaws, or how near the search came.
+struct Found(Result<(Pair, Flaws), Lack>);
+
+/// The lesser is the better pair.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Flaws {
+    other_rules: usize,
+    /// A verifier that lacks the instruction would take such a twin, and seem to enforce the rule.
+    twin_lacks_site: bool,
+}
 
 impl<'a> Quest<'a> {
     pub fn new(trials: &'a Trials<'a>, bases: &'a Bases, sites: &[Clause<'a>], needs_site: bool) -> Self {
@@ -101,10 +109,10 @@ impl<'a> Quest<'a> {
                 .into_iter()
                 .take(usize::from(breaking.is_empty() && found.0.is_err()))
                 .any(|it| from_base(found, validate(trials, it, &[])));
-        std::mem::replace(&mut found.0, Err(Lack::NoBreach))
+        std::mem::replace(&mut found.0, Err(Lack::NoBreach)).map(|(pair, _)| pair)
     }
 
-    /// Finds a twin, and keeps the pair if it is the best so far. Says whether it breaks the rule alone.
+    /// Finds a twin, and keeps the pair if it is the best so far. Says whether no other way can do better.
     fn offer(&self, found: &mut Found, invalid: &Tried, base: Option<&Tried>) -> bool {
         if !self.is_on_site(invalid) {
             return false;
@@ -116,22 +124,23 @@ impl<'a> Quest<'a> {
             .cloned()
             .or_else(|| twin(self.trials, invalid, self.goal(), base.is_some()))
             .or_else(|| base.cloned());
-        let trimmed = valid.map(|valid| trim(self.trials, invalid.clone(), valid.sketch));
-        match (
-            trimmed.and_then(|(invalid, valid)| {
-                self.trials.pair(self.sites[0].check.rule().id(), &invalid, &valid)
-            }),
-            &found.0,
-        ) {
-            (Some(pair), Ok(best)) if best.also.len() <= pair.also.len() => {}
-            (Some(pair), _) => found.0 = Ok(pair),
+        let paired = valid.and_then(|valid| {
+            let mut sites = self.sites.iter().filter_map(|it| it.site());
+            let twin_lacks_site = sites.any(|it| invalid.sketch.has(it) && !valid.sketch.has(it));
+            let (invalid, valid) = trim(self.trials, invalid.clone(), valid.sketch);
+            let pair = self.trials.pair(self.sites[0].check.rule().id(), &invalid, &valid)?;
+            let flaws = Flaws { other_rules: pair.also.len(), twin_lacks_site };
+            Some((pair, flaws))
+        });
+        match (paired, &found.0) {
+            (Some((_, flaws)), Ok((_, least))) if *least <= flaws => {}
+            (Some(paired), _) => found.0 = Ok(paired),
             (None, Err(_)) => found.0 = Err(Lack::NoTwin),
             (None, Ok(_)) => {}
         }
-        // Where nothing else is broken or named but a sentence that says the same, no other way does better.
-        found
-            .0
-            .as_ref()
-            .is_ok_and(|pair| pair.also.is_empty() || pair.also == pair.allowed && pair.also.len() == 1)
+        // A sentence that says the same is named whichever way the rule is broken.
+        let is_alone =
+            |pair: &Pair| pair.also.is_empty() || pair.also == pair.allowed && pair.also.len() == 1;
+        found.0.as_ref().is_ok_and(|(pair, flaws)| is_alone(pair) && !flaws.twin_lacks_site)
     }
 }

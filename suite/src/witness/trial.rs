@@ -21,7 +21,7 @@ const REMEMBERED: usize = 20_000;
 pub(super) struct Tried {
     pub sketch: Sketch,
     pub faults: Arc<[Fault]>,
-    /// The amendments without which it would have more, by their numbers.
+    /// The amendments that excuse a fault which no other document does, by their numbers.
     pub needed: Vec<usize>,
 }
 
@@ -169,9 +169,14 @@ impl<'b> Trials<'b> {
             let document = it.rule().document();
             document.origin() != Origin::Extension || example.text.contains(document.name())
         };
-        let alone = probe.excused.iter().filter_map(|amendments| {
-            let mut declared = amendments.iter().filter(is_declared).map(|it| it.number());
-            declared.next().filter(|first| declared.all(|it| it == *first))
+        let needed = probe.excused.iter().flat_map(|amendments| {
+            let mut declared: Vec<_> = amendments.iter().filter(is_declared).collect();
+            declared.dedup_by_key(|it| it.rule().document().name());
+            let document = (declared.len() == 1).then(|| declared[0].rule().document().name());
+            amendments
+                .iter()
+                .filter(move |it| Some(it.rule().document().name()) == document)
+                .map(|it| it.number())
         });
         let faults = probe.broken.iter().map(|broken| {
             let rule = broken.check.rule();
@@ -185,7 +190,7 @@ impl<'b> Trials<'b> {
                 operands: broken.operands,
             }
         });
-        Some((faults.collect(), alone.collect()))
+        Some((faults.collect(), needed.collect()))
     }
 
     pub fn witness(&self, sketch: &Sketch) -> Option<(Witness, Example)> {

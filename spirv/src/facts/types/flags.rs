@@ -71,6 +71,8 @@ flags! {
     NOT_DESCRIPTOR = 43,
     /// An opaque type that has no null value.
     WITHOUT_NULL = 44,
+    /// A type that a descriptor heap holds.
+    DESCRIPTOR = 45,
 }
 
 impl TypeFlags {

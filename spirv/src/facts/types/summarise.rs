@@ -102,6 +102,7 @@ impl Facts<'_> {
         if declaration.is(Traits::OPAQUE) {
             ty.flags |= opaque_flags(declaration);
         }
+        ty.flags |= TypeFlags::DESCRIPTOR.only_if(declaration.is(Traits::DESCRIPTOR));
         if !ty.is(TypeFlags::POINTER) {
             self.summarise_decorations(&mut ty);
         }
