@@ -5,7 +5,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use spirule_catalog::Catalog;
-use spirule_engine::Rulebook;
+use spirule_engine::{Passes, Rulebook};
 
 #[path = "build/clauses.rs"]
 mod clauses;
@@ -19,7 +19,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=checks");
     let catalog = Catalog::read_dir(root.join("catalog"))?;
     let checks = files::read(&root.join("checks"))?;
-    let (rulebook, errors) = Rulebook::compile(&catalog, &checks, &[])?;
+    let (rulebook, errors) = Rulebook::compile(&catalog, &checks, &Passes::NONE)?;
     for error in errors.iter().take(10) {
         println!("cargo::warning={error}");
     }

@@ -1,16 +1,16 @@
 //! `validate --server`: has a service do the work.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use spirule_formats::{Reports, Setting};
-use spirule_frontend::Choices;
-use spirule_rules::Report;
+use spirule_frontend::{Choices, Round};
+use spirule_rules::{PipelineModule, Report};
 use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::files;
+use crate::pipelines::{RoundFiles, Schedule};
 
 /// A batch stays well within a service's default limits.
 const BATCH_MODULES: usize = 100;
@@ -37,60 +37,83 @@ impl<'a> Client<'a> {
             .max_redirects(0)
             .timeout_connect(Some(Duration::from_secs(10)))
             .timeout_global(Some(Duration::from_secs(300)));
+        // The files are grouped here, and each request says whether it is a pipeline.
+        let values = choices.values().filter(|(name, _)| !["pipeline", "pipelines"].contains(name));
         let query = form_urlencoded::Serializer::new(String::new())
-            .extend_pairs(choices.values().map(|(name, value)| (name.replace('-', "_"), value)))
+            .extend_pairs(values.map(|(name, value)| (name.replace('-', "_"), value)))
             .extend_pairs(devices.iter().map(|device| ("device", device)))
             .finish();
         Self { agent: config.build().into(), server: server.trim_end_matches('/'), query, choices }
     }
 
-    /// Validates the files in as few requests as their size allows, and hands `take` each one's result.
+    /// Sends each pipeline by itself, and the other files in as few requests as their size allows. Hands `take` the
+    /// results of each round.
     pub fn validate(
         &self,
-        paths: &[PathBuf],
-        mut take: impl FnMut(&Path, Result<Report>),
+        schedule: &Schedule,
+        mut take: impl FnMut(&Round, Vec<Result<Report>>),
     ) -> Result<Setting> {
-        let mut files = paths.iter().map(|path| (path, files::read(path))).peekable();
-        let size_of = |(_, bytes): &(_, Result<Vec<u8>>)| bytes.as_ref().map_or(0, Vec::len);
+        let mut rounds =
+            schedule.rounds.iter().map(|round| (round, schedule.read(round, files::read))).peekable();
+        let size_of = |files: &RoundFiles| files.modules().iter().map(|it| it.input.len()).sum::<usize>();
         let mut setting = Setting::default();
-        while let Some(first) = files.next() {
-            let mut size = size_of(&first);
+        while let Some(first) = rounds.next() {
+            let (mut size, is_pipeline) = (size_of(&first.1), first.1.is_pipeline());
             let mut batch = vec![first];
-            while let Some(next) =
-                files.next_if(|next| batch.len() < BATCH_MODULES && size + size_of(next) <= BATCH_BYTES)
-            {
-                size += size_of(&next);
+            while let Some(next) = rounds.next_if(|(_, next)| {
+                !is_pipeline
+                    && !next.is_pipeline()
+                    && batch.len() < BATCH_MODULES
+                    && size + size_of(next) <= BATCH_BYTES
+            }) {
+                size += size_of(&next.1);
                 batch.push(next);
             }
-            let modules: Vec<_> = batch.iter().filter_map(|(_, bytes)| bytes.as_deref().ok()).collect();
+            let modules: Vec<_> = batch.iter().flat_map(|(_, files)| files.modules()).collect();
             let mut reports = Vec::new().into_iter();
             if !modules.is_empty() {
-                let answer = self.post(&modules).with_context(|| format!("from {}", self.server))?;
-                ensure!(
-                    answer.modules.len() == modules.len(),
-                    "{} did not report on every module",
-                    self.server
-                );
+                let answer =
+                    self.reports(&modules, is_pipeline).with_context(|| format!("from {}", self.server))?;
                 (setting, reports) = (answer.setting, answer.modules.into_iter());
             }
-            for (path, bytes) in batch {
-                let mut report = bytes.map(|_| reports.next().unwrap_or_default());
-                // Names stay here, since a multipart header cannot carry every one.
-                report.iter_mut().for_each(|report| report.name = path.to_string_lossy().into());
-                take(path, report);
+            for (round, files) in batch {
+                take(round, files.results(&mut reports));
             }
         }
         Ok(setting)
     }
 
-    fn post(&self, batch: &[&[u8]]) -> Result<Reports> {
+    /// A multipart header cannot carry every name, so the service knows each module by its number.
+    fn reports(&self, modules: &[PipelineModule], is_pipeline: bool) -> Result<Reports> {
+        let mut query = form_urlencoded::Serializer::new(self.query.clone());
+        if is_pipeline {
+            query.append_pair("pipeline", "true");
+            for (number, module) in modules.iter().enumerate() {
+                query.extend_pairs(
+                    module.entry_points.iter().map(|name| ("entry_point", format!("{number}#{name}"))),
+                );
+            }
+        }
+        let mut answer = self.post(modules, &query.finish())?;
+        ensure!(answer.modules.len() == modules.len(), "the service did not report on every module");
+        for (report, module) in answer.modules.iter_mut().zip(modules) {
+            report.name = module.name.into();
+            for note in report.diagnostics.iter_mut().flat_map(|it| &mut it.notes) {
+                let other = note.module.take().and_then(|number| modules.get(number.parse::<usize>().ok()?));
+                note.module = other.map(|other| other.name.into());
+            }
+        }
+        Ok(answer)
+    }
+
+    fn post(&self, batch: &[PipelineModule], query: &str) -> Result<Reports> {
         let boundary = crate::random::hex()?;
         let body = self.multipart(batch, &boundary);
         let mut attempt = 0;
         loop {
             attempt += 1;
             let mut wait = Duration::from_millis(100 << attempt);
-            let error = match self.send(&body, &boundary) {
+            let error = match self.send(query, &body, &boundary) {
                 Ok((answer, body)) if answer.status == 200 => {
                     return serde_json::from_slice(&body).context("the answer is not a spirule report");
                 }
@@ -120,10 +143,11 @@ impl<'a> Client<'a> {
 
     fn send(
         &self,
+        query: &str,
         body: &[u8],
         boundary: &str,
     ) -> Result<(ureq::http::response::Parts, Vec<u8>), ureq::Error> {
-        let mut request = (self.agent.post(format!("{}/v1/validate?{}", self.server, self.query)))
+        let mut request = (self.agent.post(format!("{}/v1/validate?{query}", self.server)))
             .content_type(format!("multipart/form-data; boundary={boundary}"));
         if let Some(token) = std::env::var("SPIRULE_TOKEN").ok().filter(|token| !token.trim().is_empty()) {
             request = request.header("authorization", format!("Bearer {}", token.trim()));
@@ -132,8 +156,9 @@ impl<'a> Client<'a> {
         Ok((answer, body.into_with_config().limit(1 << 30).read_to_vec()?))
     }
 
-    fn multipart(&self, batch: &[&[u8]], boundary: &str) -> Vec<u8> {
-        let modules = batch.iter().map(|&bytes| ("module", "module", bytes));
+    fn multipart(&self, batch: &[PipelineModule], boundary: &str) -> Vec<u8> {
+        let numbers: Vec<_> = (0..batch.len()).map(|number| number.to_string()).collect();
+        let modules = batch.iter().zip(&numbers).map(|(module, number)| ("module", &**number, module.input));
         let rules =
             self.choices.house_rules.iter().map(|file| ("rules", file.name.as_str(), file.text.as_bytes()));
         let profile = self.choices.profile_files.iter().map(|text| ("profile", "profile", text.as_bytes()));

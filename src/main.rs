@@ -8,6 +8,7 @@ mod files;
 mod flags;
 mod folders;
 mod parallel;
+mod pipelines;
 mod profiles;
 mod project;
 mod random;

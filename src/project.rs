@@ -9,6 +9,7 @@ use toml::Value;
 
 use crate::files;
 use crate::folders::Exclusion;
+use crate::pipelines::ListedPipeline;
 
 #[derive(clap::Args)]
 pub(crate) struct ConfigFlags {
@@ -32,6 +33,7 @@ pub(crate) struct Project {
     pub choices: Choices,
     pub baseline: Option<PathBuf>,
     pub exclusions: Vec<Exclusion>,
+    pub pipelines: Vec<ListedPipeline>,
 }
 
 impl Project {
@@ -68,6 +70,10 @@ impl Project {
             Value::String(text) => text,
             Value::Boolean(switch) => switch.to_string(),
             Value::Integer(number) => number.to_string(),
+            Value::Table(table) if key == "pipeline" => {
+                return ListedPipeline::new(table, folder).map(|pipeline| self.pipelines.push(pipeline));
+            }
+            Value::Table(_) if key == "pipelines" => bail!("a pipeline's table is called [[pipeline]]"),
             other => bail!("`{key}` cannot be a {}", other.type_str()),
         };
         match key {

@@ -7,6 +7,30 @@ use crate::{Context, Native};
 /// Rust code that checks a whole module.
 pub type Pass = fn(&Context, &mut Findings);
 
+/// Rust code that checks the stages of a pipeline against each other.
+pub type PipelinePass = fn(&[Linked], &mut PipelineFindings);
+
+/// All the native code of a rulebook.
+pub struct Passes {
+    pub of_module: &'static [Pass],
+    pub of_pipeline: PipelinePass,
+}
+
+impl Passes {
+    pub const NONE: Self = Self { of_module: &[], of_pipeline: |_, _| {} };
+}
+
+/// One of the modules of a pipeline.
+pub struct Linked<'a> {
+    pub(crate) name: &'a str,
+    pub context: &'a Context<'a>,
+    /// The names of the entry points that are stages. With none, all are.
+    pub entry_points: &'a [String],
+}
+
+/// [`Findings`] for each module of a pipeline, by its place there.
+pub struct PipelineFindings<'a>(pub(crate) Vec<&'a mut dyn Listener>);
+
 /// Where native passes report, by the names that `require native` clauses give them.
 pub struct Findings<'a>(pub(crate) &'a mut dyn Listener);
 
@@ -15,6 +39,7 @@ pub(crate) trait Listener {
     /// Gives the place for the words, unless the report has no use for them.
     fn hear(&mut self, name: &str, instruction: Option<usize>) -> Option<&mut Told>;
     fn wants(&self, name: &str) -> bool;
+    fn is_stated(&self, name: &str) -> bool;
     fn poison(&mut self, instruction: usize);
 }
 
@@ -25,12 +50,16 @@ pub(crate) struct Told {
     /// The word of the instruction that holds the offending operand.
     pub word: Option<usize>,
     pub notes: Vec<(usize, String)>,
+    /// Those in other modules of the pipeline, each after its module's place there.
+    pub notes_elsewhere: Vec<(usize, usize, String)>,
 }
 
 /// Adds to what was just reported.
 pub struct Reported<'f> {
     told: Option<&'f mut Told>,
     at: Option<Instruction<'f>>,
+    /// The place of the blamed module in its pipeline.
+    module: usize,
 }
 
 impl Findings<'_> {
@@ -42,9 +71,7 @@ impl Findings<'_> {
         at: impl Into<Option<Instruction<'i>>>,
         message: impl FnOnce() -> String,
     ) -> Reported<'f> {
-        let at = at.into();
-        Reported { told: self.0.hear(clause.name(), at.map(Instruction::index)), at }
-            .edit(|told| told.message = message())
+        Reported::new(self.0, 0, clause, at.into(), message)
     }
 
     /// Whether reporting the clause would have any effect, so that costly work can be skipped.
@@ -58,7 +85,37 @@ impl Findings<'_> {
     }
 }
 
-impl Reported<'_> {
+impl PipelineFindings<'_> {
+    /// As [`Findings::report`], in one module.
+    #[cold]
+    pub fn report<'f, 'i: 'f>(
+        &'f mut self,
+        module: usize,
+        clause: Native,
+        at: impl Into<Option<Instruction<'i>>>,
+        message: impl FnOnce() -> String,
+    ) -> Reported<'f> {
+        Reported::new(self.0[module], module, clause, at.into(), message)
+    }
+
+    /// Whether a sentence of the selected editions has this clause, silenced or not.
+    pub fn is_stated(&self, clause: Native) -> bool {
+        self.0.iter().take(1).any(|listener| listener.is_stated(clause.name()))
+    }
+}
+
+impl<'f> Reported<'f> {
+    fn new(
+        listener: &'f mut dyn Listener,
+        module: usize,
+        clause: Native,
+        at: Option<Instruction<'f>>,
+        message: impl FnOnce() -> String,
+    ) -> Self {
+        let told = listener.hear(clause.name(), at.map(Instruction::index));
+        Self { told, at, module }.edit(|told| told.message = message())
+    }
+
     fn edit(mut self, edit: impl FnOnce(&mut Told)) -> Self {
         if let Some(told) = &mut self.told {
             edit(told);
@@ -81,5 +138,13 @@ impl Reported<'_> {
     /// Shows another instruction beside it.
     pub fn note(self, instruction: Instruction, message: &str) -> Self {
         self.edit(|told| told.notes.push((instruction.index(), message.into())))
+    }
+
+    /// The same for an instruction in any module of the pipeline.
+    pub fn note_in(self, module: usize, instruction: Instruction, message: &str) -> Self {
+        if module == self.module {
+            return self.note(instruction, message);
+        }
+        self.edit(|told| told.notes_elsewhere.push((module, instruction.index(), message.into())))
     }
 }

@@ -33,7 +33,7 @@ mod words;
 
 pub use bucket::Bucket;
 pub use context::{Cells, Context, Enable};
-pub use door::{Findings, Pass, Reported};
+pub use door::{Findings, Linked, Pass, Passes, PipelineFindings, PipelinePass, Reported};
 pub use error::{RuleError, SelectionError};
 #[doc(hidden)]
 pub use evaluate::sieve;
@@ -48,4 +48,4 @@ pub use rulebook::{
 pub use selection::{Options, RuleFile, Selection, Strictness};
 pub use status::{Grade, Origin, Status};
 pub use target::{Client, Target};
-pub use validator::{Broken, Probe, Validator};
+pub use validator::{Broken, PipelineModule, Probe, Validator};

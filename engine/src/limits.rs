@@ -11,6 +11,9 @@ pub const CONCATENATED_MODULES: usize = 1000;
 /// Diagnostics in one report, unless the selection says otherwise.
 pub const DIAGNOSTICS: usize = 1000;
 
+/// Diagnostics in all the reports of one pipeline, unless the selection allows one report more.
+pub(crate) const PIPELINE_DIAGNOSTICS: usize = 20_000;
+
 /// Bytes in all the house rules of one selection.
 pub const HOUSE_RULE_BYTES: usize = 256 << 10;
 

@@ -33,5 +33,5 @@ macro_rules! of_the_engine {
 of_the_engine! {
     assembly_syntax input_limits known_enumerant known_extended_instruction known_extension known_non_semantic_set
     known_opcode known_set literal_width magic_number operand_count reviewed_wording set_imported
-    spec_constant_opcode spec_constant_value string_terminated whole_stream
+    spec_constant_opcode spec_constant_value stages_decode string_terminated whole_stream
 }

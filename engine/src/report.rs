@@ -46,7 +46,7 @@ pub struct Diagnostic {
     /// Other instructions that explain the fault, such as the offending operand's definition.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Note>,
-    /// From `OpLine` or `DebugLine`.
+    /// From `OpLine` or `DebugLine`. A global variable that has neither takes the line of its first use.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<Source>,
     /// For a tolerated rule, which is reported once for a module: how many places break it.
@@ -88,6 +88,11 @@ pub struct Place {
 pub struct Note {
     pub message: String,
     pub instruction: Place,
+    /// The name of the instruction's module, if that is another one of the pipeline.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub module: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
 }
 
 /// A place in the program that the module was compiled from.

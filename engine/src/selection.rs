@@ -26,6 +26,9 @@ pub struct Selection {
     /// Values for specialization constants, by `SpecId`, as a user types them: `64`, `-1`, `0.5`, `true`.
     pub spec_constants: BTreeMap<u32, String>,
     pub options: Options,
+    /// Has [`Validator::validate`](crate::Validator::validate) take a module's entry points as the stages of one
+    /// pipeline. For several modules, call [`Validator::validate_pipeline`](crate::Validator::validate_pipeline).
+    pub pipeline: bool,
     /// How many diagnostics a report holds at most; the default is 1,000.
     pub max_diagnostics: Option<usize>,
     /// Also reports the faults that follow from another, as the tests of single rules need.

@@ -20,7 +20,7 @@ use std::io::{self, Write};
 use std::str::FromStr;
 
 use serde::Deserialize;
-use spirule_engine::{Diagnostic, Report, Severity};
+use spirule_engine::{Diagnostic, Note, Place, Report, Severity, Source};
 
 pub use baseline::{Baseline, Tally};
 pub use inert::{inert, inert_line, write_json, xml_text};
@@ -117,7 +117,7 @@ fn places(diagnostic: &Diagnostic) -> usize {
     diagnostic.count.unwrap_or(1)
 }
 
-/// That a diagnostic stands for more places than its own, for a format that shows no notes.
+/// That a diagnostic stands for more places than its own, for a format that may show no notes.
 fn repetition(diagnostic: &Diagnostic) -> Option<String> {
     let places = places(diagnostic);
     (places > 1).then(|| format!("This is the first of {places} such places in the module."))
@@ -135,15 +135,22 @@ struct Location<'a> {
     column: Option<usize>,
 }
 
-fn location<'a>(report: &'a Report, diagnostic: &'a Diagnostic) -> Location<'a> {
-    let from_one = |number: u32| (number > 0).then_some(number as usize);
-    match diagnostic.source.as_ref().filter(|source| !source.file.is_empty()) {
-        Some(source) => {
-            Location { file: &source.file, line: from_one(source.line), column: from_one(source.column) }
+impl<'a> Location<'a> {
+    fn new(module: &'a str, place: Option<&Place>, source: Option<&'a Source>) -> Self {
+        let from_one = |number: u32| (number > 0).then_some(number as usize);
+        match source.filter(|source| !source.file.is_empty()) {
+            Some(source) => {
+                Self { file: &source.file, line: from_one(source.line), column: from_one(source.column) }
+            }
+            None => Self { file: module, line: place.and_then(|place| place.line), column: None },
         }
-        None => {
-            let line = diagnostic.instruction.as_ref().and_then(|place| place.line);
-            Location { file: &report.name, line, column: None }
-        }
+    }
+
+    fn of_diagnostic(report: &'a Report, diagnostic: &'a Diagnostic) -> Self {
+        Self::new(&report.name, diagnostic.instruction.as_ref(), diagnostic.source.as_ref())
+    }
+
+    fn of_note(report: &'a Report, note: &'a Note) -> Self {
+        Self::new(note.module.as_ref().unwrap_or(&report.name), Some(&note.instruction), note.source.as_ref())
     }
 }

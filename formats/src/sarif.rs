@@ -5,13 +5,13 @@ use std::io::{self, Write};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
-use spirule_engine::{Diagnostic, Report};
+use spirule_engine::{Diagnostic, Note, Report};
 
 use crate::fingerprint::{Fingerprints, of_rule};
 use crate::inert::write_value;
 use crate::json::write_last_fields;
 use crate::summary::{Summary, Unreadable};
-use crate::{Setting, inert, level, link, location, module_notes, repetition, run_notes, wording};
+use crate::{Location, Setting, inert, level, link, module_notes, repetition, run_notes, wording};
 
 const NOT_IN_A_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
@@ -53,6 +53,10 @@ impl Log {
             if let Some(repetition) = repetition(diagnostic) {
                 result["message"] = message(&format!("{}. {repetition}", diagnostic.message));
                 result["occurrenceCount"] = crate::places(diagnostic).into();
+            }
+            if !diagnostic.notes.is_empty() {
+                let notes = diagnostic.notes.iter().enumerate();
+                result["relatedLocations"] = notes.map(|(id, note)| related(report, id, note)).collect();
             }
             write_value(out, &result)?;
         }
@@ -109,15 +113,23 @@ fn artifact(path: &str) -> Value {
     json!({"uri": format!("{scheme}{}", utf8_percent_encode(&path.replace('\\', "/"), NOT_IN_A_PATH))})
 }
 
-fn place(report: &Report, diagnostic: &Diagnostic) -> Value {
-    let location = location(report, diagnostic);
+fn physical(location: &Location) -> Value {
     // Dashboards refuse a result without a line, which a binary does not have.
     let mut region = json!({"startLine": location.line.unwrap_or(1)});
     if let Some(column) = location.column {
         region["startColumn"] = column.into();
     }
-    let mut place =
-        json!({"physicalLocation": {"artifactLocation": artifact(location.file), "region": region}});
+    json!({"artifactLocation": artifact(location.file), "region": region})
+}
+
+fn related(report: &Report, id: usize, note: &Note) -> Value {
+    let (module, place) = (note.module.as_ref().unwrap_or(&report.name), &note.instruction);
+    let text = format!("{} ({module}, instruction {}: {})", note.message, place.index, place.text);
+    json!({"id": id, "physicalLocation": physical(&Location::of_note(report, note)), "message": message(&text)})
+}
+
+fn place(report: &Report, diagnostic: &Diagnostic) -> Value {
+    let mut place = json!({"physicalLocation": physical(&Location::of_diagnostic(report, diagnostic))});
     if let Some(instruction) = &diagnostic.instruction {
         place["message"] = message(&format!("instruction {}: {}", instruction.index, instruction.text));
     }

@@ -5,7 +5,7 @@
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use spirule_engine::{Diagnostic, Place, Report, Severity};
+use spirule_engine::{Diagnostic, Place, Report, Severity, Source};
 
 use crate::summary::{Summary, count};
 use crate::{Setting, inert, level, module_notes, run_notes, wording};
@@ -74,15 +74,16 @@ pub fn write_diagnostic(
 
     let (rule, message) = (inert(&diagnostic.rule), inert(&diagnostic.message));
     line(&[&loud[0], level(diagnostic), "[", &rule, "]", &loud[1], &strong[0], ": ", &message, &strong[1]])?;
-    let (joint, at) = match &diagnostic.instruction {
-        Some(place) => (if place.line.is_some() { ":" } else { ", instruction " }, number(place).to_string()),
-        None => Default::default(),
-    };
-    line(&[&gutter("", "-->"), " ", &inert(name), joint, &at])?;
-    let offender = diagnostic.instruction.iter().map(|place| (place, &loud, "^", ""));
-    let notes = diagnostic.notes.iter().map(|note| (&note.instruction, &frame, "-", note.message.as_str()));
+    line(&[&gutter("", "-->"), " ", &inert(name), &position(diagnostic.instruction.as_ref())])?;
+    let offender = diagnostic.instruction.iter().map(|place| (place, &loud, "^", "", None));
+    let notes =
+        diagnostic.notes.iter().map(|it| (&it.instruction, &frame, "-", it.message.as_str(), Some(it)));
     let (bar, equals) = (gutter("", " |"), gutter("", " ="));
-    for (place, [style, reset], mark, label) in offender.chain(notes) {
+    for (place, [style, reset], mark, label, note) in offender.chain(notes) {
+        if let Some(module) = note.and_then(|note| note.module.as_ref()) {
+            line(&[&bar])?;
+            line(&[&gutter("", ":::"), " ", &inert(module), &position(Some(place))])?;
+        }
         let ((before, marked), label) = (marked(place), inert(label));
         let (indent, underline, label) = (" ".repeat(before), mark.repeat(marked.max(1)), label.trim_end());
         line(&[&bar])?;
@@ -97,13 +98,17 @@ pub fn write_diagnostic(
             label,
             reset,
         ])?;
+        if let Some(source) =
+            note.and_then(|note| note.source.as_ref()).filter(|it| Some(*it) != diagnostic.source.as_ref())
+        {
+            line(&[&bar, " from ", &inert(&source_line(source))])?;
+        }
     }
 
     let mut footer =
         |key: &str, text: &str| line(&[&equals, " ", &strong[0], key, &strong[1], ": ", &inert(text)]);
     if let Some(source) = &diagnostic.source {
-        let line = source.text.as_ref().map_or(String::new(), |text| format!(": {}", text.trim()));
-        footer("source", &format!("{}:{}:{}{line}", source.file, source.line, source.column))?;
+        footer("source", &source_line(source))?;
     }
     let citation = &diagnostic.citation;
     footer("rule", wording(diagnostic))?;
@@ -113,6 +118,17 @@ pub fn write_diagnostic(
     footer("from", &origin.join(", "))?;
     citation.page.iter().try_for_each(|page| footer("see", page))?;
     line(&[])
+}
+
+/// What follows a module's name to say where in it.
+fn position(place: Option<&Place>) -> String {
+    let joint = |place: &Place| if place.line.is_some() { ":" } else { ", instruction " };
+    place.map(|place| [joint(place), &number(place).to_string()].concat()).unwrap_or_default()
+}
+
+fn source_line(source: &Source) -> String {
+    let text = source.text.as_ref().map_or(String::new(), |text| format!(": {}", text.trim()));
+    format!("{}:{}:{}{text}", source.file, source.line, source.column)
 }
 
 /// The line of assembly, or in a binary, the instruction's index.

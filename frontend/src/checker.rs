@@ -5,10 +5,12 @@ use std::sync::{Arc, OnceLock};
 
 use spirule_device::{DeviceInfo, Job, JobError, Plan, Runs};
 use spirule_formats::{Reports, Setting};
-use spirule_rules::{Profile, Report, Rulebook, Selection, SelectionError, Validator, limits};
+use spirule_rules::{
+    Client, PipelineModule, Profile, Report, Rulebook, Selection, SelectionError, Validator, limits,
+};
 use spirule_spirv::concatenated;
 
-use crate::{Choices, Error, Library};
+use crate::{Choices, Error, Library, Round};
 
 /// Validates with a library's rulebook, for each device or profile that the choices name.
 pub struct Checker {
@@ -25,7 +27,9 @@ pub struct Checker {
 impl Checker {
     /// With `devices`, a module must fit each of them.
     pub fn new(library: Arc<Library>, choices: &Choices, devices: &[DeviceInfo]) -> Result<Self, Error> {
-        let (selection, profiles) = (choices.selection()?, choices.profiles()?);
+        let (mut selection, profiles) = (choices.selection()?, choices.profiles()?);
+        // Each round says whether it is a pipeline.
+        selection.pipeline = false;
         if [!profiles.is_empty(), !devices.is_empty(), selection.profile.is_some()]
             .iter()
             .filter(|it| **it)
@@ -97,10 +101,37 @@ impl Checker {
         all
     }
 
-    /// One report for all devices or profiles. A diagnostic that not all of them draw names its own.
+    /// Refuses a run that has a pipeline, unless the target is Vulkan.
+    pub fn admit(&self, rounds: &[Round]) -> Result<(), Error> {
+        let is_vulkan = self.validators[0].target().is_some_and(|target| target.client() == Client::Vulkan);
+        if is_vulkan || rounds.iter().all(|round| !round.is_pipeline) {
+            return Ok(());
+        }
+        let message =
+            "matching the stages of a pipeline needs a Vulkan target, such as --target-env vulkan1.3";
+        Err(SelectionError::Malformed(message.into()).into())
+    }
+
+    /// A report for each module.
+    pub fn validate_round(&self, modules: &[PipelineModule], is_pipeline: bool) -> Vec<Report> {
+        if !is_pipeline {
+            return modules.iter().map(|module| self.validate(module.name, module.input)).collect();
+        }
+        let mut by_validator: Vec<_> =
+            self.validators.iter().map(|it| it.validate_pipeline(modules).into_iter()).collect();
+        modules
+            .iter()
+            .map(|_| self.merged(by_validator.iter_mut().filter_map(Iterator::next).collect()))
+            .collect()
+    }
+
+    /// The report for a file that holds one module.
     pub fn validate_one(&self, name: &str, bytes: &[u8]) -> Report {
-        let mut reports: Vec<_> =
-            self.validators.iter().map(|validator| validator.validate(name, bytes)).collect();
+        self.merged(self.validators.iter().map(|validator| validator.validate(name, bytes)).collect())
+    }
+
+    /// One report for all devices or profiles. A diagnostic that not all of them draw names its own.
+    fn merged(&self, mut reports: Vec<Report>) -> Report {
         if reports.len() == 1 {
             return reports.swap_remove(0);
         }

@@ -22,7 +22,7 @@ pub enum Arity {
     Many(&'static str),
 }
 
-const OWN: [(&str, Arity, &str); 13] = [
+const OWN: [(&str, Arity, &str); 15] = [
     ("target-env", Arity::One("ENV"), "The environment: vulkan1.3, opencl3.0, opengl4.5, spv1.6, …"),
     ("spec", Arity::Many("EDITION"), "An edition: 1.6r2 for the core spec, DOCUMENT@EDITION for the rest"),
     ("as-of", Arity::One("YYYY-MM-DD"), "Use the editions that were current on that day"),
@@ -38,6 +38,12 @@ const OWN: [(&str, Arity, &str); 13] = [
         "Check the fit with one fact of a device, such as shaderInt64=false",
     ),
     ("spec-constant", Arity::Many("ID=VALUE"), "Specialize a constant first"),
+    ("pipeline", Arity::Switch, "Match all the entry points as the stages of one Vulkan pipeline"),
+    (
+        "pipelines",
+        Arity::One("by-name"),
+        "Match the files whose names differ only in the stage, as sky.vert.spv and sky.frag.spv",
+    ),
     ("compat", Arity::Switch, "Give spirv-val's verdict"),
     ("strict", Arity::Switch, "Also refuse tolerated breaches, hazards, and what cannot be checked"),
     ("allow", Arity::Many("ID"), "Silence a rule, those that a glob matches, or a ruleset such as hazards"),
@@ -127,8 +133,10 @@ impl Choices {
 
     /// All but the profiles, each of which makes a selection of its own.
     pub fn selection(&self) -> Result<Selection, SelectionError> {
-        if self.get("compat").is_some() && self.get("strict").is_some() {
-            return Err(SelectionError::Malformed("`compat` and `strict` exclude each other".into()));
+        for [one, other] in [["compat", "strict"], ["pipeline", "pipelines"]] {
+            if self.get(one).is_some() && self.get(other).is_some() {
+                return Err(SelectionError::Malformed(format!("`{one}` and `{other}` exclude each other")));
+            }
         }
         let (mut selection, mut assumed) = (Selection::default(), Vec::new());
         selection.house_rules.clone_from(&self.house_rules);
@@ -154,6 +162,9 @@ impl Choices {
                         .spec_constants
                         .extend([pair.ok_or_else(|| malformed(name, "ID=VALUE", value))?]);
                 }
+                "pipeline" => selection.pipeline = true,
+                "pipelines" if value == "by-name" => {}
+                "pipelines" => return Err(malformed(name, "by-name", value)),
                 "compat" => selection.strictness = Strictness::Compat,
                 "strict" => selection.strictness = Strictness::Strict,
                 "allow" => drop(selection.severities.insert(value.into(), None)),

@@ -10,10 +10,13 @@ mod choices;
 mod library;
 pub mod overlay;
 mod profiles;
+mod schedule;
+mod stage_names;
 
 pub use checker::Checker;
 pub use choices::{Arity, Choices, Parameter, parameters};
 pub use library::Library;
+pub use schedule::{Collector, Member, Round};
 
 /// Why nothing could be validated.
 #[derive(Debug, Clone, thiserror::Error)]

@@ -47,6 +47,7 @@ pub fn stated_selection(example: &Example) -> Result<Selection, String> {
             ("extensions", Some(names)) => {
                 selection.extensions = Some(names.split(',').map(str::to_owned).collect())
             }
+            ("pipeline", None) => selection.pipeline = true,
             ("spec-constant", Some(given)) => {
                 let (id, value) = given.split_once('=').ok_or("expected --spec-constant=ID=VALUE")?;
                 selection

@@ -17,6 +17,23 @@
 //! # Ok::<(), spirule_rules::SelectionError>(())
 //! ```
 //!
+//! [`Validator::validate_pipeline`] also matches the stages of a Vulkan pipeline against each other:
+//!
+//! ```no_run
+//! use spirule_rules::{PipelineModule, Rulebook, Selection, Validator};
+//!
+//! let mut selection = Selection::default();
+//! selection.target = Some("vulkan1.3".parse()?);
+//! let validator = Validator::new(&Rulebook::embedded(), &selection)?;
+//!
+//! let (vertex, fragment) = (std::fs::read("sky.vert.spv")?, std::fs::read("sky.frag.spv")?);
+//! let modules = [PipelineModule::new("sky.vert.spv", &vertex), PipelineModule::new("sky.frag.spv", &fragment)];
+//! for report in validator.validate_pipeline(&modules) {
+//!     println!("{}: {} diagnostics", report.name, report.diagnostics.len());
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
 //! Keep one [`Validator`] for each [`Selection`]; threads may share it. An optimised build validates far faster.
 //! Nothing here does I/O, starts a thread or needs a runtime.
 //!
@@ -35,6 +52,6 @@ pub use rulebook::Rulebook;
 #[doc(hidden)]
 pub use spirule_engine::limits;
 pub use spirule_engine::{
-    Citation, Client, Diagnostic, Note, Options, Place, Profile, Report, Requirements, RuleError, RuleFile,
-    Selection, SelectionError, Severity, Source, Strictness, Target, Validator,
+    Citation, Client, Diagnostic, Note, Options, PipelineModule, Place, Profile, Report, Requirements,
+    RuleError, RuleFile, Selection, SelectionError, Severity, Source, Strictness, Target, Validator,
 };

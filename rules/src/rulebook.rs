@@ -32,7 +32,7 @@ impl Rulebook {
     /// The rules of this release. It costs nothing to make.
     pub fn embedded() -> Self {
         let packed = Grammar::from_packed(&GRAMMAR.0)
-            .and_then(|grammar| spirule_engine::Rulebook::built_in(grammar, &RULEBOOK.0, PASSES, sieve));
+            .and_then(|grammar| spirule_engine::Rulebook::built_in(grammar, &RULEBOOK.0, &PASSES, sieve));
         Self(packed.expect("the build script packed them"))
     }
 
@@ -60,7 +60,7 @@ impl Rulebook {
     ) -> Result<(Self, Vec<RuleError>), Box<dyn std::error::Error + Send + Sync>> {
         let (catalog, checks) =
             (Catalog::read_dir(folder.join("catalog"))?, files::read(&folder.join("checks"))?);
-        let (rulebook, errors) = spirule_engine::Rulebook::compile(&catalog, &checks, PASSES)?;
+        let (rulebook, errors) = spirule_engine::Rulebook::compile(&catalog, &checks, &PASSES)?;
         Ok((Self(rulebook), errors))
     }
 }

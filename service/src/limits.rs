@@ -4,6 +4,8 @@ use std::time::Duration;
 
 /// Diagnostics in one answer, over all its modules. The rest are counted as omitted.
 pub(crate) const DIAGNOSTICS_PER_REQUEST: usize = 20_000;
+/// Modules that the validate page lists at once.
+pub(crate) const MODULES_ON_A_PAGE: usize = 32;
 /// Compiled selections that are kept.
 pub(crate) const CACHED_SELECTIONS: usize = 64;
 pub(crate) const PROFILE_BYTES: usize = 2 << 20;

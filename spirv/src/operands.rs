@@ -38,6 +38,7 @@ operands! {
     OpCooperativeMatrixMulAddKHR { ResultType: 1, Result: 2, A: 3, B: 4, C: 5, CooperativeMatrixOperands: 6 }
     OpCopyMemory { Target: 1, Source: 2, MemoryAccess: 3 }
     OpDecorate { Target: 1, Decoration: 2, Parameters: 3 }
+    OpEmitMeshTasksEXT { GroupCountX: 1, GroupCountY: 2, GroupCountZ: 3, Payload: 4 }
     OpEmitStreamVertex { Stream: 1 }
     OpEntryPoint { ExecutionModel: 1, EntryPoint: 2, Name: 3 }
     OpExecutionMode { EntryPoint: 1, Mode: 2, Parameters: 3 }
@@ -57,6 +58,7 @@ operands! {
     OpLoad { ResultType: 1, Result: 2, Pointer: 3, MemoryAccess: 4 }
     OpLoopMerge { MergeBlock: 1, ContinueTarget: 2, LoopControl: 3 }
     OpMemberDecorate { StructureType: 1, Member: 2, Decoration: 3, Parameters: 4 }
+    OpMemberName { Type: 1, Member: 2, Name: 3 }
     OpMemoryModel { AddressingModel: 1, MemoryModel: 2 }
     OpName { Target: 1, Name: 2 }
     OpPhi { ResultType: 1, Result: 2, Parents: 3 }

@@ -1,14 +1,16 @@
 //! `spirule impact`.
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use spirule_frontend::Checker;
+use spirule_frontend::{Checker, Collector};
 use spirule_lookup::Lookup;
 
 use super::lookup::answer;
 use crate::flags::{DatabaseFlag, Output, SelectionFlags};
 use crate::folders::PathFlags;
+use crate::pipelines::Schedule;
 use crate::project::ConfigFlags;
 use crate::{files, parallel, verdict};
 
@@ -36,13 +38,18 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let choices = args.selection.over(project.choices)?;
     // Standard input can be read only once.
     let piped = paths.iter().find(|path| files::is_stdio(path)).map(|path| files::read(path)).transpose()?;
+    let read =
+        |path: &Path| piped.clone().filter(|_| files::is_stdio(path)).map_or_else(|| files::read(path), Ok);
+    let schedule = Schedule::new(paths, &choices, project.pipelines);
+    let Schedule { paths, rounds } = &schedule;
     let impact = Lookup::new(library.clone())?.impact([&args.from, &args.to], &choices, |choices| {
         let checker = Checker::new(library.clone(), &choices, &[])?;
-        let checked = parallel::map(&paths, None, |path| {
-            let bytes =
-                piped.clone().filter(|_| files::is_stdio(path)).map_or_else(|| files::read(path), Ok)?;
-            Ok(checker.validate(&path.to_string_lossy(), &bytes))
-        });
+        checker.admit(rounds)?;
+        let (mut collector, mut checked) = (Collector::new(paths.len(), rounds, &choices), Vec::new());
+        let results = parallel::map(rounds, None, |round| schedule.validate(&checker, round, read));
+        for (round, results) in rounds.iter().zip(results) {
+            collector.add(round, results, |_, result| checked.push(result));
+        }
         anyhow::Ok(checker.finish(checked.into_iter().collect::<Result<_>>()?)?)
     })?;
     answer(args.format, &impact)?;

@@ -8,13 +8,13 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use spirule_formats::Format;
-use spirule_frontend::Checker;
-use spirule_rules::Report;
+use spirule_frontend::{Checker, Collector, Round};
 
 use crate::baseline::BaselineFile;
 use crate::client::Client;
 use crate::flags::{DatabaseFlag, PoolFlags, SelectionFlags};
 use crate::folders::PathFlags;
+use crate::pipelines::Schedule;
 use crate::project::ConfigFlags;
 use crate::reporter::Reporter;
 use crate::{files, parallel};
@@ -61,12 +61,16 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         choices.push("max-diagnostics", "100000")?;
     }
     let baseline = baseline.map(|path| BaselineFile::open(path, args.update_baseline)).transpose()?;
-    let paths = args.paths.modules(project.exclusions)?;
+    let schedule = Schedule::new(args.paths.modules(project.exclusions)?, &choices, project.pipelines);
+    let Schedule { paths, rounds } = &schedule;
+    let mut collector = Collector::new(paths.len(), rounds, &choices);
 
     if let Some(server) = &args.server {
         let mut reporter = Reporter::new(args.format, baseline, paths.len())?;
         let client = Client::new(server, &choices, &args.device);
-        let setting = client.validate(&paths, |path, result| reporter.take(path, result))?;
+        let setting = client.validate(&schedule, |round, results| {
+            collector.add(round, results, |module, result| reporter.take(&paths[module], result));
+        })?;
         return reporter.finish(&setting);
     }
     let devices = match args.device.is_empty() {
@@ -79,14 +83,16 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let library = if unread.is_some() { Arc::default() } else { library };
     let checker =
         Checker::new(Arc::clone(&library), &choices, &devices).map_err(|it| unread.clone().unwrap_or(it))?;
+    checker.admit(rounds)?;
     let mut reporter = Reporter::new(args.format, baseline, paths.len())?;
-    let validate = |path: &PathBuf| Ok(checker.validate(&path.to_string_lossy(), &files::read(path)?));
-    parallel::for_each(&paths, args.jobs, validate, |path, report: Result<Report>| {
-        let report = report.map(|mut report| {
-            unread = unread.take().or_else(|| library.quote(&mut report.diagnostics).err());
-            report
+    let validate = |round: &Round| schedule.validate(&checker, round, files::read);
+    parallel::for_each(rounds, args.jobs, validate, |round, results| {
+        collector.add(round, results, |module, mut result| {
+            if let Ok(report) = &mut result {
+                unread = unread.take().or_else(|| library.quote(&mut report.diagnostics).err());
+            }
+            reporter.take(&paths[module], result);
         });
-        reporter.take(path, report);
     });
     let status = reporter.finish(&checker.setting())?;
     unread.map_or(Ok(status), |error| Err(error.into()))

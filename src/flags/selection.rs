@@ -20,6 +20,8 @@ impl SelectionFlags {
             match *name {
                 "compat" => choices.remove("strict"),
                 "strict" => choices.remove("compat"),
+                "pipeline" => choices.remove("pipelines"),
+                "pipelines" => choices.remove("pipeline"),
                 "extensions" | "spec" => choices.remove(name),
                 "profile" => {
                     choices.remove(name);

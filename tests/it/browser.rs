@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::operations::token;
+use crate::pipelines::{FRAGMENT, MISMATCH, VERTEX};
 use crate::support::*;
 
 const SCRIPT: &str = "<script>alert(1)</script>";
@@ -95,6 +96,32 @@ fn validating_again_judges_the_same_module_under_the_same_profile() {
     assert_eq!(browser.count("[name=kept_module]"), 0);
     browser.click("[name=kept_profile]");
     assert!(!validate("Pasted assembly is valid").contains("phone.json"));
+}
+
+#[test]
+#[ignore = "needs chromedriver"]
+fn several_files_are_kept_and_matched_as_a_pipeline() {
+    let (folder, service, browser) = (Folder::new(), Service::start(""), Browser::start());
+    let files = [("<b>.vert.spv", VERTEX), ("<b>.frag.spv", FRAGMENT)]
+        .map(|(name, path)| folder.write(name, assembled(path)));
+    browser.open(&service.url("/"));
+    browser.fill("[name=module]", &files.join("\n"));
+    browser.follow("main button");
+    assert_eq!(browser.count(".verdict.passed"), 2);
+    browser.click("[name=stages] [value=pipeline]");
+    browser.follow("main button");
+    assert_has(&browser.text(".alert"), "needs a Vulkan target");
+    browser.click("[name=target_env] [value='vulkan1.3']");
+    for stages in ["pipeline", "pipelines=by-name"] {
+        browser.click(&format!("[name=stages] [value='{stages}']"));
+        browser.follow("main button");
+        assert_has(&browser.text(".verdict.error"), "<b>.frag.spv is invalid");
+        [MISMATCH, "in <b>.vert.spv (sky.vert:7)"]
+            .iter()
+            .for_each(|it| assert_has(&browser.text(".finding"), it));
+    }
+    browser.click(".faulty a.id");
+    assert_has(&browser.text(".line:target"), "OpTypePointer Input");
 }
 
 #[test]

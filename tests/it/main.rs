@@ -16,6 +16,7 @@ mod lookup;
 mod operations;
 mod overlays;
 mod pages;
+mod pipelines;
 mod pool;
 mod profiles;
 mod reduce;

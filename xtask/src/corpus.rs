@@ -116,9 +116,14 @@ fn selection(args: &[String], strictness: Strictness) -> Result<Selection> {
     let (mut selection, mut args) = (Selection::default(), args.iter());
     selection.strictness = strictness;
     while let Some(name) = args.next().map(|flag| flag.trim_start_matches('-')) {
-        let value = if Options::SWITCHES.contains(&name) { None } else { args.next().map(String::as_str) };
+        let value = if name == "pipeline" || Options::SWITCHES.contains(&name) {
+            None
+        } else {
+            args.next().map(String::as_str)
+        };
         match (name, value) {
             ("target-env", Some(target)) => selection.target = Some(target.parse()?),
+            ("pipeline", _) => selection.pipeline = true,
             ("spec", Some(edition)) => selection.editions.push(edition.into()),
             _ => selection.options.set(name, value)?,
         }

@@ -39,8 +39,9 @@ impl<L> Batches<L> {
 
     /// Leaves the module out if spirv-val lacks its target or one of its flags.
     pub fn add(&mut self, flags: Vec<String>, label: L, module: Vec<u8>) {
-        let is_ours =
-            |word: &String| ["opencl3.0", "--assume", "--extensions", "--spec-constant"].contains(&&word[..]);
+        let is_ours = |word: &String| {
+            ["opencl3.0", "--assume", "--extensions", "--spec-constant", "--pipeline"].contains(&&word[..])
+        };
         if !flags.iter().any(is_ours) {
             self.0.entry(flags).or_default().push((label, module));
         }

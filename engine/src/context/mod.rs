@@ -91,7 +91,7 @@ impl<'a> Context<'a> {
     }
 
     /// Whether the user gave values, which makes the specialization constants as good as constants.
-    pub(crate) fn is_specialized(&self) -> bool {
+    pub fn is_specialized(&self) -> bool {
         !self.selection.spec_constants.is_empty()
     }
 

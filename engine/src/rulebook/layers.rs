@@ -11,7 +11,7 @@ use super::tables::Tables;
 use crate::code::{Sieve, suspect_all};
 use crate::language::check::Scope;
 use crate::language::vocabulary::Vocabulary;
-use crate::{Pass, RuleError, RuleFile, SelectionError, limits};
+use crate::{Passes, RuleError, RuleFile, SelectionError, limits};
 
 /// Every rule of every edition, with its compiled checks. Cloning is cheap.
 #[derive(Clone)]
@@ -22,14 +22,14 @@ struct Inner {
     /// That of the lowest layer, where an ingest has a newer one.
     reviewed_grammar: Option<Grammar>,
     tables: Tables,
-    passes: &'static [Pass],
+    passes: &'static Passes,
     sieve: Sieve,
     /// Restored when a check is first put into words.
     vocabulary: OnceLock<Vocabulary>,
 }
 
 impl Rulebook {
-    fn new(grammar: Grammar, tables: Tables, passes: &'static [Pass], sieve: Sieve) -> Self {
+    fn new(grammar: Grammar, tables: Tables, passes: &'static Passes, sieve: Sieve) -> Self {
         let (reviewed_grammar, vocabulary) = (None, OnceLock::new());
         Self(Arc::new(Inner { grammar, reviewed_grammar, tables, passes, sieve, vocabulary }))
     }
@@ -44,7 +44,7 @@ impl Rulebook {
     pub fn compile(
         reviewed: &Catalog,
         files: &[RuleFile],
-        passes: &'static [Pass],
+        passes: &'static Passes,
     ) -> Result<(Self, Vec<RuleError>), RuleError> {
         let (grammar, below) = (parse(&reviewed.grammar)?, &Tables::default());
         let (tables, errors) = build(Layer {
@@ -89,7 +89,7 @@ impl Rulebook {
     pub fn built_in(
         grammar: Grammar,
         bytes: &'static [u8],
-        passes: &'static [Pass],
+        passes: &'static Passes,
         sieve: Sieve,
     ) -> Option<Self> {
         Some(Self::new(grammar, Tables::built_in(bytes)?, passes, sieve))
@@ -131,7 +131,7 @@ impl Rulebook {
         &self.0.tables
     }
 
-    pub(crate) fn passes(&self) -> &'static [Pass] {
+    pub(crate) fn passes(&self) -> &'static Passes {
         self.0.passes
     }
 

@@ -10,13 +10,19 @@ use crate::door::Told;
 use crate::frame::Frame;
 use crate::language::english;
 use crate::words::capitalized;
-use crate::{Check, Citation, Context, Diagnostic, Native, Note, Origin, Place, Rule, Severity, Source};
+use crate::{
+    Check, Citation, Context, Diagnostic, Linked, Native, Note, Origin, Place, Rule, Severity, Source,
+};
 
 /// How much of an instruction, a file name or a source line a report shows.
 const LONGEST_TEXT: usize = 2000;
 
 impl Judge<'_> {
-    pub(super) fn diagnose(&self, &Finding { breach, severity, leniency }: &Finding) -> Diagnostic {
+    pub(super) fn diagnose(
+        &self,
+        &Finding { breach, severity, leniency }: &Finding,
+        pipeline: &[Linked],
+    ) -> Diagnostic {
         let (book, context, tables) = (self.book, self.context, self.book.rulebook.tables());
         let unit = Check::at(&book.rulebook, breach.unit as usize);
         let instruction = breach.instruction.map(|index| context.module.instruction(index));
@@ -73,7 +79,14 @@ impl Judge<'_> {
             }
             None => {}
         }
-        Diagnostic { count, ..book.placed(context, unit.rule(), severity, instruction, told, check) }
+        let elsewhere =
+            std::mem::take(&mut told.notes_elsewhere).into_iter().map(|(module, index, message)| {
+                let Linked { name, context, .. } = pipeline[module];
+                Note { module: Some(name.into()), ..note(context, index, message) }
+            });
+        let mut diagnostic = book.placed(context, unit.rule(), severity, instruction, told, check);
+        diagnostic.notes.extend(elsewhere);
+        Diagnostic { count, ..diagnostic }
     }
 }
 
@@ -87,7 +100,7 @@ impl Book {
         told: Told,
         check: String,
     ) -> Diagnostic {
-        let Told { message, word, mut notes } = told;
+        let Told { message, word, mut notes, .. } = told;
         let marked = instruction.zip(word).and_then(|(instruction, word)| instruction.operand_at_word(word));
         if let Some(id) = marked.filter(|operand| operand.category().uses_id()).map(|operand| operand.word())
             && let Some(definition) = context.module.definition_index(id)
@@ -95,24 +108,14 @@ impl Book {
         {
             notes.insert(0, (definition, format!("{} is defined here", context.name(id))));
         }
-        let note = |(index, message)| Note {
-            message,
-            instruction: place(context, context.module.instruction(index), None),
-        };
-        let source = instruction.and_then(|instruction| context.facts.source_line(instruction.index()));
         Diagnostic {
             rule: rule.id().into(),
             severity,
             message: capitalized(&message),
             instruction: instruction
                 .map(|instruction| place(context, instruction, marked.map(|operand| operand.index()))),
-            notes: notes.into_iter().map(note).collect(),
-            source: source.map(|at| Source {
-                file: shortened(&at.file),
-                line: at.line,
-                column: at.column,
-                text: at.text.map(|text| shortened(text.trim_end())),
-            }),
+            notes: notes.into_iter().map(|(index, message)| note(context, index, message)).collect(),
+            source: instruction.and_then(|instruction| source(context, instruction)),
             count: None,
             citation: self.citation(rule, check),
         }
@@ -192,6 +195,29 @@ impl Book {
         });
         self.fatal(clause, &error.message, place)
     }
+}
+
+fn note(context: &Context, index: usize, message: String) -> Note {
+    let instruction = context.module.instruction(index);
+    Note {
+        message,
+        instruction: place(context, instruction, None),
+        module: None,
+        source: source(context, instruction),
+    }
+}
+
+fn source(context: &Context, instruction: Instruction) -> Option<Source> {
+    let facts = context.facts;
+    // Few compilers give a line to a global variable.
+    let of_first_use = || {
+        let variable = instruction.result().filter(|&id| facts.global_index(id).is_some())?;
+        let (users, code) = (facts.users(variable), facts.functions().first()?.instructions.start);
+        facts.source_line(*users.get(users.partition_point(|&user| (user as usize) < code))? as usize)
+    };
+    let at = facts.source_line(instruction.index()).or_else(of_first_use)?;
+    let text = at.text.map(|text| shortened(text.trim_end()));
+    Some(Source { file: shortened(&at.file), line: at.line, column: at.column, text })
 }
 
 fn place(context: &Context, instruction: Instruction, operand: Option<usize>) -> Place {

@@ -62,7 +62,7 @@ pub(super) fn explain(
     let notes = variable.or(target).and_then(|id| explainer.context.module.definition_index(id));
     let notes = notes.map(|index| (index, "it applies to this".into())).into_iter();
     let notes = notes.chain(causes).collect();
-    Some(Told { message, word, notes })
+    Some(Told { message, word, notes, ..Told::default() })
 }
 
 struct Explainer<'a> {

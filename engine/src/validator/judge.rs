@@ -217,6 +217,10 @@ impl Listener for Judge<'_> {
         self.clauses(name).next().is_some()
     }
 
+    fn is_stated(&self, name: &str) -> bool {
+        self.book.rulebook.tables().natives_named(name).iter().any(|native| self.binds(native.unit))
+    }
+
     fn poison(&mut self, instruction: usize) {
         self.poisoned.insert(instruction);
     }

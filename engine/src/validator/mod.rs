@@ -9,6 +9,7 @@ mod fit;
 mod judge;
 mod oracle;
 mod overrides;
+mod pipeline;
 mod printed;
 mod probe;
 mod run;
@@ -18,6 +19,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 pub(crate) use fit::Fit;
+pub use pipeline::PipelineModule;
 pub use probe::{Broken, Probe};
 use spirule_spirv::facts::Facts;
 use spirule_spirv::{Assembly, Module, Version, assemble, assembly_text};
@@ -27,7 +29,8 @@ use self::judge::Judge;
 use crate::door::Told;
 use crate::specialize;
 use crate::{
-    Context, Diagnostic, Native, Origin, Report, Rulebook, Selection, SelectionError, Severity, limits,
+    Context, Diagnostic, Linked, Native, Origin, Report, Rulebook, Selection, SelectionError, Severity,
+    limits,
 };
 
 /// A selection, ready to validate any number of modules from any number of threads.
@@ -35,6 +38,9 @@ pub struct Validator {
     selection: Selection,
     book: Book,
 }
+
+/// Why there is no module to check.
+type Unreadable = Option<Box<Diagnostic>>;
 
 impl Validator {
     /// Fails if the selection names something unknown, or its house rules do not compile.
@@ -64,13 +70,9 @@ impl Validator {
 
     /// Validates a binary module, or assembly text. Anything else is an invalid module.
     pub fn validate(&self, name: &str, input: &[u8]) -> Report {
-        match self.read(input) {
+        match self.read_specialized(input) {
             Ok((module, assembly)) => self.check(name, &module, assembly.as_ref()),
-            Err(fault) => Report {
-                name: name.into(),
-                diagnostics: fault.into_iter().map(|fault| *fault).collect(),
-                ..Report::default()
-            },
+            Err(fault) => refusal(name, fault),
         }
     }
 
@@ -83,7 +85,10 @@ impl Validator {
     /// Validates a module that is already decoded with the rulebook's grammar.
     #[doc(hidden)]
     pub fn validate_module(&self, name: &str, module: &Module) -> Report {
-        self.check(name, module, None)
+        match self.specialized(module) {
+            Ok(specialized) => self.check(name, specialized.as_ref().unwrap_or(module), None),
+            Err(fault) => refusal(name, fault),
+        }
     }
 
     /// Words a breach of a rule that only shows on a device. `None` if the rule or the instruction is unknown.
@@ -143,7 +148,7 @@ impl Validator {
         idle.collect()
     }
 
-    fn read<'w>(&self, input: &'w [u8]) -> Result<(Module<'w>, Option<Assembly>), Option<Box<Diagnostic>>> {
+    fn read<'w>(&self, input: &'w [u8]) -> Result<(Module<'w>, Option<Assembly>), Unreadable> {
         let grammar = self.book.rulebook.grammar();
         let fatal = |clause, message: &str| self.book.fatal(clause, message, None).map(Box::new);
         let undecodable = |error| self.book.undecodable(&error).map(Box::new);
@@ -163,23 +168,28 @@ impl Validator {
         Ok((module, Some(assembly)))
     }
 
-    fn check(&self, name: &str, module: &Module, assembly: Option<&Assembly>) -> Report {
+    /// The module with the selection's values for its specialization constants. `None` if it gives none.
+    fn specialized(&self, module: &Module) -> Result<Option<Module<'static>>, Unreadable> {
         let given = &self.selection.spec_constants;
-        match (!given.is_empty()).then(|| specialize::with_defaults(module, given)).transpose() {
-            Ok(specialized) => self.check_specialized(name, specialized.as_ref().unwrap_or(module), assembly),
-            Err(why) => {
-                let diagnostics =
-                    self.book.fatal(Native::spec_constant_value, &why, None).into_iter().collect();
-                Report { name: name.into(), diagnostics, ..Report::default() }
-            }
-        }
+        let specialized = (!given.is_empty()).then(|| specialize::with_defaults(module, given)).transpose();
+        specialized.map_err(|why| self.book.fatal(Native::spec_constant_value, &why, None).map(Box::new))
     }
 
-    fn check_specialized(&self, name: &str, module: &Module, assembly: Option<&Assembly>) -> Report {
+    fn read_specialized<'w>(&self, input: &'w [u8]) -> Result<(Module<'w>, Option<Assembly>), Unreadable> {
+        let (module, assembly) = self.read(input)?;
+        Ok((self.specialized(&module)?.unwrap_or(module), assembly))
+    }
+
+    fn check(&self, name: &str, module: &Module, assembly: Option<&Assembly>) -> Report {
         let facts = Facts::new(module);
         let context = Context::new(&facts, assembly, &self.selection, &self.book.printed);
-        let mut report = Report { name: name.into(), valid: true, ..Report::default() };
-        let mut judge = Judge::new(&context, &self.book);
+        self.report(name, self.judge(&context), &[], usize::MAX)
+    }
+
+    /// Runs the checks of the judge's module, and words at most `room` findings. Notes may lie in the `pipeline`.
+    fn report(&self, name: &str, mut judge: Judge, pipeline: &[Linked], room: usize) -> Report {
+        let (context, mut report) =
+            (judge.context, Report { name: name.into(), valid: true, ..Report::default() });
         judge.run_passes();
         judge.account_for_documents(&mut report);
         judge.run_checks();
@@ -188,8 +198,9 @@ impl Validator {
             report.diagnostics.extend(self.past_work_limit());
         }
         report.valid &= judge.counts[Severity::Error as usize] == 0;
+        judge.found.truncate(room);
         report.omitted += judge.counts.iter().sum::<usize>() - judge.found.len();
-        report.diagnostics.extend(judge.found.iter().map(|finding| judge.diagnose(finding)));
+        report.diagnostics.extend(judge.found.iter().map(|finding| judge.diagnose(finding, pipeline)));
         if !report.diagnostics.is_empty() {
             self.tidy(&mut report);
         }
@@ -227,6 +238,14 @@ impl Validator {
         report.omitted += report.diagnostics.len().saturating_sub(most);
         report.diagnostics.truncate(most);
         report.diagnostics.sort_by_cached_key(place);
+    }
+}
+
+fn refusal(name: &str, fault: Unreadable) -> Report {
+    Report {
+        name: name.into(),
+        diagnostics: fault.into_iter().map(|fault| *fault).collect(),
+        ..Report::default()
     }
 }
 

@@ -4,7 +4,7 @@ use spirule_spirv::Module;
 use spirule_spirv::facts::Facts;
 
 use super::Validator;
-use super::judge::{Cause, Judge};
+use super::judge::Cause;
 use crate::rulebook::rows::native_number;
 use crate::{Check, Context, Report, Severity};
 
@@ -31,7 +31,7 @@ impl Validator {
     pub fn probe(&self, module: &Module) -> Option<Probe<'_>> {
         let facts = Facts::new(module);
         let context = Context::new(&facts, None, &self.selection, &self.book.printed);
-        let (mut judge, tables) = (Judge::new(&context, &self.book), self.book.rulebook.tables());
+        let (mut judge, tables) = (self.judge(&context), self.book.rulebook.tables());
         judge.excused = Some(Vec::new());
         judge.run_passes();
         judge.account_for_documents(&mut Report::default());

@@ -12,7 +12,7 @@ use crate::{Findings, Origin, Severity};
 
 impl<'a> Judge<'a> {
     pub(super) fn run_passes(&mut self) {
-        let (context, passes) = (self.context, self.book.rulebook.passes());
+        let (context, passes) = (self.context, self.book.rulebook.passes().of_module);
         passes
             .iter()
             .take_while(|_| context.spend(0).is_some())

@@ -1,5 +1,6 @@
 //! Checks that reason about a whole module. Each reports under names that `require native` clauses bind to rules.
 
+mod bindings;
 mod clause;
 mod control_flow;
 mod decorations;
@@ -16,6 +17,7 @@ mod literals;
 mod locations;
 mod mesh;
 mod paths;
+mod pipeline;
 mod printf;
 mod reconvergence;
 mod sections;
@@ -30,12 +32,14 @@ mod variable_pointers;
 
 use std::collections::BTreeSet;
 
-use spirule_engine::{Context, Pass};
+use spirule_engine::{Context, Pass, Passes};
 use spirule_spirv::facts::{EntryPoint, Facts};
 use spirule_spirv::grammar::InstructionSpec;
 use spirule_spirv::{Instruction, op};
 
-pub(crate) static PASSES: &[Pass] = &[
+pub(crate) static PASSES: Passes = Passes { of_module: OF_MODULE, of_pipeline: pipeline::check };
+
+const OF_MODULE: &[Pass] = &[
     grammar::check,
     sets::check,
     graphs::check,
@@ -57,6 +61,7 @@ pub(crate) static PASSES: &[Pass] = &[
     entry_points::check,
     interfaces::check,
     locations::check,
+    bindings::check,
     transform_feedback::check,
     layout::check,
     mesh::check,

@@ -6,6 +6,7 @@ mod examples;
 mod flow;
 mod language;
 mod layers;
+mod pipelines;
 mod properties;
 mod severities;
 // Only an optimised build has the sieve, and writes the suite in good time.

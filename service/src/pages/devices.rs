@@ -76,7 +76,7 @@ pub(super) async fn run(State(app): State<Arc<App>>, mut upload: Upload) -> Page
     let read = move |app: &App| {
         let parts = upload.parts(&app.limits)?;
         let mut form: Form = fields(&parts)?;
-        form.module = File::module(app, &parts, &mut form.assembly)?;
+        form.module = File::modules(app, &parts, &mut form.assembly, 1)?.pop();
         let prepared = File::or_pasted(form.module.as_ref(), &form.assembly).and_then(|module| {
             if form.job.len() > JOB_BYTES {
                 return Err(Problem::too_large("the bytes of a job", JOB_BYTES));

@@ -51,7 +51,11 @@ impl Drawing {
             return None;
         }
         let faulty = facts.block_of(at)?;
-        let noted = diagnostic.notes.iter().filter_map(|note| facts.block_of(note.instruction.index));
+        let noted = diagnostic
+            .notes
+            .iter()
+            .filter(|note| note.module.is_none())
+            .filter_map(|note| facts.block_of(note.instruction.index));
         let involved: BTreeSet<_> = noted.chain([faulty]).collect();
         let chosen = neighborhood(facts, faulty, &involved);
         let name = |block: u32| disassembler.id(module, facts.blocks()[block as usize].label);

@@ -33,15 +33,20 @@ pub(super) struct File {
 impl File {
     pub const PASTED: &str = "Pasted assembly";
 
-    /// The module's file, if the module is not the pasted text. A new file empties the box for that text, so text
-    /// that is in it later was pasted later, and wins over the kept file.
-    pub fn module(app: &App, parts: &[Part], assembly: &mut String) -> Result<Option<Self>, Problem> {
-        if Self::chosen(parts, "module").is_some() {
+    /// The modules' files, up to `most`, unless the module is the pasted text. A new file empties the box for that
+    /// text, so text that is in it later was pasted later, and wins over the kept files.
+    pub fn modules(
+        app: &App,
+        parts: &[Part],
+        assembly: &mut String,
+        most: usize,
+    ) -> Result<Vec<Self>, Problem> {
+        if Self::chosen(parts, "module").next().is_some() {
             assembly.clear();
         }
         match assembly.trim() {
-            "" => Self::chosen_or_kept(parts, "module", app.limits.max_inflated as usize),
-            _ => Ok(None),
+            "" => Self::chosen_or_kept(parts, "module", app.limits.max_inflated as usize, most),
+            _ => Ok(Vec::new()),
         }
     }
 
@@ -55,26 +60,36 @@ impl File {
         }
     }
 
-    /// The file that was chosen in a field, or else the one that the last page kept for it.
-    pub fn chosen_or_kept(parts: &[Part], field: &str, limit: usize) -> Result<Option<Self>, Problem> {
-        let kept = parts.iter().find(|part| part.field.strip_prefix(KEPT) == Some(field));
+    /// The files that were chosen in a field, or else those that the last page kept for it. `limit` is for the
+    /// bytes of all.
+    pub fn chosen_or_kept(
+        parts: &[Part],
+        field: &str,
+        limit: usize,
+        most: usize,
+    ) -> Result<Vec<Self>, Problem> {
         let damaged = || Problem::bad_request(format!("the kept {field} is damaged; choose the file again"));
-        let file = match (Self::chosen(parts, field), kept) {
-            (Some(chosen), _) => chosen,
-            (None, Some(kept)) => Self::unpack(&kept.bytes, limit).ok_or_else(damaged)?,
-            (None, None) => return Ok(None),
-        };
-        match file.bytes.len() > limit {
-            true => Err(Problem::too_large(&format!("the bytes of a {field}"), limit)),
-            false => Ok(Some(file)),
+        let is_kept = Self::chosen(parts, field).next().is_none();
+        let kept = parts.iter().filter(|part| is_kept && part.field.strip_prefix(KEPT) == Some(field));
+        let kept = kept.map(|part| Self::unpack(&part.bytes, limit).ok_or_else(damaged));
+        let (mut files, mut bytes) = (Vec::new(), 0);
+        for file in Self::chosen(parts, field).map(Ok).chain(kept) {
+            bytes += files.push_mut(file?).bytes.len();
+            if bytes > limit {
+                return Err(Problem::too_large(&format!("the bytes of a {field}"), limit));
+            } else if files.len() > most {
+                return Err(Problem::too_large(&format!("the {field} files of a page"), most));
+            }
         }
+        Ok(files)
     }
 
-    fn chosen(parts: &[Part], field: &str) -> Option<Self> {
-        let part = parts.iter().find(|part| part.field == field)?;
-        Some(Self {
-            name: part.file_name.clone().filter(|name| !name.is_empty())?,
-            bytes: part.bytes.clone(),
+    fn chosen(parts: &[Part], field: &str) -> impl Iterator<Item = Self> {
+        parts.iter().filter(move |part| part.field == field).filter_map(|part| {
+            Some(Self {
+                name: part.file_name.clone().filter(|name| !name.is_empty())?,
+                bytes: part.bytes.clone(),
+            })
         })
     }
 

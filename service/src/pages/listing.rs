@@ -19,6 +19,8 @@ const DRAWINGS: usize = 10;
 
 #[derive(Default)]
 pub(super) struct Listing {
+    /// What the id of each line starts with. Each listing of a page has its own.
+    pub anchor: String,
     /// The faults of the whole module, and those of a module that does not decode.
     pub loose: Vec<Finding>,
     pub lines: Vec<Line>,
@@ -58,13 +60,18 @@ fn load<'w>(grammar: &Grammar, bytes: &'w [u8]) -> Option<(Disassembler, Module<
 }
 
 impl Listing {
-    pub fn new(library: &Library, bytes: &[u8], report: &Report) -> Result<Self, Problem> {
+    pub fn new(library: &Library, bytes: &[u8], report: &Report, anchor: String) -> Result<Self, Problem> {
         let plain = |diagnostic: &Diagnostic| Finding { diagnostic: diagnostic.clone(), drawing: None };
         let Some((disassembler, module)) = load(library.rulebook()?.grammar(), bytes) else {
-            return Ok(Self { loose: report.diagnostics.iter().map(plain).collect(), ..Self::default() });
+            return Ok(Self {
+                anchor,
+                loose: report.diagnostics.iter().map(plain).collect(),
+                ..Self::default()
+            });
         };
         let facts = Facts::new(&module);
-        let (mut listing, mut placed, mut drawings) = (Self::default(), BTreeMap::<_, Vec<_>>::new(), 0);
+        let (mut listing, mut placed, mut drawings) =
+            (Self { anchor, ..Self::default() }, BTreeMap::<_, Vec<_>>::new(), 0);
         for diagnostic in &report.diagnostics {
             let drawing =
                 (drawings < DRAWINGS).then(|| Drawing::new(&facts, &disassembler, diagnostic)).flatten();
@@ -79,7 +86,7 @@ impl Listing {
         let mut next = 0;
         for &index in &shown {
             let findings = placed.remove(&index).unwrap_or_default();
-            let tokens = tokens(module.instruction(index), &disassembler, &shown, &findings);
+            let tokens = tokens(module.instruction(index), &disassembler, &shown, &findings, &listing.anchor);
             listing.lines.push(Line { skipped: index - next, index, tokens, findings });
             next = index + 1;
         }
@@ -96,7 +103,8 @@ fn shown(module: &Module, report: &Report) -> BTreeSet<usize> {
     }
     let mut shown: BTreeSet<_> = (0..2 * AROUND).collect();
     for diagnostic in &report.diagnostics {
-        shown.extend(diagnostic.notes.iter().map(|note| note.instruction.index));
+        let own = diagnostic.notes.iter().filter(|note| note.module.is_none());
+        shown.extend(own.map(|note| note.instruction.index));
         let Some(at) = diagnostic.instruction.as_ref().map(|place| place.index).filter(|&at| at < count)
         else {
             continue;
@@ -118,6 +126,7 @@ fn tokens(
     disassembler: &Disassembler,
     shown: &BTreeSet<usize>,
     findings: &[Finding],
+    anchor: &str,
 ) -> Vec<Token> {
     let printed = disassembler.instruction(instruction);
     let operands =
@@ -126,7 +135,7 @@ fn tokens(
                 instruction.module().definition_index(operand.word()).filter(|at| shown.contains(at));
             let (class, href) = match operand.category() {
                 Category::Result => ("result", None),
-                category if category.uses_id() => ("id", definition.map(|at| format!("#i{at}"))),
+                category if category.uses_id() => ("id", definition.map(|at| format!("#{anchor}{at}"))),
                 Category::String => ("string", None),
                 Category::Value | Category::Mask | Category::Opcode | Category::ExtendedInstruction => {
                     ("enumerant", None)

@@ -1,11 +1,11 @@
-//! The page that validates a module.
+//! The page that validates modules.
 
 use std::sync::Arc;
 
 use askama::Template;
 use axum::extract::State;
 use serde::Deserialize;
-use spirule_formats::{module_notes, run_notes};
+use spirule_formats::{Reports, module_notes, run_notes};
 use spirule_frontend::Choices;
 use spirule_rules::{Profile, Report, Severity, Target};
 
@@ -15,7 +15,7 @@ use super::{Page, is_same, link, render};
 use crate::app::App;
 use crate::batch::Batch;
 use crate::body::Upload;
-use crate::limits::PROFILE_BYTES;
+use crate::limits::{MODULES_ON_A_PAGE, PROFILE_BYTES};
 use crate::problem::{Params, Problem};
 
 /// More diagnostics than this make a page that nobody reads.
@@ -28,6 +28,9 @@ const SAMPLES: [(&str, &str, &str, &str); 3] = [
     ("scope", "A scope that 1.6r3 withdrew", "spv1.6", include_str!("../../assets/scope.spvasm")),
 ];
 
+/// The choices for `stages`, each with its label.
+const STAGES: [(&str, &str); 2] = [("pipeline", "as one pipeline"), ("pipelines=by-name", "by file name")];
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Form {
@@ -35,13 +38,15 @@ struct Form {
     target_env: String,
     edition: String,
     strictness: String,
+    /// `pipeline` or `pipelines=by-name`.
+    stages: String,
     extensions: String,
     /// `profile:NAME` or `device:NAME`.
     fit: String,
     /// As on the command line, each `--name` or `--name=value`.
     flags: String,
     #[serde(skip)]
-    module: Option<File>,
+    modules: Vec<File>,
     #[serde(skip)]
     profile: Option<File>,
 }
@@ -54,6 +59,7 @@ impl Form {
             ("Profile", self.fit.strip_prefix("profile:").unwrap_or_default()),
             ("Device", self.fit.strip_prefix("device:").unwrap_or_default()),
             ("Severity", &self.strictness),
+            ("Stages matched", STAGES.iter().find(|it| it.0 == self.stages).map_or("", |it| it.1)),
             ("Extensions", &self.extensions),
             ("Flags", &self.flags),
         ];
@@ -61,7 +67,7 @@ impl Form {
         given.map(|(label, value)| format!("{label} {}.", value.trim())).collect()
     }
 
-    /// Takes the flags of a rule's example. A core edition and the strictness go to their menus, which can then change them.
+    /// Takes the flags of a rule's example. Those that have a menu go there, so that it can change them.
     fn set_flags(&mut self, flags: impl Iterator<Item = String>) {
         let mut rest = Vec::new();
         for flag in flags {
@@ -70,6 +76,7 @@ impl Form {
             match edition.filter(|edition| !edition.contains('@')) {
                 Some(core) => self.edition = core.into(),
                 None if ["--strict", "--compat"].contains(&&flag[..]) => self.strictness = flag[2..].into(),
+                None if flag == "--pipeline" => self.stages = flag[2..].into(),
                 None => rest.push(flag),
             }
         }
@@ -84,7 +91,8 @@ struct Validate {
     editions: Vec<String>,
     /// The choices for `fit`, each with its label.
     fits: Vec<(String, String)>,
-    outcome: Option<Outcome>,
+    /// One for each module.
+    outcomes: Vec<Outcome>,
     /// Why the form could not be used.
     mistake: Option<String>,
 }
@@ -132,7 +140,7 @@ pub(super) async fn form(State(app): State<Arc<App>>, Params(start): Params<Star
             form.set_flags(example.flags.into_iter().chain([edition]));
         }
         let example = File { name: "Example".into(), bytes: form.assembly.clone().into() };
-        let outcome = (!form.assembly.is_empty()).then(|| check(app, &form, example));
+        let outcome = (!form.assembly.is_empty()).then(|| check(app, &form, &[example]));
         page(app, form, outcome)
     })
     .await
@@ -142,16 +150,19 @@ pub(super) async fn submit(State(app): State<Arc<App>>, mut upload: Upload) -> P
     app.work(move |app| {
         let parts = upload.parts(&app.limits)?;
         let mut form: Form = fields(&parts)?;
-        form.module = File::module(app, &parts, &mut form.assembly)?;
-        form.profile = File::chosen_or_kept(&parts, "profile", PROFILE_BYTES)?;
-        let outcome =
-            File::or_pasted(form.module.as_ref(), &form.assembly).and_then(|it| check(app, &form, it));
+        form.modules =
+            File::modules(app, &parts, &mut form.assembly, MODULES_ON_A_PAGE.min(app.limits.max_modules))?;
+        form.profile = File::chosen_or_kept(&parts, "profile", PROFILE_BYTES, 1)?.pop();
+        let outcome = match &form.modules[..] {
+            [] => File::or_pasted(None, &form.assembly).and_then(|pasted| check(app, &form, &[pasted])),
+            files => check(app, &form, files),
+        };
         page(app, form, Some(outcome))
     })
     .await
 }
 
-fn check(app: &App, form: &Form, File { name, bytes }: File) -> Result<Outcome, Problem> {
+fn check(app: &App, form: &Form, files: &[File]) -> Result<Vec<Outcome>, Problem> {
     let mut choices = Choices::default();
     choices
         .profile_files
@@ -163,8 +174,11 @@ fn check(app: &App, form: &Form, File { name, bytes }: File) -> Result<Outcome, 
         ("extensions", &form.extensions),
         ("profile", fit("profile:")),
     ];
-    let flags =
-        form.flags.split_whitespace().map(|flag| flag.trim_start_matches('-')).chain([&*form.strictness]);
+    let flags = form
+        .flags
+        .split_whitespace()
+        .map(|flag| flag.trim_start_matches('-'))
+        .chain([&*form.strictness, &form.stages]);
     let flags = flags.filter(|flag| !flag.is_empty()).map(|flag| flag.split_once('=').unwrap_or((flag, "")));
     let named = named.into_iter().filter(|(_, value)| !value.trim().is_empty());
     // Later values win, so a menu that is set is never overruled by a flag.
@@ -172,21 +186,25 @@ fn check(app: &App, form: &Form, File { name, bytes }: File) -> Result<Outcome, 
         choices.push(name, value)?;
     }
     let devices = Vec::from_iter(form.fit.strip_prefix("device:").map(String::from));
-    let mut reports = Batch(vec![(name, bytes.clone())]).validate(app, choices, &devices)?;
-    let report = reports.modules.swap_remove(0);
-    Ok(Outcome {
-        listing: Listing::new(&app.library(), &bytes, &report)?,
-        notes: [
-            run_notes(&reports.setting, &report.unchecked_rules.iter().cloned().collect()),
-            module_notes(&report),
-        ]
-        .concat(),
-        report,
-        target_env: reports.setting.target_env,
-    })
+    let batch = Batch::of(files.iter().map(|file| (file.name.clone(), file.bytes.clone())).collect());
+    let Reports { setting, modules, .. } = batch.validate(app, choices, &devices)?;
+    let outcomes = modules.into_iter().zip(files).enumerate().map(|(number, (report, file))| {
+        let anchor = if number == 0 { "i".into() } else { format!("m{number}i") };
+        Ok(Outcome {
+            listing: Listing::new(&app.library(), &file.bytes, &report, anchor)?,
+            notes: [
+                run_notes(&setting, &report.unchecked_rules.iter().cloned().collect()),
+                module_notes(&report),
+            ]
+            .concat(),
+            report,
+            target_env: setting.target_env.clone(),
+        })
+    });
+    outcomes.collect()
 }
 
-fn page(app: &App, form: Form, outcome: Option<Result<Outcome, Problem>>) -> Page {
+fn page(app: &App, form: Form, outcome: Option<Result<Vec<Outcome>, Problem>>) -> Page {
     let core = app.lookup().specs().documents.swap_remove(0);
     let profiles = Profile::names().map(|name| (format!("profile:{name}"), name.into()));
     let devices = app
@@ -199,7 +217,7 @@ fn page(app: &App, form: Form, outcome: Option<Result<Outcome, Problem>>) -> Pag
         form,
         editions: core.editions.into_iter().rev().map(|edition| edition.name).collect(),
         fits: profiles.chain(devices).collect(),
-        outcome: outcome.and_then(Result::ok),
+        outcomes: outcome.and_then(Result::ok).unwrap_or_default(),
         mistake,
     })
 }

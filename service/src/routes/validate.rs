@@ -18,11 +18,16 @@ use crate::body::Upload;
 use crate::problem::Problem;
 
 /// The parameters of the route itself, beside those of a selection.
-const OWN: [(&str, Arity, &str); 4] = [
+const OWN: [(&str, Arity, &str); 5] = [
     ("format", Arity::One("FORMAT"), "The form of the answer (json)"),
     ("fail", Arity::Switch, "Answer 422 when a module is invalid"),
     ("name", Arity::One("NAME"), "What to call a module that comes without a file name"),
     ("device", Arity::Many("NAME"), "Check the fit with these devices, or with `all`"),
+    (
+        "entry-point",
+        Arity::Many("MODULE#NAME"),
+        "With `pipeline`: of that module, only the entry points so named are stages",
+    ),
 ];
 
 struct Query {
@@ -31,6 +36,7 @@ struct Query {
     fail: bool,
     name: String,
     devices: Vec<String>,
+    entry_points: Vec<String>,
 }
 
 impl Query {
@@ -41,6 +47,7 @@ impl Query {
             fail: false,
             name: "module".into(),
             devices: Vec::new(),
+            entry_points: Vec::new(),
         };
         for (key, value) in form_urlencoded::parse(text.as_bytes()) {
             match &*key {
@@ -48,6 +55,7 @@ impl Query {
                 "fail" => query.fail = Choices::switch(&key, &value)?,
                 "name" => query.name = value.into(),
                 "device" => query.devices.extend(value.split(',').map(Into::into)),
+                "entry_point" => query.entry_points.push(value.into()),
                 _ => query.choices.push(&key, &value)?,
             }
         }
@@ -67,6 +75,7 @@ pub(super) fn describe_parameters(own: &[(&'static str, Arity, &'static str)]) -
         let string = ObjectBuilder::new().schema_type(Type::String);
         let schema: Schema = match (name, arity) {
             ("format", _) => string.enum_values(Some(Format::NAMES)).into(),
+            ("pipelines", _) => string.enum_values(Some(["by-name"])).into(),
             ("target-env", _) => {
                 string.enum_values(Some(Target::ALL.iter().map(|target| target.name()))).into()
             }
@@ -111,8 +120,9 @@ pub(super) async fn validate(
 }
 
 fn answer(app: &App, query: Query, mut upload: Upload) -> Result<Response, Problem> {
-    let Query { mut choices, format, fail, name, devices } = query;
-    let batch = Batch::new(app, upload.parts(&app.limits)?, &name, &mut choices)?;
+    let Query { mut choices, format, fail, name, devices, entry_points } = query;
+    let mut batch = Batch::new(app, upload.parts(&app.limits)?, &name, &mut choices)?;
+    entry_points.iter().try_for_each(|value| batch.pick_entry_point(value))?;
     let reports = batch.validate(app, choices, &devices)?;
     let mut body = Vec::with_capacity(512);
     format.write(&mut body, &reports, false).map_err(Problem::internal)?;

@@ -10,25 +10,29 @@ use crate::{Facts, TypeFlags as Flags, decoration, dim, op, storage_class};
 const CLASSES: &[u32] =
     &[storage_class::StorageBuffer, storage_class::Uniform, storage_class::UniformConstant];
 
-#[derive(Clone, Copy, PartialEq)]
-enum Resource {
+/// Vulkan's resource types.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Resource {
     Sampler,
     SampledImage,
     CombinedImageSampler,
     StorageImage,
+    UniformTexelBuffer,
+    StorageTexelBuffer,
     InputAttachment,
     UniformBuffer,
     StorageBuffer,
+    AccelerationStructure,
     Tensor,
 }
 
-/// What each of Vulkan's limits on the descriptors of a stage counts. Texel buffers count as images.
+/// What each of Vulkan's limits on the descriptors of a stage counts.
 const LIMITED: [(&str, &[Resource]); 7] = {
     use Resource::*;
     [
         ("samplers", &[Sampler, CombinedImageSampler]),
-        ("sampled images", &[SampledImage, CombinedImageSampler]),
-        ("storage images", &[StorageImage]),
+        ("sampled images", &[SampledImage, CombinedImageSampler, UniformTexelBuffer]),
+        ("storage images", &[StorageImage, StorageTexelBuffer]),
         ("input attachments", &[InputAttachment]),
         ("uniform buffers", &[UniformBuffer]),
         ("storage buffers", &[StorageBuffer]),
@@ -38,6 +42,8 @@ const LIMITED: [(&str, &[Resource]); 7] = {
                 SampledImage,
                 CombinedImageSampler,
                 StorageImage,
+                UniformTexelBuffer,
+                StorageTexelBuffer,
                 InputAttachment,
                 UniformBuffer,
                 StorageBuffer,
@@ -58,13 +64,18 @@ fn resource(facts: &Facts, variable: u32) -> Option<Resource> {
             if facts.definition(ty.word(OpTypeSampledImage::ImageType))?.word(OpTypeImage::Dim)
                 == dim::Buffer =>
         {
-            Resource::SampledImage
+            Resource::UniformTexelBuffer
         }
         (_, op::TypeSampledImage) => Resource::CombinedImageSampler,
         (_, op::TypeImage) if ty.word(OpTypeImage::Dim) == dim::SubpassData => Resource::InputAttachment,
         (_, op::TypeImage) if ty.word(OpTypeImage::Dim) == dim::TileImageDataEXT => return None,
-        (_, op::TypeImage) if ty.word(OpTypeImage::Sampled) == 2 => Resource::StorageImage,
-        (_, op::TypeImage) => Resource::SampledImage,
+        (_, op::TypeImage) => match (ty.word(OpTypeImage::Sampled), ty.word(OpTypeImage::Dim)) {
+            (2, dim::Buffer) => Resource::StorageTexelBuffer,
+            (2, _) => Resource::StorageImage,
+            (_, dim::Buffer) => Resource::UniformTexelBuffer,
+            _ => Resource::SampledImage,
+        },
+        (_, op::TypeAccelerationStructureKHR) => Resource::AccelerationStructure,
         (_, op::TypeTensorARM) => Resource::Tensor,
         _ => return None,
     })
@@ -76,6 +87,12 @@ fn binding(facts: &Facts, variable: u32) -> Option<(u32, u32)> {
 }
 
 impl Analyses<'_> {
+    /// A variable's set and binding, and what it needs to find there.
+    pub fn bound_resource(&self, variable: u32) -> Option<((u32, u32), Resource)> {
+        self.facts.ty(variable).storage_class().filter(|class| CLASSES.contains(class))?;
+        Some((binding(self.facts, variable)?, resource(self.facts, variable)?))
+    }
+
     /// How many descriptors count against the limit on "samplers", "storage images" or the like. Variables with one
     /// set and one binding share their descriptors. A runtime array needs at least one.
     pub fn descriptors(&self, name: &str, entry: u32) -> Option<u64> {
@@ -108,7 +125,10 @@ impl Analyses<'_> {
         let is_writable = |&&variable: &&u32| match resource(facts, variable) {
             _ if facts.is_decorated(variable, decoration::NonWritable) => false,
             Some(Resource::StorageBuffer) => has_writable_member(variable) == Some(true),
-            other => matches!(other, Some(Resource::StorageImage | Resource::Tensor)),
+            other => matches!(
+                other,
+                Some(Resource::StorageImage | Resource::StorageTexelBuffer | Resource::Tensor)
+            ),
         };
         self.measured(entry, Variables { classes: CLASSES, with_listed: true }, "writable", |variables| {
             Some(variables.iter().filter(is_writable).count() as u64)
@@ -119,8 +139,12 @@ impl Analyses<'_> {
     pub fn written_resources(&self, entry: u32) -> Option<u64> {
         let facts = self.facts;
         self.measured(entry, Variables { classes: CLASSES, with_listed: false }, "written", |variables| {
-            let is_storage =
-                |id| matches!(resource(facts, id), Some(Resource::StorageBuffer | Resource::StorageImage));
+            let is_storage = |id| {
+                matches!(
+                    resource(facts, id),
+                    Some(Resource::StorageBuffer | Resource::StorageImage | Resource::StorageTexelBuffer)
+                )
+            };
             let written = variables.iter().filter(|&&id| is_storage(id) && self.is_written(id) == Some(true));
             Some(written.map(|&id| binding(facts, id).ok_or(id)).collect::<BTreeSet<_>>().len() as u64)
         })

@@ -4,6 +4,7 @@
 //! with [`Analyses::once`] or [`Analyses::remembered`]. Its answer is `None` where the module leaves something
 //! undefined, or the work budget is spent. An `entry` is the index of an `OpEntryPoint`.
 
+mod accesses;
 mod addresses;
 mod descriptors;
 pub mod flow;
@@ -18,6 +19,8 @@ mod streams;
 mod usage;
 mod workgroup;
 
+pub use accesses::Accesses;
+pub use descriptors::Resource;
 pub use folding::{Constants, Specialization};
 pub use footprint::Footprint;
 pub use indexing::{Indexes, Stop};

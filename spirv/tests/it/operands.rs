@@ -11,10 +11,11 @@ const CORE: &str = "
     OpSubgroupShuffleINTEL OpUntypedImageTexelPointerEXT OpUntypedVariableKHR
     OpAbortKHR OpAccessChain OpBranchConditional OpCapability OpCompositeExtract OpCompositeInsert
     OpConditionalExtensionINTEL OpConstant OpConstantComposite OpConstantSizeOfEXT OpConvertFToU
-    OpCooperativeMatrixMulAddKHR OpCopyMemory OpDecorate OpEmitStreamVertex OpEntryPoint OpExecutionMode OpExtInst
+    OpCooperativeMatrixMulAddKHR OpCopyMemory OpDecorate OpEmitMeshTasksEXT
+    OpEmitStreamVertex OpEntryPoint OpExecutionMode OpExtInst
     OpExtInstImport OpExtension OpFunction OpFunctionCall OpGraphConstantARM OpGraphEntryPointARM OpGraphInputARM
-    OpGraphSetOutputARM OpGroupDecorate OpIAdd OpLabel OpLine OpLoad OpLoopMerge OpMemberDecorate OpMemoryModel
-    OpName OpPhi OpPtrAccessChain OpReturnValue OpSDiv OpSamplerImageAddressingModeNV OpSelect OpSelectionMerge
+    OpGraphSetOutputARM OpGroupDecorate OpIAdd OpLabel OpLine OpLoad OpLoopMerge OpMemberDecorate OpMemberName
+    OpMemoryModel OpName OpPhi OpPtrAccessChain OpReturnValue OpSDiv OpSamplerImageAddressingModeNV OpSelect OpSelectionMerge
     OpSetMeshOutputsEXT OpShiftLeftLogical OpSource OpSourceContinued OpSpecConstantOp OpStore OpString OpSwitch OpTypeArray
     OpTypeCooperativeMatrixKHR OpTypeFloat OpTypeForwardPointer OpTypeFunction OpTypeImage OpTypeInt OpTypeMatrix
     OpTypePointer OpTypeRuntimeArray OpTypeSampledImage OpTypeStruct OpTypeTensorARM OpTypeVector OpUDiv
