@@ -8,15 +8,15 @@ use super::{known, maybe, primitives};
 use crate::frame::{Frame, Value};
 
 primitives! {
-    divergent(instruction, Scope) -> truth, "{0} is reached by only some invocations in the scope {1}", Value(|f, x| differs(f, divergent(f, x)));
+    divergent(instruction, Scope) -> truth, "{0} is reached by only some invocations within {1}", Value(|f, x| differs(f, divergent(f, x)));
     divergent_in_quad(instruction) -> truth, "{0} is reached by only some invocations of a quad", Value(|f, x| differs(f, divergent_in_quad(f, x)));
-    varies(id, Scope, instruction) -> truth, "{0} is different between invocations in the scope {1}", Value(|f, x| differs(f, varies(f, x)));
+    varies(id, Scope, instruction) -> truth, "{0} is different between invocations within {1}", Value(|f, x| differs(f, varies(f, x)));
     varies_in_quad(id, instruction) -> truth, "{0} is different between the invocations of a quad", Value(|f, x| differs(f, varies_in_quad(f, x)));
-    descriptor_varies(id, Scope, instruction) -> truth, "{0} is from a descriptor that differs between invocations in the scope {1}", Value(|f, x| differs(f, descriptor_varies(f, x)));
-    element_varies(instruction, Scope) -> truth, "{0} has an array index that differs between invocations in the scope {1}", Value(|f, x| {
+    descriptor_varies(id, Scope, instruction) -> truth, "{0} is from a descriptor that differs between invocations within {1}", Value(|f, x| differs(f, descriptor_varies(f, x)));
+    element_varies(instruction, Scope) -> truth, "{0} has an array index that differs between invocations within {1}", Value(|f, x| {
         f.context.flow().and(known(element_varies(f, x).is_some()))
     });
-    marked_non_uniform(id) -> truth, "{0} has the decoration NonUniform, or comes from a pointer or an index that has it", Value(|f, [x, ..]| {
+    marked_non_uniform(id) -> truth, "{0} is marked NonUniform at itself, its pointer or its index", Value(|f, [x, ..]| {
         known(f.context.flow()?.is_marked_non_uniform(x))
     });
 

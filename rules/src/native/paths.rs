@@ -65,12 +65,15 @@ impl Paths<'_, '_> {
         let facts = self.context.facts;
         let has_mode =
             |entry: &EntryPoint| modes.clone().any(|it| facts.execution_mode(entry.function, it).is_some());
-        let order = self.flow.order(&self.roots(has_mode)?, |it| match it.opcode() {
-            op::BeginInvocationInterlockEXT => Some(&[1, BROKEN, BROKEN]),
-            op::EndInvocationInterlockEXT => Some(&[BROKEN, 2, BROKEN]),
-            _ => None,
-        });
-        // An invocation that is discarded need not get through the section, and a shader may declare a mode in vain.
+        let order =
+            self.flow.order(&self.roots(|entry| entry.model == model::Fragment && has_mode(entry))?, |it| {
+                match it.opcode() {
+                    op::BeginInvocationInterlockEXT => Some(&[1, BROKEN, BROKEN]),
+                    op::EndInvocationInterlockEXT => Some(&[BROKEN, 2, BROKEN]),
+                    _ => None,
+                }
+            });
+        // A path that never begins the section draws only a warning: a shader may well declare the mode in vain.
         let is_certain = order.outcomes.iter().any(|&states| states == 1 << BROKEN)
             || never_ends_in(&order, &[before, after]) && !order.returns.is_empty();
         let clause = |share| match share {
@@ -210,6 +213,11 @@ impl Paths<'_, '_> {
     fn loads(&mut self) {
         if !self.findings.wants(clause::written_before_read) {
             return;
+        }
+        for (load, variable) in self.flow.loads_of_unwritten_workgroup_variables() {
+            let message =
+                || format!("this reads {}, which nothing in the module writes", self.context.name(variable));
+            self.findings.report(clause::written_before_read, load, message).word(OpLoad::Pointer);
         }
         for (load, root) in self.flow.unwritten_loads() {
             let message = || match self.context.name(root) {

@@ -244,7 +244,8 @@ impl<'t> Scaffold<'t> {
         let last = self.lines.iter().rfind(|(section, _)| *section == Section::Main);
         let last = last.and_then(|(_, line)| grammar.instruction_named(line.opcode()));
         if !last.is_some_and(|it| it.traits().has(Traits::TERMINATOR)) {
-            self.add(Section::Main, "OpReturn");
+            let emit = "OpEmitMeshTasksEXT %u32_1 %u32_1 %u32_1";
+            self.add(Section::Main, if model == "TaskEXT" { emit } else { "OpReturn" });
         }
         self.add(Section::Main, "OpFunctionEnd");
         self.add(Section::MainStart, "%main = OpFunction %void None %fn");

@@ -60,6 +60,8 @@ void main() { for (uint i = 0; i < push.n; i++) { barrier(); if (data[me + i] ==
 void main() { for (uint i = me; i < push.n; i += 64) data[i] = 0; barrier(); }
 //= OpControlBarrier
 void main() { uint i = 0; while (data[me + i] != 0) i++; if (i == 3) barrier(); }
+//= OpControlBarrier
+void main() { uint i = me; if (push.n + i < push.n + 7) barrier(); }
 //=
 void main() { uint i; for (i = me; i < 99; i++) data[i] = 0; for (i = 0; i < push.n; i++) barrier(); }
 //=
@@ -153,6 +155,10 @@ void maybe(out uint x, inout uint y, out uint never) { if (me == 0) x = 1; y = 2
 void main() { uint x, y, z; maybe(x, y, z); data[x] = y; }
 //=
 void main() { uvec4 v; v.xy = uvec2(me); v.zw = uvec2(1); data[v.x] = v.w; }
+
+//= OpLoad
+shared uint never[64];
+void main() { atomicAdd(tile[0], 1); data[tile[me]] = never[me]; }
 
 //= OpRayQueryProceedKHR
 void main() { rayQueryEXT q; data[0] = uint(rayQueryProceedEXT(q)); START(q); }

@@ -8,7 +8,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use spirule_rules::{Rulebook, Selection, Strictness, Validator};
+use spirule_rules::{Rulebook, Selection, Strictness, Validator, examples, scaffold};
 
 fn run(command: &mut Command) {
     let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
@@ -41,8 +41,12 @@ fn shaders_draw_the_findings_that_they_name() {
                 .args([&plain, &source]));
             run(Command::new("spirv-opt").args(["-O", "-o"]).args([&optimised, &plain]));
             let expected: BTreeSet<_> = opcodes.split_whitespace().map(String::from).collect();
-            // The optimiser turns a load of what is unwritten into `OpUndef`.
-            let left = expected.iter().filter(|it| *it != "OpLoad").cloned().collect();
+            // The optimiser turns a load of an unwritten variable into `OpUndef`, unless it is shared.
+            let left = expected
+                .iter()
+                .filter(|it| *it != "OpLoad" || shader.starts_with("shared"))
+                .cloned()
+                .collect();
             let runs = [
                 (&plain, Strictness::Default, expected),
                 (&optimised, Strictness::Default, left),
@@ -58,4 +62,41 @@ fn shaders_draw_the_findings_that_they_name() {
         }
     }
     assert!(count > 50 && faults.is_empty(), "{faults}");
+}
+
+/// `IF(c)` and `FI` stand around a selection on `c`.
+fn rules_drawn_by(short: &str) -> Vec<String> {
+    let short = short.replace("IF(", "OpSelectionMerge %m None; OpBranchConditional ");
+    let short = short.replace(')', " %t %m; %t = OpLabel;").replace("FI", "OpBranch %m; %m = OpLabel");
+    let rulebook = Rulebook::embedded();
+    let example = scaffold::expand(rulebook.grammar(), &short, "spv1.6".parse().unwrap()).unwrap();
+    let validator = Validator::new(&rulebook, &examples::stated_selection(&example).unwrap()).unwrap();
+    let found = validator.validate("", example.text.as_bytes()).diagnostics.into_iter();
+    found.map(|it| format!("{:?} {}", it.severity, it.rule)).collect()
+}
+
+#[test]
+fn an_id_on_both_sides_of_a_comparison_cancels() {
+    let barrier_under = |right: &str| {
+        rules_drawn_by(&format!(
+            "Kernel: %a = OpIAdd %u32 %mine %spec_u32; %b = OpIAdd %u32 {right} %u32_9; %c = OpULessThan %bool %a %b
+            IF(%c) OpControlBarrier %u32_2 %u32_2 %u32_0; FI"
+        ))
+    };
+    assert_eq!(barrier_under("%mine"), [""; 0]);
+    assert_eq!(barrier_under("%u32_1"), ["Warning SPIRV-OpControlBarrier-06"]);
+}
+
+#[test]
+fn a_fault_of_order_is_an_error_only_if_every_path_has_it() {
+    let (arrive, wait) =
+        ("OpControlBarrierArriveEXT %u32_2 %u32_2 %u32_0;", "OpControlBarrierWaitEXT %u32_2 %u32_2 %u32_0;");
+    let drawn = |body: String| rules_drawn_by(&format!("vulkan1.3: {body}"));
+    let rule = "VUID-RuntimeSpirv-OpControlBarrierWaitEXT-13559";
+    assert_eq!(drawn(format!("{wait} {arrive}")), [format!("Error {rule}")]);
+    assert_eq!(drawn(format!("IF(%spec_bool) {arrive} FI; {wait}")), [format!("Warning {rule}")]);
+    assert_eq!(drawn(format!("{arrive} IF(%spec_bool) {wait} {arrive} FI; {wait}")), [""; 0]);
+    let helper =
+        format!("%f = OpFunction %void None %fn; %start = OpLabel; {arrive} OpReturn; OpFunctionEnd");
+    assert_eq!(drawn(format!("%r = OpFunctionCall %void %f; {wait} {helper}")), [""; 0]);
 }

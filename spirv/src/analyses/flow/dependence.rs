@@ -419,6 +419,10 @@ impl<'a> Site<'a, '_> {
         if !is_by_component {
             return self.all_operands(Aspect::ALL);
         }
+        if let Some(terms) = self.flow.unshared_terms(it) {
+            terms.into_iter().for_each(|id| _ = self.operand(id, Aspect::ALL));
+            return Some(());
+        }
         let step = if it.opcode() == op::Bitcast { aspect.step } else { self.step(aspect).unwrap_or(1) };
         self.operand(first, Aspect { step, ..aspect });
         let others = it.used_ids_with_offsets().filter(|&(word, _)| word > OpIAdd::Operand1);

@@ -13,6 +13,7 @@ mod paths;
 mod places;
 mod search;
 mod sources;
+mod sums;
 mod survey;
 mod uniformity;
 mod unwritten;

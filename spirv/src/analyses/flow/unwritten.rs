@@ -1,10 +1,12 @@
-//! Reads of Function and Private variables that no path has written, and of ray queries that have no candidate.
+//! Reads of variables that no path has written, and of ray queries that have no candidate.
+
+use std::collections::BTreeMap;
 
 use super::Flow;
 use super::places::{Part, Place};
 use super::writes::{State, Target};
 use crate::operands::*;
-use crate::{Instruction, decoration, op, storage_class};
+use crate::{Instruction, Traits, TypeFlags, decoration, op, storage_class};
 
 /// What one pass in module order has seen of a variable or a parameter.
 #[derive(Clone, Copy, Default)]
@@ -98,6 +100,44 @@ impl<'a> Flow<'a> {
         loads
     }
 
+    /// The first load of each Workgroup variable that nothing in the module writes, with the variable's id.
+    pub fn loads_of_unwritten_workgroup_variables(self) -> Vec<(Instruction<'a>, u32)> {
+        let facts = self.facts;
+        let is_shared = |id| facts.ty(id).storage_class() == Some(storage_class::Workgroup);
+        // Blocks lie over each other.
+        let is_own = |id| facts.data_type(id).is_some_and(|ty| !facts.ty(ty).contains(TypeFlags::BLOCK));
+        let starts_empty = |&id: &u32| {
+            is_shared(id)
+                && is_own(id)
+                && !self.has_initializer(id)
+                && !facts.is_decorated(id, decoration::LinkageAttributes)
+        };
+        let mut first_loads: BTreeMap<u32, Option<Instruction>> =
+            facts.global_variables().iter().copied().filter(starts_empty).map(|id| (id, None)).collect();
+        let start = facts.functions().first().map_or(0, |first| first.instructions.start);
+        for it in self.module.instructions_in(start..usize::MAX) {
+            if first_loads.is_empty() {
+                break;
+            }
+            for variable in it.used_ids().filter(|&id| is_shared(id)).filter_map(|id| facts.base_pointer(id))
+            {
+                match it.opcode() {
+                    op::Load => _ = first_loads.get_mut(&variable).map(|first| first.get_or_insert(it)),
+                    _ if it.is(Traits::ACCESS_CHAIN) || it.is_non_semantic() => {}
+                    _ => _ = first_loads.remove(&variable),
+                }
+            }
+        }
+        let is_used = |load: &Instruction| {
+            facts.users(load.result_id()).iter().any(|&user| facts.block_of(user as usize).is_some())
+                && !self.analyses.is_dead(load.index())
+        };
+        first_loads
+            .into_iter()
+            .filter_map(|(variable, load)| Some((load.filter(is_used)?, variable)))
+            .collect()
+    }
+
     /// Nearly every load plainly follows a write. One quick pass leaves only the others to be searched for.
     fn doubtful_loads(self, seen: &mut Vec<Seen>) -> Vec<(Instruction<'a>, u32)> {
         let (facts, ids, mut loads) = (self.facts, self.facts.ids(), Vec::new());
@@ -163,7 +203,7 @@ impl<'a> Flow<'a> {
                 .any(|it| self.dominators().dominates(it, to))
     }
 
-    /// Compilers load what is not yet written to put a part into it, and to copy it to and from `out` parameters.
+    /// Compilers load what is not yet written to put parts into it, and to copy it to and from `out` parameters.
     fn only_carries(
         self,
         user: Instruction,
@@ -177,7 +217,7 @@ impl<'a> Flow<'a> {
             op::CompositeInsert => user.word(OpCompositeInsert::Object) != value,
             op::VectorInsertDynamic => user.word(OpVectorInsertDynamic::Vector) == value,
             op::VectorShuffle => user.word(OpVectorShuffle::Vector1) != user.word(OpVectorShuffle::Vector2),
-            op::CooperativeMatrixLoadTensorNV | op::Phi => true,
+            op::CooperativeMatrixLoadTensorNV | op::CooperativeMatrixPerElementOpEXT | op::Phi => true,
             _ => user.is_non_semantic() || self.facts.block_of(user.index()).is_none(),
         }
     }
