@@ -14,8 +14,8 @@ const BARRIER: &str = "OpControlBarrier %two %two %zero;";
 fn workgroup(body: String, functions: String) -> Parts {
     Parts {
         annotations: "OpDecorate %size BuiltIn WorkgroupSize;".into(),
-        globals: "%two = OpConstant %u32 2; %v3 = OpTypeVector %u32 3; %size = OpConstantComposite %v3 %two %two %two;
-            %local = OpTypePointer Function %u32; %unknown = OpUndef %bool; %unary = OpTypeFunction %u32 %u32;"
+        globals: "%two = OpConstant %u32 2; %xyz = OpTypeVector %u32 3; %size = OpConstantComposite %xyz %two %two %two;
+            %local = OpTypePointer Function %u32; %unknown = OpSpecConstantTrue %bool; %unary = OpTypeFunction %u32 %u32;"
             .into(),
         body,
         functions,

@@ -1,7 +1,8 @@
 //! What makes invocations differ: the graph that leads from each value and each block back to what it depends on.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
+use super::hashing::Map;
 use super::places::{Part, Place};
 use super::sources::{Agreement, Among, Aspect, PER_SUBGROUP, USUAL_SUBGROUP};
 use super::writes::{State, Target};
@@ -48,7 +49,7 @@ pub(super) enum Kind {
 /// Chains of calls. Each is a call, the chain of its caller, and its length.
 #[derive(Default)]
 pub(super) struct Chains {
-    numbers: HashMap<(u32, Option<u32>), u32>,
+    numbers: Map<(u32, Option<u32>), u32>,
     rows: Vec<(u32, Option<u32>, usize)>,
 }
 
@@ -59,14 +60,14 @@ const LONGEST_CHAIN: usize = 24;
 pub(super) fn expand(flow: Flow, among: Among, node: Node, found: &mut Vec<Node>) -> bool {
     let (mut is_source, it) = (false, flow.instruction(node.at));
     if let Some(function) =
-        flow.facts.function_of(it.index()).filter(|_| flow.spend(ENTRY + it.words().len()).is_some())
+        flow.facts.function_of(it.index()).filter(|_| flow.spend(it.words().len()).is_some())
     {
         let mut site =
             Site { flow, among, chain: node.chain, function, it, found, is_source: &mut is_source };
         site.expand(node.kind);
     }
     // What was worked out with too few steps may be wrong.
-    if flow.spend(found.len()).is_none() {
+    if flow.spend(ENTRY * found.len()).is_none() {
         found.clear();
         return false;
     }
@@ -147,6 +148,7 @@ impl<'a> Site<'a, '_> {
     /// The chain of the function that this instruction calls.
     fn chain_of_callee(&self) -> Option<u32> {
         let Chains { numbers, rows } = &mut *self.flow.kept.chains.borrow_mut();
+        self.flow.spend(ENTRY / 2)?;
         let length = self.chain.map_or(0, |chain| rows[chain as usize].2) + 1;
         (length <= LONGEST_CHAIN).then(|| {
             *numbers.entry((self.index(), self.chain)).or_insert_with(|| {
@@ -195,8 +197,12 @@ impl<'a> Site<'a, '_> {
     /// different iterations take different values out of it.
     fn take(&mut self, from: u32, kind: Kind) -> Option<()> {
         self.add(from, kind);
+        let block = |at: u32| self.flow.facts.block_of(at as usize);
+        if block(from) == block(self.index()) {
+            return Some(());
+        }
         let ((function, from), (_, to)) = (self.flow.locate(from)?, self.flow.locate(self.index())?);
-        if from != to && function == self.function {
+        if function == self.function {
             let branches = self.flow.branches(function);
             self.flow.spend(branches.depth(from) + branches.depth(to))?;
             for &exit in branches.loops_left(from, to).flat_map(|left| branches.exits(left)) {
@@ -345,14 +351,14 @@ impl<'a> Site<'a, '_> {
     }
 
     fn phi(&mut self, aspect: Aspect) -> Option<()> {
-        let (flow, block) = (self.flow, self.flow.locate(self.index())?.1);
+        let flow = self.flow;
         let incoming = |pair: &[u32]| {
             let parent = flow.facts.block_with_label(pair[1])?;
             Some((flow.facts.terminator(parent).index() as u32, pair[0]))
         };
-        let values: HashMap<_, _> =
+        let values: BTreeMap<_, _> =
             self.it.words_from(OpPhi::Parents).chunks_exact(2).filter_map(incoming).collect();
-        flow.spend(flow.paths(self.function).predecessors.edges(block).len())?;
+
         let mut arrived = Vec::new();
         self.at_predecessors(|end| {
             let value = *values.get(&end.index()).filter(|&&id| flow.facts.opcode(id) != Some(op::Undef))?;

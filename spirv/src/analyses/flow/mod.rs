@@ -8,6 +8,7 @@ mod branches;
 mod calls;
 mod causes;
 mod dependence;
+mod hashing;
 mod order;
 mod paths;
 mod places;
@@ -29,7 +30,7 @@ use super::Analyses;
 use crate::{Facts, Instruction, Module};
 
 /// The steps that all questions about a module may take: so many, and so many more for each instruction.
-const ALLOWANCE: (usize, usize) = (4_000_000, 32);
+const ALLOWANCE: (usize, usize) = (2_000_000, 24);
 
 /// The steps that an entry in a hash map counts for.
 const ENTRY: usize = 16;

@@ -1,11 +1,13 @@
 //! Whether a node leads to a goal, in a graph that is built only as far as the questions need it.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::hash::Hash;
+
+use super::hashing::Map;
 
 /// All questions share what is found, so each node is expanded at most once.
 pub(super) struct Search<N> {
-    numbers: HashMap<N, u32>,
+    numbers: Map<N, u32>,
     rows: Vec<Row<N>>,
     /// Lists of the nodes that lead to another: each item is one of them, and the next item.
     links: Vec<(u32, Option<u32>)>,
@@ -29,7 +31,7 @@ enum State {
 
 impl<N> Default for Search<N> {
     fn default() -> Self {
-        Self { numbers: HashMap::new(), rows: Vec::new(), links: Vec::new(), queue: VecDeque::new() }
+        Self { numbers: Map::default(), rows: Vec::new(), links: Vec::new(), queue: VecDeque::new() }
     }
 }
 

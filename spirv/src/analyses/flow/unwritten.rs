@@ -13,7 +13,7 @@ use crate::{Instruction, Traits, TypeFlags, decoration, op, storage_class};
 struct Seen {
     /// A bit for each member or element that has been written to.
     parts: u32,
-    /// The block of the last write.
+    /// The block of the last write, or of an earlier one of the same parts that dominates it.
     block: u32,
     /// Some caller has written it.
     is_given: bool,
@@ -172,7 +172,9 @@ impl<'a> Flow<'a> {
                     op::Store => {
                         let Some(Place { root, part }) = place(it.word(OpStore::Pointer)) else { continue };
                         let seen = &mut seen[ids.slot(root)];
-                        (seen.parts, seen.block) = (seen.parts | bits(part), block);
+                        if bits(part) & !seen.parts != 0 || !self.dominators().dominates(seen.block, block) {
+                            (seen.parts, seen.block) = (seen.parts | bits(part), block);
+                        }
                         seen.is_given |=
                             is_prologue && part == Part::WHOLE && self.is_global(root) && loads.is_empty();
                     }
@@ -195,7 +197,7 @@ impl<'a> Flow<'a> {
 
     /// Whether a few steps show a path from one block to another.
     fn plainly_leads(self, from: u32, to: u32) -> bool {
-        const STEPS: usize = 8;
+        const STEPS: usize = 16;
         let next = |&block: &u32| self.facts.control_flow().successors.edges(block).last().copied();
         from == to
             || std::iter::successors(Some(from), next)

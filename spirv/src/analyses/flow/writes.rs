@@ -1,8 +1,9 @@
 //! The last write to a place before an instruction. This puts variables into SSA form, one place at a time.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
+use super::hashing::Map;
 use super::places::{Part, Place};
 use super::search::Search;
 use super::survey::is_ending;
@@ -65,7 +66,7 @@ struct Version {
 
 #[derive(Default)]
 pub(super) struct Known {
-    versions: RefCell<HashMap<Target, Vec<Version>>>,
+    versions: RefCell<Map<Target, Vec<Version>>>,
     changed: RefCell<Search<Target>>,
 }
 
