@@ -37,7 +37,7 @@ pub struct Findings<'a>(pub(crate) &'a mut dyn Listener);
 /// Knows the rules and the selection, which a pass does not.
 pub(crate) trait Listener {
     /// Gives the place for the words, unless the report has no use for them.
-    fn hear(&mut self, name: &str, instruction: Option<usize>) -> Option<&mut Told>;
+    fn hear(&mut self, name: &str, instruction: Option<usize>, rests_on_defaults: bool) -> Option<&mut Told>;
     fn wants(&self, name: &str) -> bool;
     fn is_stated(&self, name: &str) -> bool;
     fn poison(&mut self, instruction: usize);
@@ -71,7 +71,9 @@ impl Findings<'_> {
         at: impl Into<Option<Instruction<'i>>>,
         message: impl FnOnce() -> String,
     ) -> Reported<'f> {
-        Reported::new(self.0, 0, clause, at.into(), message)
+        let at = at.into();
+        Reported { told: self.0.hear(clause.name(), at.map(Instruction::index), false), at, module: 0 }
+            .edit(|told| told.message = message())
     }
 
     /// Whether reporting the clause would have any effect, so that costly work can be skipped.
@@ -95,7 +97,21 @@ impl PipelineFindings<'_> {
         at: impl Into<Option<Instruction<'i>>>,
         message: impl FnOnce() -> String,
     ) -> Reported<'f> {
-        Reported::new(self.0[module], module, clause, at.into(), message)
+        self.report_unsettled(module, clause, at.into(), false, message)
+    }
+
+    /// The same. If it `rests_on_defaults` of specialization constants, it only warns, and says why.
+    #[cold]
+    pub fn report_unsettled<'f>(
+        &'f mut self,
+        module: usize,
+        clause: Native,
+        at: Option<Instruction<'f>>,
+        rests_on_defaults: bool,
+        message: impl FnOnce() -> String,
+    ) -> Reported<'f> {
+        let told = self.0[module].hear(clause.name(), at.map(Instruction::index), rests_on_defaults);
+        Reported { told, at, module }.edit(|told| told.message = message())
     }
 
     /// Whether a sentence of the selected editions has this clause, silenced or not.
@@ -104,18 +120,7 @@ impl PipelineFindings<'_> {
     }
 }
 
-impl<'f> Reported<'f> {
-    fn new(
-        listener: &'f mut dyn Listener,
-        module: usize,
-        clause: Native,
-        at: Option<Instruction<'f>>,
-        message: impl FnOnce() -> String,
-    ) -> Self {
-        let told = listener.hear(clause.name(), at.map(Instruction::index));
-        Self { told, at, module }.edit(|told| told.message = message())
-    }
-
+impl Reported<'_> {
     fn edit(mut self, edit: impl FnOnce(&mut Told)) -> Self {
         if let Some(told) = &mut self.told {
             edit(told);

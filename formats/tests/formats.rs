@@ -95,7 +95,7 @@ fn every_format_names_the_catalog_and_the_editions() {
 fn github_escapes_its_separators() {
     assert_eq!(
         render(Format::Github, &reports("a:b,c", &["%d"])).lines().next().unwrap(),
-        "::error file=a%3Ab%2Cc,line=3,col=9,title=DOC-OpX-01::a:b,c is wrong%0A%25d%0AIt is right.%0Ahttps://example.org/#OpX"
+        "::error file=a%3Ab%2Cc,line=3,col=9,title=DOC-OpX-01::a:b,c is wrong%0A%25d%0Anote: defined here (a:b,c): %25d = OpY%0AIt is right.%0Ahttps://example.org/#OpX"
     );
 }
 

@@ -156,7 +156,7 @@ impl<'t> Binder<'t> {
             Header::Ruleset { .. } if body.about.is_none() || !body.checks.is_empty() => {
                 return Err("a ruleset has `about` and nothing else".into());
             }
-            Header::Ruleset { name, members } => self.declare_ruleset(name, members).map(|()| true)?,
+            Header::Ruleset { name, members } => return self.declare_ruleset(name, members, filed),
             Header::Define(_) | Header::Group { .. } => false,
         };
         self.standing.extend(stands.then(|| filed.clone()));
@@ -188,7 +188,7 @@ impl<'t> Binder<'t> {
     }
 
     /// A house ruleset may also name the rules of the layers below.
-    fn declare_ruleset(&mut self, name: &str, members: &Members) -> Result<(), String> {
+    fn declare_ruleset(&mut self, name: &str, members: &Members, filed: &FiledBlock) -> Result<(), String> {
         let tables = self.tables;
         let titles = tables.blocks.iter().map(|row| tables.text(row.header));
         let mut titles = titles.chain(self.standing.iter().map(|filed| &*filed.block.title));
@@ -199,20 +199,45 @@ impl<'t> Binder<'t> {
         {
             return Err(format!("{name} already names a rule or a ruleset, or has a `*`"));
         }
-        for pattern in members.ids.iter().chain(&members.except) {
-            let is_glob = pattern.contains('*');
+        let (ids, except) = (self.members(&members.ids)?, self.members(&members.except)?);
+        // Later layers read the title again, and do not know the files.
+        let scope = if members.only_hazards { "hazards of" } else { "" };
+        let title = format!("ruleset {name} = {scope} {} except {}", ids.join(" "), except.join(" "));
+        self.standing.push(FiledBlock::new(&filed.file, Block { title, ..filed.block.clone() }));
+        Ok(())
+    }
+
+    /// A ruleset's ids and globs. In the lowest layer, a file's name stands for the rules that the file checks.
+    fn members(&mut self, patterns: &[String]) -> Result<Vec<String>, String> {
+        let (tables, mut members) = (self.tables, Vec::new());
+        for pattern in patterns {
+            let (is_file, is_glob) =
+                (tables.rules.len() == 0 && pattern.ends_with(".rules"), pattern.contains('*'));
             self.globs += usize::from(is_glob);
             if self.globs > limits::GLOBS {
                 return Err(format!("rulesets may have at most {} globs in all", limits::GLOBS));
             }
-            let below = tables.rules.iter().map(|rule| tables.text(rule.id));
-            let mut ids = below.chain(self.rules.keys().map(String::as_str));
+            let before = members.len();
+            let mut ids = tables
+                .rules
+                .iter()
+                .map(|rule| tables.text(rule.id))
+                .chain(self.rules.keys().map(String::as_str));
             let is_id = self.rules.contains_key(pattern) || tables.rule_named(pattern).is_some();
-            if !(is_id || is_glob && ids.any(|id| glob(pattern, id))) {
+            if is_id || is_glob && ids.any(|id| glob(pattern, id)) {
+                members.push(pattern.clone());
+            } else if is_file {
+                let is_in_file = |rule: &Bound| {
+                    rule.wordings.iter().flat_map(|it| &it.blocks).any(|it| glob(pattern, &it.file))
+                };
+                members
+                    .extend(self.rules.iter().filter(|(_, rule)| is_in_file(rule)).map(|(id, _)| id.clone()));
+            }
+            if members.len() == before {
                 return Err(format!("no rule has the id {pattern}"));
             }
         }
-        Ok(())
+        Ok(members)
     }
 
     fn correct(

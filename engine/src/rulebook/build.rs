@@ -110,10 +110,11 @@ fn blocks(files: &[RuleFile], errors: &mut Vec<RuleError>) -> Vec<Rc<FiledBlock>
             Err(fault) => errors.push(fault.in_file(&file.name)),
         }
     }
-    // Rules of our own are declared before any block refers to them, and an erratum has the last word.
+    // Rules of our own are declared before any block refers to them, an erratum has the last word on a check,
+    // and a ruleset sees them all.
     blocks.sort_by_key(|it| match it.block.header {
         Header::Erratum { .. } => 2,
-        Header::Ruleset { .. } => 1,
+        Header::Ruleset { .. } => 3,
         _ => u8::from(it.block.body.about.is_none()),
     });
     blocks

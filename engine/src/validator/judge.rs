@@ -198,13 +198,14 @@ impl<'a> Judge<'a> {
 }
 
 impl Listener for Judge<'_> {
-    fn hear(&mut self, name: &str, instruction: Option<usize>) -> Option<&mut Told> {
+    fn hear(&mut self, name: &str, instruction: Option<usize>, rests_on_defaults: bool) -> Option<&mut Told> {
+        let basis = if rests_on_defaults { Basis::Defaults } else { Basis::Text };
         let (tables, before) = (self.book.rulebook.tables(), self.found.len());
         for &NativeRow { unit, grade, english, amendments, .. } in self.clauses(name).collect::<Vec<_>>() {
             let tolerance = tables.amendments[amendments.range()].iter().find(|it| self.holds(it.condition));
             let (cause, compilers) =
                 (Cause::Native { english, told: self.told.len() }, tolerance.map(|it| it.compilers));
-            let breach = Breach { unit, grade, instruction, cause, compilers, basis: Basis::Text };
+            let breach = Breach { unit, grade, instruction, cause, compilers, basis };
             if let Some(finding) = self.weigh(breach) {
                 self.keep(finding);
             }

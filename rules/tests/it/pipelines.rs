@@ -181,7 +181,7 @@ fn a_specialized_length_is_certain_only_once_it_is_given() {
     let list = "%n = OpSpecConstant %u32 2; OpDecorate %n SpecId 7; %list = OpTypeArray %f32 %n; ";
     let stages =
         vertex_and_fragment(&[list, &output("list", "Location 0")], &[&input("a3_f32", "Location 0")]);
-    for (length, expected) in [(None, DIFFERENT), (Some("2"), "Fragment 08743!"), (Some("3"), "")] {
+    for (length, expected) in [(None, "Fragment 08743?"), (Some("2"), "Fragment 08743!"), (Some("3"), "")] {
         let reports =
             reports(&stages, |it| it.spec_constants.extend(length.map(|length| (7, length.into()))));
         assert_eq!(summary(&reports), expected, "{length:?}");

@@ -116,6 +116,21 @@ fn allowing_hazards_does_not_hide_what_was_not_checked() {
 }
 
 #[test]
+fn a_ruleset_has_the_rules_of_the_files_that_it_names() {
+    let rulebook = Rulebook::embedded();
+    let rulesets = rulebook.rulesets();
+    let holding = |id| {
+        Vec::from_iter(
+            rulesets.iter().filter(|set| set.rules().iter().any(|it| it.id() == id)).map(|set| &set.name),
+        )
+    };
+    assert_eq!(holding("SPIRV-OpAccessChain-16"), ["constants", "hazards"]);
+    assert_eq!(holding("SPIRV-Derivatives-04"), ["derivatives", "hazards", "non-uniform"]);
+    assert_eq!(holding("spirule-UnwrittenVariable"), ["hazards", "paths"]);
+    assert_eq!(holding("VUID-RuntimeSpirv-OpEntryPoint-08743"), ["pipelines"]);
+}
+
+#[test]
 fn a_name_that_matches_nothing_is_refused_with_a_suggestion() {
     for (name, like) in [
         ("hazard", "try hazards"),

@@ -6,7 +6,7 @@ use spirule_engine::{Native, PipelineFindings};
 use spirule_spirv::operands::*;
 use spirule_spirv::{TypeFlags, Version, decoration, storage_class};
 
-use super::stage::{AT_DEFAULTS, Stage};
+use super::stage::Stage;
 use super::varyings::{COMPARED, Part, Varying, Word};
 use crate::native::{clause, enumerant, part_name};
 
@@ -62,16 +62,18 @@ pub(super) fn check(before: &Stage, stage: &Stage, findings: &mut PipelineFindin
         }
     }
     for input in &inputs {
-        // A member that is out of place moves all those after it, so each kind of fault is reported once.
+        // A member that is out of place moves all those after it. So each kind of fault is reported once, and an
+        // input with a wrong word has no other faults.
         let mut mismatches: Vec<_> =
             input.parts.iter().filter_map(|part| matcher.mismatch((input, part))).collect();
         mismatches.sort_by_key(|mismatch| mismatch.fault);
         mismatches.dedup_by_key(|mismatch| mismatch.fault);
-        let is_broken = mismatches.first().is_some_and(|worst| worst.fault <= Fault::Members);
-        mismatches
-            .iter()
-            .take(if is_broken { 1 } else { usize::MAX })
-            .for_each(|it| _ = matcher.report(findings, it));
+        if mismatches.first().is_some_and(|worst| worst.fault <= Fault::ComponentType) {
+            mismatches.truncate(1);
+        }
+        for mismatch in &mismatches {
+            matcher.report(findings, mismatch);
+        }
     }
     Some(())
 }
@@ -170,11 +172,10 @@ impl<'v> Matcher<'v> {
     }
 
     fn report(&self, findings: &mut PipelineFindings, mismatch: &Mismatch) -> Option<()> {
-        let (Self { before, stage, .. }, rests_on_defaults) = (self, self.rests_on_defaults(mismatch));
+        let Self { before, stage, .. } = self;
         // Vulkan 1.3.239 has only the general sentence for two of these.
         let or_general = |clause| if findings.is_stated(clause) { clause } else { clause::inputs_matched };
         let clause = match mismatch.fault {
-            _ if rests_on_defaults => clause::inputs_matched_at_defaults,
             Fault::NoOutput => or_general(clause::input_words_declared),
             Fault::Decoration(_) => or_general(clause::decorations_alike),
             Fault::ComponentType => clause::components_alike,
@@ -183,8 +184,10 @@ impl<'v> Matcher<'v> {
             Fault::NeverWritten => clause::inputs_written,
             Fault::Invariant => clause::invariance_alike,
         };
-        let message = || self.message(mismatch) + if rests_on_defaults { AT_DEFAULTS } else { "" };
-        let reported = stage.report(findings, clause, stage.definition(mismatch.input.0.variable), message);
+        let (at, rests_on_defaults) =
+            (stage.definition(mismatch.input.0.variable), self.rests_on_defaults(mismatch));
+        let reported = findings
+            .report_unsettled(stage.module, clause, Some(at), rests_on_defaults, || self.message(mismatch));
         match mismatch.output {
             Some((output, part)) => {
                 let says = format!("declares {} at {}", before.context.describe(part.ty), place(part.start));

@@ -8,10 +8,6 @@ use spirule_spirv::{Instruction, TypeFlags, decoration, execution_model as model
 
 use crate::native::enumerant;
 
-/// Ends the message of a mismatch that other values of the specialization constants might mend.
-pub(super) const AT_DEFAULTS: &str =
-    " (with specialization constants at their defaults; --spec-constant sets them)";
-
 pub(super) struct Stage<'a> {
     /// Its module's place in the pipeline.
     pub module: usize,

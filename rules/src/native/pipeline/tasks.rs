@@ -5,7 +5,7 @@ use spirule_spirv::facts::Entries;
 use spirule_spirv::operands::*;
 use spirule_spirv::{Instruction, built_in, decoration, execution_model as model, op, storage_class};
 
-use super::stage::{AT_DEFAULTS, Stage};
+use super::stage::Stage;
 use crate::native::clause;
 
 pub(super) fn check(task: &Stage, mesh: &Stage, findings: &mut PipelineFindings) {
@@ -64,18 +64,17 @@ fn check_payload(task: &Stage, mesh: &Stage, findings: &mut PipelineFindings) ->
             let awaits = |stage: &Stage, variable| {
                 stage.context.facts.data_type(variable).is_some_and(|ty| stage.awaits_specialization(ty))
             };
-            let (clause, caveat) = match awaits(task, passed) || awaits(mesh, payload) {
-                true => (clause::inputs_matched_at_defaults, AT_DEFAULTS),
-                false => (clause, ""),
-            };
+            let rests_on_defaults = awaits(task, passed) || awaits(mesh, payload);
             let message = || {
                 format!(
-                    "{mesh} takes {} as its payload, but {task} passes another type{caveat}",
+                    "{mesh} takes {} as its payload, but {task} passes another type",
                     mesh.describe_held(payload)
                 )
             };
             let says = format!("passes {}", task.describe_held(passed));
-            task.show_at(mesh.report(findings, clause, at, message), task.definition(passed), &says);
+            let reported =
+                findings.report_unsettled(mesh.module, clause, Some(at), rests_on_defaults, message);
+            task.show_at(reported, task.definition(passed), &says);
         }
     }
     Some(())
