@@ -74,8 +74,7 @@ impl Paths<'_, '_> {
                 }
             });
         // A path that never begins the section draws only a warning: a shader may well declare the mode in vain.
-        let is_certain = order.outcomes.iter().any(|&states| states == 1 << BROKEN)
-            || never_ends_in(&order, &[before, after]) && !order.returns.is_empty();
+        let is_certain = never_ends_in(&order, &[before, after]) && !order.returns.is_empty();
         let clause = |share| match share {
             Share::All if is_certain => clause::interlock_once,
             _ => clause::interlock_once_on_each_path,
