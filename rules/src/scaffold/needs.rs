@@ -1,12 +1,13 @@
 //! Works out the capabilities and extensions that an example needs.
 
-use spirule_spirv::grammar::{Enumerant, Section};
+use spirule_spirv::grammar::{Enumerant, Kind, Section};
 use spirule_spirv::{Category, Facts, Grammar, Instruction, Module, Version, capability, op};
 
 use super::Header;
 
 struct Needs<'a> {
-    grammar: &'a Grammar,
+    /// The kind `Capability`.
+    known: Option<Kind<'a>>,
     version: Version,
     withheld: &'a [&'a str],
     /// With those of the example itself, and those that are implied.
@@ -27,8 +28,9 @@ pub(super) fn declarations(
     let declares =
         |it: Instruction| matches!(it.spec().section(), Some(Section::Capabilities | Section::Extensions));
     let facts = module.filter(|it| it.instructions().any(declares)).map(Facts::new);
+    let known = grammar.kind_named("Capability");
     let mut needs = Needs {
-        grammar,
+        known,
         version,
         withheld: &header.withheld,
         capabilities: facts.iter().flat_map(Facts::capabilities).copied().collect(),
@@ -41,9 +43,7 @@ pub(super) fn declarations(
     for name in extensions {
         needs.extension(None, [name].into_iter());
     }
-    for added in
-        capabilities.iter().filter_map(|name| grammar.kind_named("Capability")?.enumerant_named(name))
-    {
+    for added in capabilities.iter().filter_map(|name| known?.enumerant_named(name)) {
         needs.capability(&[added.value()]);
     }
     match module {
@@ -59,15 +59,14 @@ impl Needs<'_> {
         if any_of.is_empty() || any_of.iter().any(|value| self.capabilities.contains(value)) {
             return;
         }
-        let entries: Vec<_> =
-            any_of.iter().filter_map(|&value| self.grammar.enumerant("Capability", value)).collect();
+        let entries: Vec<_> = any_of.iter().filter_map(|&value| self.known?.enumerant(value)).collect();
         let is_withheld = |entry: &Enumerant<'_>| {
             entry.aliases().chain([entry.name()]).any(|name| self.withheld.contains(&name))
         };
         let Some(first) = entries.first().filter(|_| !entries.iter().any(is_withheld)) else { return };
         self.capability_lines.extend(["OpCapability ", first.name(), "\n"]);
         let mut implied = vec![first.value()];
-        while let Some(entry) = implied.pop().and_then(|value| self.grammar.enumerant("Capability", value)) {
+        while let Some(entry) = implied.pop().and_then(|value| self.known?.enumerant(value)) {
             self.extension(entry.version(), entry.extensions());
             self.capabilities.push(entry.value());
             implied.extend(entry.capabilities().iter().filter(|value| !self.capabilities.contains(value)));
@@ -76,11 +75,13 @@ impl Needs<'_> {
 
     /// Declares the first of these, unless the version has what they add, or one is declared or withheld.
     fn extension<'n>(&mut self, core_since: Option<Version>, any_of: impl Iterator<Item = &'n str>) {
+        if core_since.is_some_and(|since| since <= self.version) {
+            return;
+        }
         let names: Vec<_> = any_of.collect();
         let is_settled =
             |name: &&str| self.withheld.contains(name) || self.extensions.iter().any(|other| other == name);
-        let is_needed = core_since.is_none_or(|since| since > self.version) && !names.iter().any(is_settled);
-        if let Some(name) = names.first().filter(|_| is_needed) {
+        if let Some(name) = names.first().filter(|_| !names.iter().any(is_settled)) {
             self.extension_lines += &format!("OpExtension \"{name}\"\n");
             self.extensions.push((*name).to_owned());
         }

@@ -80,7 +80,8 @@ impl<'a, 'g> Moves<'a, 'g> {
             let usable =
                 sketch.lines.iter().enumerate().filter(move |(at, it)| *at < line || it.opcode == "OpLabel");
             let results = usable.filter_map(|(_, it)| it.result.clone());
-            let near = if self.breaks && !sketch.defines(word) { neighbors(word) } else { Vec::new() };
+            let near =
+                if self.breaks && !sketch.defines(word) { neighbors(word, self.hints) } else { Vec::new() };
             let is_shared = !sketch.defines(word)
                 && sketch.lines.iter().filter(|it| it.operands.contains(word)).count() > 1;
             let ids = near

@@ -98,6 +98,8 @@ impl<'a> Quest<'a> {
         };
         let from_base = |found: &mut Found, base: Tried| match goal.is_met(&base) {
             true => self.offer(found, &isolate(trials, base, goal), None),
+            // A base with faults of its own leads to no better pair.
+            false if found.0.is_ok() && !base.faults.is_empty() => false,
             false => {
                 breach(trials, &base, goal).is_some_and(|invalid| self.offer(found, &invalid, Some(&base)))
             }

@@ -5,6 +5,7 @@ use spirule_spirv::grammar::{Enumerant, InstructionSpec};
 use spirule_spirv::{Category, Grammar, capability};
 
 use super::hints::Hints;
+use super::parts::Place;
 use super::sketch::{Line, Sketch, target_named};
 use super::trial::Trials;
 
@@ -75,7 +76,8 @@ impl<'g> Seeds<'_, 'g> {
                 sketch.with_header(&extension, |word| word.starts_with("+SPV_"))
             });
             let written: Vec<_> = [sketch].into_iter().chain(declaring).collect();
-            let siblings: Vec<_> = written.iter().filter_map(|it| self.sibling(it)).collect();
+            let siblings: Vec<_> =
+                written.iter().flat_map(|it| self.sibling(it).into_iter().chain(self.grafts(it))).collect();
             for sketch in written.into_iter().chain(siblings) {
                 sketches.extend((!sketches.contains(&sketch)).then_some(sketch));
             }
@@ -107,14 +109,41 @@ impl<'g> Seeds<'_, 'g> {
         Some(sketch)
     }
 
-    /// The clause's instruction or enumerant with its usual operands, and once more in the first model that its guard names.
-    pub fn skeletons(&self) -> Vec<Skeletons> {
+    /// The sketch with the clause's instruction in place of a related one, whose operands it takes by their names.
+    fn grafts(&self, sketch: &Sketch) -> Vec<Sketch> {
+        let parts = &self.trials.parts;
+        let Some(own) = self.instruction().filter(|it| !sketch.has(it.name())) else { return Vec::new() };
+        let graft = |(at, old): (usize, &Line)| {
+            parts.spec_of(old).filter(|it| it.set().id() == own.set().id() && it.class() == own.class())?;
+            let name =
+                |place: Option<Place<'g>>| Some(place.filter(|it| it.spec.category().uses_id())?.spec.name());
+            let given: Vec<_> = parts.places(old).0.into_iter().map(name).zip(&old.operands).collect();
+            let mut new = parts.line(own, old.result.as_deref().unwrap_or("%grafted"), None);
+            for (place, word) in parts.places(&new).0.into_iter().map(name).zip(&mut new.operands) {
+                given
+                    .iter()
+                    .find(|it| place.is_some() && it.0 == place)
+                    .into_iter()
+                    .for_each(|it| word.clone_from(it.1));
+            }
+            Some(sketch.edited(|it| it.lines[at] = new))
+        };
+        sketch.lines.iter().enumerate().filter_map(graft).collect()
+    }
+
+    fn instruction(&self) -> Option<InstructionSpec<'g>> {
         let grammar = self.trials.parts.grammar;
-        let instruction = match self.clause.bucket {
+        match self.clause.bucket {
             Bucket::Opcode(opcode) => grammar.instruction(opcode),
             Bucket::Extended(set, number) => grammar.set(set).instruction(number),
             _ => None,
-        };
+        }
+    }
+
+    /// The clause's instruction or enumerant with its usual operands, and once more in the first model that its guard names.
+    pub fn skeletons(&self) -> Vec<Skeletons> {
+        let grammar = self.trials.parts.grammar;
+        let instruction = self.instruction();
         let enumerant = match self.clause.bucket {
             Bucket::Decoration(value) => grammar.enumerant("Decoration", value),
             Bucket::BuiltIn(value) => grammar.enumerant("BuiltIn", value),

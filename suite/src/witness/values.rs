@@ -18,6 +18,8 @@ const WRAPPERS: &str = "a2_ a3_ a4_ a1_ ra_ struct_ two_ sparse_ frexp_ struct_a
 const CLASSES: [&str; 7] =
     ["Private", "Function", "Workgroup", "Input", "Output", "CrossWorkgroup", "UniformConstant"];
 const NUMBERS: [i64; 11] = [0, 1, 2, 3, 4, 5, 8, 16, 64, 264, 1000];
+/// The floats that are no number.
+const SPECIAL: [&str; 2] = ["nan", "inf"];
 
 /// The ids that are no stock value.
 const OTHERS: &str = "%string %main %helper %invoke %locals %takesWord %giver %u32 %void";
@@ -39,7 +41,8 @@ impl<'i> Stock<'i> {
             "true" | "false" => "null_bool",
             name => name,
         };
-        let is_number = |part: &str| part.trim_start_matches('n').parse::<u64>().is_ok();
+        let is_number =
+            |part: &str| SPECIAL.contains(&part) || part.trim_start_matches('n').parse::<u64>().is_ok();
         let (name, number) =
             name.split_at(name.rfind('_').filter(|&at| is_number(&name[at + 1..])).unwrap_or(name.len()));
         let pointer = ["var_", "ptr_", "undef_ptr_", "null_ptr_"].into_iter().find(|it| name.starts_with(it));
@@ -94,7 +97,7 @@ pub(super) fn cores(parts: &Parts, hints: &Hints) -> Vec<String> {
 }
 
 /// A few ids that each differ from this one in one way. One of them breaks most checks.
-pub(super) fn neighbors(id: &str) -> Vec<String> {
+pub(super) fn neighbors(id: &str, hints: &Hints) -> Vec<String> {
     let Some(old) = Stock::parse(id).filter(|it| !it.core.contains("Debug")) else { return Vec::new() };
     let is_pointer = old.form.matches('_').count() > 1;
     let head = &old.form[..old.form.trim_end_matches('_').rfind('_').unwrap_or(0)];
@@ -102,7 +105,9 @@ pub(super) fn neighbors(id: &str) -> Vec<String> {
     let moved = classes.map(|class| Stock { form: &format!("{head}_{class}_"), ..old }.id());
     let unknown = (!old.is_type()).then(|| Stock { form: "undef_", number: "", ..old }.id());
     let retyped = ["f32", "u32", "v2u32", "v2f32", "u64", "bool"].map(|core| old.with_core(core).id());
-    moved.chain(retyped).chain(unknown).collect()
+    let is_special = ["nan", "has_nan", "infinite"].iter().any(|it| hints.has(it)) && !old.is_type();
+    let special = SPECIAL.iter().filter(|_| is_special).map(|it| format!("%{}_{it}", old.core));
+    special.chain(moved).chain(retyped).chain(unknown).collect()
 }
 
 /// The ids to try in place of this one, the most fitting first. `set` is the import of the instruction that uses it.
