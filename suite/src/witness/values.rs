@@ -112,7 +112,7 @@ pub(super) fn neighbors(id: &str, hints: &Hints) -> Vec<String> {
 
 /// The ids to try in place of this one, the most fitting first. `set` is the import of the instruction that uses it.
 pub(super) fn alternatives(parts: &Parts, id: &str, set: Option<&str>, hints: &Hints) -> Vec<String> {
-    let id_was_result = ["%buffer", "%floats", "%element"].contains(&id)
+    let id_was_result = ["%buffer", "%floats", "%element", "%query"].contains(&id)
         || id.contains("Debug")
         || id.starts_with("%clspv")
         || OTHERS.split(' ').take(7).any(|it| it == id);
