@@ -5,9 +5,8 @@ use std::ops::Range;
 use spirule_catalog::EditionSet;
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
-use crate::code::Argument;
-
 use crate::Grade;
+use crate::code::Argument;
 
 macro_rules! rows {
     ($($(#[$doc:meta])* struct $name:ident { $($(#[$field_doc:meta])* $field:ident: $ty:ty,)* })*) => {$(

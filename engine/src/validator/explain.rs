@@ -36,7 +36,7 @@ pub(super) fn explain(
     // The trigger's own guard is said by the site's subject; of the others, those on operands tell the reader why.
     let guards = check.steps[..step].iter().skip(check.site.guard.iter().count());
     for guard in guards.filter_map(|step| if let Step::When(guard) = step { Some(guard) } else { None }) {
-        reasons.extend(explainer.reason(guard, true));
+        reasons.extend(explainer.reason(guard, true).filter(|_| !is_hazard));
     }
     let (failing, wanted) = explainer.narrow(condition, true, &mut reasons);
     let message = match message {

@@ -1,6 +1,7 @@
 //! Tests of the rules and of their language.
 
 mod citations;
+mod constants;
 mod depth;
 mod examples;
 mod flow;

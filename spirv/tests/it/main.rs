@@ -3,6 +3,7 @@ mod call_graphs;
 mod corpus;
 mod decode;
 mod facts;
+mod folding;
 mod grammar;
 mod operands;
 mod properties;

@@ -17,6 +17,7 @@ pub static SHAPES: &[Shape] = &[
     valid("doubling-structs", 20_000, doubling_structs),
     valid("array-chain", 20_000, array_chain),
     valid("pointer-chain", 20_000, pointer_chain),
+    valid("folded-variables", 10_000, folded_variables),
     valid("repeated-name", 40_000, repeated_name),
     invalid("repeated-decoration", 40_000, repeated_decoration),
     valid("decoration-groups", 20_000, decoration_groups),
@@ -210,4 +211,18 @@ fn faults(size: usize) -> Parts {
     body(each(size, |i, before| {
         format!("%x{i} = OpFAdd %u32 %x{before} %{};", if i % 2 == 0 { "true" } else { "undefined" })
     }))
+}
+
+/// Each variable is stored to at the start, and read after all the branches before its own.
+fn folded_variables(size: usize) -> Parts {
+    let variables = each(size, |i, _| format!("%v{i} = OpVariable %local Function;"));
+    let stores = each(size, |i, _| format!("OpStore %v{i} %x0;"));
+    let uses = each(size, |i, before| {
+        format!(
+            "%d{i} = OpLoad %u32 %v{i}; %c{i} = OpIEqual %bool %d{i} %zero; OpSelectionMerge %m{i} None;
+            OpBranchConditional %c{i} %t{i} %m{i}; %t{i} = OpLabel; %q{i} = OpUDiv %u32 %x0 %zero; OpBranch %m{i};
+            %m{i} = OpLabel; %x{i} = OpUDiv %u32 %x{before} %d{i};"
+        )
+    });
+    Parts { globals: "%local = OpTypePointer Function %u32;".into(), ..body(variables + &stores + &uses) }
 }
