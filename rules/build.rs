@@ -25,10 +25,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     fs::write(out.join("grammar.bin"), rulebook.grammar().to_packed())?;
     fs::write(out.join("rulebook.bin"), rulebook.to_packed())?;
-    // The sieve takes a minute to compile, and only pays where it is inlined.
-    let sieve = match std::env::var("OPT_LEVEL")?.as_str() {
-        "0" | "1" => "pub(crate) use spirule_engine::sieve::suspect_all as sieve;".into(),
-        _ => rulebook.to_sieve(),
+    // The sieve takes a minute to compile, so a debug build has it only when asked.
+    println!("cargo::rerun-if-env-changed=SPIRULE_SIEVE");
+    let sieve = match std::env::var("PROFILE")? == "release" || std::env::var_os("SPIRULE_SIEVE").is_some() {
+        true => rulebook.to_sieve(),
+        false => "pub(crate) use spirule_engine::sieve::suspect_all as sieve;".into(),
     };
     fs::write(out.join("sieve.rs"), sieve)?;
     fs::write(out.join("clauses.rs"), clauses::constants(&rulebook)?)?;

@@ -26,6 +26,10 @@ pub(crate) struct PathFlags {
 }
 
 impl PathFlags {
+    pub fn of(paths: &[PathBuf]) -> Self {
+        Self { paths: paths.into(), exclude: Vec::new() }
+    }
+
     /// The files that the paths name, and the modules in the folders among them.
     pub fn modules(&self, mut exclusions: Vec<Exclusion>) -> Result<Vec<PathBuf>> {
         for glob in &self.exclude {

@@ -21,10 +21,14 @@ pub enum Status {
     Device,
     /// A check that finds the breaches which a module gives away, as with a constant operand. Others show only in a run.
     Partial,
+    /// The check of another rule, which makes the same demand.
+    Covered,
     /// Nothing: a module does not decide it.
     Runtime,
     /// Nothing: it binds no module.
     Informative,
+    /// Nothing: the sentence is a mistake of its document.
+    Erratum,
     /// Nothing yet.
     Unchecked,
 }
@@ -37,23 +41,32 @@ impl Status {
         Self::Native,
         Self::Device,
         Self::Partial,
+        Self::Covered,
         Self::Runtime,
         Self::Informative,
+        Self::Erratum,
         Self::Unchecked,
     ];
 
     pub fn name(self) -> &'static str {
-        [
-            "grammar",
-            "derived",
-            "written",
-            "native",
-            "device",
-            "partial",
-            "runtime",
-            "informative",
-            "unchecked",
-        ][self as usize]
+        match self {
+            Self::Grammar => "grammar",
+            Self::Derived => "derived",
+            Self::Written => "written",
+            Self::Native => "native",
+            Self::Device => "device",
+            Self::Partial => "partial",
+            Self::Covered => "covered",
+            Self::Runtime => "runtime",
+            Self::Informative => "informative",
+            Self::Erratum => "erratum",
+            Self::Unchecked => "unchecked",
+        }
+    }
+
+    /// Whether some check finds its breaches.
+    pub fn is_checked(self) -> bool {
+        self < Self::Runtime
     }
 }
 

@@ -68,6 +68,10 @@ fn is_news<'n>(mut editions: impl Iterator<Item = (&'n String, &'n String)>, gra
 
 fn cache_file(catalog: &str, built_in: &str) -> Option<PathBuf> {
     let catalog: String = catalog.chars().filter(char::is_ascii_hexdigit).take(32).collect();
-    let folder = etcetera::base_strategy::choose_native_strategy().ok()?.cache_dir();
-    Some(folder.join("spirule").join(format!("{catalog}-{built_in}.overlay")))
+    Some(cache_folder()?.join(format!("{catalog}-{built_in}.overlay")))
+}
+
+/// Where spirule keeps what it can make or fetch again.
+pub fn cache_folder() -> Option<PathBuf> {
+    Some(etcetera::base_strategy::choose_native_strategy().ok()?.cache_dir().join("spirule"))
 }

@@ -35,6 +35,16 @@ impl Known<'_> {
             self.stored.filter(|_| self.pinned.is_none_or(|pinned| pinned.edition(edition).is_none()))?;
         Some(carried(stored, stored.edition(edition)?))
     }
+
+    /// The name and the digest of a revision's last edit, among the known editions and those just read.
+    fn latest(self, revision: &str, read: &[Issue]) -> Option<(String, String)> {
+        let documents = || self.stored.into_iter().chain(self.pinned);
+        let editions = documents().flat_map(|it| &it.editions).chain(read.iter().map(|it| &it.edition));
+        let name = editions.map(|it| &it.name).filter(|it| is_of_revision(it, revision)).max_by_key(|it| natural(it))?;
+        let just_read = read.iter().find(|it| it.edition.name == *name).map(|it| digest(&it.scraped));
+        let text = just_read.or_else(|| documents().find_map(|it| Some(digest(&carried(it, it.edition(name)?)))));
+        Some((name.clone(), text?))
+    }
 }
 
 /// The document that a page belongs to; none for the grammars and profiles.
@@ -59,18 +69,20 @@ pub(crate) fn kind_of(document: &str) -> DocumentKind {
     }
 }
 
-/// A document's editions, oldest first: those of the pages, and the known ones that no page replaces.
+/// A document's editions, oldest first: those of the pages, and the known ones that no page replaces. A page that is
+/// not understood adds only to `faults`.
 pub(crate) fn issues(
     name: &str,
     pages: &[&Page],
     known: Known,
     grammar: &Grammar,
+    faults: &mut Vec<Error>,
 ) -> Result<Vec<Issue>, Error> {
-    let (mut registries, mut pages): (Vec<&Page>, Vec<&Page>) =
-        pages.iter().partition(|page| page.source.document == "vk.xml");
-    pages.sort_by_key(|page| natural(&page.source.edition));
+    let mut pages = pages.to_vec();
+    pages.sort_by_key(|page| (page.source.is_dated(), natural(&page.source.edition)));
+    let (registries, pages): (Vec<&Page>, Vec<&Page>) = pages.iter().partition(|page| page.source.document == "vk.xml");
     let scraped = pages.par_iter().map(|page| {
-        let mut scraped = scrape(page, kind_of(name)).map_err(|why| page.error(why))?;
+        let mut scraped = scrape(page, name).map_err(|why| page.error(why))?;
         derive(grammar, name, &mut scraped.sentences);
         Ok(scraped)
     });
@@ -78,8 +90,8 @@ pub(crate) fn issues(
 
     let mut issues: Vec<Issue> = Vec::new();
     for (page, scraped) in pages.iter().zip(scraped) {
-        let mut scraped = scraped?;
-        let name = edition_name(page, &scraped, &issues, known)?;
+        let named = scraped.and_then(|it| Ok((edition_name(page, &it, &issues, known)?, it)));
+        let Ok((name, mut scraped)) = named.map_err(|fault| faults.push(fault)) else { continue };
         known.own(&name).iter().for_each(|earlier| keep_ids(&mut scraped, earlier));
         let edition = Edition { name, date: scraped.date.clone(), url: page.source.url.clone() };
         issues.retain(|issue| issue.edition.name != edition.name);
@@ -97,20 +109,28 @@ pub(crate) fn issues(
         }
     }
     issues.sort_by_key(|issue| natural(&issue.edition.name));
-    registries.sort_by_key(|page| natural(&page.source.edition));
-    for page in registries {
-        let issue = issues.iter_mut().find(|issue| issue.edition.name == page.source.edition);
-        let issue = issue.ok_or_else(|| page.error("no validusage.json has its edition".into()))?;
-        issue.scraped.enables = vulkan::enables(&page.text).map_err(|why| page.error(why))?;
-    }
+    faults.extend(registries.into_iter().filter_map(|page| add_enables(page, &mut issues).err()));
     if issues.len() > EditionSet::CAPACITY {
         return Err(Error::TooManyEditions { document: name.into() });
     }
-    let newest = issues.len() - 1;
+    let newest = issues.len().saturating_sub(1);
     for (index, issue) in issues.iter_mut().enumerate() {
         issue.edition.url = reader_url(name, &issue.edition.url, index == newest);
     }
     Ok(issues)
+}
+
+fn add_enables(registry: &Page, issues: &mut [Issue]) -> Result<(), Error> {
+    let release = registry.revision.as_ref().unwrap_or(&registry.source.edition);
+    let issue = issues.iter_mut().rfind(|issue| is_of_revision(&issue.edition.name, release));
+    let issue = issue.ok_or_else(|| registry.error("no validusage.json has its edition".into()))?;
+    issue.scraped.enables = vulkan::enables(&registry.text).map_err(|why| registry.error(why))?;
+    Ok(())
+}
+
+/// Whether an edition is the revision, or an edit that kept its number.
+fn is_of_revision(edition: &str, revision: &str) -> bool {
+    edition.strip_prefix(revision).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
 }
 
 /// Vulkan's chapters state no date, and are published with its VUIDs.
@@ -124,19 +144,23 @@ pub(crate) fn date_vulkan_chapters(documents: &mut [Document]) {
     }
 }
 
-fn scrape(page: &Page, kind: DocumentKind) -> Result<Scraped, String> {
-    match page.source.path.rsplit('.').next() {
+fn scrape(page: &Page, document: &str) -> Result<Scraped, String> {
+    let scraped = match page.source.path.rsplit('.').next() {
         Some("json") => vulkan::valid_usage(&page.text),
         Some("adoc") => scrape::asciidoc(&page.text),
-        _ => scrape::html(&page.text, kind),
-    }
+        _ => scrape::html(&page.text, kind_of(document)),
+    }?;
+    // These two sets have had only one version, which their editions leave out.
+    let has_one_version = matches!(document, "GLSL.std.450" | "OpenCL.std");
+    let stated = scraped.revision.as_deref().map(|it| it.strip_prefix("1.00").filter(|_| has_one_version).unwrap_or(it));
+    Ok(Scraped { revision: stated.map(String::from).or(page.revision.clone()), ..scraped })
 }
 
-/// A registry page is listed by date. Its edition is the revision that it states, with that date if the revision
+/// A live page is listed by date. Its edition is the revision that it states, with that date if the revision
 /// already names another text.
 fn edition_name(page: &Page, scraped: &Scraped, issues: &[Issue], known: Known) -> Result<String, Error> {
     let listed = &page.source.edition;
-    if !regex!(r"^\d{4}-\d\d(-\d\d)?$").is_match(listed) {
+    if !page.source.is_dated() {
         return match issues.iter().any(|issue| issue.edition.name == *listed) {
             true => Err(page.error(format!("another source is edition {listed} too"))),
             false => Ok(listed.clone()),
@@ -144,6 +168,10 @@ fn edition_name(page: &Page, scraped: &Scraped, issues: &[Issue], known: Known) 
     }
     let revision = scraped.revision.as_ref().ok_or_else(|| page.error("it states no revision".into()))?;
     let own = digest(scraped);
+    // A page that is read every night makes no new edition until it changes.
+    if let Some((name, _)) = known.latest(revision, issues).filter(|it| it.1 == own && page.source.sha256.is_none()) {
+        return Ok(name);
+    }
     let is_free = |name: &String| {
         let read =
             issues.iter().find(|issue| issue.edition.name == *name).map(|issue| digest(&issue.scraped));

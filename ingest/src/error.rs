@@ -15,6 +15,8 @@ pub enum Error {
     Read { path: PathBuf, cause: io::Error },
     #[error("cannot download {url}: {why}")]
     Download { url: String, why: String },
+    #[error("gave up on the pages of {host}: {why}")]
+    Host { host: String, why: String },
     #[error("{page} has the SHA-256 {found}, but its row in sources.tsv has {expected}")]
     Checksum { page: String, expected: String, found: String },
     #[error("cannot understand {page}: {why}")]

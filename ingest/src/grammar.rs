@@ -51,8 +51,8 @@ const NOUNS: &[(&str, &str)] = &[
 #[derive(Debug, thiserror::Error)]
 #[error("{document}: {message}")]
 pub struct ImportError {
-    document: String,
-    message: String,
+    pub(crate) document: String,
+    pub(crate) message: String,
 }
 
 fn error(document: &str, message: impl ToString) -> ImportError {

@@ -32,6 +32,25 @@ pub fn new_editions(reviewed: &Catalog, ingested: &Catalog) -> Vec<NewEdition> {
     found
 }
 
+/// The instructions, enumerants and sets that only the grammar of `ingested` has, such as `OpFoo` and `Capability Bar`.
+pub fn new_grammar_entries(known: &Catalog, ingested: &Catalog) -> Vec<String> {
+    let known: HashSet<_> = grammar_entries(&known.grammar).collect();
+    grammar_entries(&ingested.grammar).filter(|entry| !known.contains(entry)).collect()
+}
+
+fn grammar_entries(grammar: &str) -> impl Iterator<Item = String> {
+    let mut set = String::new();
+    grammar.lines().filter_map(move |line| match line.splitn(4, ' ').collect::<Vec<_>>()[..] {
+        ["set", name, ..] => {
+            set = format!(" in {name}");
+            Some(name.into())
+        }
+        ["op", name, ..] => Some(format!("{name}{set}")),
+        ["enumerant", kind, name, ..] => Some(format!("{kind} {name}{set}")),
+        _ => None,
+    })
+}
+
 fn tally(known: Option<&Document>, document: &Document, edition: usize) -> NewEdition {
     let sentences = known.iter().flat_map(|known| &known.sentences);
     let reviewed: HashSet<_> =

@@ -27,12 +27,61 @@ pub struct ListedPage {
 pub struct Page {
     pub(crate) source: ListedPage,
     pub(crate) text: String,
+    /// For a page that states none itself.
+    pub(crate) revision: Option<String>,
+}
+
+/// The pages of a list that could be read, and what is wrong with the others.
+#[derive(Debug, Default)]
+pub struct Pages {
+    pub read: Vec<Page>,
+    pub faults: Vec<Error>,
+}
+
+impl FromIterator<Result<Page, Error>> for Pages {
+    fn from_iter<T: IntoIterator<Item = Result<Page, Error>>>(results: T) -> Self {
+        let mut faults = Vec::new();
+        let read = results.into_iter().filter_map(|it| it.map_err(|fault| faults.push(fault)).ok()).collect();
+        Self { read, faults }
+    }
+}
+
+impl Pages {
+    /// Reads the pages that a folder's `sources.tsv` lists.
+    pub fn read_folder(folder: &Path) -> Result<Self, Error> {
+        let read = |path: &Path| fs::read(path).map_err(|cause| Error::Read { path: path.into(), cause });
+        let list = folder.join("sources.tsv");
+        let sources = ListedPage::parse_list(&list.to_string_lossy(), &decode_text(&read(&list)?))?;
+        let page = |source: ListedPage| read(&folder.join(&source.path)).and_then(|bytes| Page::new(source, bytes));
+        Ok(sources.into_iter().map(page).collect())
+    }
+
+    /// All of them, or the first fault.
+    pub fn whole(self) -> Result<Vec<Page>, Error> {
+        self.faults.into_iter().next().map_or(Ok(self.read), Err)
+    }
 }
 
 impl ListedPage {
     /// The sources from which this release's catalog was made.
     pub fn pinned() -> Result<Vec<Self>, Error> {
         Self::parse_list("the built-in sources.tsv", include_str!("../sources.tsv"))
+    }
+
+    /// What an address holds on a day.
+    pub(crate) fn live(document: &str, url: &str, day: &str) -> Self {
+        Self { document: document.into(), edition: day.into(), path: url.into(), url: url.into(), sha256: None }
+    }
+
+    /// A renamed extension leaves a stub at its old address, and the page behind that is another document.
+    pub(crate) fn moved_to(&self, url: &str) -> Self {
+        let name = regex!(r"/(SPV_[A-Za-z0-9_]+)\.html$").captures(url).filter(|_| self.sha256.is_none() && url != self.url);
+        name.map_or(self.clone(), |name| Self::live(&name[1], url, &self.edition))
+    }
+
+    /// Whether it is listed by date, and so takes its edition from the revision that it states.
+    pub(crate) fn is_dated(&self) -> bool {
+        regex!(r"^\d{4}-\d\d(-\d\d)?$").is_match(&self.edition)
     }
 
     /// Reads a `sources.tsv`, which errors call `name`.
@@ -77,18 +126,7 @@ impl Page {
         if let Some(expected) = source.sha256.clone().filter(|expected| *expected != found) {
             return Err(Error::Checksum { page, expected, found });
         }
-        Ok(Self { source, text: decode_text(&bytes).into_owned() })
-    }
-
-    /// Reads the pages that a folder's `sources.tsv` lists.
-    pub fn read_folder(folder: &Path) -> Result<Vec<Self>, Error> {
-        let read = |path: &Path| fs::read(path).map_err(|cause| Error::Read { path: path.into(), cause });
-        let list = folder.join("sources.tsv");
-        let sources = ListedPage::parse_list(&list.to_string_lossy(), &decode_text(&read(&list)?))?;
-        sources
-            .into_iter()
-            .map(|source| read(&folder.join(&source.path)).and_then(|b| Self::new(source, b)))
-            .collect()
+        Ok(Self { source, text: decode_text(&bytes).into_owned(), revision: None })
     }
 
     pub(crate) fn error(&self, why: String) -> Error {

@@ -19,10 +19,10 @@ mod tablegen;
 mod text;
 mod words;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
-pub use changes::{Change, Changes, Effect, Kind, Mark, Piece, Side, Subject};
+pub use changes::{Change, Changes, Effect, Interest, Kind, Mark, News, Piece, Side, Subject};
 pub use coverage::{Coverage, DocumentCoverage, SectionCoverage, Tally};
 pub use example::Example;
 pub use explain::{Explanation, Explanations};
@@ -49,6 +49,7 @@ pub struct Lookup {
     /// By rule id.
     clauses: OnceLock<HashMap<String, Vec<Clauses>>>,
     index: OnceLock<explain::Index>,
+    grammar_names: OnceLock<BTreeMap<String, String>>,
     /// By document and edition, how that differs from the edition before.
     changes: HashMap<String, Vec<OnceLock<Changes>>>,
 }
@@ -92,11 +93,15 @@ impl Lookup {
     pub fn new(library: Arc<Library>) -> Result<Self, Error> {
         library.catalog()?;
         let rulebook = library.rulebook()?;
-        let (embedded_catalog, clauses, index) = Default::default();
+        let (embedded_catalog, clauses, index, grammar_names) = Default::default();
         let unknown =
             |document: Document| (document.name().into(), vec![OnceLock::new(); document.editions().len()]);
         let changes = rulebook.documents().map(unknown).collect();
-        Ok(Self { library, rulebook, embedded_catalog, clauses, index, changes })
+        Ok(Self { library, rulebook, embedded_catalog, clauses, index, grammar_names, changes })
+    }
+
+    pub fn rulebook(&self) -> &Rulebook {
+        &self.rulebook
     }
 
     /// Whether answers hold the exact sentences.

@@ -23,7 +23,8 @@ pub struct RuleSummary {
     pub edition: String,
     pub section: String,
     pub url: Option<String>,
-    /// `grammar`, `derived`, `written`, `native`, `device`, `partial`, `runtime`, `informative` or `unchecked`.
+    /// `grammar`, `derived`, `written`, `native`, `device`, `partial`, `covered`, `runtime`, `informative`,
+    /// `erratum` or `unchecked`.
     #[schema(value_type = String)]
     pub status: Status,
     /// The exact sentence; null before an ingest.

@@ -195,6 +195,11 @@ impl Display for Changes {
             }
             writeln!(f)?;
         }
+        if !self.lapsed.is_empty() {
+            writeln!(f, "lapsed: these rules have no check for their new wording")?;
+            line!(f, "    {}", self.lapsed.join(", "))?;
+            writeln!(f)?;
+        }
         line!(f, "{}: {}", self.title(), self.tally())
     }
 }

@@ -1,4 +1,4 @@
-//! The subcommands that ask about the rules: `rule`, `search`, `explain`, `rulesets`, `specs`, `coverage` and `changes`.
+//! The subcommands that ask about the rules: `rule`, `search`, `explain`, `rulesets`, `specs` and `coverage`.
 
 use std::fmt::Display;
 use std::io::Write;
@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde::Serialize;
 use spirule_formats::write_json;
-use spirule_lookup::{Effect, Lookup, NO_TEXT, Query};
+use spirule_lookup::{Lookup, NO_TEXT, Query};
 
 use crate::files;
 use crate::flags::{DatabaseFlag, Output};
@@ -52,8 +52,6 @@ pub(crate) enum Command {
         #[command(flatten)]
         common: Common,
     },
-    /// Show what changed between two editions
-    Changes(Changes),
 }
 
 #[derive(clap::Args)]
@@ -94,23 +92,8 @@ pub(crate) struct Search {
     common: Common,
 }
 
-#[derive(clap::Args)]
-pub(crate) struct Changes {
-    /// 1.6r2 for the core spec, DOCUMENT@EDITION for the rest
-    from: String,
-    to: String,
-    /// Only changes that are tightened, relaxed, unreviewed or editorial
-    #[arg(long)]
-    effect: Option<Effect>,
-    /// The form of the answer
-    #[arg(long, default_value = "text", value_parser = ["text", "json", "markdown", "atom"])]
-    format: String,
-    #[command(flatten)]
-    database: DatabaseFlag,
-}
-
 /// Opens the catalog for an answer that would be better with the exact sentences, and says so once.
-fn open(database: &DatabaseFlag) -> Result<Lookup> {
+pub(super) fn open(database: &DatabaseFlag) -> Result<Lookup> {
     let lookup = Lookup::new(database.library()?)?;
     if !lookup.has_text() {
         eprintln!("note: {NO_TEXT}");
@@ -151,7 +134,6 @@ pub(crate) fn run(command: Command) -> Result<ExitCode> {
         Command::Coverage { document, common } => {
             answer(common.format, &Lookup::new(common.database.library()?)?.coverage(document.as_deref())?)
         }
-        Command::Changes(args) => changes(args),
     }?;
     Ok(ExitCode::SUCCESS)
 }
@@ -162,15 +144,4 @@ fn search(args: Search) -> Result<()> {
     [query.document, query.edition, query.section, query.opcode, query.status] =
         [args.document, args.edition, args.section, args.opcode, args.status].map(Option::unwrap_or_default);
     answer(args.common.format, &open(&args.common.database)?.search(&query)?)
-}
-
-fn changes(args: Changes) -> Result<()> {
-    let lookup = open(&args.database)?;
-    let changes = lookup.changes(&args.from, &args.to)?.only(args.effect);
-    match args.format.as_str() {
-        "markdown" => files::print(|out| write!(out, "{}", changes.markdown())),
-        "atom" => files::print(|out| write!(out, "{}", changes.atom())),
-        "json" => answer(Output::Json, &changes),
-        _ => answer(Output::Text, &changes),
-    }
 }

@@ -2,6 +2,7 @@
 
 mod assemble;
 mod audit;
+mod changes;
 mod completions;
 mod devices;
 mod disassemble;
@@ -33,6 +34,8 @@ pub(crate) enum Command {
     Ingest(ingest::Args),
     #[command(flatten)]
     Lookup(lookup::Command),
+    /// Show what changed between two editions, or in all documents since a day
+    Changes(changes::Args),
     /// Find the modules whose verdict differs between two editions
     Impact(impact::Args),
     /// Write a module that breaks each rule, and its valid twin
@@ -70,6 +73,7 @@ impl Command {
             Self::Requirements(args) => requirements::run(args),
             Self::Ingest(args) => ingest::run(args),
             Self::Lookup(command) => lookup::run(command),
+            Self::Changes(args) => changes::run(args),
             Self::Impact(args) => impact::run(args),
             Self::Suite(args) => suite::run(args),
             Self::Audit(args) => audit::run(args),

@@ -2,19 +2,27 @@
 
 use std::io::Write;
 use std::net::Ipv4Addr;
-use std::process::ExitCode;
+use std::process::{ExitCode, Stdio};
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use spirule_service::{Database, Server, Settings};
+use tokio::process::Command;
+use tokio::task::JoinHandle;
 
 use crate::files;
-use crate::flags::{DatabaseFlag, PoolFlags, run_daemon, stop_signal};
+use crate::flags::{DatabaseFlag, MirrorFlag, PoolFlags, run_daemon, stop_signal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The least that is logged: error, warn or info
     #[arg(long, env = "SPIRULE_LOG", default_value = "info", value_name = "LEVEL")]
     log: tracing::Level,
+    /// Ingest at the start, and again after each such time, such as 12h or 1d
+    #[arg(long, env = "SPIRULE_FOLLOW", value_name = "INTERVAL", value_parser = interval)]
+    follow: Option<Duration>,
+    #[command(flatten)]
+    mirror: MirrorFlag,
     #[command(flatten)]
     database: DatabaseFlag,
     #[command(flatten)]
@@ -29,6 +37,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     run_daemon(args.log, async {
         let stop = stop_signal()?;
         let secret = args.settings.tokens.is_none().then(super::token::new_secret).transpose()?;
+        let ingest = args.follow.map(|interval| anyhow::Ok((ingest_command(&args)?, interval))).transpose()?;
         let database = Database { path: args.database.path(), is_required: args.database.is_given() };
         let server =
             Server::bind(&args.settings, secret.as_deref(), database, args.pool.start(2).await?).await?;
@@ -51,8 +60,35 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
                 writeln!(out, "http://{address}/sign-in?token={secret}")
             })
         })?;
+        let ingests = ingest.map(|(command, interval)| tokio::spawn(follow(command, interval)));
         server.run(stop).await;
+        ingests.iter().for_each(JoinHandle::abort);
         Ok(())
     })?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn interval(text: &str) -> Result<Duration> {
+    Some(humantime::parse_duration(text)?).filter(|it| it.as_secs() > 0).context("it must be at least 1s")
+}
+
+/// A process of its own gives its memory back. The service notices when the database changes.
+fn ingest_command(args: &Args) -> Result<Command> {
+    let database = args.database.path().context("there is no data folder; name a database with --db")?;
+    let mut command = Command::new(std::env::current_exe()?);
+    command.arg("ingest").arg("--db").arg(database).stdin(Stdio::null()).kill_on_drop(true);
+    command.envs(args.mirror.url.iter().map(|url| ("SPIRULE_MIRROR", url)));
+    Ok(command)
+}
+
+async fn follow(mut ingest: Command, interval: Duration) {
+    loop {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
+        match ingest.output().await {
+            Ok(it) if it.status.success() => tracing::info!(summary = text(&it.stdout), "ingested"),
+            Ok(it) => tracing::warn!(summary = text(&it.stdout), faults = text(&it.stderr), "the ingest left pages out"),
+            Err(error) => tracing::error!(%error, "cannot start an ingest"),
+        }
+        tokio::time::sleep(interval).await;
+    }
 }

@@ -164,12 +164,12 @@ fn whole_catalog(database: &str) -> spirule_catalog::Catalog {
 }
 
 #[test]
-fn a_page_that_cannot_be_read_leaves_the_database_as_it_was() {
+fn a_page_that_cannot_be_read_keeps_its_stored_edition() {
     let folder = Folder::new();
     let (database, _) = before_an_ingest(&folder);
     let before = digest(&database);
     let failed = ingest(&mirror_with(&folder, "<h1>Gone</h1>"), &database);
-    assert_eq!((failed.code, digest(&database)), (2, before));
+    assert_eq!((failed.code, digest(&database)), (1, before));
     assert_has(&failed.stderr, "core.html");
 }
 

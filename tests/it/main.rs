@@ -9,6 +9,7 @@ mod client;
 mod devices;
 mod drop_in;
 mod files;
+mod follow;
 mod ingest;
 mod library;
 mod limits;

@@ -29,6 +29,10 @@ Only the habit is tolerated, so another breach of the same rule is still an erro
 |---|---|---|
 ";
 
+pub fn write() -> Result<()> {
+    run(&Args { check: false })
+}
+
 pub fn run(args: &Args) -> Result<()> {
     let rulebook = crate::checkout::rulebook()?;
     for (name, text) in [

@@ -15,6 +15,7 @@ mod list;
 mod mutate;
 mod mutation;
 mod peer;
+mod review;
 mod score;
 mod seeds;
 mod shapes;
@@ -48,6 +49,8 @@ enum Task {
     List(list::Args),
     /// Compare `--compat` with the spirv-val on PATH on mutants of valid modules
     Mutate(mutate::Args),
+    /// Take what Khronos has published into rules/catalog, and list the sentences that wait for a check
+    Review(review::Args),
     /// Compare verdicts with those that a corpus records
     Score(score::Args),
     /// Write the fuzzers' first inputs to fuzz/corpus
@@ -75,6 +78,7 @@ fn main() -> anyhow::Result<()> {
         Task::Mutate(args) => mutate::run(&args),
         Task::LeaveOut(args) => leave_out::run(&args),
         Task::List(args) => list::run(&args),
+        Task::Review(args) => review::run(args),
         Task::Score(args) => score::run(&args),
         Task::Seeds => seeds::run(),
         Task::Shapes(args) => shapes::run(&args),

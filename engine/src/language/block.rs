@@ -116,8 +116,10 @@ pub(crate) enum Excuse {
     Informative(String),
     Device(String),
     CoveredBy(String),
-    /// It has none yet, and binds only the modules that have this instruction.
-    UncheckedOn(String),
+    /// The sentence is a mistake, as this evidence shows.
+    Erratum(String),
+    /// With an opcode, it binds only the modules that have that instruction.
+    Unchecked { opcode: Option<String>, why: String },
 }
 
 #[derive(Debug, Clone)]
@@ -305,7 +307,8 @@ pub(crate) fn parse_body(text: &str, first_line: usize) -> Result<Body, Fault> {
             ("runtime", _) => body.excuse = Some(Excuse::Runtime(quoted()?)),
             ("informative", _) => body.excuse = Some(Excuse::Informative(quoted()?)),
             ("device", _) => body.excuse = Some(Excuse::Device(quoted()?)),
-            ("unchecked", ("on", opcode)) => body.excuse = Some(Excuse::UncheckedOn(opcode.into())),
+            ("erratum", _) => body.excuse = Some(Excuse::Erratum(quoted()?)),
+            ("unchecked", _) => body.excuse = Some(unchecked(rest).at(line)?),
             ("emitted", ("by", rest)) => body.evidence.push(evidence(rest).at(line)?),
             ("covered", ("by", id)) => body.excuse = Some(Excuse::CoveredBy(id.into())),
             _ => {
@@ -319,6 +322,12 @@ pub(crate) fn parse_body(text: &str, first_line: usize) -> Result<Body, Fault> {
         }
     }
     Ok(body)
+}
+
+fn unchecked(text: &str) -> Result<Excuse, String> {
+    let mut parser = Parser::new(text)?;
+    let (opcode, why) = (parser.eat("on").then(|| parser.name()).transpose()?, parser.text()?);
+    parser.finish().map(|()| Excuse::Unchecked { opcode, why })
 }
 
 fn evidence(text: &str) -> Result<Evidence, String> {

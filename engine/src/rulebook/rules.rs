@@ -46,7 +46,8 @@ pub(super) fn add(
     for (wording, other) in covered {
         let status =
             tables.rule_named(&other).and_then(|rule| tables.wordings_of(rule).map(|it| it.status).min());
-        tables.wordings.change(wording, |row| row.status = status.unwrap_or(Status::Unchecked as u32));
+        let status = status.map_or(Status::Unchecked, |it| Status::ALL[it as usize].max(Status::Covered));
+        tables.wordings.change(wording, |row| row.status = status as u32);
     }
     if tables.editions.len() > below.editions.len() {
         list_unchecked(tables);
@@ -186,7 +187,7 @@ impl Adder<'_, '_> {
             _ => {
                 let (status, remark) = status(bound, earned);
                 let trigger = match &bound.excuse {
-                    Some(Excuse::UncheckedOn(opcode)) => opcode.clone(),
+                    Some(Excuse::Unchecked { opcode: Some(opcode), .. }) => opcode.clone(),
                     _ => self.implied_trigger(document, bound),
                 };
                 let bucket =
@@ -240,7 +241,9 @@ fn status(bound: &BoundWording, earned: Option<Status>) -> (Status, String) {
         (None, None) if bound.heritage.is_some() => {
             (Status::Unchecked, "The check of its earlier wording still runs, and only warns.".into())
         }
-        (None, None | Some(Excuse::UncheckedOn(_))) => (Status::Unchecked, String::new()),
+        (None, Some(Excuse::Erratum(evidence))) => (Status::Erratum, evidence.clone()),
+        (None, Some(Excuse::Unchecked { why, .. })) => (Status::Unchecked, why.clone()),
+        (None, None) => (Status::Unchecked, String::new()),
     }
 }
 

@@ -91,8 +91,10 @@ pub(crate) fn html(source: &str, kind: DocumentKind) -> Result<Scraped, String> 
     let blocks = markup::html::parse(source)?;
     let mut scraped = of_blocks(&blocks, kind)?;
     let text = markup::text(&blocks);
+    // A registry page may name the version of the core spec near its top.
+    let is_in_registry = kind == DocumentKind::Extension || text.contains("Modified Date");
     scraped.date = dates::stated(&text);
-    scraped.revision = revision(&text);
+    scraped.revision = title_page_revision(&text).filter(|_| !is_in_registry).or_else(|| revision(&text));
     let is_instruction = |entry: &Entry| entry.kind == "Op";
     if kind == DocumentKind::Core && !scraped.entries.iter().any(is_instruction) {
         return Err("it has no instruction tables".into());
@@ -123,7 +125,14 @@ fn of_blocks(blocks: &[Block], kind: DocumentKind) -> Result<Scraped, String> {
 
 /// The revision in a registry page's Version section, or else the first of its revision history.
 fn revision(text: &str) -> Option<String> {
-    let version = regex!(r"Modified Date:?\s[^\n]+?\s(?:Revision|Initial):?\s(\w+)");
+    let version = regex!(r"Modified Date:?\s[^\n]+?\s(?:Revision|Initial):?\s([A-Za-z0-9]+)");
     let history = regex!(r"Revision [Hh]istory\nRevision (\d+)");
     version.captures(text).or_else(|| history.captures(text)).map(|found| format!("r{}", &found[1]))
+}
+
+/// `1.6r6` from "version 1.6, Revision 6", and `3.0.19` from "version v3.0.19".
+fn title_page_revision(text: &str) -> Option<String> {
+    let top = &text[..text.floor_char_boundary(1000)];
+    let found = regex!(r"[Vv]ersion (?:(\d+\.\d+),?\s+Revision (\d+)|[Vv](\d+\.\d+\.\d+))").captures(top)?;
+    Some(found.get(3).map_or_else(|| format!("{}r{}", &found[1], &found[2]), |it| it.as_str().into()))
 }

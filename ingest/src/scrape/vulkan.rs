@@ -25,6 +25,8 @@ struct ValidUsage {
 
 #[derive(Deserialize)]
 struct Version {
+    #[serde(rename = "api version")]
+    release: Option<String>,
     date: String,
 }
 
@@ -37,7 +39,8 @@ struct Statement {
 /// The VUIDs that concern modules: all but those of commands and structures.
 pub(crate) fn valid_usage(json: &str) -> Result<Scraped, String> {
     let usage: ValidUsage = serde_json::from_str(json).map_err(|error| error.to_string())?;
-    let mut scraped = Scraped { date: dates::parse(&usage.version.date), ..Scraped::default() };
+    let revision = usage.version.release.filter(|it| regex!(r"^[0-9]+(\.[0-9]+)+$").is_match(it));
+    let mut scraped = Scraped { revision, date: dates::parse(&usage.version.date), ..Scraped::default() };
     let mut seen = HashSet::new();
     for (page, groups) in usage.validation.iter().filter(|(page, _)| !regex!(r"^([Vv]k|PFN)").is_match(page))
     {

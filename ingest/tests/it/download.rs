@@ -38,8 +38,8 @@ fn download(answers: Vec<String>, sha256: &str) -> (Result<(), Error>, Vec<Strin
     let pages = downloader.download(&ListedPage::parse_list("list", &row).unwrap(), |_| {
         arrived.fetch_add(1, Ordering::SeqCst);
     });
-    assert_eq!(arrived.into_inner(), pages.as_ref().map_or(0, Vec::len));
-    (pages.map(drop), asked.lock().unwrap().clone())
+    assert_eq!(arrived.into_inner(), 1);
+    (pages.whole().map(drop), asked.lock().unwrap().clone())
 }
 
 fn checksum() -> String {
@@ -80,4 +80,13 @@ fn a_page_that_has_moved_is_followed() {
     let (result, asked) = download(vec![answer(200, moved), answer(200, EXTENSION)], &checksum());
     assert!(result.is_ok());
     assert_eq!(asked, ["/old/a.html", "/new/a.html"]);
+}
+
+#[test]
+fn stubs_are_followed_until_one_comes_round_again() {
+    let stub = |to: &str| answer(200, &format!(r#"<meta http-equiv="refresh" content="0; url={to}">"#));
+    let (result, asked) = download(vec![stub("../b.html"), stub("c.html"), answer(200, EXTENSION)], "");
+    assert_eq!((result.is_ok(), asked), (true, ["/old/a.html", "/b.html", "/c.html"].map(String::from).into()));
+    let (result, asked) = download(vec![stub("a.html"); 2], "");
+    assert!(result.unwrap_err().to_string().contains("stub") && asked.len() == 1);
 }

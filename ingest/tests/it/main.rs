@@ -11,7 +11,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use spirule_catalog::{Catalog, Document, DocumentKind, EditionSet, Force, Sentence, Wording};
-use spirule_ingest::{ListedPage, Page};
+use spirule_ingest::{ListedPage, Page, Pages};
 
 const CORE: &str = include_str!("../mirror/core.html");
 const EXTENSION: &str = include_str!("../mirror/extension.html");
@@ -32,8 +32,8 @@ fn page(document: &str, edition: &str, html: &str) -> Page {
 /// The real pages.
 fn mirror() -> Vec<Page> {
     let mut folders = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().map(|it| it.join("shared/khronos"));
-    Page::read_folder(&folders.find(|it| it.exists()).expect("there is a shared/khronos beside the checkout"))
-        .unwrap()
+    let folder = folders.find(|it| it.exists()).expect("there is a shared/khronos beside the checkout");
+    Pages::read_folder(&folder).and_then(Pages::whole).unwrap()
 }
 
 /// An extension as a database holds it, from its sections and sentences.

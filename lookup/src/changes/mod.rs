@@ -3,26 +3,33 @@
 mod cells;
 mod descriptions;
 mod diff;
+mod interest;
+mod news;
 mod publish;
 mod sentences;
 
 use std::collections::HashMap;
 
 pub use diff::{Mark, Piece};
+pub use interest::Interest;
+pub use news::News;
 use serde::{Deserialize, Serialize};
+use spirule_engine::{Rule, Status};
 use spirule_frontend::Error;
 use spirule_rules::SelectionError;
 use utoipa::ToSchema;
 
+use self::news::published;
 use crate::{CORE, Issue, Lookup, refuse};
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
 #[non_exhaustive]
 pub struct Changes {
     pub document: String,
+    /// Empty if the document is new.
     pub from: String,
     pub to: String,
-    /// The date of `to`, where it states one.
+    /// The date of `to`, where that is known.
     pub date: Option<String>,
     pub url: Option<String>,
     /// Whether the diffs are of the exact sentences, and not of the checks' English.
@@ -31,6 +38,8 @@ pub struct Changes {
     pub changes: Vec<Change>,
     /// The edits to sentences that only describe; empty before an ingest.
     pub descriptions: Vec<Change>,
+    /// The rules that have a check in `from`, and none for their wording in `to`.
+    pub lapsed: Vec<String>,
 }
 
 /// One edit, with every place where it was made. The wordings shown are those of the first.
@@ -145,6 +154,10 @@ impl Changes {
         self
     }
 
+    pub fn is_new(&self) -> bool {
+        self.from.is_empty()
+    }
+
     pub fn count(&self, effect: Effect) -> usize {
         self.changes.iter().filter(|change| change.effect == effect).count()
     }
@@ -178,9 +191,9 @@ impl Lookup {
 
     fn compare(&self, issues @ [from, to]: [Issue; 2]) -> Changes {
         let siblings = self.rules_of(from.document);
-        let rules = self.rulebook.rules().filter(|rule| rule.document().name() == from.document.name());
+        let rules = || self.rulebook.rules().filter(|rule| rule.document().name() == from.document.name());
         let mut all: Vec<_> =
-            rules.filter_map(|rule| self.change(rule, [from.position, to.position], &siblings)).collect();
+            rules().filter_map(|rule| self.change(rule, [from.position, to.position], &siblings)).collect();
         let cells = self.cell_changes(issues).unwrap_or_default();
         // The rules of an instruction that comes or goes bind no module that both editions know.
         for entry in cells.iter().filter(|entry| matches!(entry.kind, Kind::Introduced | Kind::Withdrawn)) {
@@ -190,12 +203,21 @@ impl Lookup {
             }
         }
         all.extend(cells);
+        let has_lapsed = |rule: &Rule| {
+            let status = |issue: Issue| rule.wording(issue.position).map(|it| it.status());
+            status(from).is_some_and(Status::is_checked) && status(to) == Some(Status::Unchecked)
+        };
+        let lapsed = rules().filter(has_lapsed).map(|rule| rule.id().into()).collect();
+        let descriptions = group(self.description_changes(issues).unwrap_or_default());
+        Changes { changes: group(all), descriptions, lapsed, ..self.unchanged(from.name(), to) }
+    }
+
+    fn unchanged(&self, from: &str, to: Issue) -> Changes {
         let edition = to.document.edition(to.position);
-        let [date, url] = [edition.date(), edition.url()].map(|text| text.map(String::from));
-        let [document, from, to] = [from.document.name(), from.name(), to.name()].map(String::from);
-        let (changes, descriptions) =
-            (group(all), group(self.description_changes(issues).unwrap_or_default()));
-        Changes { document, from, to, date, url, has_text: self.has_text(), changes, descriptions }
+        let (date, url) = (published(edition), edition.url().map(String::from));
+        let [document, from, to] = [to.document.name(), from, to.name()].map(String::from);
+        let (changes, descriptions, lapsed) = Default::default();
+        Changes { document, from, to, date, url, has_text: self.has_text(), changes, descriptions, lapsed }
     }
 }
 

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use spirule_formats::{inert, xml_text};
 use spirule_frontend::Error;
 
+use super::news::published;
 use super::{Changes, Effect, Mark};
 use crate::{Issue, Lookup};
 
@@ -49,6 +50,9 @@ impl Changes {
                 let _ = writeln!(out, "{}\n  - {}", head.trim_end(), subjects.collect::<Vec<_>>().join(", "));
             }
         }
+        if !self.lapsed.is_empty() {
+            let _ = write!(out, "\n## {} lapsed\n\n{}\n", self.lapsed.len(), literal(&self.lapsed.join(", ")));
+        }
         out
     }
 
@@ -58,11 +62,15 @@ impl Changes {
     }
 
     pub fn title(&self) -> String {
-        format!("{} from {} to {}", self.document, self.from, self.to)
+        let Self { document, from, to, .. } = self;
+        if self.is_new() { format!("{document} {to}") } else { format!("{document} from {from} to {to}") }
     }
 
     /// How many changes have each effect.
     pub fn tally(&self) -> String {
+        if self.is_new() {
+            return "a new document".into();
+        }
         Effect::ALL
             .iter()
             .map(|&effect| format!("{} {}", self.count(effect), effect.name()))
@@ -74,25 +82,26 @@ impl Changes {
 impl Lookup {
     /// One entry for each of the newest editions, of one document or of all.
     pub fn feed(&self, document: Option<&str>) -> Result<String, Error> {
+        Ok(atom(document.unwrap_or("all documents"), &self.latest(document, FEED_ENTRIES)?))
+    }
+
+    /// What each of the newest editions changed, the newest first.
+    pub fn latest(&self, document: Option<&str>, count: usize) -> Result<Vec<Changes>, Error> {
         let documents =
             document.map_or_else(|| Ok(self.documents()), |name| self.document(name).map(|one| vec![one]))?;
-        let mut dated = Vec::new();
+        let (mut dated, is_of_one) = (Vec::new(), document.is_some());
         for document in documents {
-            let later = document.editions().enumerate().skip(1);
-            dated.extend(
-                later.filter_map(|(position, edition)| Some((edition.date()?, Issue { document, position }))),
-            );
+            // A document's first edition is news only beside other documents.
+            let editions = document.editions().enumerate().skip(usize::from(is_of_one));
+            dated.extend(editions.filter_map(|(position, it)| Some((published(it)?, Issue { document, position }))));
         }
-        dated.sort_by_key(|(date, _)| std::cmp::Reverse(*date));
-        let newest = dated.into_iter().take(FEED_ENTRIES);
-        let all: Vec<_> =
-            newest.map(|(_, to)| self.between([Issue { position: to.position - 1, ..to }, to])).collect();
-        Ok(atom(document.unwrap_or("all documents"), &all))
+        dated.sort_by(|a, b| b.0.cmp(&a.0));
+        Ok(dated.into_iter().take(count).map(|(_, to)| self.up_to(to.position.checked_sub(1), to)).collect())
     }
 }
 
 /// A feed of entries, the newest first.
-fn atom(subject: &str, entries: &[Changes]) -> String {
+pub(super) fn atom(subject: &str, entries: &[Changes]) -> String {
     let updated = |changes: Option<&Changes>| {
         let date = changes.and_then(|changes| changes.date.as_deref()).unwrap_or("1970-01-01");
         format!("<updated>{}T00:00:00Z</updated>", xml_text(date))

@@ -100,7 +100,7 @@ impl Lookup {
     fn effect(&self, rule: Rule, editions: [usize; 2], section: &[Rule]) -> Effect {
         let own @ [old, new] = &editions.map(|at| checks(rule, at).collect::<Vec<_>>());
         if editions.iter().zip(own).any(|(&at, checks)| rule.wording(at).is_some() && checks.is_empty()) {
-            return Effect::Unreviewed;
+            return without_checks(rule, editions, section);
         }
         if old.iter().map(|check| check.source()).eq(new.iter().map(|check| check.source())) {
             return Effect::Editorial;
@@ -167,6 +167,14 @@ impl Lookup {
             .collect();
         checks(rule, here).all(|check| check.follows_from(&others))
     }
+}
+
+/// A new requirement tightens, checked or not. Beside a sentence that went, it may be that one in other words.
+fn without_checks(rule: Rule, [from, to]: [usize; 2], section: &[Rule]) -> Effect {
+    let binds = |wording: Wording| ![Status::Informative, Status::Erratum].contains(&wording.status());
+    let is_new = rule.wording(from).is_none() && rule.wording(to).is_some_and(binds);
+    let has_gone = |sibling: &Rule| sibling.wording(from).is_some() && sibling.wording(to).is_none();
+    if is_new && !section.iter().any(has_gone) { Effect::Tightened } else { Effect::Unreviewed }
 }
 
 fn amends(check: &Check) -> bool {

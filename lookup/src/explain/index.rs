@@ -83,7 +83,7 @@ impl Index {
                 failing: failing.collect(),
                 is_grammar: wording.status() == Status::Grammar && lookup.clauses(rule, at).next().is_some(),
                 prior: match wording.status() {
-                    Status::Runtime | Status::Informative => 0.3,
+                    Status::Runtime | Status::Informative | Status::Erratum => 0.3,
                     Status::Device | Status::Partial => 0.5,
                     _ if is_required => 1.0,
                     _ if reported_as.is_some() => 0.7,

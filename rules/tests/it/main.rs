@@ -10,8 +10,6 @@ mod layers;
 mod pipelines;
 mod properties;
 mod severities;
-// Only an optimised build has the sieve, and writes the suite in good time.
-#[cfg(not(debug_assertions))]
 mod suite;
 
 use std::collections::BTreeSet;

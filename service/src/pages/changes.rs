@@ -11,6 +11,8 @@ use super::{Page, address, is_same, render};
 use crate::app::App;
 use crate::problem::{Params, Problem};
 
+const LATEST: usize = 8;
+
 #[derive(Deserialize)]
 pub(super) struct Query {
     document: Option<String>,
@@ -28,6 +30,8 @@ struct Comparison<'a> {
     counts: Vec<(Effect, usize)>,
     effect: Option<Effect>,
     changes: Changes,
+    /// Of all documents, until the user picks one.
+    latest: Vec<Changes>,
 }
 
 impl Comparison<'_> {
@@ -55,6 +59,7 @@ pub(super) async fn page(State(app): State<Arc<App>>, Params(query): Params<Quer
             document,
             counts,
             effect: query.effect,
+            latest: lookup.latest(None, if query.document.is_none() { LATEST } else { 0 })?,
             changes: changes.only(query.effect),
         })
     })

@@ -7,7 +7,7 @@ use axum::extract::State;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
-use spirule_lookup::{
+use spirule_lookup::{News, 
     Changes, Coverage, Effect, Explanations, Query, Results, Revision, RuleDetails, Rulesets, Specs,
 };
 use utoipa::{IntoParams, ToSchema};
@@ -158,6 +158,32 @@ pub(super) async fn changes(
                 ([(header::CONTENT_TYPE, "text/markdown; charset=utf-8")], changes.markdown()).into_response()
             }
         })
+    })
+    .await
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(super) struct Since {
+    /// A day, as YYYY-MM-DD
+    #[param(example = "2026-01-01", pattern = "^[0-9]{4}-[0-9]{2}-[0-9]{2}$")]
+    since: String,
+    /// Only changes to these instructions or enumerants, separated by commas
+    #[param(nullable = false)]
+    opcode: Option<String>,
+    /// Only changes with this effect
+    #[param(inline, nullable = false)]
+    effect: Option<Effect>,
+}
+
+/// Show what changed in all documents since a day
+#[utoipa::path(get, path = "/v1/news", params(Since), responses((status = 200, description = "The changes of each document", body = News)))]
+pub(super) async fn news(State(app): State<Arc<App>>, Params(query): Params<Since>) -> Answer<News> {
+    app.ask(move |lookup| {
+        let names: Vec<_> = query.opcode.iter().flat_map(|it| it.split(',')).map(String::from).collect();
+        let interest = lookup.interest(&names).map_err(spirule_frontend::Error::from)?;
+        Ok(Json(lookup.news(&query.since, &interest, query.effect)?))
     })
     .await
 }

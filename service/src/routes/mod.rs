@@ -37,6 +37,7 @@ pub(crate) fn router(app: &Arc<App>) -> (Router<Arc<App>>, OpenApiDocument) {
         .routes(routes!(lookup::specs))
         .routes(routes!(lookup::coverage))
         .routes(routes!(lookup::changes))
+        .routes(routes!(lookup::news))
         .routes(routes!(lookup::feed))
         .routes(routes!(impact::impact))
         .routes(routes!(devices::list))

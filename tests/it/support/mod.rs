@@ -2,6 +2,7 @@
 
 mod browser;
 mod database;
+mod mirror;
 mod service;
 
 use std::ffi::OsStr;
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 
 pub use browser::Browser;
 pub use database::{SENTENCE, write_database};
+pub use mirror::Mirror;
 use serde_json::Value;
 pub use service::{Answer, Service, multipart};
 

@@ -11,7 +11,7 @@ use std::fs;
 use anyhow::{Result, ensure};
 use regex::Regex;
 use spirule_catalog::Catalog;
-use spirule_ingest::{ListedPage, Page, edited_sections, ingest_over};
+use spirule_ingest::{Ingested, ListedPage, Page, edited_sections, ingest_over};
 use spirule_rules::{Report, Rulebook, Severity, Strictness};
 use spirule_spirv::grammar::extend;
 use spirule_spirv::{Category, Module};
@@ -161,7 +161,8 @@ fn ingest_disguised(chosen: &Regex) -> Result<(Vec<Disguise>, Rulebook)> {
     let lines =
         others.chain(entries.iter().map(Entry::line)).chain(disguises.iter().flat_map(|it| it.lines.clone()));
     let stored = Catalog { grammar: lines.collect::<Vec<_>>().join("\n") + sets, documents: Vec::new() };
-    let mut catalog = ingest_over(&pages, &Rulebook::embedded_catalog(), &stored)?;
+    let Ingested { mut catalog, faults } = ingest_over(&pages, &Rulebook::embedded_catalog(), &stored)?;
+    faults.into_iter().next().map_or(Ok(()), Err)?;
     catalog.grammar = extend(Rulebook::EMBEDDED_GRAMMAR, &catalog.grammar);
     let overlay = built_in.with_ingested(&catalog, edited_sections)?.to_overlay();
     Ok((disguises, built_in.with_overlay(&overlay).ok_or(anyhow::anyhow!("the overlay does not load"))?))
