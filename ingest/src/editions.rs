@@ -40,9 +40,13 @@ impl Known<'_> {
     fn latest(self, revision: &str, read: &[Issue]) -> Option<(String, String)> {
         let documents = || self.stored.into_iter().chain(self.pinned);
         let editions = documents().flat_map(|it| &it.editions).chain(read.iter().map(|it| &it.edition));
-        let name = editions.map(|it| &it.name).filter(|it| is_of_revision(it, revision)).max_by_key(|it| natural(it))?;
+        let name = editions
+            .map(|it| &it.name)
+            .filter(|it| is_of_revision(it, revision))
+            .max_by_key(|it| natural(it))?;
         let just_read = read.iter().find(|it| it.edition.name == *name).map(|it| digest(&it.scraped));
-        let text = just_read.or_else(|| documents().find_map(|it| Some(digest(&carried(it, it.edition(name)?)))));
+        let text =
+            just_read.or_else(|| documents().find_map(|it| Some(digest(&carried(it, it.edition(name)?)))));
         Some((name.clone(), text?))
     }
 }
@@ -80,7 +84,8 @@ pub(crate) fn issues(
 ) -> Result<Vec<Issue>, Error> {
     let mut pages = pages.to_vec();
     pages.sort_by_key(|page| (page.source.is_dated(), natural(&page.source.edition)));
-    let (registries, pages): (Vec<&Page>, Vec<&Page>) = pages.iter().partition(|page| page.source.document == "vk.xml");
+    let (registries, pages): (Vec<&Page>, Vec<&Page>) =
+        pages.iter().partition(|page| page.source.document == "vk.xml");
     let scraped = pages.par_iter().map(|page| {
         let mut scraped = scrape(page, name).map_err(|why| page.error(why))?;
         derive(grammar, name, &mut scraped.sentences);
@@ -152,7 +157,10 @@ fn scrape(page: &Page, document: &str) -> Result<Scraped, String> {
     }?;
     // These two sets have had only one version, which their editions leave out.
     let has_one_version = matches!(document, "GLSL.std.450" | "OpenCL.std");
-    let stated = scraped.revision.as_deref().map(|it| it.strip_prefix("1.00").filter(|_| has_one_version).unwrap_or(it));
+    let stated = scraped
+        .revision
+        .as_deref()
+        .map(|it| it.strip_prefix("1.00").filter(|_| has_one_version).unwrap_or(it));
     Ok(Scraped { revision: stated.map(String::from).or(page.revision.clone()), ..scraped })
 }
 
@@ -169,7 +177,9 @@ fn edition_name(page: &Page, scraped: &Scraped, issues: &[Issue], known: Known) 
     let revision = scraped.revision.as_ref().ok_or_else(|| page.error("it states no revision".into()))?;
     let own = digest(scraped);
     // A page that is read every night makes no new edition until it changes.
-    if let Some((name, _)) = known.latest(revision, issues).filter(|it| it.1 == own && page.source.sha256.is_none()) {
+    if let Some((name, _)) =
+        known.latest(revision, issues).filter(|it| it.1 == own && page.source.sha256.is_none())
+    {
         return Ok(name);
     }
     let is_free = |name: &String| {

@@ -71,13 +71,15 @@ pub fn ingest(pages: &[Page], pinned: &Catalog, numbering: Numbering) -> Result<
 pub fn ingest_over(pages: &[Page], pinned: &Catalog, stored: &Catalog) -> Result<Ingested, Error> {
     let mut faults = Vec::new();
     let known = stored::merged_grammar(&stored.grammar, &pinned.grammar);
-    let grammar = imported_grammar(pages, &mut faults).map_or(known.clone(), |it| stored::merged_grammar(&it, &known));
+    let grammar =
+        imported_grammar(pages, &mut faults).map_or(known.clone(), |it| stored::merged_grammar(&it, &known));
     Ok(Ingested { catalog: read(pages, grammar, pinned, stored, Numbering::Hash, &mut faults)?, faults })
 }
 
 /// Of several pages for one grammar, the last that is understood counts.
 fn imported_grammar(pages: &[Page], faults: &mut Vec<Error>) -> Option<String> {
-    let mut pages: Vec<_> = pages.iter().rev().filter(|page| grammar::is_grammar(&page.source.document)).collect();
+    let mut pages: Vec<_> =
+        pages.iter().rev().filter(|page| grammar::is_grammar(&page.source.document)).collect();
     while !pages.is_empty() {
         let mut seen = HashSet::new();
         let files = pages.iter().map(|page| (&page.source.document[..], &page.text[..]));
@@ -114,12 +116,19 @@ fn read(
         let (kind, follows_release) = (editions::kind_of(document), !pinned.documents.is_empty());
         let (pinned, mut faults) = (pinned.document(document), Vec::new());
         let stored = stored.document(document).map(|stored| stored::renumbered(stored, pinned));
-        let issues = editions::issues(document, pages, Known { pinned, stored: stored.as_ref() }, &parsed, &mut faults);
+        let issues = editions::issues(
+            document,
+            pages,
+            Known { pinned, stored: stored.as_ref() },
+            &parsed,
+            &mut faults,
+        );
         let issues = issues.map_err(|fault| faults.push(fault)).ok().filter(|issues| !issues.is_empty());
         let document = issues.map(|mut issues| {
             let threads = follow::follow(&issues, pinned);
             grades::grade(&mut issues, &threads, pinned);
-            ids::Namer { document, kind, issues: &issues, pinned, numbering, follows_release }.document(threads)
+            ids::Namer { document, kind, issues: &issues, pinned, numbering, follows_release }
+                .document(threads)
         });
         (document, faults)
     };

@@ -8,7 +8,8 @@ use spirule_catalog::Catalog;
 use crate::{Downloader, Error, ListedPage, Page, Pages, regex};
 
 const REGISTRY: &str = "https://github.khronos.org/SPIRV-Registry";
-const GRAMMARS: &str = "https://raw.githubusercontent.com/KhronosGroup/SPIRV-Headers/main/include/spirv/unified1";
+const GRAMMARS: &str =
+    "https://raw.githubusercontent.com/KhronosGroup/SPIRV-Headers/main/include/spirv/unified1";
 const INDEX: &str = "index";
 
 /// Downloads the `pinned` sources and the live ones. `done` hears of each page, and of how many there are.
@@ -20,14 +21,17 @@ pub fn follow_khronos(
 ) -> Pages {
     let today = &humantime::format_rfc3339_seconds(SystemTime::now()).to_string()[..10];
     let rows = include_str!("../live.tsv").lines().skip(1).filter_map(|row| row.split_once('\t'));
-    let (index, newest): (Vec<_>, _) =
-        rows.map(|(document, url)| ListedPage::live(document, url, today)).partition(|it| it.document == INDEX);
+    let (index, newest): (Vec<_>, _) = rows
+        .map(|(document, url)| ListedPage::live(document, url, today))
+        .partition(|it| it.document == INDEX);
 
     let Pages { read: index, mut faults } = downloader.download(&index, |_| {});
-    let indexed = index.iter().flat_map(|page| links(page, today).map_err(|fault| faults.push(fault))).flatten();
+    let indexed =
+        index.iter().flat_map(|page| links(page, today).map_err(|fault| faults.push(fault))).flatten();
     let indexed: Vec<_> = indexed.collect();
     // Most sets have no grammar yet when their page appears, so a missing one is no fault.
-    let new_sets = indexed.iter().filter(|it| !it.document.starts_with("SPV_") && !is_known(known, &it.document));
+    let new_sets =
+        indexed.iter().filter(|it| !it.document.starts_with("SPV_") && !is_known(known, &it.document));
     let grammars: Vec<_> = new_sets.map(|set| grammar_of(&set.document, today)).collect();
 
     // A page that the index has dropped may still be served.
@@ -45,7 +49,11 @@ pub fn follow_khronos(
 }
 
 fn is_known(catalog: &Catalog, set: &str) -> bool {
-    catalog.document(set).is_some() || catalog.grammar.lines().any(|line| line.strip_prefix("set ").and_then(|it| it.split(' ').next()) == Some(set))
+    catalog.document(set).is_some()
+        || catalog
+            .grammar
+            .lines()
+            .any(|line| line.strip_prefix("set ").and_then(|it| it.split(' ').next()) == Some(set))
 }
 
 fn grammar_of(set: &str, today: &str) -> ListedPage {
@@ -55,9 +63,15 @@ fn grammar_of(set: &str, today: &str) -> ListedPage {
 
 /// A page is named after its file, since the index has had typos in its link texts. Only the registry's own are taken.
 fn links(index: &Page, today: &str) -> Result<Vec<ListedPage>, Error> {
-    let link = regex!(r"/((?:extensions/[A-Za-z0-9]+|nonsemantic|extended)/([A-Za-z0-9_]+(?:[.-][A-Za-z0-9_]+)+|SPV_[A-Za-z0-9_]+))\.html");
-    let pages = link.captures_iter(&index.text).map(|it| ListedPage::live(&it[2], &format!("{REGISTRY}/{}.html", &it[1]), today));
-    Some(pages.collect::<Vec<_>>()).filter(|it| !it.is_empty()).ok_or_else(|| index.error("it links to no extension".into()))
+    let link = regex!(
+        r"/((?:extensions/[A-Za-z0-9]+|nonsemantic|extended)/([A-Za-z0-9_]+(?:[.-][A-Za-z0-9_]+)+|SPV_[A-Za-z0-9_]+))\.html"
+    );
+    let pages = link
+        .captures_iter(&index.text)
+        .map(|it| ListedPage::live(&it[2], &format!("{REGISTRY}/{}.html", &it[1]), today));
+    Some(pages.collect::<Vec<_>>())
+        .filter(|it| !it.is_empty())
+        .ok_or_else(|| index.error("it links to no extension".into()))
 }
 
 /// Vulkan's chapters state no version, and stand beside a `vk.xml` that does.

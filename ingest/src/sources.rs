@@ -52,7 +52,8 @@ impl Pages {
         let read = |path: &Path| fs::read(path).map_err(|cause| Error::Read { path: path.into(), cause });
         let list = folder.join("sources.tsv");
         let sources = ListedPage::parse_list(&list.to_string_lossy(), &decode_text(&read(&list)?))?;
-        let page = |source: ListedPage| read(&folder.join(&source.path)).and_then(|bytes| Page::new(source, bytes));
+        let page =
+            |source: ListedPage| read(&folder.join(&source.path)).and_then(|bytes| Page::new(source, bytes));
         Ok(sources.into_iter().map(page).collect())
     }
 
@@ -70,12 +71,20 @@ impl ListedPage {
 
     /// What an address holds on a day.
     pub(crate) fn live(document: &str, url: &str, day: &str) -> Self {
-        Self { document: document.into(), edition: day.into(), path: url.into(), url: url.into(), sha256: None }
+        Self {
+            document: document.into(),
+            edition: day.into(),
+            path: url.into(),
+            url: url.into(),
+            sha256: None,
+        }
     }
 
     /// A renamed extension leaves a stub at its old address, and the page behind that is another document.
     pub(crate) fn moved_to(&self, url: &str) -> Self {
-        let name = regex!(r"/(SPV_[A-Za-z0-9_]+)\.html$").captures(url).filter(|_| self.sha256.is_none() && url != self.url);
+        let name = regex!(r"/(SPV_[A-Za-z0-9_]+)\.html$")
+            .captures(url)
+            .filter(|_| self.sha256.is_none() && url != self.url);
         name.map_or(self.clone(), |name| Self::live(&name[1], url, &self.edition))
     }
 

@@ -9,8 +9,8 @@ use spirule_lookup::{Effect, Interest, Lookup};
 use spirule_rules::{Selection, Validator};
 
 use super::lookup::{answer, open};
-use crate::flags::{DatabaseFlag, Output};
 use crate::files;
+use crate::flags::{DatabaseFlag, Output};
 use crate::folders::PathFlags;
 
 #[derive(clap::Args)]
@@ -69,7 +69,8 @@ fn interest(args: &Args, lookup: &Lookup) -> Result<Interest> {
     if !args.used_by.is_empty() {
         let reader = Validator::new(lookup.rulebook(), &Selection::default())?;
         for path in PathFlags::of(&args.used_by).modules(Vec::new())? {
-            let unreadable = || format!("{path:?} is no module that can be read; `spirule validate` says why");
+            let unreadable =
+                || format!("{path:?} is no module that can be read; `spirule validate` says why");
             interest.add_module(&reader.load(&files::read(&path)?).with_context(unreadable)?);
         }
     }

@@ -11,8 +11,8 @@ use spirule_catalog::{Catalog, Force};
 use spirule_formats::inert_line;
 use spirule_frontend::overlay;
 use spirule_ingest::{
-    Downloader, Ingested, ListedPage, NewEdition, Numbering, Pages, follow_khronos, ingest, ingest_over, new_editions,
-    new_grammar_entries, remove,
+    Downloader, Ingested, ListedPage, NewEdition, Numbering, Pages, follow_khronos, ingest, ingest_over,
+    new_editions, new_grammar_entries, remove,
 };
 use spirule_rules::Rulebook;
 use spirule_store::{ErrorKind, Store};
@@ -70,11 +70,20 @@ fn merge(args: &Args, path: &Path) -> Result<ExitCode> {
         let Ingested { catalog, faults } = ingest_over(&read, &reviewed, &stored_catalog)?;
         name(&faults);
         let left_out = unread.len() + faults.len();
-        ensure!(left_out == 0 || read.len() > faults.len(), "nothing was ingested; `--mirror URL` and `--from DIR` need no way out");
-        if Store::create(path)?.replace_unless_changed(&catalog, &overlay::pack(&catalog)?, digest.as_deref())? {
+        ensure!(
+            left_out == 0 || read.len() > faults.len(),
+            "nothing was ingested; `--mirror URL` and `--from DIR` need no way out"
+        );
+        if Store::create(path)?.replace_unless_changed(
+            &catalog,
+            &overlay::pack(&catalog)?,
+            digest.as_deref(),
+        )? {
             files::print(|out| {
                 summarize(out, &reviewed, &catalog, path)?;
-                (left_out > 0).then(|| writeln!(out, "Pages left out: {left_out}. Their stored editions stay.")).unwrap_or(Ok(()))
+                (left_out > 0)
+                    .then(|| writeln!(out, "Pages left out: {left_out}. Their stored editions stay."))
+                    .unwrap_or(Ok(()))
             })?;
             return Ok(verdict(left_out == 0));
         }
@@ -91,12 +100,15 @@ fn check(args: &Args, path: &Path) -> Result<ExitCode> {
     let Ingested { catalog, faults } = ingest_over(&read, &reviewed, &stored)?;
     all_faults.extend(faults);
     name(&all_faults);
-    let is_news = |new: &NewEdition| known.document(&new.document).is_none_or(|it| it.edition(&new.edition).is_none());
+    let is_news =
+        |new: &NewEdition| known.document(&new.document).is_none_or(|it| it.edition(&new.edition).is_none());
     let editions = new_editions(&reviewed, &catalog).into_iter().filter(is_news).map(|it| tally(&it));
-    let entries = new_grammar_entries(&known, &catalog).into_iter().map(|it| format!("New in the grammar: {it}"));
+    let entries =
+        new_grammar_entries(&known, &catalog).into_iter().map(|it| format!("New in the grammar: {it}"));
     let news: Vec<_> = editions.chain(entries).collect();
     ensure!(!news.is_empty() || all_faults.is_empty(), "the other pages have no news");
-    let text = if news.is_empty() { "Khronos has nothing that the catalog lacks.".into() } else { news.join("\n") };
+    let text =
+        if news.is_empty() { "Khronos has nothing that the catalog lacks.".into() } else { news.join("\n") };
     files::print(|out| text.lines().try_for_each(|line| writeln!(out, "{}", inert_line(line))))?;
     Ok(verdict(news.is_empty()))
 }
@@ -104,7 +116,11 @@ fn check(args: &Args, path: &Path) -> Result<ExitCode> {
 /// Each page that is left out, but a host that does not answer only once.
 fn name(faults: &[spirule_ingest::Error]) {
     let mut said = HashSet::new();
-    faults.iter().map(ToString::to_string).filter(|it| said.insert(it.clone())).for_each(|it| remark("warning", &it));
+    faults
+        .iter()
+        .map(ToString::to_string)
+        .filter(|it| said.insert(it.clone()))
+        .for_each(|it| remark("warning", &it));
 }
 
 /// The database's digest and catalog, which is empty before the first ingest.

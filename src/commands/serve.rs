@@ -37,7 +37,8 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     run_daemon(args.log, async {
         let stop = stop_signal()?;
         let secret = args.settings.tokens.is_none().then(super::token::new_secret).transpose()?;
-        let ingest = args.follow.map(|interval| anyhow::Ok((ingest_command(&args)?, interval))).transpose()?;
+        let ingest =
+            args.follow.map(|interval| anyhow::Ok((ingest_command(&args)?, interval))).transpose()?;
         let database = Database { path: args.database.path(), is_required: args.database.is_given() };
         let server =
             Server::bind(&args.settings, secret.as_deref(), database, args.pool.start(2).await?).await?;
@@ -86,7 +87,11 @@ async fn follow(mut ingest: Command, interval: Duration) {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
         match ingest.output().await {
             Ok(it) if it.status.success() => tracing::info!(summary = text(&it.stdout), "ingested"),
-            Ok(it) => tracing::warn!(summary = text(&it.stdout), faults = text(&it.stderr), "the ingest left pages out"),
+            Ok(it) => tracing::warn!(
+                summary = text(&it.stdout),
+                faults = text(&it.stderr),
+                "the ingest left pages out"
+            ),
             Err(error) => tracing::error!(%error, "cannot start an ingest"),
         }
         tokio::time::sleep(interval).await;

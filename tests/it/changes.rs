@@ -93,7 +93,8 @@ fn a_date_selects_the_editions_of_that_day() {
 
 #[test]
 fn a_new_requirement_tightens_although_another_rule_checks_it() {
-    let changes = spirule("changes SPV_KHR_cooperative_matrix@r6 r10 --effect tightened --format json").json();
+    let changes =
+        spirule("changes SPV_KHR_cooperative_matrix@r6 r10 --effect tightened --format json").json();
     assert_eq!(changes["changes"][0]["subjects"][0]["rule"], "SPV_KHR_cooperative_matrix-Dependencies-02");
 }
 
@@ -104,13 +105,21 @@ fn the_news_since_a_day_narrows_to_an_instruction_or_to_what_modules_use() {
         let changes = list(&news["documents"]).iter().flat_map(|it| list(&it["changes"]));
         Vec::from_iter(changes.flat_map(|it| each(&it["subjects"], "section")).map(String::from))
     };
-    let (all, ballot, used) = (news(""), news("--opcode OpGroupNonUniformBallot"), news(&format!("--used-by {VALID}")));
+    let (all, ballot, used) =
+        (news(""), news("--opcode OpGroupNonUniformBallot"), news(&format!("--used-by {VALID}")));
     let has = |news, section: &str| sections(news).iter().any(|it| it == section);
     assert_eq!([&all, &ballot, &used].map(|it| has(it, "OpGroupNonUniformBallot")), [true, true, false]);
     assert_eq!([&all, &ballot, &used].map(|it| has(it, "OpAccessChain")), [true, false, true]);
-    let extensions = |news: &serde_json::Value| each(&news["documents"], "document").iter().any(|it| it.starts_with("SPV_NV"));
+    let extensions = |news: &serde_json::Value| {
+        each(&news["documents"], "document").iter().any(|it| it.starts_with("SPV_NV"))
+    };
     assert_eq!([&all, &used].map(extensions), [true, false]);
-    for wrong in ["--since yesterday", "--since 2023-01-01 --opcode OpNoSuch", "1.6r2", "1.6r2 1.6r3 --since 2023-01-01"] {
+    for wrong in [
+        "--since yesterday",
+        "--since 2023-01-01 --opcode OpNoSuch",
+        "1.6r2",
+        "1.6r2 1.6r3 --since 2023-01-01",
+    ] {
         assert_eq!(spirule(&format!("changes {wrong}")).code, 2, "{wrong}");
     }
 }
@@ -122,8 +131,12 @@ fn a_reworded_sentence_with_no_check_is_listed_as_lapsed() {
     let mirror = "ingest/tests/mirror";
     folder.write("mirror/sources.tsv", "SPIRV\t1.6r99\tcore.html\thttps://example.org/");
     let unreadable = "must be a scalar or vector of integer type, as a rule";
-    folder.write("mirror/core.html", read(&format!("{mirror}/core.html")).replace("must be a floating-point scalar or vector", unreadable));
+    folder.write(
+        "mirror/core.html",
+        read(&format!("{mirror}/core.html")).replace("must be a floating-point scalar or vector", unreadable),
+    );
     spirule(&format!("ingest --from {} --db {database}", folder.path("mirror")));
-    let changes = spirule(&format!("changes 1.6r6 1.6r99 --opcode OpIAdd --format json --db {database}")).json();
+    let changes =
+        spirule(&format!("changes 1.6r6 1.6r99 --opcode OpIAdd --format json --db {database}")).json();
     assert!(list(&changes["lapsed"]).iter().any(|id| id == "SPIRV-OpIAdd-01"), "{}", changes["lapsed"]);
 }

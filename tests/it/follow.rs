@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use spirule_catalog::Catalog;
-use spirule_ingest::{Downloader, ListedPage, follow_khronos, ingest_over, new_editions, new_grammar_entries};
+use spirule_ingest::{
+    Downloader, ListedPage, follow_khronos, ingest_over, new_editions, new_grammar_entries,
+};
 use spirule_rules::Rulebook;
 
 use crate::support::*;
@@ -25,7 +27,8 @@ fn extension() -> String {
 /// Its index lists these made-up extensions, and it serves the first.
 fn mirror_of(names: &[&str]) -> Mirror {
     let mirror = Mirror::start();
-    mirror.put(INDEX, names.iter().map(|name| format!("* [{name}]( {})\n", address(name))).collect::<String>());
+    mirror
+        .put(INDEX, names.iter().map(|name| format!("* [{name}]( {})\n", address(name))).collect::<String>());
     mirror.put(&address(names[0]), extension());
     mirror
 }
@@ -51,7 +54,8 @@ fn a_bad_page_is_named_and_the_rest_goes_in() {
     for name in ["gone", "circle", "garbled"] {
         assert_has(&output.stderr, &address(name));
     }
-    let new: Vec<_> = output.stdout.lines().filter_map(|line| line.strip_prefix("New: ")?.split(':').next()).collect();
+    let new: Vec<_> =
+        output.stdout.lines().filter_map(|line| line.strip_prefix("New: ")?.split(':').next()).collect();
     assert_eq!(new, ["SPV_ACME_narrow r3", "SPV_ACME_successor r3"]);
 
     // A page that goes keeps its stored edition.
@@ -83,8 +87,11 @@ fn check_tells_the_news_and_an_unchanged_page_is_not_sent_again() {
 fn a_following_service_gets_the_news_into_its_feed() {
     let (folder, mirror) = (Folder::new(), mirror_of(&["narrow"]));
     let service = Service::of(&mut command(&folder, &mirror, "serve --workers 0 --follow 1h"));
-    wait_until(|| service.get("/v1/changes.atom").text.contains("SPV_ACME_narrow r3"));
-    assert_eq!(each(&service.get("/v1/news?since=2099-01-01").json()["documents"], "document"), ["SPV_ACME_narrow"]);
+    eventually(|| service.get("/v1/changes.atom").text.find("SPV_ACME_narrow r3"));
+    assert_eq!(
+        each(&service.get("/v1/news?since=2099-01-01").json()["documents"], "document"),
+        ["SPV_ACME_narrow"]
+    );
     assert_has(&service.get("/changes").text, "SPV_ACME_narrow r3");
 }
 
@@ -92,26 +99,32 @@ fn a_following_service_gets_the_news_into_its_feed() {
 fn a_download_takes_its_schemes_proxy_and_else_the_one_for_all() {
     for (has_own, greeting) in [(true, b'C'), (false, 5)] {
         let [site, own, socks] = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-        let [site_address, own_address, socks_address] = [&site, &own, &socks].map(|it| it.local_addr().unwrap());
+        let [site_address, own_address, socks_address] =
+            [&site, &own, &socks].map(|it| it.local_addr().unwrap());
         let folder = Folder::new();
-        let list = folder.write("list.tsv", format!("SPV_ACME_narrow\tr1\ta.html\thttps://{site_address}/a.html"));
+        let list =
+            folder.write("list.tsv", format!("SPV_ACME_narrow\tr1\ta.html\thttps://{site_address}/a.html"));
         let mut command = program(BINARY);
-        command.args(["ingest", "--sources", &list, "--db", &folder.path("catalog.db")]).stderr(Stdio::null());
+        command
+            .args(["ingest", "--sources", &list, "--db", &folder.path("catalog.db")])
+            .stderr(Stdio::null());
         for name in ["NO_PROXY", "HTTPS_PROXY", "ALL_PROXY"] {
             command.env_remove(name).env_remove(name.to_lowercase());
         }
         command.env("ALL_PROXY", format!("socks5://{socks_address}"));
         command.envs(has_own.then(|| ("HTTPS_PROXY", format!("http://{own_address}"))));
-        let (_ingest, proxy, mut first) = (Process::start(&mut command), if has_own { own } else { socks }, [0]);
+        let (_ingest, proxy, mut first) =
+            (Process::start(&mut command), if has_own { own } else { socks }, [0]);
         proxy.set_nonblocking(true).unwrap();
-        wait_until(|| proxy.accept().is_ok_and(|(mut stream, _)| stream.read_exact(&mut first).is_ok()));
+        eventually(|| proxy.accept().ok()).0.read_exact(&mut first).unwrap();
         assert_eq!(first, [greeting]);
     }
 }
 
 /// Serves the registry as it was at a date, and the newest edition of everything else.
 fn serve_khronos(mirror: &Mirror, date: &str) {
-    let khronos = PathBuf::from(std::env::var("SPIRULE_SHARED").unwrap_or("../shared".into())).join("khronos");
+    let khronos =
+        PathBuf::from(std::env::var("SPIRULE_SHARED").unwrap_or("../shared".into())).join("khronos");
     mirror.clear();
     for row in std::fs::read_to_string(khronos.join("live.tsv")).unwrap().lines().skip(1) {
         let [_, path, url] = row.split('\t').collect::<Vec<_>>()[..] else { panic!("{row}") };
@@ -129,7 +142,8 @@ fn serve_khronos(mirror: &Mirror, date: &str) {
 #[test]
 #[ignore = "needs ../shared/khronos"]
 fn one_ingest_finds_all_that_the_registry_gained_in_eighteen_months() {
-    let (mirror, reviewed, mut downloader) = (Mirror::start(), Rulebook::embedded_catalog(), Downloader::default());
+    let (mirror, reviewed, mut downloader) =
+        (Mirror::start(), Rulebook::embedded_catalog(), Downloader::default());
     (downloader.mirror, downloader.use_proxy) = (Some(mirror.url.clone()), false);
     // With no pinned source and no reviewed document, only the index and the live addresses can lead to a page.
     let blank = Catalog { grammar: reviewed.grammar.clone(), documents: Vec::new() };
@@ -151,7 +165,8 @@ fn one_ingest_finds_all_that_the_registry_gained_in_eighteen_months() {
     let pinned = ListedPage::pinned().unwrap();
     for document in &reviewed.documents {
         let (found, known) = (revisions(&after, &document.name), revisions(&reviewed, &document.name));
-        let is_in_registry = pinned.iter().any(|it| it.document == document.name && it.path.starts_with("registry/"));
+        let is_in_registry =
+            pinned.iter().any(|it| it.document == document.name && it.path.starts_with("registry/"));
         match &document.name[..] {
             // The index does not list its page.
             "SPV_SAMSUNG_intrinsic" => assert!(found.is_empty()),
@@ -163,5 +178,8 @@ fn one_ingest_finds_all_that_the_registry_gained_in_eighteen_months() {
 
     // The same pages are no news to this release.
     let catalog = ingest_over(&pages, &reviewed, &Catalog::default()).unwrap().catalog;
-    assert_eq!((new_editions(&reviewed, &catalog), new_grammar_entries(&reviewed, &catalog)), (vec![], vec![]));
+    assert_eq!(
+        (new_editions(&reviewed, &catalog), new_grammar_entries(&reviewed, &catalog)),
+        (vec![], vec![])
+    );
 }

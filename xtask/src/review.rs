@@ -37,7 +37,11 @@ pub fn run(args: Args) -> Result<()> {
     generate::write()?;
     let (waiting, (_, errors)) = (print_waiting(&catalog)?, checkout::compile()?);
     errors.iter().for_each(|error| println!("{error}"));
-    ensure!(waiting + errors.len() == 0, "{waiting} sentences wait, and {} blocks do not compile", errors.len());
+    ensure!(
+        waiting + errors.len() == 0,
+        "{waiting} sentences wait, and {} blocks do not compile",
+        errors.len()
+    );
     println!("The catalog is reviewed. Read the diff of rules/, and run the tests.");
     Ok(())
 }

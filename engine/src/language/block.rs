@@ -119,7 +119,10 @@ pub(crate) enum Excuse {
     /// The sentence is a mistake, as this evidence shows.
     Erratum(String),
     /// With an opcode, it binds only the modules that have that instruction.
-    Unchecked { opcode: Option<String>, why: String },
+    Unchecked {
+        opcode: Option<String>,
+        why: String,
+    },
 }
 
 #[derive(Debug, Clone)]

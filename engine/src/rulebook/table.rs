@@ -134,7 +134,7 @@ impl<T: Row> Index<Range<usize>> for Table<T> {
 
     #[inline]
     fn index(&self, range: Range<usize>) -> &[T] {
-        debug_assert!(self.changed.is_empty());
+        assert!(self.changed.is_empty());
         let below = self.built_in.len();
         self.built_in
             .get(range.clone())

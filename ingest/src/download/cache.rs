@@ -20,7 +20,11 @@ impl Kept {
         let mut parts = whole.splitn(4, |&byte| byte == b'\n');
         let mut line = || String::from_utf8(parts.next()?.into()).ok();
         let (checksum, etag, modified) = (line()?, line()?, line()?);
-        parts.next().filter(|bytes| sha256(bytes) == checksum).map(|bytes| Self { etag, modified, bytes: bytes.into() })
+        parts.next().filter(|bytes| sha256(bytes) == checksum).map(|bytes| Self {
+            etag,
+            modified,
+            bytes: bytes.into(),
+        })
     }
 
     /// If this fails, the next ingest only takes longer.

@@ -37,7 +37,8 @@ impl<'d> Client<'d> {
     /// A kept page with the wanted checksum needs no request. Any other is asked for on condition that it changed.
     pub fn get(&self, url: &str, checksum: Option<&str>) -> Result<Vec<u8>, Error> {
         let (settings, (_, rest)) = (self.settings, url.split_once("://").unwrap_or_default());
-        let address = settings.mirror.as_ref().map_or(url.into(), |it| format!("{}/{rest}", it.trim_end_matches('/')));
+        let address =
+            settings.mirror.as_ref().map_or(url.into(), |it| format!("{}/{rest}", it.trim_end_matches('/')));
         let file = settings.cache.as_ref().map(|folder| folder.join(sha256(address.as_bytes())));
         let kept = match (file.as_deref().and_then(Kept::read), checksum) {
             (Some(kept), Some(checksum)) if sha256(&kept.bytes) == checksum => return Ok(kept.bytes),
@@ -53,7 +54,13 @@ impl<'d> Client<'d> {
     }
 
     /// `None` if the page is still as it was kept.
-    fn request(&self, host: &str, url: &str, address: &str, kept: Option<&Kept>) -> Result<Option<Kept>, Error> {
+    fn request(
+        &self,
+        host: &str,
+        url: &str,
+        address: &str,
+        kept: Option<&Kept>,
+    ) -> Result<Option<Kept>, Error> {
         let Host { agent, failures: (count, why) } = self.host(host, address)?;
         // Without this, a machine with no network would try hundreds of pages four times each.
         if count >= CONNECTIONS {
@@ -67,7 +74,9 @@ impl<'d> Client<'d> {
             thread::sleep(pause);
             (result, pause) = (attempt(&agent, address, kept), pause * 2);
         }
-        if let Some(Host { failures, .. }) = self.hosts.lock().unwrap_or_else(PoisonError::into_inner).get_mut(host) {
+        if let Some(Host { failures, .. }) =
+            self.hosts.lock().unwrap_or_else(PoisonError::into_inner).get_mut(host)
+        {
             let lasting = result.as_ref().err().filter(|error| may_pass(error));
             *failures = lasting.map(|error| (failures.0 + 1, error.to_string())).unwrap_or_default();
         }
@@ -79,7 +88,10 @@ impl<'d> Client<'d> {
         if !hosts.contains_key(name) {
             let proxy = if self.settings.use_proxy { proxy_for(address) } else { Ok(None) };
             let proxy = proxy.map_err(|why| Error::Host { host: name.into(), why })?;
-            hosts.insert(name.into(), Host { agent: agent(proxy, self.settings.timeout), failures: Default::default() });
+            hosts.insert(
+                name.into(),
+                Host { agent: agent(proxy, self.settings.timeout), failures: Default::default() },
+            );
         }
         Ok(hosts[name].clone())
     }
@@ -100,15 +112,22 @@ fn agent(proxy: Option<Proxy>, timeout: Duration) -> Agent {
 }
 
 fn attempt(agent: &Agent, address: &str, kept: Option<&Kept>) -> Result<Option<Kept>, ureq::Error> {
-    let conditions = kept.iter().flat_map(|it| [(header::IF_NONE_MATCH, &it.etag), (header::IF_MODIFIED_SINCE, &it.modified)]);
+    let conditions = kept
+        .iter()
+        .flat_map(|it| [(header::IF_NONE_MATCH, &it.etag), (header::IF_MODIFIED_SINCE, &it.modified)]);
     let conditions = conditions.filter(|(_, value)| !value.is_empty());
-    let mut response = conditions.fold(agent.get(address), |it, (name, value)| it.header(name, value)).call()?;
+    let mut response =
+        conditions.fold(agent.get(address), |it, (name, value)| it.header(name, value)).call()?;
     if response.status() == StatusCode::NOT_MODIFIED {
         return Ok(None);
     }
     let [etag, modified] = [header::ETAG, header::LAST_MODIFIED]
         .map(|name| response.headers().get(name).and_then(|it| it.to_str().ok()).unwrap_or_default().into());
-    Ok(Some(Kept { etag, modified, bytes: response.body_mut().with_config().limit(MAX_BYTES).read_to_vec()? }))
+    Ok(Some(Kept {
+        etag,
+        modified,
+        bytes: response.body_mut().with_config().limit(MAX_BYTES).read_to_vec()?,
+    }))
 }
 
 fn may_pass(error: &ureq::Error) -> bool {

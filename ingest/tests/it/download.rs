@@ -86,7 +86,10 @@ fn a_page_that_has_moved_is_followed() {
 fn stubs_are_followed_until_one_comes_round_again() {
     let stub = |to: &str| answer(200, &format!(r#"<meta http-equiv="refresh" content="0; url={to}">"#));
     let (result, asked) = download(vec![stub("../b.html"), stub("c.html"), answer(200, EXTENSION)], "");
-    assert_eq!((result.is_ok(), asked), (true, ["/old/a.html", "/b.html", "/c.html"].map(String::from).into()));
+    assert_eq!(
+        (result.is_ok(), asked),
+        (true, ["/old/a.html", "/b.html", "/c.html"].map(String::from).into())
+    );
     let (result, asked) = download(vec![stub("a.html"); 2], "");
     assert!(result.unwrap_err().to_string().contains("stub") && asked.len() == 1);
 }

@@ -27,7 +27,11 @@ pub(super) fn published(edition: Edition<'_>) -> Option<String> {
 }
 
 fn is_day(text: &str) -> bool {
-    text.len() == 10 && text.bytes().zip(*b"0000-00-00").all(|(byte, form)| byte == form || form == b'0' && byte.is_ascii_digit())
+    text.len() == 10
+        && text
+            .bytes()
+            .zip(*b"0000-00-00")
+            .all(|(byte, form)| byte == form || form == b'0' && byte.is_ascii_digit())
 }
 
 impl Lookup {
@@ -39,14 +43,20 @@ impl Lookup {
         let is_narrow = interest.is_narrow() || effect.is_some();
         let documents = self.documents().into_iter().filter(|it| interest.takes_document(*it));
         let changed = documents.filter_map(|document| self.since(document, since));
-        let mut documents: Vec<_> = changed.map(|changes| self.narrowed(changes, interest).only(effect)).collect();
-        documents.retain(|it| !it.changes.is_empty() || !is_narrow || it.is_new() && effect.is_none() && interest.names(&it.document));
+        let mut documents: Vec<_> =
+            changed.map(|changes| self.narrowed(changes, interest).only(effect)).collect();
+        documents.retain(|it| {
+            !it.changes.is_empty()
+                || !is_narrow
+                || it.is_new() && effect.is_none() && interest.names(&it.document)
+        });
         documents.sort_by(|a, b| b.date.cmp(&a.date));
         Ok(News { since: since.into(), documents })
     }
 
     fn since(&self, document: Document, since: &str) -> Option<Changes> {
-        let dated = || document.editions().enumerate().filter_map(|(position, it)| Some((published(it)?, position)));
+        let dated =
+            || document.editions().enumerate().filter_map(|(position, it)| Some((published(it)?, position)));
         let (_, position) = dated().max().filter(|(day, _)| &day[..] >= since)?;
         let before = dated().filter(|(day, _)| &day[..] < since).max();
         Some(self.up_to(before.map(|(_, position)| position), Issue { document, position }))

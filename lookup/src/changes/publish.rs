@@ -51,7 +51,8 @@ impl Changes {
             }
         }
         if !self.lapsed.is_empty() {
-            let _ = write!(out, "\n## {} lapsed\n\n{}\n", self.lapsed.len(), literal(&self.lapsed.join(", ")));
+            let _ =
+                write!(out, "\n## {} lapsed\n\n{}\n", self.lapsed.len(), literal(&self.lapsed.join(", ")));
         }
         out
     }
@@ -93,7 +94,9 @@ impl Lookup {
         for document in documents {
             // A document's first edition is news only beside other documents.
             let editions = document.editions().enumerate().skip(usize::from(is_of_one));
-            dated.extend(editions.filter_map(|(position, it)| Some((published(it)?, Issue { document, position }))));
+            dated.extend(
+                editions.filter_map(|(position, it)| Some((published(it)?, Issue { document, position }))),
+            );
         }
         dated.sort_by(|a, b| b.0.cmp(&a.0));
         Ok(dated.into_iter().take(count).map(|(_, to)| self.up_to(to.position.checked_sub(1), to)).collect())

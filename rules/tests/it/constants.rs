@@ -111,7 +111,10 @@ fn a_broken_demand_on_a_folded_value_is_an_error_only_where_it_runs() {
 fn a_finding_shows_the_store_that_gave_the_value() {
     let example = format!("OpStore %var_Function_u32 %u32_0; %d = OpLoad %u32 %var_Function_u32; {DIVISION}");
     let [found] = &diagnostics(&example, |_| {})[..] else { panic!() };
-    assert_eq!(Vec::from_iter(found.notes.iter().map(|it| &it.instruction.opcode[..])), ["OpLoad", "OpStore"]);
+    assert_eq!(
+        Vec::from_iter(found.notes.iter().map(|it| &it.instruction.opcode[..])),
+        ["OpLoad", "OpStore"]
+    );
     assert!(diagnostics(&example, |selection| selection.strictness = Strictness::Compat).is_empty());
 }
 
@@ -123,9 +126,13 @@ fn a_format_is_read_as_its_client_reads_it() {
             %r = OpExtInst %void %set DebugPrintf %format {arguments}"
         ))
     };
-    for (format, arguments) in
-        [("100%% of %1.2v3f", "%v3f32_1"), ("%ul %lx %d", "%u64_1 %u64_1 %true"), ("%*d", ""), ("%", ""), ("é%u", "%u32_1 %f32_1")]
-    {
+    for (format, arguments) in [
+        ("100%% of %1.2v3f", "%v3f32_1"),
+        ("%ul %lx %d", "%u64_1 %u64_1 %true"),
+        ("%*d", ""),
+        ("%", ""),
+        ("é%u", "%u32_1 %f32_1"),
+    ] {
         assert_eq!(debug(format, arguments), [""; 0], "{format}");
     }
     assert_eq!(debug("%d %d", "%u32_1"), ["NonSemantic.DebugPrintf-DebugPrintf-04"]);

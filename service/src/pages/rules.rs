@@ -13,8 +13,19 @@ use crate::app::App;
 use crate::problem::{Params, Problem, Segment};
 use crate::routes::InEdition;
 
-const STATUSES: [&str; 11] =
-    ["grammar", "derived", "written", "native", "device", "partial", "covered", "runtime", "informative", "erratum", "unchecked"];
+const STATUSES: [&str; 11] = [
+    "grammar",
+    "derived",
+    "written",
+    "native",
+    "device",
+    "partial",
+    "covered",
+    "runtime",
+    "informative",
+    "erratum",
+    "unchecked",
+];
 /// A query with more words than this is taken for a pasted message.
 const SEARCHED_WORDS: usize = 8;
 

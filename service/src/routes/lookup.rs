@@ -7,8 +7,8 @@ use axum::extract::State;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
-use spirule_lookup::{News, 
-    Changes, Coverage, Effect, Explanations, Query, Results, Revision, RuleDetails, Rulesets, Specs,
+use spirule_lookup::{
+    Changes, Coverage, Effect, Explanations, News, Query, Results, Revision, RuleDetails, Rulesets, Specs,
 };
 use utoipa::{IntoParams, ToSchema};
 

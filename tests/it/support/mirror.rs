@@ -43,7 +43,8 @@ impl Mirror {
 }
 
 fn answer(mut stream: TcpStream, state: &Mutex<State>) {
-    let head: Vec<_> = BufReader::new(&stream).lines().map_while(Result::ok).take_while(|it| !it.is_empty()).collect();
+    let head: Vec<_> =
+        BufReader::new(&stream).lines().map_while(Result::ok).take_while(|it| !it.is_empty()).collect();
     let Some(path) = head.first().and_then(|line| line.split(' ').nth(1)) else { return };
     let State { pages, sent } = &mut *state.lock().unwrap();
     let mut hasher = DefaultHasher::new();
@@ -51,10 +52,15 @@ fn answer(mut stream: TcpStream, state: &Mutex<State>) {
     let etag = format!("\"{}\"", hasher.finish());
     let (status, body) = match pages.get(path) {
         None => (404, &[][..]),
-        Some(_) if head.iter().any(|line| line.to_lowercase() == format!("if-none-match: {etag}")) => (304, &[][..]),
+        Some(_) if head.iter().any(|line| line.to_lowercase() == format!("if-none-match: {etag}")) => {
+            (304, &[][..])
+        }
         Some(page) => (200, &page[..]),
     };
     sent.extend((status == 200).then(|| path.into()));
-    let head = format!("HTTP/1.1 {status} X\r\nETag: {etag}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", body.len());
+    let head = format!(
+        "HTTP/1.1 {status} X\r\nETag: {etag}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n",
+        body.len()
+    );
     let _ = stream.write_all(&[head.as_bytes(), body].concat());
 }
