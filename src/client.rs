@@ -27,12 +27,13 @@ pub(crate) struct Client<'a> {
 
 impl<'a> Client<'a> {
     #[allow(deprecated, reason = "the other provider needs CMake and a long C build")]
-    pub fn new(server: &'a str, choices: &'a Choices, devices: &[String]) -> Self {
+    pub fn new(server: &'a str, choices: &'a Choices, devices: &[String]) -> Result<Self> {
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)
             .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
         let config = ureq::Agent::config_builder()
             .tls_config(tls.build())
+            .proxy(spirule_ingest::proxy_for(server).map_err(anyhow::Error::msg)?)
             .http_status_as_error(false)
             .max_redirects(0)
             .timeout_connect(Some(Duration::from_secs(10)))
@@ -43,7 +44,7 @@ impl<'a> Client<'a> {
             .extend_pairs(values.map(|(name, value)| (name.replace('-', "_"), value)))
             .extend_pairs(devices.iter().map(|device| ("device", device)))
             .finish();
-        Self { agent: config.build().into(), server: server.trim_end_matches('/'), query, choices }
+        Ok(Self { agent: config.build().into(), server: server.trim_end_matches('/'), query, choices })
     }
 
     /// Sends each pipeline by itself, and the other files in as few requests as their size allows. Hands `take` the

@@ -24,7 +24,8 @@ fn of_words(text: &str) -> Force {
           | (in|has|have|causes?|produces?|returns?|gives?) \s (an \s)? undefined )\b"
     );
     let restricts = regex!(
-        r"(?x) \b( [Cc]an \s? not | ([Cc]an|[Mm]ay) \s only | [Mm]ay \s not \s be \s used | [Rr]equires
+        r"(?x) \b( [Cc]an \s? not | can't \s exceed | ([Cc]an|[Mm]ay) \s only | [Mm]ay \s not \s be \s used | [Rr]equires
+          | ^Legal \s values \s (range | for \s it \s are \s either) | ^If \s \w+ \s is \s used, \s \w+ \s is \s required
           | (is|are) \s required \s (to|for|if|when) | [Aa]ppl(y|ies) \s only | ^Apply \s to | [Oo]nly \s appl(y|ies)
           | [Oo]nly \s (be \s)? (allowed|permitted|used|supported|available) | ^Only \s .* \s (can|may|allowed|supported|valid)
           | (allowed|permitted) \s only | (is|are) \s (restricted|limited) \s to | (has|have|needs?) \s to \s be

@@ -67,7 +67,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
 
     if let Some(server) = &args.server {
         let mut reporter = Reporter::new(args.format, baseline, paths.len())?;
-        let client = Client::new(server, &choices, &args.device);
+        let client = Client::new(server, &choices, &args.device)?;
         let setting = client.validate(&schedule, |round, results| {
             collector.add(round, results, |module, result| reporter.take(&paths[module], result));
         })?;

@@ -102,7 +102,7 @@ fn an_unrelated_edit_makes_nothing_new_and_another_breach_is_new() {
     let edited = read(INDEXING)
         .replace("%21", "%71")
         .replace("%3", "%8")
-        .replace("%80 =", "%90 = OpIAdd %int %four %four\n%80 =");
+        .replace("%80 =", "%90 = OpISub %int %four %four\n%80 =");
     for strictness in ["", "--strict"] {
         compile(&read(INDEXING));
         validate(&folder, &format!("--update-baseline a.spv {strictness}"));

@@ -47,7 +47,7 @@ impl<'c> Amender<'c> {
         let first = passage[0].1;
         let edited = self.entry_of(&first.section).map_or_else(|| self.ordered(first), |entry| vec![entry]);
         let contexts =
-            edited.iter().filter_map(|(document, topic)| Context::new(self.grammar, document, topic));
+            edited.iter().filter_map(|(document, topic)| Context::new(self.grammar, document, topic, ""));
         let mut contexts: Vec<Context> = contexts.collect();
         let is_own_entry = edited.iter().any(|(_, topic)| self.is_added_by(extension, topic));
         let prose = Context::prose(self.grammar);

@@ -27,6 +27,8 @@ pub(super) struct Context<'a> {
     operands: Vec<(OperandSpec<'a>, Vec<&'a str>)>,
     /// What "it" and "they" stand for.
     pub subject: Meaning,
+    /// The tensors whose shapes an operator's entry has named.
+    pub shapes: Vec<(String, Term)>,
 }
 
 impl<'a> Context<'a> {
@@ -41,16 +43,26 @@ impl<'a> Context<'a> {
             own_name: "",
             operands: Vec::new(),
             subject: Vec::new(),
+            shapes: Vec::new(),
         }
     }
 
-    /// None for prose, and for what the grammar does not have.
-    pub fn new(grammar: &'a Grammar, document: &str, topic: &'a Topic) -> Option<Self> {
+    /// None for what the grammar does not have, and for prose, unless its heading is one of the document's instructions.
+    pub fn new(grammar: &'a Grammar, document: &str, topic: &'a Topic, section: &str) -> Option<Self> {
         let mut context = Self::prose(grammar);
         match topic {
-            Topic::Prose => return None,
-            Topic::Instruction { name, operands, .. } => {
-                context.enter_instruction(document, name, operands)?
+            Topic::Prose => {
+                let is_own = |spec: &InstructionSpec| spec.extensions().any(|name| name == document);
+                let in_set = grammar.set_named(document).and_then(|set| set.instruction_named(section));
+                let spec = in_set.or_else(|| grammar.instruction_named(section)).filter(is_own)?;
+                context.enter_instruction(document, spec.name(), &[])?
+            }
+            Topic::Instruction { name, number, operands } => {
+                // An extension's page and the grammar may name one opcode differently.
+                let is_renamed = name.starts_with("Op") && grammar.instruction_named(name).is_none();
+                let renamed = u16::try_from(*number).ok().and_then(|opcode| grammar.instruction(opcode));
+                let renamed = renamed.filter(|_| is_renamed && document.starts_with("SPV_"));
+                context.enter_instruction(document, renamed.map_or(name, |spec| spec.name()), operands)?
             }
             Topic::Enumerant { kind, name, operands, .. } => context.enter_enumerant(kind, name, operands)?,
             Topic::BuiltIn(name) => {
@@ -103,6 +115,12 @@ impl<'a> Context<'a> {
             self.operands
                 .push((*spec, [spec.name()].into_iter().chain(own.map(|own| &own.name[..])).collect()));
         }
+    }
+
+    /// The operand of this name, however the page spells it.
+    pub fn operand_named(&self, name: &str) -> Option<Term> {
+        let is_named = |spec: &OperandSpec| spec.name().eq_ignore_ascii_case(&squeeze(name));
+        self.operands.iter().map(|(spec, _)| *spec).find(is_named).map(expression)
     }
 
     pub fn is_literal(&self, operand: &Term) -> bool {
@@ -160,6 +178,11 @@ impl<'a> Context<'a> {
             "opcode" => word(self.instruction(first).filter(|name| !name.starts_with("OpType"))),
             "own-instruction" => {
                 word(self.set.and_then(|set| set.instruction_named(first)).map(|spec| spec.name().into()))
+            }
+            // A shape that no operand has is the result's.
+            "shaped" if first.starts_with("shape") => {
+                let named = self.shapes.iter().find(|(name, _)| name == first);
+                vec![(1, vec![named.map_or(Term::word("ResultType"), |(_, tensor)| tensor.clone())])]
             }
             "remark" => remarks(tokens),
             _ => match kind.split_at(1) {

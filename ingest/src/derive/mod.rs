@@ -6,6 +6,7 @@ mod amendments;
 mod check;
 mod context;
 mod notation;
+mod operators;
 mod parser;
 mod phrase;
 mod rules;
@@ -13,6 +14,7 @@ mod sentence;
 mod template;
 mod term;
 mod tokens;
+mod type_support;
 
 use std::sync::Arc;
 
@@ -25,17 +27,30 @@ use crate::scrape::Found;
 
 /// Fills in the checks of one edition's sentences.
 pub(crate) fn derive(grammar: &Grammar, document: &str, sentences: &mut [Found]) {
-    for entry in sentences.chunk_by_mut(|a, b| Arc::ptr_eq(&a.topic, &b.topic)) {
-        let topic = entry[0].topic.clone();
-        let Some(mut context) = Context::new(grammar, document, &topic) else { continue };
-        for found in entry {
-            let clauses = sentence::clauses(&mut context, &found.text, found.force);
-            let is_hazard = sentence::is_hazard(&context, found.force);
-            let grade = if is_hazard { "expect" } else { "require" };
-            found.derived = clauses.and_then(|clauses| check::text(&context.trigger, grade, &clauses));
-            if found.derived.is_some() && !is_hazard {
-                found.force = Force::Normative;
+    let enumerations = operators::Enumerations::of(sentences);
+    for section in sentences.chunk_by_mut(|a, b| a.section == b.section) {
+        let (topic, name) = (section[0].topic.clone(), section[0].section.clone());
+        for entry in section.chunk_by_mut(|a, b| Arc::ptr_eq(&a.topic, &b.topic)) {
+            let topic = entry[0].topic.clone();
+            if let Some(context) = Context::new(grammar, document, &topic, &name) {
+                derive_each(context, entry);
             }
+        }
+        // An operator's table of types follows its entry.
+        if let Some(mut context) = Context::new(grammar, document, &topic, &name) {
+            operators::derive(&mut context, &enumerations, section);
+        }
+    }
+}
+
+fn derive_each(mut context: Context, entry: &mut [Found]) {
+    for found in entry {
+        let clauses = sentence::clauses(&mut context, &found.text, found.force);
+        let is_hazard = sentence::is_hazard(&context, found.force);
+        let grade = if is_hazard { "expect" } else { "require" };
+        found.derived = clauses.and_then(|clauses| check::text(&context.trigger, grade, &clauses));
+        if found.derived.is_some() && !is_hazard {
+            found.force = Force::Normative;
         }
     }
 }

@@ -24,7 +24,7 @@ pub(super) fn is_hazard(context: &Context, force: Force) -> bool {
 
 /// Give it each sentence of an entry in turn, since a pronoun looks back.
 pub(super) fn clauses(context: &mut Context, text: &str, force: Force) -> Option<Vec<Term>> {
-    let text = resolve_subject(context, text);
+    let text = resolve_subject(context, &plain(text));
     // "Pointer is a pointer to …" may give a type; "Pointer is the pointer to …" gives a role.
     let kind = match force {
         Force::Descriptive => {
@@ -40,6 +40,13 @@ pub(super) fn clauses(context: &mut Context, text: &str, force: Force) -> Option
         return None;
     }
     Some(if context.allows_none() { clauses.into_iter().map(or_none).collect() } else { clauses })
+}
+
+/// Older pages write names in angle brackets, and some were pasted from a PDF, with its ligatures.
+fn plain(text: &str) -> String {
+    let unbracket =
+        |found: &regex::Captures| if &found[1] == "id" { found[0].to_string() } else { found[1].into() };
+    regex!(r"<([A-Za-z][\w ]*)>").replace_all(text, unbracket).replace('ﬂ', "fl").replace('ﬁ', "fi")
 }
 
 /// Notes what the sentence is about, for its own pronouns and the next one's, and returns it without editorial brackets.

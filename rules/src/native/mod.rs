@@ -1,6 +1,7 @@
 //! Checks that reason about a whole module. Each reports under names that `require native` clauses bind to rules.
 
 mod bindings;
+mod callbacks;
 mod clause;
 mod control_flow;
 mod decorations;
@@ -11,6 +12,7 @@ mod graphs;
 mod header;
 mod ids;
 mod interfaces;
+mod kernel_extensions;
 mod layout;
 mod limits;
 mod literals;
@@ -67,6 +69,8 @@ const OF_MODULE: &[Pass] = &[
     mesh::check,
     paths::check,
     printf::check,
+    callbacks::check,
+    kernel_extensions::check,
 ];
 
 /// No block, instruction or id.

@@ -1,0 +1,41 @@
+//! The functions that a cooperative matrix's instructions call for its elements.
+
+use spirule_engine::{Context, Findings};
+use spirule_spirv::{Instruction, op};
+
+use super::{call_tree, clause};
+
+pub(super) fn check(context: &Context, findings: &mut Findings) {
+    if !findings.wants(clause::callback_untangled) {
+        return;
+    }
+    let (module, facts) = (context.module, context.facts);
+    let callers = module.instructions_like(|it| {
+        matches!(
+            it.opcode(),
+            op::CooperativeMatrixLoadTensorNV
+                | op::CooperativeMatrixPerElementOpEXT
+                | op::CooperativeMatrixReduceEXT
+        )
+    });
+    let ids = |caller: Instruction| {
+        let operands = caller.operands().filter(|operand| operand.category().uses_id());
+        operands.map(|operand| caller.word(operand.offset())).collect::<Vec<_>>()
+    };
+    for function in call_tree(facts, callers.flat_map(ids)) {
+        let body = facts.functions()[function as usize].instructions.clone();
+        for it in body.map(|index| module.instruction(index)).filter(|&it| is_tangled(it)) {
+            let message =
+                || "this tangled instruction runs for single elements of a cooperative matrix".into();
+            findings.report(clause::callback_untangled, it, message);
+        }
+    }
+}
+
+/// Whether it makes invocations communicate.
+fn is_tangled(instruction: Instruction) -> bool {
+    let spec = instruction.spec();
+    matches!(spec.class(), "Group" | "Non-Uniform" | "Derivative")
+        || spec.name().ends_with("ImplicitLod")
+        || matches!(instruction.opcode(), op::ControlBarrier | op::ImageQueryLod)
+}
