@@ -128,15 +128,16 @@ fn the_news_since_a_day_narrows_to_an_instruction_or_to_what_modules_use() {
 fn a_reworded_sentence_with_no_check_is_listed_as_lapsed() {
     let folder = Folder::new();
     let database = folder.path("catalog.db");
-    let mirror = "ingest/tests/mirror";
-    folder.write("mirror/sources.tsv", "SPIRV\t1.6r99\tcore.html\thttps://example.org/");
-    let unreadable = "must be a scalar or vector of integer type, as a rule";
+    let page = read("ingest/tests/mirror/core.html");
+    let worded = |demand| page.replace("must be a floating-point scalar or vector", demand);
+    folder.write("mirror/old.html", worded("must be a scalar or vector of integer type"));
+    folder.write("mirror/new.html", worded("must be a scalar or vector of integer type, as a rule"));
     folder.write(
-        "mirror/core.html",
-        read(&format!("{mirror}/core.html")).replace("must be a floating-point scalar or vector", unreadable),
+        "mirror/sources.tsv",
+        "SPIRV\t1.6r98\told.html\thttps://example.org/\nSPIRV\t1.6r99\tnew.html\thttps://example.org/",
     );
     spirule(&format!("ingest --from {} --db {database}", folder.path("mirror")));
     let changes =
-        spirule(&format!("changes 1.6r6 1.6r99 --opcode OpIAdd --format json --db {database}")).json();
+        spirule(&format!("changes 1.6r98 1.6r99 --opcode OpIAdd --format json --db {database}")).json();
     assert!(list(&changes["lapsed"]).iter().any(|id| id == "SPIRV-OpIAdd-01"), "{}", changes["lapsed"]);
 }

@@ -103,6 +103,6 @@ fn every_guard_works_on_vectors_of_every_width() {
 }
 
 #[test]
-fn the_sanitized_rules_have_the_status_device() {
-    assert_eq!(spirule("rule SPIRV-OpSDiv-08 --format json").json()["status"], "device");
+fn a_sanitized_rule_that_constants_can_decide_is_partial() {
+    assert_eq!(spirule("rule SPIRV-OpSDiv-08 --format json").json()["status"], "partial");
 }

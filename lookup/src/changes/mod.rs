@@ -1,6 +1,7 @@
 //! What changed between two editions of a document.
 
 mod cells;
+mod dates;
 mod descriptions;
 mod diff;
 mod interest;
@@ -19,7 +20,7 @@ use spirule_frontend::Error;
 use spirule_rules::SelectionError;
 use utoipa::ToSchema;
 
-use self::news::published;
+use self::dates::published;
 use crate::{CORE, Issue, Lookup, refuse};
 
 #[derive(Debug, Clone, Serialize, ToSchema)]

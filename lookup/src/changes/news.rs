@@ -3,11 +3,12 @@
 use std::fmt::{self, Display, Formatter};
 
 use serde::Serialize;
-use spirule_engine::{Document, Edition};
+use spirule_engine::Document;
 use spirule_formats::inert_line;
 use spirule_frontend::Error;
 use utoipa::ToSchema;
 
+use super::dates::{is_day, published};
 use super::publish::atom;
 use super::{Changes, Effect, Interest};
 use crate::{Issue, Lookup, refuse};
@@ -18,20 +19,6 @@ pub struct News {
     pub since: String,
     /// From each document's last edition before that day to its newest. The latest come first.
     pub documents: Vec<Changes>,
-}
-
-/// The date that an edition states. An edit that kept the revision's number has the day that it was seen in its name.
-pub(super) fn published(edition: Edition<'_>) -> Option<String> {
-    let seen = edition.name().split_once('-').map(|(_, day)| format!("{day}-01").chars().take(10).collect());
-    seen.filter(|day: &String| is_day(day)).max(edition.date().map(Into::into))
-}
-
-fn is_day(text: &str) -> bool {
-    text.len() == 10
-        && text
-            .bytes()
-            .zip(*b"0000-00-00")
-            .all(|(byte, form)| byte == form || form == b'0' && byte.is_ascii_digit())
 }
 
 impl Lookup {

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use spirule_formats::{inert, xml_text};
 use spirule_frontend::Error;
 
-use super::news::published;
+use super::dates::published;
 use super::{Changes, Effect, Mark};
 use crate::{Issue, Lookup};
 

@@ -165,7 +165,7 @@ impl Lookup {
             .flat_map(|other| checks(other, there))
             .filter(|check| !amends(check))
             .collect();
-        checks(rule, here).all(|check| check.follows_from(&others))
+        checks(rule, here).next().is_some() && checks(rule, here).all(|check| check.follows_from(&others))
     }
 }
 

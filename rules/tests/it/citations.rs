@@ -30,7 +30,9 @@ fn no_check_runs_where_the_same_sentence_has_another_id() {
     for (check, site) in rulebook.clauses().map(|it| (it.check, it.site())) {
         let (rule, Some(site)) = (check.rule(), site) else { continue };
         for wording in wordings_of(check).filter(|wording| subject(*wording) != site) {
+            // An older edition may misspell its own instruction.
             let owner = owners.get(&(rule.document().name(), wording.fingerprint(), site));
+            let owner = owner.filter(|&&owner| owner != rule.id());
             faults.extend(owner.map(|owner| format!("{} runs on {site}, which has {owner}", rule.id())));
         }
     }
@@ -43,7 +45,8 @@ fn no_block_runs_each_of_its_rules_on_the_entries_of_all() {
         (Rulebook::embedded(), HashMap::<_, Vec<Check>>::new(), BTreeSet::new());
     for (check, site) in rulebook.clauses().map(|it| (it.check, it.site())) {
         if let Some(site) = site.filter(|_| !check.examples().is_empty()) {
-            blocks.entry((check.source(), check.examples(), site)).or_default().push(check);
+            let document = check.rule().document().name();
+            blocks.entry((document, check.source(), check.examples(), site)).or_default().push(check);
         }
     }
     for ((.., site), checks) in &blocks {
