@@ -12,7 +12,6 @@ primitives! {
         f.ids.get(x).and(known(f.facts.is_decorated(x, decoration)))
     });
     decoration(id, Decoration) -> int, "the {1} of {0}", Value(|f, [x, decoration, _]| maybe(f.facts.decoration_value(x, None, decoration)));
-    decoration_id(id, Decoration) -> id, "the {1} of {0}", Value(|f, [x, decoration, _]| maybe(f.facts.decoration_value(x, None, decoration)));
     member_decorated(id, int, Decoration) -> truth, "member {1} of {0} is decorated with {2}", Value(|f, [x, member, decoration]| {
         known(f.facts.decoration(f.ids.ty(x).id()?, Some(member), decoration).is_some())
     });

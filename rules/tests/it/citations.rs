@@ -72,7 +72,9 @@ fn covered(rulebook: &Rulebook) -> impl Iterator<Item = (Rule<'_>, Wording<'_>, 
 fn no_sentence_is_reported_as_the_same_sentence_of_another_entry() {
     let (rulebook, mut faults) = (Rulebook::embedded(), BTreeSet::new());
     for (rule, wording, other) in covered(&rulebook) {
-        if other.wordings().any(|it| it.fingerprint() == wording.fingerprint()) {
+        // A chapter of rules may repeat an entry's sentence.
+        let is_in_entry = !subject(wording).contains(' ');
+        if is_in_entry && other.wordings().any(|it| it.fingerprint() == wording.fingerprint()) {
             faults.insert(format!("{} is covered by {}", rule.id(), other.id()));
         }
     }
