@@ -81,9 +81,10 @@ fn merge(args: &Args, path: &Path) -> Result<ExitCode> {
         )? {
             files::print(|out| {
                 summarize(out, &reviewed, &catalog, path)?;
-                (left_out > 0)
-                    .then(|| writeln!(out, "Pages left out: {left_out}. Their stored editions stay."))
-                    .unwrap_or(Ok(()))
+                if left_out > 0 {
+                    writeln!(out, "Pages left out: {left_out}. Their stored editions stay.")?;
+                }
+                Ok(())
             })?;
             return Ok(verdict(left_out == 0));
         }
