@@ -309,10 +309,8 @@ fn requirements_are_the_least_that_fits() {
 #[test]
 #[ignore = "needs ../shared/profiles"]
 fn a_cooperative_matrix_fits_lavapipe_and_not_swiftshader() {
-    let folders = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).ancestors();
-    let profiles = folders.map(|it| it.join("shared/profiles")).find(|it| it.exists()).unwrap();
-    let on =
-        |device| spirule(&format!("validate --profile {}/{device}.json {COOPERATIVE}", profiles.display()));
+    let shared = std::env::var("SPIRULE_SHARED").unwrap_or("../shared".into());
+    let on = |device| spirule(&format!("validate --profile {shared}/profiles/{device}.json {COOPERATIVE}"));
     assert_eq!([on("lavapipe-26.2").code, on("swiftshader").code], [0, 1]);
     assert_has(&on("swiftshader").stdout, "the feature cooperativeMatrix");
 }

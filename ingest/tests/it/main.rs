@@ -31,8 +31,8 @@ fn page(document: &str, edition: &str, html: &str) -> Page {
 
 /// The real pages.
 fn mirror() -> Vec<Page> {
-    let mut folders = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().map(|it| it.join("shared/khronos"));
-    let folder = folders.find(|it| it.exists()).expect("there is a shared/khronos beside the checkout");
+    let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared");
+    let folder = std::env::var_os("SPIRULE_SHARED").map_or_else(beside, Into::into).join("khronos");
     Pages::read_folder(&folder).and_then(Pages::whole).unwrap()
 }
 

@@ -12,21 +12,24 @@ mod properties;
 mod severities;
 mod suite;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use spirule_rules::{Rulebook, Validator};
 use spirule_spirv::Module;
 
 fn for_each_example(mut test: impl FnMut(&str, &Validator, &Module)) {
     let (rulebook, mut seen) = (Rulebook::embedded(), BTreeSet::new());
+    // A validator keeps the checks that it has typed, which takes longer than the comparison.
+    let mut validators = HashMap::new();
     for check in rulebook.rules().flat_map(|rule| rule.checks()) {
         for text in check.examples().into_iter().filter(|text| seen.insert(text.clone())) {
             let example = spirule_rules::examples::expand(&rulebook, check, &text).unwrap();
-            let validator =
-                Validator::new(&rulebook, &spirule_rules::examples::selection(check, &example).unwrap())
-                    .unwrap();
+            let selection = spirule_rules::examples::selection(check, &example).unwrap();
+            let validator = validators
+                .entry((example.target.name().to_owned(), example.flags.clone(), selection.editions.clone()))
+                .or_insert_with(|| Validator::new(&rulebook, &selection).unwrap());
             if let Some(module) = validator.load(example.text.as_bytes()) {
-                test(check.rule().id(), &validator, &module);
+                test(check.rule().id(), validator, &module);
             }
         }
     }
