@@ -18,11 +18,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
                 | op::CooperativeMatrixReduceEXT
         )
     });
-    let ids = |caller: Instruction| {
-        let operands = caller.operands().filter(|operand| operand.category().uses_id());
-        operands.map(|operand| caller.word(operand.offset())).collect::<Vec<_>>()
-    };
-    for function in call_tree(facts, callers.flat_map(ids)) {
+    for function in call_tree(facts, callers.flat_map(Instruction::used_ids)) {
         let body = facts.functions()[function as usize].instructions.clone();
         for it in body.map(|index| module.instruction(index)).filter(|&it| is_tangled(it)) {
             let message =
