@@ -47,11 +47,20 @@ pub(crate) trait Listener {
 #[derive(Clone, Default)]
 pub(crate) struct Told {
     pub message: String,
+    /// Notes that point to no instruction.
+    pub details: Vec<String>,
+    pub help: Option<String>,
     /// The word of the instruction that holds the offending operand.
     pub word: Option<usize>,
     pub notes: Vec<(usize, String)>,
     /// Those in other modules of the pipeline, each after its module's place there.
     pub notes_elsewhere: Vec<(usize, usize, String)>,
+}
+
+impl Told {
+    pub fn new(message: String) -> Self {
+        Self { message, ..Self::default() }
+    }
 }
 
 /// Adds to what was just reported.
@@ -138,6 +147,16 @@ impl Reported<'_> {
         let at = self.at;
         let word = || at?.used_ids_with_offsets().find(|&(_, used)| used == id);
         self.edit(|told| told.word = word().map(|(word, _)| word))
+    }
+
+    /// Says what to change.
+    pub fn help(self, help: impl FnOnce() -> String) -> Self {
+        self.edit(|told| told.help = Some(help()))
+    }
+
+    /// Adds a note that points to no instruction.
+    pub fn detail(self, detail: impl FnOnce() -> Option<String>) -> Self {
+        self.edit(|told| told.details.extend(detail()))
     }
 
     /// Shows another instruction beside it.

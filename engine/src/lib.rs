@@ -29,7 +29,7 @@ mod status;
 mod strength;
 mod target;
 mod validator;
-mod words;
+pub mod words;
 
 pub use bucket::Bucket;
 pub use context::{Cells, Context, Enable};

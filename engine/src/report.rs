@@ -46,7 +46,14 @@ pub struct Diagnostic {
     /// Other instructions that explain the fault, such as the offending operand's definition.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Note>,
-    /// From `OpLine` or `DebugLine`. A global variable that has neither takes the line of its first use.
+    /// Notes that point to no instruction, such as why the rule applies here.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub details: Vec<String>,
+    /// What to change.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub help: Option<String>,
+    /// From `OpLine`, `DebugLine`, or the debug information of a declaration. A global variable that has none takes
+    /// the line of its first use.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<Source>,
     /// For a tolerated rule, which is reported once for a module: how many places break it.
@@ -124,7 +131,7 @@ pub struct Citation {
     /// The exact sentence. There is none before an ingest.
     #[cfg_attr(feature = "openapi", schema(required))]
     pub text: Option<String>,
-    /// The check, in English.
+    /// The rule in spirule's own English.
     pub check: String,
 }
 

@@ -1,7 +1,7 @@
 //! Articles, capitals and lists, for messages.
 
 /// `ResultType` and `SBTIndex` as the spec prints them: `Result Type`, `SBT Index`.
-pub(crate) fn spaced(name: &str) -> String {
+pub fn spaced(name: &str) -> String {
     let mut text = String::with_capacity(name.len() + 2);
     for (at, c) in name.char_indices() {
         let starts_word = c.is_uppercase() && name[at + c.len_utf8()..].starts_with(char::is_lowercase);
@@ -16,26 +16,35 @@ pub(crate) fn spaced(name: &str) -> String {
 }
 
 /// `a, b or c`.
-pub(crate) fn either(items: &[String]) -> String {
+pub fn either(items: &[String]) -> String {
     listed(items, "or")
 }
 
+/// Items that start alike say it once: "the capability A or B".
 pub(crate) fn listed(items: &[String], conjunction: &str) -> String {
-    match items {
-        [others @ .., last] if !others.is_empty() => format!("{} {conjunction} {last}", others.join(", ")),
-        _ => items.concat(),
-    }
+    let [first, .., _] = items else { return items.concat() };
+    let start = &first[..first.rfind(' ').map_or(0, |at| at + 1)];
+    let is_shared = start.matches(' ').count() > 1
+        && items.iter().all(|item| item.strip_prefix(start).is_some_and(|rest| !rest.contains(' ')));
+    let skipped = if is_shared { start.len() } else { 0 };
+    let mut words: Vec<&str> = items.iter().map(|item| &item[skipped..]).collect();
+    let last = words.pop().unwrap_or_default();
+    format!("{}{} {conjunction} {last}", &first[..skipped], words.join(", "))
 }
 
 pub(crate) fn with_article(noun: &str) -> String {
     if ["a ", "an ", "the "].iter().any(|article| noun.starts_with(article)) {
         return noun.into();
     }
-    let vowel = noun.starts_with(['a', 'e', 'i', 'o', 'O', '8']) || noun.starts_with("un");
+    let vowel = noun.starts_with(['a', 'e', 'i', 'o', 'A', 'E', 'I', 'O', '8']) || noun.starts_with("un");
     format!("{} {noun}", if vowel { "an" } else { "a" })
 }
 
 pub(crate) fn capitalized(text: &str) -> String {
     let mut chars = text.chars();
     chars.next().map(|first| [&first.to_uppercase().to_string(), chars.as_str()].concat()).unwrap_or_default()
+}
+
+pub(crate) fn plural(noun: &str) -> String {
+    noun.strip_suffix("matrix").map_or_else(|| format!("{noun}s"), |start| format!("{start}matrices"))
 }

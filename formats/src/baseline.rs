@@ -140,6 +140,7 @@ impl<'a> Matching<'a> {
     }
 
     /// Where an entry or a diagnostic stands for several places, only their number is known. It may not grow.
+    /// The same goes for a fault of the whole module, which has only its message, and a release may reword that.
     fn by_count(&mut self) {
         let mut of_rule = HashMap::<&str, Vec<usize>>::new();
         for (at, entry) in self.entries.iter().enumerate().filter(|&(at, _)| self.unused[at] > 0) {
@@ -149,7 +150,7 @@ impl<'a> Matching<'a> {
         counted.values_mut().for_each(|entries| entries.retain(|&at| self.entries[at].places() > 1));
         for (diagnostic, is_accepted) in self.diagnostics.iter().zip(&mut self.is_accepted) {
             let mut needed = places(diagnostic);
-            let candidates = if needed > 1 { &of_rule } else { &counted };
+            let candidates = if needed > 1 || diagnostic.instruction.is_none() { &of_rule } else { &counted };
             let Some(entries) = candidates.get(&*diagnostic.rule).filter(|_| !*is_accepted) else { continue };
             for &entry in entries {
                 let taken = needed.min(self.unused[entry]);

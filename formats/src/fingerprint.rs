@@ -43,13 +43,13 @@ fn digest(module: &str, rule: &str, text: &str, repeat: u32) -> String {
 }
 
 fn v1_text(diagnostic: &Diagnostic) -> String {
-    let text = diagnostic.instruction.as_ref().map_or(&diagnostic.message, |place| &place.text);
+    let text = diagnostic.instruction.as_ref().map_or(diagnostic.message.clone(), |it| unaliased(it, &it.text));
     let is_numeric = |word: &str| word.strip_prefix('%').is_some_and(|id| id.parse::<u32>().is_ok());
     text.split(' ').map(|word| if is_numeric(word) { "%" } else { word }).collect::<Vec<_>>().join(" ")
 }
 
 fn v2_text(diagnostic: &Diagnostic) -> String {
-    let text = diagnostic.instruction.as_ref().map_or_else(|| diagnostic.message.clone(), lasting_part);
+    let text = diagnostic.instruction.as_ref().map_or_else(|| diagnostic.message.clone(), |it| unaliased(it, &lasting_part(it)));
     let mut pieces = text.split('%');
     let mut unnumbered = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
@@ -57,6 +57,12 @@ fn v2_text(diagnostic: &Diagnostic) -> String {
         unnumbered.extend(["%", &without_id_numbers(&piece[..end]), &piece[end..]]);
     }
     unnumbered
+}
+
+/// With the opcode's first name, whichever the assembly has.
+fn unaliased(place: &Place, text: &str) -> String {
+    let spelled = place.text.split(' ').find(|word| word.starts_with("Op")).unwrap_or(&place.opcode);
+    text.replacen(spelled, &place.opcode, 1)
 }
 
 /// Some instructions list what the whole module uses, or hold line numbers, and so change with any edit.

@@ -112,6 +112,12 @@ fn wording(diagnostic: &Diagnostic) -> &str {
     diagnostic.citation.text.as_deref().unwrap_or(&diagnostic.citation.check)
 }
 
+/// The notes that point to no instruction, and the help, each after its label.
+fn advice(diagnostic: &Diagnostic) -> impl Iterator<Item = String> {
+    let details = diagnostic.details.iter().map(|detail| format!("note: {detail}"));
+    details.chain(diagnostic.help.iter().map(|help| format!("help: {help}")))
+}
+
 /// How many places a diagnostic stands for.
 fn places(diagnostic: &Diagnostic) -> usize {
     diagnostic.count.unwrap_or(1)

@@ -41,17 +41,18 @@ impl Log {
                 self.rules.len() - 1
             });
             let v2 = diagnostic.count.map_or(fingerprints.v2, |_| of_rule(&report.name, &diagnostic.rule));
+            let first = repetition(diagnostic).map_or(diagnostic.message.clone(), |it| format!("{}. {it}", diagnostic.message));
+            let text: Vec<String> = [first].into_iter().chain(crate::advice(diagnostic)).collect();
             let mut result = json!({
                 "ruleId": diagnostic.rule,
                 "ruleIndex": index,
                 "level": level(diagnostic),
-                "message": message(&diagnostic.message),
+                "message": message(&text.join("\n")),
                 "analysisTarget": artifact(&report.name),
                 "locations": [place(report, diagnostic)],
                 "partialFingerprints": {"spirule/v1": fingerprints.v1, "spirule/v2": v2},
             });
-            if let Some(repetition) = repetition(diagnostic) {
-                result["message"] = message(&format!("{}. {repetition}", diagnostic.message));
+            if crate::places(diagnostic) > 1 {
                 result["occurrenceCount"] = crate::places(diagnostic).into();
             }
             if !diagnostic.notes.is_empty() {

@@ -110,6 +110,8 @@ pub fn write_diagnostic(
     if let Some(source) = &diagnostic.source {
         footer("source", &source_line(source))?;
     }
+    diagnostic.details.iter().try_for_each(|detail| footer("note", detail))?;
+    diagnostic.help.iter().try_for_each(|help| footer("help", help))?;
     let citation = &diagnostic.citation;
     footer("rule", wording(diagnostic))?;
     let origin = [&citation.document, &citation.edition, &citation.section];

@@ -7,7 +7,7 @@ use spirule_engine::{Rule, Status, Validator};
 use spirule_frontend::Library;
 use spirule_suite::Filter;
 
-use crate::{checks, english};
+use crate::{checks};
 
 #[derive(Serialize)]
 pub struct Export<'b> {
@@ -65,7 +65,7 @@ pub fn export<'b>(validator: &'b Validator, filter: &Filter, library: &'b Librar
             status: wording.status(),
             remark: wording.remark(),
             text: library.sentence(rule.id(), edition.name()),
-            check: english(rule, at),
+            check: rule.english(at),
             checks: checks(rule, at)
                 .map(|it| ExportedCheck {
                     source: it.source(),

@@ -174,13 +174,6 @@ fn checks(rule: Rule<'_>, edition: usize) -> impl Iterator<Item = spirule_engine
     rule.checks().filter(move |check| check.editions().contains(edition))
 }
 
-/// All that checks a rule in an edition, in English.
-fn english(rule: Rule, edition: usize) -> Option<String> {
-    let sentences: Vec<_> =
-        checks(rule, edition).map(|check| check.english()).filter(|it| !it.is_empty()).collect();
-    (!sentences.is_empty()).then(|| sentences.join(" "))
-}
-
 /// The document's default edition if it has the rule, else the last one that does.
 fn current_edition(rule: Rule) -> usize {
     let (default, count) = (rule.document().default_edition(), rule.document().editions().len());

@@ -9,7 +9,7 @@ use spirule_rules::{SelectionError, Severity, Strictness};
 use utoipa::ToSchema;
 
 use crate::changes::{Effect, Kind, Piece, Side};
-use crate::{BULLET, Example, Issue, Lookup, checks, current_edition, english, refuse};
+use crate::{BULLET, Example, Issue, Lookup, checks, current_edition, refuse};
 
 /// How many sentences on each side make a rule's context.
 const NEIGHBORS: usize = 3;
@@ -162,7 +162,7 @@ impl Lookup {
             url: wording.url(edition),
             status: wording.status(),
             text: self.sentence(rule, at).map(Into::into),
-            check: english(rule, at),
+            check: rule.english(at),
             remark: wording.remark().map(Into::into),
         })
     }

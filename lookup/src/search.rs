@@ -9,7 +9,7 @@ use spirule_rules::SelectionError;
 use utoipa::{IntoParams, ToSchema};
 
 use crate::specs::precedence;
-use crate::{CORE, Issue, Lookup, RuleSummary, checks, english, refuse, words};
+use crate::{CORE, Issue, Lookup, RuleSummary, checks, refuse, words};
 
 const QUERY_BYTES: usize = 1000;
 const PAGE: usize = 50;
@@ -167,7 +167,7 @@ impl Lookup {
                 return ranks.get(&(rule.id(), rule.document().edition(at).name())).copied();
             }
             let wording = rule.wording(at)?;
-            let check = english(rule, at).unwrap_or_default();
+            let check = rule.english(at).unwrap_or_default();
             let all = [rule.id(), wording.section(), &check, wording.remark().unwrap_or_default()];
             let own: HashSet<_> = all.into_iter().flat_map(words::split).map(words::stem).collect();
             // The shorter a check is, the more it is about the words.

@@ -103,8 +103,18 @@ operands! {
     DebugGraph { Graph: 5, Name: 6 }
     DebugOperation { DebugGraph: 5, Name: 6, Instructions: 7 }
     DebugBuildIdentifier { Identifier: 5, Flags: 6 }
+    DebugDeclare { LocalVariable: 5, Variable: 6, Expression: 7, Indexes: 8 }
+    DebugFunction { Name: 5, Type: 6, Source: 7, Line: 8, Column: 9, Parent: 10, LinkageName: 11, Flags: 12, ScopeLine: 13, Declaration: 14 }
     DebugFunctionDefinition { Function: 5, Definition: 6 }
+    DebugGlobalVariable { Name: 5, Type: 6, Source: 7, Line: 8, Column: 9, Parent: 10, LinkageName: 11, Variable: 12, Flags: 13, StaticMemberDeclaration: 14 }
     DebugLine { Source: 5, LineStart: 6, LineEnd: 7, ColumnStart: 8, ColumnEnd: 9 }
+    DebugLocalVariable { Name: 5, Type: 6, Source: 7, Line: 8, Column: 9, Parent: 10, Flags: 11, ArgNumber: 12 }
     DebugSource { File: 5, Text: 6 }
     DebugSourceContinued { Text: 5 }
+    DebugTypeArray { BaseType: 5, ComponentCounts: 6 }
+    DebugTypeComposite { Name: 5, Tag: 6, Source: 7, Line: 8, Column: 9, Parent: 10, LinkageName: 11, Size: 12, Flags: 13, Members: 14 }
+    DebugTypeMember { Name: 5, Type: 6, Source: 7, Line: 8, Column: 9, Offset: 10, Size: 11, Flags: 12, Value: 13 }
+    DebugTypePointer { BaseType: 5, StorageClass: 6, Flags: 7 }
+    DebugTypeQualifier { BaseType: 5, TypeQualifier: 6 }
+    DebugTypedef { Name: 5, BaseType: 6, Source: 7, Line: 8, Column: 9, Parent: 10 }
 }

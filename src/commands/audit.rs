@@ -96,12 +96,6 @@ impl Args {
 fn sentence(Chosen { library, validator, .. }: &Chosen, id: &str) -> String {
     let Some(rule) = validator.rulebook().rule(id) else { return String::new() };
     let at = validator.edition_of(rule.document());
-    let english = || {
-        rule.checks()
-            .filter(|it| it.editions().contains(at))
-            .map(|it| it.english())
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
+    let english = || rule.english(at).unwrap_or_default();
     library.text(id, rule.document().edition(at).name()).ok().flatten().unwrap_or_else(english)
 }

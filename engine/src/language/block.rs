@@ -84,6 +84,10 @@ pub(crate) struct Body {
     /// That of its block's header.
     pub line: usize,
     pub about: Option<String>,
+    /// The rule in our own words.
+    pub says: Vec<Sentence>,
+    /// What to change in a module that breaks it.
+    pub help: Vec<Sentence>,
     pub excuse: Option<Excuse>,
     /// No extension relaxes its native clauses.
     pub is_firm: bool,
@@ -91,6 +95,29 @@ pub(crate) struct Body {
     pub evidence: Vec<Evidence>,
     /// With their lines.
     pub examples: Vec<(usize, String)>,
+}
+
+/// English for some of a block's rules, or with no ids for the rest.
+#[derive(Debug, Clone)]
+pub(crate) struct Sentence {
+    pub ids: Vec<String>,
+    text: String,
+}
+
+impl Sentence {
+    /// The one for a rule. `section` is that of its sentence.
+    pub fn of_rule(all: &[Self], id: &str, section: &str) -> Option<String> {
+        let own = all.iter().find(|it| it.ids.iter().any(|pattern| super::glob(pattern, id)));
+        let text = &own.or(all.iter().find(|it| it.ids.is_empty()))?.text;
+        Some(text.replace("{section}", section.rsplit(": ").next().unwrap_or(section)))
+    }
+
+    fn parse(text: &str) -> Result<Self, String> {
+        let (ids, quoted) = text.split_at(text.find('"').unwrap_or(text.len()));
+        let mut parser = Parser::new(quoted)?;
+        let text = parser.text()?;
+        parser.finish().map(|()| Self { ids: owned(&words(ids)), text })
+    }
 }
 
 /// A compiler that breaks a tolerated sentence, and how to see it do so.
@@ -307,6 +334,8 @@ pub(crate) fn parse_body(text: &str, first_line: usize) -> Result<Body, Fault> {
             ("example", _) => body.examples.push((line, rest.into())),
             ("firm", ("", _)) => body.is_firm = true,
             ("about", _) => body.about = Some(quoted()?),
+            ("says", _) => body.says.push(Sentence::parse(rest).at(line)?),
+            ("help", _) => body.help.push(Sentence::parse(rest).at(line)?),
             ("runtime", _) => body.excuse = Some(Excuse::Runtime(quoted()?)),
             ("informative", _) => body.excuse = Some(Excuse::Informative(quoted()?)),
             ("device", _) => body.excuse = Some(Excuse::Device(quoted()?)),
@@ -345,10 +374,10 @@ fn evidence(text: &str) -> Result<Evidence, String> {
     parser.finish().map(|()| Evidence { compiler, sample })
 }
 
-/// A body's statements for a reader, one after another at the margin.
-pub(crate) fn without_examples(body: &str) -> String {
+/// A body's statements for a reader, one after another at the margin. Its English and examples are shown elsewhere.
+pub(crate) fn statements(body: &str) -> String {
     let statements = paragraphs(body, 1).into_iter().map(|paragraph| paragraph.text);
-    statements.filter(|text| first_word(text).0 != "example").collect::<Vec<_>>().join("\n")
+    statements.filter(|text| !matches!(first_word(text).0, "example" | "says" | "help")).collect::<Vec<_>>().join("\n")
 }
 
 fn statement(keyword: &str, text: &str) -> Result<Statement, String> {

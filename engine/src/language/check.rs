@@ -3,8 +3,6 @@
 use spirule_spirv::Grammar;
 
 use super::block::{Check, Statement};
-use super::claim::{Mood, conditioned};
-use super::english::Phraser;
 use super::parser::Parser;
 use super::site::Site;
 use super::term::Term;
@@ -12,7 +10,6 @@ use super::typer::Typer;
 use super::vocabulary::Vocabulary;
 use super::{AtLine, Fault};
 use crate::Grade;
-use crate::words::capitalized;
 
 /// A check's `when`s and clauses, in order.
 #[derive(Debug, Clone)]
@@ -87,36 +84,4 @@ fn pieces(typer: &mut Typer, mut message: &str) -> Result<Vec<Piece>, String> {
     }
     pieces.push(Piece::Text(message.into()));
     Ok(pieces)
-}
-
-impl Phraser<'_> {
-    /// A whole check, as sentences.
-    pub fn check(self, site: &Site, steps: &[Step]) -> String {
-        let (mut conditions, mut sentences) = (Vec::new(), Vec::new());
-        for step in steps.iter().skip(site.guard.iter().count()) {
-            let demand = match step {
-                Step::When(condition) => {
-                    conditions.push(self.claim(condition, Mood::FACT));
-                    continue;
-                }
-                Step::Clause { condition, .. } => self.claim(condition, Mood::MUST).to_string(),
-                Step::Native { english, .. } => continued(english.trim_end_matches('.')),
-                Step::Allow(condition) => {
-                    format!("it is also valid if {}", self.claim(condition, Mood::FACT))
-                }
-            };
-            sentences.push(capitalized(&conditioned(site.subject.as_deref(), &conditions, &demand)) + ".");
-        }
-        sentences.join(" ")
-    }
-}
-
-/// A sentence as the end of another. Names keep their capitals.
-fn continued(sentence: &str) -> String {
-    match sentence.split_once(' ') {
-        Some((word @ ("A" | "An" | "The" | "Each" | "No" | "Only" | "All"), rest)) => {
-            format!("{} {rest}", word.to_lowercase())
-        }
-        _ => sentence.into(),
-    }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::template::Verb;
+use crate::words::listed;
 
 /// How a condition is put: as a fact or a demand, and as it stands or negated.
 #[derive(Clone, Copy)]
@@ -22,6 +23,7 @@ impl Mood {
     pub fn verb(self, verb: Verb) -> &'static str {
         let forms = match verb {
             Verb::Is => ["is", "is not", "must be", "must not be"],
+            Verb::IsOnly => ["is", "is not", "can be", "cannot be"],
             Verb::Has => ["has", "does not have", "must have", "must not have"],
         };
         forms[usize::from(self.must) * 2 + usize::from(self.negated)]
@@ -37,13 +39,13 @@ pub(crate) struct Claim {
     verb: &'static str,
     /// With the space before it.
     rest: String,
-    /// Whether it is one positive demand, to which another on the same subject can be added.
+    /// Whether it has one subject and one predicate, which it can share with another.
     is_open: bool,
 }
 
 impl Claim {
     pub fn new(subject: String, verb: Verb, mood: Mood, rest: String) -> Self {
-        Self { subject, verb: mood.verb(verb), rest, is_open: mood.must && !mood.negated }
+        Self { subject, verb: mood.verb(verb), rest, is_open: true }
     }
 
     pub fn whole(text: String) -> Self {
@@ -52,7 +54,7 @@ impl Claim {
 
     /// With a condition or a quantifier in front.
     pub fn after(self, opening: String) -> Self {
-        Self { subject: opening + &self.subject, ..self }
+        Self { subject: opening + &self.subject, is_open: false, ..self }
     }
 
     /// With more text, which no later demand may join.
@@ -60,13 +62,82 @@ impl Claim {
         Self { rest: self.rest + more, is_open: false, ..self }
     }
 
-    /// Two demands on one subject name it once: "X must be a scalar or a vector".
-    pub fn joined(self, conjunction: &str, other: Self) -> Self {
-        if self.is_open && (&self.subject, self.verb) == (&other.subject, other.verb) {
-            return Self { rest: format!("{} {conjunction}{}", self.rest, other.rest), ..other };
-        }
-        self.before(&format!(" {conjunction} {other}"))
+    /// The same, said of something else.
+    pub fn about(self, subject: String) -> Self {
+        if self.verb.is_empty() { self } else { Self { subject, ..self } }
     }
+
+    pub fn is_about_having(&self) -> bool {
+        self.verb.ends_with("has") || self.verb.ends_with("have")
+    }
+
+    /// Claims of which one holds. Those on one subject name it once: "X must be a scalar or a vector".
+    pub fn any(claims: Vec<Self>) -> Self {
+        Self::listed(claims, "or")
+    }
+
+    /// Claims that all hold.
+    pub fn all(claims: Vec<Self>) -> Self {
+        Self::listed(claims, "and")
+    }
+
+    fn listed(mut claims: Vec<Self>, conjunction: &str) -> Self {
+        let first = claims.remove(0);
+        let is_alike = |other: &Self| other.is_open && (&first.subject, first.verb) == (&other.subject, other.verb);
+        if !first.is_open || !claims.iter().all(is_alike) {
+            let others: String = claims.iter().map(|claim| format!(" {conjunction} {claim}")).collect();
+            return if others.is_empty() { first } else { first.before(&others) };
+        }
+        // "Is not A and is not B" is "is not A or B". The reverse has no short form.
+        let conjunction = match (first.verb.contains("not"), conjunction) {
+            (true, "and") => "or",
+            (true, _) => return first.before(&claims.iter().map(|it| format!(", or {}{}", it.verb, it.rest)).collect::<String>()),
+            _ => conjunction,
+        };
+        let rests: Vec<String> = [&first].into_iter().chain(&claims).map(|it| it.rest.trim_start().into()).collect();
+        Self { rest: format!(" {}", listed(&rests, conjunction)), is_open: claims.is_empty(), ..first }
+    }
+
+    /// Claims that all hold, with each predicate and then each subject said once.
+    pub fn merged(claims: Vec<Self>) -> Vec<Self> {
+        let by_predicate = grouped(claims, |a, b| (a.verb, &a.rest) == (b.verb, &b.rest)).into_iter().map(|mut group| {
+            let mut subjects: Vec<String> = group.iter().map(|it| it.subject.clone()).collect();
+            subjects.dedup();
+            let first = group.swap_remove(0);
+            let verb = match first.verb {
+                _ if subjects.len() == 1 => first.verb,
+                "is" => "are each",
+                "is not" => "are each not",
+                "has" => "each have",
+                "does not have" => "do not have",
+                "must be" => "must each be",
+                "must have" => "must each have",
+                other => other,
+            };
+            let subjects = listed(&subjects, "and");
+            Self { subject: subjects, verb, ..first }
+        });
+        let by_subject = grouped(by_predicate.collect(), |a, b| a.subject == b.subject).into_iter().map(|group| {
+            if group.iter().all(|it| it.verb == group[0].verb) {
+                return Self::all(group);
+            }
+            let predicates: Vec<String> = group.iter().map(|it| format!("{}{}", it.verb, it.rest)).collect();
+            Self::whole(format!("{} {}", group[0].subject, predicates.join(", and ")))
+        });
+        by_subject.collect()
+    }
+}
+
+/// Puts each open claim with the first that it is alike.
+fn grouped(claims: Vec<Claim>, is_alike: impl Fn(&Claim, &Claim) -> bool) -> Vec<Vec<Claim>> {
+    let mut groups: Vec<Vec<Claim>> = Vec::new();
+    for claim in claims {
+        match groups.iter_mut().find(|group| claim.is_open && group[0].is_open && is_alike(&group[0], &claim)) {
+            Some(group) => group.push(claim),
+            None => groups.push(vec![claim]),
+        }
+    }
+    groups
 }
 
 impl fmt::Display for Claim {
@@ -74,11 +145,4 @@ impl fmt::Display for Claim {
         let space = if self.verb.is_empty() || self.subject.is_empty() { "" } else { " " };
         [&self.subject, space, self.verb, &self.rest].into_iter().try_for_each(|part| out.write_str(part))
     }
-}
-
-/// "with X, when A and B, DEMAND".
-pub(crate) fn conditioned(trigger: Option<&str>, facts: &[Claim], demand: &str) -> String {
-    let facts = facts.iter().map(Claim::to_string).collect::<Vec<_>>();
-    let when = (!facts.is_empty()).then(|| format!("when {}", facts.join(" and ")));
-    [trigger, when.as_deref(), Some(demand)].into_iter().flatten().collect::<Vec<_>>().join(", ")
 }

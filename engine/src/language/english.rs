@@ -1,13 +1,18 @@
 //! Prints terms as English.
 
-use spirule_spirv::Grammar;
+use spirule_spirv::{Grammar, op};
 
 use super::claim::{Claim, Mood};
+use super::idioms::{self, Stages, bare, call_of, chained, is_decorated_member};
 use super::names;
+use super::noun::alternatives;
+use super::site::Site;
 use super::syntax::{Connective, Operator, Quantifier};
 use super::template::{self, Reading, Verb};
 use super::term::{Form, Term, Type};
-use crate::access::MEMBER;
+use crate::access::{DATA_TYPE, TARGET, VARIABLE};
+use crate::bucket::Bucket;
+use crate::words::either;
 
 /// Gives operands and variables the names that they have in one module.
 pub(crate) type Naming<'a> = &'a dyn Fn(&Term) -> Option<String>;
@@ -15,72 +20,144 @@ pub(crate) type Naming<'a> = &'a dyn Fn(&Term) -> Option<String>;
 #[derive(Clone, Copy)]
 pub(crate) struct Phraser<'a> {
     grammar: &'a Grammar,
+    site: Option<&'a Site>,
     naming: Naming<'a>,
 }
 
 impl<'a> Phraser<'a> {
     pub fn new(grammar: &'a Grammar) -> Self {
-        Self { grammar, naming: &|_| None }
+        Self { grammar, site: None, naming: &|_| None }
     }
 
-    pub fn naming(grammar: &'a Grammar, naming: Naming<'a>) -> Self {
-        Self { grammar, naming }
+    /// Calls the instruction or the enumerant of this site by its name.
+    pub fn at(self, site: &'a Site) -> Self {
+        Self { site: Some(site), ..self }
+    }
+
+    pub fn naming(self, naming: Naming<'a>) -> Self {
+        Self { naming, ..self }
+    }
+
+    pub fn site(self) -> Option<&'a Site> {
+        self.site
+    }
+
+    /// What the check is about.
+    pub fn subject(self) -> &'a str {
+        self.site.map_or("the instruction", Site::subject)
     }
 
     pub fn claim(self, term: &Term, mood: Mood) -> Claim {
         let fact = |term| self.claim(term, Mood::FACT);
         let is = |subject, mood, rest| Claim::new(self.phrase(subject), Verb::Is, mood, rest);
+        if let Some(it) = idioms::description(term, &|id| self.phrase(id)) {
+            return Claim::new(self.described(it.id), Verb::Is, mood, format!(" {}", alternatives(&it.nouns)));
+        }
         match &term.form {
             Form::Not(inner) => self.claim(inner, mood.opposite()),
             Form::Logic(Connective::Implies, a, b) if mood.negated => {
-                self.claim(a, mood.opposite()).before(&format!(" and {}", self.claim(b, mood)))
+                Claim::all(vec![self.claim(a, mood.opposite()), self.claim(b, mood)])
             }
             Form::Logic(Connective::Implies, a, b) => self.claim(b, mood).after(format!("if {}, ", fact(a))),
-            Form::Logic(connective, a, b) => {
-                let word = if (*connective == Connective::And) != mood.negated { "and" } else { "or" };
+            Form::Logic(connective, ..) => {
                 let side = |side: &Term| match &side.form {
-                    Form::Logic(inner, ..) if inner != connective => {
-                        Claim::whole(format!("({})", self.claim(side, mood)))
-                    }
+                    Form::Logic(..) => Claim::whole(format!("({})", self.claim(side, mood))),
                     _ => self.claim(side, mood),
                 };
-                if mood.negated {
-                    side(a).before(&format!(" {word} {}", side(b)))
-                } else {
-                    side(a).joined(word, side(b))
-                }
+                let sides = chained(term, *connective).into_iter().map(side).collect();
+                if (*connective == Connective::And) != mood.negated { Claim::all(sides) } else { Claim::any(sides) }
             }
             Form::If([condition, a, b]) => {
                 let then = self.claim(a, mood).after(format!("if {}, ", fact(condition)));
                 then.before(&format!("; otherwise {}", self.claim(b, mood)))
             }
-            Form::Binary(operator, a, b) => {
-                let (mood, relation) = relation(*operator, mood);
-                is(a, mood, format!("{relation} {}", self.compared(b, a.of)))
-            }
-            Form::Quantified { quantifier, name, list, body, .. } => {
-                let which = if (*quantifier == Quantifier::All) != mood.negated { "each" } else { "some" };
-                self.claim(body, mood).after(format!("for {which} {}, ", self.ranging(name, list)))
+            Form::Binary(operator, a, b) => self.comparison(*operator, a, b, mood),
+            Form::Quantified { .. } if let Some(stages) = idioms::stages(term) => self.stages(stages, mood),
+            Form::Quantified { quantifier, name, slot, list, body } => {
+                let is_each = (*quantifier == Quantifier::All) != mood.negated;
+                self.quantified(if is_each { "each" } else { "some" }, (name, *slot), list, body, mood)
             }
             Form::Call(primitive, arguments) => {
                 self.conjugated(primitive.signature().english, arguments, mood)
             }
-            Form::Described { reading, arguments, .. } => match reading {
-                Reading::Template(template) => self.conjugated(template, arguments, mood),
-                Reading::Is(complement) => {
-                    is(&arguments[0], mood, format!(" {}", self.filled(complement, arguments)))
+            Form::Described { reading: Reading::Template(template), arguments, .. } => {
+                self.conjugated(template, arguments, mood)
+            }
+            Form::Described { reading: Reading::OneOf(values), arguments, .. } => {
+                match self.site.and_then(|site| site.enumerant.as_ref()).filter(|_| arguments[0].of == Type::Opcode) {
+                    Some(enumerant) if mood.must && self.phrase(&arguments[0]) == "the instruction" => {
+                        let only = if mood.negated { "" } else { " only" };
+                        Claim::new(enumerant.clone(), Verb::IsOnly, mood, format!(" used{only} with {}", either(values)))
+                    }
+                    _ => is(&arguments[0], mood, format!(" {}", either(values))),
                 }
-                Reading::Present if is_decorated_member(&arguments[0]) => {
-                    self.conjugated("the decoration is on a member of a structure", &[], mood)
-                }
-                Reading::Present => is(&arguments[0], mood, " present".into()),
-                Reading::Known => is(&arguments[0], mood, " known".into()),
-            },
-            Form::Constant(value) => Claim::whole(match (mood.must, (*value != 0) != mood.negated) {
-                (true, false) => "the instruction must not be used".into(),
-                (_, holds) => holds.to_string(),
-            }),
+            }
+            Form::Described { reading: Reading::Has(bits), arguments, .. } => {
+                Claim::new(self.phrase(&arguments[0]), Verb::Has, mood, format!(" {}", either(bits)))
+            }
+            Form::Described { reading: Reading::Present, arguments, .. } => is(&arguments[0], mood, " present".into()),
+            Form::Described { reading: Reading::Known, arguments, .. } => is(&arguments[0], mood, " known".into()),
+            Form::Constant(value) => {
+                let mood = Mood { negated: (*value != 0) == mood.negated, ..mood };
+                Claim::new(self.subject().into(), Verb::IsOnly, mood, " used".into())
+            }
             _ => is(term, mood, " true".into()),
+        }
+    }
+
+    /// The id of a [`Description`](idioms::Description).
+    pub fn described(self, id: Option<&Term>) -> String {
+        self.phrase(&id.cloned().unwrap_or_else(|| Form::Variable { name: "Target".into(), slot: TARGET }.typed(Type::Id)))
+    }
+
+    fn comparison(self, operator: Operator, a: &Term, b: &Term, mood: Mood) -> Claim {
+        let (mood, relation) = relation(operator, mood);
+        match idioms::same_attribute(a, b).filter(|_| relation.is_empty()) {
+            Some((name, a, b)) => {
+                let [a, b] = [a, b].map(|it| match self.phrase(it) {
+                    result if result == "Result Type" && name == "type" => "the result".into(),
+                    other => other,
+                });
+                Claim::new(a, Verb::Has, mood, format!(" the same {name} as {b}"))
+            }
+            None => Claim::new(self.phrase(a), Verb::Is, mood, format!("{relation} {}", self.compared(b, a.of))),
+        }
+    }
+
+    fn stages(self, Stages { used, models, is_of_all, excludes }: Stages, mood: Mood) -> Claim {
+        // That all have one of the models is that none has another.
+        let is_about_others = is_of_all != excludes;
+        let (place, negated) = match (is_about_others, is_of_all != mood.negated) {
+            (true, true) => ("only in", false),
+            (true, false) => ("outside", false),
+            (false, is_none) => ("in", is_none),
+        };
+        let subject = used.map_or(self.subject().into(), |id| self.phrase(id));
+        let verb = if is_about_others || negated { Verb::IsOnly } else { Verb::Is };
+        Claim::new(subject, verb, Mood { negated, ..mood }, format!(" used {place} the {} execution model", either(models)))
+    }
+
+    /// "Each Index operand must be…" where the body is about the item, and else "for each…, …".
+    fn quantified(self, which: &str, (name, slot): (&str, usize), list: &Term, body: &Term, mood: Mood) -> Claim {
+        if call_of(list, &["components"]).is_some() {
+            return self.claim(body, mood);
+        }
+        let item = match &list.form {
+            Form::Call(primitive, _) if primitive.signature().item.is_some() => "the entry point".into(),
+            Form::Operand { name, .. } => format!("{which} {name} operand"),
+            _ => format!("{which} of {}", self.phrase(list)),
+        };
+        let naming = |term: &Term| match term.form {
+            Form::Variable { slot: its, .. } if its == slot => Some(item.clone()),
+            _ => (self.naming)(term),
+        };
+        let claim = Phraser { naming: &naming, ..self }.claim(body, mood);
+        if item == "the entry point" {
+            claim.after(format!("in {which} {}, ", self.ranging("", list).replace("  ", " ")))
+        } else if claim.subject.ends_with(&item) && claim.to_string().matches(&item).count() == 1 {
+            claim.before("")
+        } else {
+            self.claim(body, mood).after(format!("for {which} {}, ", self.ranging(name, list)))
         }
     }
 
@@ -102,8 +179,14 @@ impl<'a> Phraser<'a> {
         match &term.form {
             Form::Constant(value) => self.constant(*value, term.of),
             Form::Text(text) | Form::Absent(text) => text.clone(),
+            Form::Variable { slot: TARGET | VARIABLE | DATA_TYPE, .. } if let Some(name) = self.decorated(term, "") => name,
             Form::Operand { name, .. } | Form::Variable { name, .. } => name.clone(),
+            Form::Described { reading: Reading::Cast, value, .. } => self.phrase(idioms::valued(value).unwrap_or(value)),
+            Form::Call(primitive, _) if primitive.name() == "this" => self.site.map_or("the instruction", |it| &it.label).into(),
             _ if term.of == Type::Truth => format!("whether {}", self.claim(term, Mood::FACT)),
+            Form::Field { name, instruction, bucket: Bucket::Opcode(op::TypeImage), .. } => {
+                format!("the {name} operand of the image type of {}", self.owner(instruction))
+            }
             Form::Field { name, instruction, .. } => format!("the {name} of {}", self.owner(instruction)),
             Form::Call(primitive, arguments) => match arguments.first().map(|argument| &argument.form) {
                 // Such an operand is a type already.
@@ -196,14 +279,23 @@ impl<'a> Phraser<'a> {
         }
     }
 
-    /// The id behind a step that only the evaluator needs: "the Dim of Image", not "of the type of Image".
-    fn owner(self, term: &Term) -> String {
-        match &term.form {
-            Form::Call(primitive, arguments) if matches!(primitive.name(), "type" | "definition") => {
-                self.owner(&arguments[0])
-            }
-            _ => self.phrase(term),
+    /// "The Dim of Image" says as much as "the Dim of the image type of the type of Image".
+    pub fn owner(self, term: &Term) -> String {
+        match idioms::attribute(bare(term)) {
+            Some((name, of)) if name == "image type" => self.owner(of),
+            _ => self.phrase(bare(term)),
         }
+    }
+
+    /// What a decoration or a built-in is on. `id` is empty, or its name after a space.
+    pub fn decorated(self, variable: &Term, id: &str) -> Option<String> {
+        let (Form::Variable { slot, .. }, site) = (&variable.form, self.site?) else { return None };
+        Some(match (*slot, site.bucket) {
+            (DATA_TYPE, _) => format!("the declared type of {}", site.label),
+            (TARGET, Bucket::Decoration(_)) => format!("the target{id} of {}", site.label),
+            (TARGET, _) => format!("the {} built-in{id}", site.label),
+            _ => format!("the {} variable{id}", site.label),
+        })
     }
 
     /// A number reads in the terms of what it is compared with.
@@ -238,11 +330,6 @@ impl<'a> Phraser<'a> {
         }
         filled
     }
-}
-
-/// Whether it is a decoration's `Member`, which reads better as what it selects than as a number.
-fn is_decorated_member(term: &Term) -> bool {
-    matches!(term.form, Form::Variable { slot: MEMBER, .. })
 }
 
 /// What follows `is` in a comparison, and the mood of that verb.

@@ -2,7 +2,11 @@
 
 use spirule_spirv::Traits;
 
+use super::claim::Mood;
+use super::english::Phraser;
 use super::error::unknown;
+use super::glob;
+use super::noun::{Noun, Part, alternatives};
 use super::parser::literal;
 use super::site::{self, Site};
 use super::syntax::{Connective, Expr, Operator, Pattern};
@@ -11,32 +15,31 @@ use super::term::{self, Form, Term, Type};
 use super::typer::{Typer, Typing};
 use crate::bucket::Bucket;
 use crate::shape;
-use crate::words::{either, with_article};
 
 /// A word for a type's shape or components: its bits, and how it reads.
-const SHAPE_WORDS: &[(&str, u32, &str)] = &[
-    ("bool", shape::BOOL, "Boolean"),
-    ("int", shape::INT, "integer"),
-    ("float", shape::FLOAT, "floating-point"),
-    ("numeric", shape::NUMERIC, "numerical"),
-    ("signed", shape::SIGNED, "signed"),
-    ("unsigned", shape::UNSIGNED, "unsigned"),
-    ("8-bit", shape::WIDTH_8, "8-bit"),
-    ("16-bit", shape::WIDTH_16, "16-bit"),
-    ("32-bit", shape::WIDTH_32, "32-bit"),
-    ("64-bit", shape::WIDTH_64, "64-bit"),
-    ("scalar", shape::SCALAR, "scalar"),
-    ("vector", shape::VECTOR, "vector"),
-    ("matrix", shape::MATRIX, "matrix"),
-    ("cooperative_matrix", shape::COOPERATIVE_MATRIX, "cooperative matrix"),
-    ("cooperative_vector", shape::COOPERATIVE_VECTOR, "cooperative vector"),
-    ("tensor", shape::TENSOR, "tensor"),
-    ("void", shape::VOID, "OpTypeVoid"),
-    ("struct", shape::STRUCT, "structure"),
-    ("array", shape::ARRAY, "array"),
-    ("runtime_array", shape::RUNTIME_ARRAY, "runtime array"),
-    ("pointer", shape::POINTER, "pointer"),
-    ("opaque", shape::OPAQUE, "opaque type"),
+const SHAPE_WORDS: &[(&str, u32, Part, &str)] = &[
+    ("bool", shape::BOOL, Part::Component, "Boolean"),
+    ("int", shape::INT, Part::Component, "integer"),
+    ("float", shape::FLOAT, Part::Component, "floating-point"),
+    ("numeric", shape::NUMERIC, Part::Component, "numerical"),
+    ("signed", shape::SIGNED, Part::Sign, "signed"),
+    ("unsigned", shape::UNSIGNED, Part::Sign, "unsigned"),
+    ("8-bit", shape::WIDTH_8, Part::Width, "8"),
+    ("16-bit", shape::WIDTH_16, Part::Width, "16"),
+    ("32-bit", shape::WIDTH_32, Part::Width, "32"),
+    ("64-bit", shape::WIDTH_64, Part::Width, "64"),
+    ("scalar", shape::SCALAR, Part::Shape, "scalar"),
+    ("vector", shape::VECTOR, Part::Shape, "vector"),
+    ("matrix", shape::MATRIX, Part::Shape, "matrix"),
+    ("cooperative_matrix", shape::COOPERATIVE_MATRIX, Part::Shape, "cooperative matrix"),
+    ("cooperative_vector", shape::COOPERATIVE_VECTOR, Part::Shape, "cooperative vector"),
+    ("tensor", shape::TENSOR, Part::Shape, "tensor"),
+    ("void", shape::VOID, Part::Quality, "void"),
+    ("struct", shape::STRUCT, Part::Shape, "structure"),
+    ("array", shape::ARRAY, Part::Shape, "array"),
+    ("runtime_array", shape::RUNTIME_ARRAY, Part::Shape, "runtime array"),
+    ("pointer", shape::POINTER, Part::Shape, "pointer"),
+    ("opaque", shape::OPAQUE, Part::Shape, "opaque type"),
 ];
 
 /// A word for the id itself: the primitive that decides it, and how it reads.
@@ -53,15 +56,15 @@ const ID_WORDS: &[(&str, &str, &str)] = &[
 struct Demands {
     bits: u32,
     tests: Vec<Term>,
-    english: Vec<String>,
+    noun: Noun,
 }
 
 impl Typer<'_> {
     pub(super) fn matches(&mut self, subject: &Term, patterns: &[Pattern]) -> Typing {
-        let (value, english) = if subject.of.is_id() || subject.of == Type::Instruction {
+        let (value, reading) = if subject.of.is_id() || subject.of == Type::Instruction {
             let alternatives = patterns.iter().map(|pattern| self.id_pattern(subject, pattern));
-            let (tests, english): (Vec<_>, Vec<_>) = alternatives.collect::<Result<_, _>>()?;
-            (joined(Connective::Or, tests), english)
+            let (tests, nouns): (Vec<_>, Vec<_>) = alternatives.collect::<Result<_, _>>()?;
+            (joined(Connective::Or, tests), Reading::Matches(nouns))
         } else {
             let (mut values, mut english) = (Vec::new(), Vec::new());
             for pattern in patterns {
@@ -75,23 +78,22 @@ impl Typer<'_> {
                 values.extend(self.values(subject.of, word)?);
                 english.extend(self.spelled_out(word));
             }
-            (one_of(subject.clone(), values), english)
+            (one_of(subject.clone(), values), Reading::OneOf(english))
         };
-        Ok(term::described(Reading::Is(either(&english)), subject, value))
+        Ok(term::described(reading, subject, value))
     }
 
-    /// A group reads as its members, since its name means nothing outside the rule files.
+    /// A group or a glob reads as its members, since its name means nothing outside the rule files.
     fn spelled_out(&self, word: &str) -> Vec<String> {
-        const MOST: usize = 12;
         let names = |member: &String| match Traits::named(member) {
             Some(traits) => self.grammar.instructions_with(traits).map(|spec| spec.name().into()).collect(),
+            None if member.contains('*') => {
+                let names = self.grammar.instructions().map(|spec| spec.name());
+                names.filter(|name| glob(member, name)).map(str::to_owned).collect()
+            }
             None => vec![member.clone()],
         };
-        match self.vocabulary.group(word).map(|members| members.iter().flat_map(names).collect::<Vec<_>>()) {
-            Some(members) if members.len() <= MOST => members,
-            Some(members) => members[..4].iter().cloned().chain(["the like".into()]).collect(),
-            None => vec![word.into()],
-        }
+        self.vocabulary.group(word).map_or_else(|| names(&word.into()), |members| members.iter().flat_map(names).collect())
     }
 
     fn values(&self, of: Type, word: &str) -> Result<Vec<u32>, String> {
@@ -109,18 +111,20 @@ impl Typer<'_> {
         }
     }
 
-    fn id_pattern(&mut self, id: &Term, pattern: &Pattern) -> Result<(Term, String), String> {
+    fn id_pattern(&mut self, id: &Term, pattern: &Pattern) -> Result<(Term, Noun), String> {
         let mut demands = Demands::default();
         for word in &pattern.words {
             self.word(id, word, &mut demands)?;
         }
-        let Demands { mut bits, mut tests, mut english } = demands;
+        let Demands { mut bits, mut tests, mut noun } = demands;
         // A sign or a width alone is a quality: "unsigned" does not say that a vector would do.
         let is_quality =
             matches!(&pattern.words[..], [word] if word.ends_with("signed") || word.ends_with("-bit"));
         if bits != 0 && bits & shape::SHAPES == 0 {
             bits |= shape::SCALAR_OR_VECTOR;
-            english.extend((!is_quality).then(|| "scalar or vector".into()));
+            if !is_quality {
+                noun.add(Part::Shape, vec!["scalar".into(), "vector".into()]);
+            }
         }
         if bits != 0 && id.of == Type::Instruction {
             return Err(format!("{} is an instruction, which has no shape", self.english(id)));
@@ -128,23 +132,13 @@ impl Typer<'_> {
         if bits != 0 {
             tests.insert(0, Form::Shape(id.clone(), bits).typed(Type::Truth));
         }
-        let mut english = english.join(" ");
-        // A definition's English is complete.
-        let is_defined = matches!(&pattern.words[..], [word] if self.vocabulary.definition(word).is_some());
-        if id.of != Type::Instruction && !is_quality && !is_defined {
-            english = with_article(&english);
-        }
         if let Some(inner) = &pattern.inner {
-            let (step, link) = if bits & shape::POINTER == 0 {
-                ("element", "whose elements are each")
-            } else {
-                ("pointee", "to")
-            };
+            let step = if bits & shape::POINTER == 0 { "element" } else { "pointee" };
             let (test, inner) = self.id_pattern(&term::call(step, id, Type::Declared), inner)?;
             tests.push(test);
-            english = format!("{english} {link} {inner}");
+            noun.inner.push(inner);
         }
-        Ok((joined(Connective::And, tests), english))
+        Ok((joined(Connective::And, tests), noun))
     }
 
     fn word(&mut self, id: &Term, word: &str, demands: &mut Demands) -> Result<(), String> {
@@ -152,20 +146,21 @@ impl Typer<'_> {
             term::binary(Operator::Equal, term::call(name, id, Type::Integer), term::number(size))
         };
         let sized = word.split_once('-').and_then(|(size, noun)| Some((size.parse().ok()?, noun)));
-        let english = if let Some(&(_, bits, english)) = SHAPE_WORDS.iter().find(|known| known.0 == word) {
+        let (part, words) = if let Some(&(_, bits, part, english)) = SHAPE_WORDS.iter().find(|known| known.0 == word) {
             demands.bits |= bits;
-            english.into()
+            (part, vec![english.into()])
         } else if let Some((size, "bit")) = sized {
             demands.bits |= shape::NUMERIC;
             demands.tests.push(measure("width", size));
-            word.into()
+            (Part::Width, vec![size.to_string()])
         } else if let Some((size, noun @ ("vector" | "array"))) = sized {
             demands.bits |= if noun == "vector" { shape::VECTOR } else { shape::ARRAY };
             demands.tests.push(measure("count", size));
-            format!("{size}-{} {noun}", if noun == "vector" { "component" } else { "element" })
+            demands.noun.add(Part::Count, vec![size.to_string()]);
+            (Part::Shape, vec![noun.into()])
         } else if let Some(&(_, primitive, english)) = ID_WORDS.iter().find(|known| known.0 == word) {
             demands.tests.push(term::call(primitive, &term::instruction(id), Type::Truth));
-            english.into()
+            (Part::Origin, vec![english.into()])
         } else if let Some(definition) = self.vocabulary.definition(word).filter(|d| d.parameters.len() == 1)
         {
             let test = self.expand(definition, vec![id.clone()])?;
@@ -173,16 +168,18 @@ impl Typer<'_> {
                 return Err(format!("`{word}` is not a condition"));
             }
             let english = match &test.form {
-                Form::Described { reading: Reading::Is(complement), .. } => complement.clone(),
-                _ => word.replace('_', " "),
+                Form::Described { reading: Reading::Matches(nouns), .. } => alternatives(nouns),
+                _ => format!("such that {}", Phraser::new(self.grammar).claim(&test, Mood::FACT).about("it".into())),
             };
             demands.tests.push(test);
-            english
+            (Part::Quality, vec![english])
         } else {
             demands.tests.push(self.defined_by(id, word)?);
-            either(&self.spelled_out(word))
+            let names = self.spelled_out(word);
+            let is_type = id.of != Type::Instruction && names.iter().all(|name| name.starts_with("OpType"));
+            (if is_type { Part::Shape } else { Part::Origin }, names)
         };
-        demands.english.push(english);
+        demands.noun.add(part, words);
         Ok(())
     }
 

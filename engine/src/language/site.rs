@@ -30,8 +30,8 @@ pub(crate) struct Site {
     bound: Vec<(String, Term)>,
     /// What the trigger asks of the instruction, beside its bucket.
     pub guard: Option<Term>,
-    /// The trigger in English, where the instruction does not say it.
-    pub subject: Option<String>,
+    /// The enumerant that the trigger names, if it names one.
+    pub enumerant: Option<String>,
 }
 
 impl Site {
@@ -42,7 +42,7 @@ impl Site {
             label: label.into(),
             bound: Vec::new(),
             guard: None,
-            subject: None,
+            enumerant: None,
         }
     }
 
@@ -89,7 +89,7 @@ impl Site {
         let excepted = named(excepted)?;
         sites.retain(|site| {
             !excepted.iter().any(|other| {
-                other.bucket == site.bucket && (other.subject.is_none() || other.subject == site.subject)
+                other.bucket == site.bucket && (other.enumerant.is_none() || other.enumerant == site.enumerant)
             })
         });
         if sites.is_empty() { Err(format!("`on {trigger}` matches nothing")) } else { Ok(sites) }
@@ -163,7 +163,7 @@ impl Site {
     }
 
     fn of_enumerant(grammar: &Grammar, enumerant: Enumerant) -> Vec<Self> {
-        let (kind, subject) = (enumerant.kind(), Some(format!("with {}", enumerant.name())));
+        let (kind, name) = (enumerant.kind(), Some(enumerant.name().to_owned()));
         let parameters =
             |slot| enumerant.parameters().map(move |p| (p.name().into(), parameter_term(slot, enumerant, p)));
         let (bucket, variables) = match kind.name() {
@@ -176,7 +176,7 @@ impl Site {
                     if let Form::Operand { access, .. } = operand.form {
                         site.bound.extend(parameters(access.slot));
                     }
-                    (site.guard, site.subject) = (Some(holds(&operand, enumerant)), subject.clone());
+                    (site.guard, site.enumerant) = (Some(holds(&operand, enumerant)), name.clone());
                 }
                 return sites;
             }
@@ -188,7 +188,7 @@ impl Site {
         let itself =
             (kind.name().into(), Form::Constant(enumerant.value().into()).typed(Type::Enumerant(kind.id())));
         let bound = parameters(ANY_SLOT).chain(variables).chain([itself]).collect();
-        vec![Self { bound, subject, ..Self::new(grammar, bucket, enumerant.name()) }]
+        vec![Self { bound, enumerant: name, ..Self::new(grammar, bucket, enumerant.name()) }]
     }
 
     /// The site as an amendment sees it, once the trigger has matched.
@@ -196,9 +196,9 @@ impl Site {
         Self { guard: None, ..self.clone() }
     }
 
-    /// The site as one of many, whose own enumerant goes unsaid.
-    pub fn anonymous(self) -> Self {
-        Self { subject: None, ..self }
+    /// What the check is about, by name.
+    pub fn subject(&self) -> &str {
+        self.enumerant.as_deref().unwrap_or(&self.label)
     }
 
     pub fn set(&self) -> Option<SetId> {
@@ -291,7 +291,7 @@ fn parameter_term(slot: u32, enumerant: Enumerant, parameter: OperandSpec) -> Te
 /// Whether the operand is the enumerant, or has it as a bit.
 fn holds(operand: &Term, enumerant: Enumerant) -> Term {
     if enumerant.kind().category() == Category::Mask {
-        return term::has(operand, enumerant.value(), enumerant.name());
+        return term::has(operand, enumerant.value(), vec![enumerant.name().into()]);
     }
     term::binary(Operator::Equal, operand.clone(), term::number(enumerant.value()))
 }

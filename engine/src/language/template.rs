@@ -2,12 +2,20 @@
 //!
 //! `{0}` stands for the first argument. A condition's verb is its first `is` or `has`. A list starts with `the`.
 
+use super::noun::{Noun, Part};
+
 /// How a value reads.
 #[derive(Debug, Clone)]
 pub(crate) enum Reading {
     Template(String),
-    /// The first argument is what this template says.
-    Is(String),
+    /// The first argument is an id that one of these describes.
+    Matches(Vec<Noun>),
+    /// The first argument is one of these values.
+    OneOf(Vec<String>),
+    /// The first argument is a mask with one of these bits.
+    Has(Vec<String>),
+    /// The first argument, taken as an enumerant.
+    Cast,
     /// The instruction has the first argument, which is an operand.
     Present,
     /// The first argument has a value.
@@ -19,18 +27,20 @@ impl Reading {
     pub fn of_definition(english: &str, parameters: &[String], is_condition: bool) -> Self {
         let number = |text: String, (at, name)| text.replace(&format!("{{{name}}}"), &format!("{{{at}}}"));
         let template = parameters.iter().enumerate().fold(english.to_owned(), number);
-        match template.strip_prefix("{0} is ") {
-            Some(complement) if is_condition => Self::Is(complement.into()),
-            _ if is_condition && parameters.len() == 1 && !template.contains("{0}") => Self::Is(template),
-            _ => Self::Template(template),
+        let complement = template.strip_prefix("{0} is ").unwrap_or(&template);
+        if is_condition && parameters.len() == 1 && !complement.contains("{0}") {
+            return Self::Matches(vec![Noun::of(Part::Quality, vec![complement.into()])]);
         }
+        Self::Template(template)
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Verb {
     Is,
     Has,
+    /// "Is", where the demand is a permission: "can be used only in".
+    IsOnly,
 }
 
 /// A condition's subject, its verb, and the rest with the space before it.

@@ -215,9 +215,9 @@ pub(crate) fn instruction(of: &Term) -> Term {
 }
 
 /// Whether the mask has any of the bits.
-pub(crate) fn has(mask: &Term, bits: u32, english: &str) -> Term {
+pub(crate) fn has(mask: &Term, bits: u32, names: Vec<String>) -> Term {
     let value = binary(Operator::NotEqual, binary(Operator::BitAnd, mask.clone(), number(bits)), number(0));
-    described(Reading::Template(format!("{{0}} has {english}")), mask, value)
+    described(Reading::Has(names), mask, value)
 }
 
 impl Typed {

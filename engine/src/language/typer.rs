@@ -14,7 +14,7 @@ use super::vocabulary::Vocabulary;
 use crate::access::RESERVED_VARIABLES;
 use crate::bucket::Bucket;
 use crate::primitives::Primitive;
-use crate::words::{either, spaced};
+use crate::words::spaced;
 use crate::{Options, limits, real};
 
 pub(super) type Typing = Result<Term, String>;
@@ -146,12 +146,7 @@ impl<'a> Typer<'a> {
             }
             Expr::Cast(value, kind) => {
                 let (value, of) = (self.expecting(value, Type::Integer)?, self.type_named(kind)?);
-                Form::Described {
-                    reading: Reading::Template("{0}".into()),
-                    arguments: vec![value.clone()],
-                    value,
-                }
-                .typed(of)
+                Form::Described { reading: Reading::Cast, arguments: vec![value.clone()], value }.typed(of)
             }
             Expr::Not(condition) => Form::Not(self.condition(condition)?).typed(Type::Truth),
             Expr::Logic(connective, a, b) => term::logic(*connective, self.condition(a)?, self.condition(b)?),
@@ -207,7 +202,7 @@ impl<'a> Typer<'a> {
             Type::Absent => 0,
             _ => return Err(format!("{} is not a mask", self.english(&mask))),
         };
-        Ok(term::has(&mask, bits, &either(names)))
+        Ok(term::has(&mask, bits, names.to_vec()))
     }
 
     fn member(&mut self, of: &Expr, name: &str) -> Typing {

@@ -46,6 +46,8 @@ pub(super) struct BoundWording {
     pub wording: Wording,
     /// Its checks, and the amendments that rest on it.
     pub blocks: Vec<Rc<FiledBlock>>,
+    /// The other `rule` blocks that name it, which may have English for it.
+    pub remarks: Vec<Rc<FiledBlock>>,
     pub excuse: Option<Excuse>,
     /// How the text is wrong, and the evidence.
     pub erratum: Option<(u32, String)>,
@@ -63,7 +65,7 @@ pub(super) enum Heritage {
 
 impl BoundWording {
     pub fn new(wording: Wording) -> Self {
-        Self { wording, blocks: Vec::new(), excuse: None, erratum: None, heritage: None }
+        Self { wording, blocks: Vec::new(), remarks: Vec::new(), excuse: None, erratum: None, heritage: None }
     }
 
     /// A sentence that only describes becomes a rule when a block other than a plain status names its wording.
@@ -83,7 +85,7 @@ impl BoundWording {
     pub fn take(&mut self, filed: &Rc<FiledBlock>) {
         let body = &filed.block.body;
         self.excuse = body.excuse.clone().or(self.excuse.take());
-        self.blocks.extend((body.excuse.is_none() || !body.checks.is_empty()).then(|| filed.clone()));
+        if body.checks.is_empty() { &mut self.remarks } else { &mut self.blocks }.push(filed.clone());
     }
 
     /// A status replaces a derived check. Only a hazard's check stays beside one that tells of its run-time rest.
@@ -121,7 +123,7 @@ impl<'t> Binder<'t> {
             },
             Header::Rule { ids, alike } => {
                 match &body.excuse {
-                    None if body.checks.is_empty() => {
+                    None if body.checks.is_empty() && body.says.is_empty() && body.help.is_empty() => {
                         return Err("this rule has neither a check nor a status".into());
                     }
                     Some(Excuse::CoveredBy(other)) => drop(self.matching([&other[..]])?),
@@ -129,6 +131,11 @@ impl<'t> Binder<'t> {
                 }
                 let named = if *alike { self.siblings(&ids[0], reads)? } else { self.matching(plain(ids))? };
                 self.each_read(&named, reads, |wording| wording.take(filed))?;
+                let mut singled = body.says.iter().chain(&body.help).flat_map(|it| &it.ids);
+                let is_stray = |pattern: &&String| !named.iter().any(|id| glob(pattern, id));
+                if let Some(stray) = singled.find(is_stray).filter(|_| self.tables.rules.len() == 0) {
+                    return Err(format!("{stray} is not among this block's rules"));
+                }
                 *alike || ids.iter().any(|id| id.contains('*'))
             }
             Header::Amend { ids, by: Amender::Rule(id) } => {

@@ -76,6 +76,9 @@ rows! {
         status: u32,
         /// The reason for a status, an erratum's evidence, or what a rule with no sentence is about.
         remark: Span,
+        /// The rule in our own words, where they are written.
+        says: Span,
+        help: Span,
         /// `NONE`, `MISPRINTED` or `MISSING`.
         erratum: u32,
         is_reviewed: u32,
@@ -97,6 +100,8 @@ rows! {
         /// Those of its editions that reword the sentence, so that it only warns.
         lapsed: Editions,
         source: Span,
+        /// What it checks in our own words, where they are written.
+        says: Span,
         /// Stands in for a missing `on`.
         implied_trigger: Span,
         /// For an amendment, the ids that it amends; its statements run on their checks.
@@ -271,3 +276,6 @@ impl From<EditionSet> for Editions {
         Self { halves: zerocopy::transmute!(set.0) }
     }
 }
+
+/// Starts the remark of a rule that another one covers, whose id and a full stop follow.
+pub(crate) const COVERED: &str = "Reported as ";

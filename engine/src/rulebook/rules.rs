@@ -9,10 +9,10 @@ use super::bind::{Bound, BoundWording, FiledBlock, Heritage};
 use super::checks::Checks;
 use super::emit::Emitter;
 use super::inherit::Standing;
-use super::rows::{AliasRow, BlockRow, Editions, NONE, RuleRow, UncheckedRow, UnitRow, WordingRow};
+use super::rows::{AliasRow, BlockRow, COVERED, Editions, NONE, RuleRow, UncheckedRow, UnitRow, WordingRow};
 use super::tables::{Tables, with_added};
 use crate::bucket::Bucket;
-use crate::language::block::{Excuse, Header};
+use crate::language::block::{Excuse, Header, Sentence};
 use crate::{Grade, Origin, RuleError, Status};
 
 /// Gives the standing blocks of this layer: the `unattached` ones, and the amendments that its sentences make.
@@ -71,7 +71,7 @@ impl Adder<'_, '_> {
             let row = RuleRow { id: self.emitter.text(id), document: rule.document, ..RuleRow::default() };
             self.emitter.tables.rules.push(row)
         });
-        let earned = self.add_units(index, rule);
+        let earned = self.add_units(index, id, rule);
         let mut rows: Vec<WordingRow> = self.emitter.tables.wordings_of(index).copied().collect();
         let mut covered = Vec::new();
         for bound in rule.wordings.iter().filter(|wording| wording.is_rule()) {
@@ -81,7 +81,7 @@ impl Adder<'_, '_> {
                 covered.push((rows.len(), other.clone()));
             }
             self.carry_units(index, bound);
-            let row = self.wording(rule.document, bound, status);
+            let row = self.wording(rule.document, id, bound, status);
             let is_kept = matches!(bound.heritage, Some(Heritage::Kept(_)));
             match rows.iter_mut().find(|old| is_kept && WordingRow { editions, ..**old } == row) {
                 Some(same) => same.editions.add(editions),
@@ -101,7 +101,7 @@ impl Adder<'_, '_> {
     }
 
     /// Makes a unit of each block, over all the wordings that share it. Gives the statuses that they earn.
-    fn add_units(&mut self, index: usize, rule: &Bound) -> Vec<(Editions, Status)> {
+    fn add_units(&mut self, index: usize, id: &str, rule: &Bound) -> Vec<(Editions, Status)> {
         let mut units: Vec<(&Rc<FiledBlock>, String, Editions)> = Vec::new();
         for bound in &rule.wordings {
             for filed in &bound.blocks {
@@ -124,7 +124,10 @@ impl Adder<'_, '_> {
             (self.emitter.tables.units_of(index).map(|it| it as u32).collect::<Vec<_>>(), Vec::new());
         for (filed, implied, editions) in units {
             let at = self.emitter.tables.units.len() as u32;
+            let (body, newest) = (&filed.block.body, rule.wordings.last());
+            let says = Sentence::of_rule(&body.says, id, newest.map_or("", |it| &it.wording.section));
             let mut row = UnitRow {
+                says: self.emitter.text(&says.or(body.about.clone()).unwrap_or_default()),
                 rule: index as u32,
                 document: rule.document,
                 editions,
@@ -180,7 +183,7 @@ impl Adder<'_, '_> {
         }
     }
 
-    fn wording(&mut self, document: u32, bound: &BoundWording, earned: Option<Status>) -> WordingRow {
+    fn wording(&mut self, document: u32, id: &str, bound: &BoundWording, earned: Option<Status>) -> WordingRow {
         let wording = &bound.wording;
         let mut row = match bound.heritage {
             Some(Heritage::Kept(old)) => old,
@@ -192,7 +195,14 @@ impl Adder<'_, '_> {
                 };
                 let bucket =
                     (status == Status::Unchecked).then(|| self.checks.instruction(&trigger)).flatten();
+                let blocks = bound.blocks.iter().filter(|it| !it.is_amendment()).chain(&bound.remarks);
+                let bodies = blocks.map(|it| &it.block.body);
+                let english = |sentences| Sentence::of_rule(sentences, id, &wording.section);
+                let says = bodies.clone().find_map(|body| english(&body.says).or(body.about.clone()));
+                let help = bodies.clone().find_map(|body| english(&body.help));
                 WordingRow {
+                    says: self.emitter.text(&says.unwrap_or_default()),
+                    help: self.emitter.text(&help.unwrap_or_default()),
                     fingerprint: self.emitter.text(&wording.fingerprint),
                     status: status as u32,
                     remark: self.emitter.text(&remark),
@@ -237,7 +247,7 @@ fn status(bound: &BoundWording, earned: Option<Status>) -> (Status, String) {
         (None, Some(Excuse::Runtime(why))) => (Status::Runtime, why.clone()),
         (None, Some(Excuse::Informative(why))) => (Status::Informative, why.clone()),
         (None, Some(Excuse::Device(how))) => (Status::Device, how.clone()),
-        (None, Some(Excuse::CoveredBy(other))) => (Status::Unchecked, format!("Reported as {other}.")),
+        (None, Some(Excuse::CoveredBy(other))) => (Status::Unchecked, format!("{COVERED}{other}.")),
         (None, None) if bound.heritage.is_some() => {
             (Status::Unchecked, "The check of its earlier wording still runs, and only warns.".into())
         }

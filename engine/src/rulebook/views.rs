@@ -4,12 +4,16 @@ use spirule_catalog::EditionSet;
 
 use super::layers::Rulebook;
 use super::rows::{
-    ALLOW, BlockRow, DocumentRow, EditionRow, GUARD, NONE, RuleRow, Span, UnitRow, WordingRow, native_number,
+    ALLOW, BlockRow, COVERED, DocumentRow, EditionRow, GUARD, NONE, RuleRow, Span, UnitRow, WordingRow, native_number,
 };
 use crate::language::block::{Body, Evidence, Statement, parse_body, split_clause, words};
-use crate::language::english;
+use crate::language::english::Phraser;
 use crate::language::site::Site;
+use crate::words::{either, listed};
 use crate::{Bucket, Grade, Origin, Status};
+
+/// How many instructions or rules a printed check names.
+const NAMED_SITES: usize = 3;
 
 macro_rules! views {
     ($($(#[$doc:meta])* $name:ident($row:ty) in $table:ident;)*) => {$(
@@ -223,6 +227,24 @@ impl<'b> Rule<'b> {
         self.book.tables().units_of(self.index).map(move |at| Check::at(self.book, at))
     }
 
+    /// The rule in our own English, as it stands in the edition at this position.
+    pub fn english(self, edition: usize) -> Option<String> {
+        let wording = self.wording(edition)?;
+        let checks = self.checks().filter(|check| check.editions().contains(edition));
+        let unsaid = checks.filter(|check| wording.says().is_none() || check.amends().next().is_some());
+        let mut sentences: Vec<String> = wording.says().map(str::to_owned).into_iter().collect();
+        for sentence in unsaid.map(Check::english).filter(|it| !it.is_empty()) {
+            sentences.extend((!sentences.contains(&sentence)).then_some(sentence));
+        }
+        if !sentences.is_empty() {
+            return Some(sentences.join(" "));
+        }
+        // A rule that covers another has a check of its own, so this goes one step.
+        let other = wording.covered_by().filter(|other| other.checks().next().is_some())?;
+        let newest = std::iter::once(other.document().default_edition()).chain((0..other.document().editions().len()).rev());
+        newest.filter(|&at| other.checks().any(|check| check.editions().contains(at))).find_map(|at| other.english(at))
+    }
+
     /// The amendments that other rules make to it.
     pub fn amended_by(self) -> impl Iterator<Item = Check<'b>> {
         let all = (0..self.book.tables().units.len()).map(move |at| Check::at(self.book, at));
@@ -263,6 +285,20 @@ impl<'b> Wording<'b> {
         filled(self.text(self.row().remark))
     }
 
+    pub(crate) fn says(self) -> Option<&'b str> {
+        filled(self.text(self.row().says))
+    }
+
+    /// What to change in a module that breaks it.
+    pub fn help(self) -> Option<&'b str> {
+        filled(self.text(self.row().help))
+    }
+
+    /// The rule under which a breach of this one is reported.
+    pub fn covered_by(self) -> Option<Rule<'b>> {
+        self.book.rule(self.remark()?.strip_prefix(COVERED)?.strip_suffix('.')?)
+    }
+
     /// Whether the text of these editions is in error, and the check corrects it.
     pub fn is_erratum(self) -> bool {
         self.row().erratum != NONE
@@ -290,7 +326,7 @@ impl<'b> Check<'b> {
 
     /// Its statements in the rule language, without its examples.
     pub fn source(self) -> String {
-        crate::language::block::without_examples(self.text(self.row().source))
+        crate::language::block::statements(self.text(self.row().source))
     }
 
     /// Its statements as syntax trees, under each trigger.
@@ -321,32 +357,37 @@ impl<'b> Check<'b> {
             .collect()
     }
 
+    /// Our own sentence for it if one is written, or else its statements printed as English.
     pub fn english(self) -> String {
-        let (scope, wording) = (self.book.scope(), english::Phraser::new(self.book.grammar()));
-        let amended: Vec<Site> = self.amended_sites();
+        self.says().map_or_else(|| self.printed(), str::to_owned)
+    }
+
+    pub(crate) fn says(self) -> Option<&'b str> {
+        filled(self.text(self.row().says))
+    }
+
+    fn printed(self) -> String {
+        let (scope, amended) = (self.book.scope(), self.amended_sites());
         let sentences = self.body().checks.into_iter().filter_map(|check| {
-            let sites = if amended.is_empty() {
-                scope.sites(&check, self.implied_trigger()).ok()?
-            } else {
-                amended.clone()
-            };
-            let text = wording.check(&sites[0], &scope.steps(&check, &sites[0], &sites).ok()?);
-            Some(
-                match check
-                    .trigger
-                    .as_deref()
-                    .filter(|&trigger| trigger != self.implied_trigger() && trigger != "module")
-                {
-                    Some(trigger) if sites.len() > 1 || sites[0].subject.is_none() => {
-                        let first = sites[0].unguarded().anonymous();
-                        let text = wording.check(&first, &scope.steps(&check, &first, &sites).ok()?);
-                        format!("On {}: {text}", trigger.split_whitespace().collect::<Vec<_>>().join(" "))
-                    }
-                    _ => text,
-                },
-            )
+            let own = || scope.sites(&check, self.implied_trigger()).ok();
+            let sites = if amended.is_empty() { own()? } else { amended.clone() };
+            // A check reads the same at each of its sites, but for the name.
+            let mut site = sites[0].unguarded();
+            let mut names: Vec<String> = sites.iter().map(|it| it.subject().into()).collect();
+            names.sort();
+            names.dedup();
+            if names.len() > 1 {
+                site.label = if names.len() <= NAMED_SITES { either(&names) } else { "the instruction".into() };
+                site.enumerant = site.enumerant.map(|_| either(&names));
+            }
+            Some(Phraser::new(self.book.grammar()).at(&site).check(&scope.steps(&check, &site, &sites).ok()?))
         });
-        sentences.collect::<Vec<_>>().join(" ")
+        let mut sentences: Vec<String> = sentences.collect();
+        sentences.dedup();
+        let ids: Vec<String> = self.amends().map(|id| split_clause(id).0.into()).collect();
+        let amended = if ids.len() > NAMED_SITES { format!("{} rules such as {}", ids.len(), ids[0]) } else { listed(&ids, "and") };
+        let opening = if ids.is_empty() { String::new() } else { format!("As an exception to {amended}, ") };
+        opening + &sentences.join(" ")
     }
 
     /// Where the checks that it amends run.
@@ -361,7 +402,7 @@ impl<'b> Check<'b> {
                 .checks
                 .into_iter()
                 .filter_map(|one| self.book.scope().sites(&one, check.implied_trigger()).ok());
-            all.flatten().map(|site| site.unguarded().anonymous()).collect()
+            all.flatten().map(|site| site.unguarded()).collect()
         };
         rules.flat_map(Rule::checks).flat_map(sites).collect()
     }

@@ -8,10 +8,10 @@ use super::explain::explain;
 use super::judge::{Basis, Cause, Finding, Judge, Leniency};
 use crate::door::Told;
 use crate::frame::Frame;
-use crate::language::english;
+use crate::language::english::Phraser;
 use crate::words::capitalized;
 use crate::{
-    Check, Citation, Context, Diagnostic, Linked, Native, Note, Origin, Place, Rule, Severity, Source,
+    Check, Citation, Context, Diagnostic, Linked, Native, Note, Origin, Place, Rule, Severity, Source, Wording,
 };
 
 /// How much of an instruction, a file name or a source line a report shows.
@@ -26,8 +26,15 @@ impl Judge<'_> {
         let (book, context, tables) = (self.book, self.context, self.book.rulebook.tables());
         let unit = Check::at(&book.rulebook, breach.unit as usize);
         let instruction = breach.instruction.map(|index| context.module.instruction(index));
+        let wording = book.wording(unit.rule());
+        let says = unit.says().or(wording.and_then(|it| it.says())).map(str::to_owned);
+        let written_help = wording.and_then(|it| it.help()).map(str::to_owned);
         let (mut told, check) = match breach.cause {
-            Cause::Native { english, told } => (self.told[told].clone(), capitalized(tables.text(english))),
+            Cause::Native { english, told } => {
+                let told = self.told[told].clone();
+                let help = told.help.clone().or(written_help);
+                (Told { help, ..told }, says.unwrap_or_else(|| capitalized(tables.text(english))))
+            }
             Cause::Clause { bucket, check, step, subject } => {
                 let worded = book.typed(bucket, check).and_then(|typed| {
                     let told = explain(
@@ -36,11 +43,11 @@ impl Judge<'_> {
                         tables.steps[step].ordinal as usize,
                         unit.rule().document().origin() != Origin::Project,
                     )?;
-                    let english = || english::Phraser::new(context.grammar).check(&typed.site, &typed.steps);
-                    Some((told, typed.english.get_or_init(english).clone()))
+                    let printed = || Phraser::new(context.grammar).at(&typed.site).check(&typed.steps);
+                    Some((told, says.unwrap_or_else(|| typed.english.get_or_init(printed).clone())))
                 });
-                worded
-                    .unwrap_or_else(|| (Told { message: unit.english(), ..Told::default() }, unit.english()))
+                let (told, check) = worded.unwrap_or_else(|| (Told::new(unit.english()), unit.english()));
+                (Told { help: written_help.or(told.help.clone()), ..told }, check)
             }
         };
         if breach.basis == Basis::Defaults {
@@ -100,7 +107,10 @@ impl Book {
         told: Told,
         check: String,
     ) -> Diagnostic {
-        let Told { message, word, mut notes, .. } = told;
+        let Told { mut message, details, help, word, mut notes, .. } = told;
+        if let Some(it) = instruction {
+            message = respelled(&message, it.name(), spelling(context, it));
+        }
         let marked = instruction.zip(word).and_then(|(instruction, word)| instruction.operand_at_word(word));
         if let Some(id) = marked.filter(|operand| operand.category().uses_id()).map(|operand| operand.word())
             && let Some(definition) = context.module.definition_index(id)
@@ -115,16 +125,22 @@ impl Book {
             instruction: instruction
                 .map(|instruction| place(context, instruction, marked.map(|operand| operand.index()))),
             notes: notes.into_iter().map(|(index, message)| note(context, index, message)).collect(),
+            details,
+            help,
             source: instruction.and_then(|instruction| source(context, instruction)),
             count: None,
             citation: self.citation(rule, check),
         }
     }
 
+    /// A rule as the selected edition has it, or else as it last stood.
+    fn wording<'b>(&self, rule: Rule<'b>) -> Option<Wording<'b>> {
+        rule.wording(self.editions[rule.document().index]).or(rule.wordings().next_back())
+    }
+
     fn citation(&self, rule: Rule, check: String) -> Citation {
-        let (document, position) = (rule.document(), self.editions[rule.document().index]);
-        let (edition, wording) =
-            (document.edition(position), rule.wording(position).or(rule.wordings().next_back()));
+        let (document, wording) = (rule.document(), self.wording(rule));
+        let edition = document.edition(self.editions[document.index]);
         Citation {
             document: document.name().into(),
             edition: edition.name().into(),
@@ -159,9 +175,11 @@ impl Book {
             message: capitalized(message),
             instruction,
             notes: Vec::new(),
+            details: Vec::new(),
+            help: self.wording(unit(native).rule()).and_then(|it| it.help()).map(str::to_owned),
             source: None,
             count: None,
-            citation: self.citation(unit(native).rule(), tables.text(native.english).into()),
+            citation: self.citation(unit(native).rule(), unit(native).says().unwrap_or(tables.text(native.english)).into()),
         })
     }
 
@@ -215,17 +233,21 @@ fn source(context: &Context, instruction: Instruction) -> Option<Source> {
         let (users, code) = (facts.users(variable), facts.functions().first()?.instructions.start);
         facts.source_line(*users.get(users.partition_point(|&user| (user as usize) < code))? as usize)
     };
-    let at = facts.source_line(instruction.index()).or_else(of_first_use)?;
+    let declared = context.analyses.declaration_line(instruction);
+    let at = declared.or_else(|| facts.source_line(instruction.index())).or_else(of_first_use)?;
     let text = at.text.map(|text| shortened(text.trim_end()));
     Some(Source { file: shortened(&at.file), line: at.line, column: at.column, text })
 }
 
 fn place(context: &Context, instruction: Instruction, operand: Option<usize>) -> Place {
     let InstructionText { text, operands: spans, .. } = context.disassembler().instruction(instruction);
-    let span = operand
-        .and_then(|operand| spans.get(operand))
-        .filter(|span| span.end <= LONGEST_TEXT)
-        .map(|span| (span.start, span.end));
+    // The opcode stands after the result, whose name may hold the same letters.
+    let (name, spelled) = (instruction.name(), spelling(context, instruction));
+    let start = instruction.result().and(text.find(" = ")).map_or(0, |at| at + " = ".len());
+    let text = [&text[..start], &text[start..].replacen(name, spelled, 1)].concat();
+    let moved = |at: usize| if at > start { at + spelled.len() - name.len() } else { at };
+    let span = operand.and_then(|operand| spans.get(operand)).map(|span| (moved(span.start), moved(span.end)));
+    let span = span.filter(|&(_, end)| end <= LONGEST_TEXT);
     let line = context
         .assembly
         .and_then(|assembly| assembly.lines.get(instruction.index()))
@@ -237,6 +259,17 @@ fn place(context: &Context, instruction: Instruction, operand: Option<usize>) ->
         span,
         line,
     }
+}
+
+/// The opcode as the assembly has it, which may be an alias.
+fn spelling<'c>(context: &Context<'c>, instruction: Instruction<'c>) -> &'c str {
+    context.assembly.and_then(|assembly| assembly.alias(instruction.index())).unwrap_or(instruction.name())
+}
+
+fn respelled(message: &str, name: &str, spelled: &str) -> String {
+    let words = message.split_inclusive(|c: char| !c.is_alphanumeric() && c != '%' && c != '_');
+    let is_name = |word: &str| word.trim_end_matches(|c: char| !c.is_alphanumeric()) == name;
+    words.map(|word| if is_name(word) { word.replace(name, spelled) } else { word.into() }).collect()
 }
 
 fn shortened(text: &str) -> String {

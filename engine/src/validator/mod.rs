@@ -104,7 +104,7 @@ impl Validator {
         let context = Context::new(&facts, None, &self.selection, &self.book.printed);
         let instruction = context.instruction(instruction.try_into().ok()?)?;
         let check = rule.wordings().next_back().and_then(|wording| wording.remark()).unwrap_or_default();
-        let told = Told { message: message.into(), ..Told::default() };
+        let told = Told::new(message.into());
         Some(self.book.placed(&context, rule, Severity::Error, Some(instruction), told, check.into()))
     }
 

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use spirule_engine::{Check, Document, Rule, Status, Wording};
 
 use super::{Change, Effect, Kind, Side, Subject, diff};
-use crate::{Lookup, checks, english};
+use crate::{Lookup, checks};
 
 /// A document's rules, under every section that they have stood in.
 pub(crate) type Siblings<'l> = HashMap<&'l str, Vec<Rule<'l>>>;
@@ -26,7 +26,7 @@ impl Lookup {
 
     pub(crate) fn side(&self, rule: Rule, at: usize) -> Option<Side> {
         let section = rule.wording(at)?.section().into();
-        Some(Side { section, text: self.sentence(rule, at).map(Into::into), check: english(rule, at) })
+        Some(Side { section, text: self.sentence(rule, at).map(Into::into), check: rule.english(at) })
     }
 
     pub(crate) fn change(

@@ -6,7 +6,7 @@ use spirule_engine::{Grade, Origin, Rule, Status};
 use spirule_rules::{Diagnostic, Selection, Strictness, Validator};
 
 use super::message::{Message, terms};
-use crate::{Example, Lookup, checks, english};
+use crate::{Example, Lookup, checks};
 
 /// BM25's k1 and b.
 const SATURATION: f32 = 0.8;
@@ -51,7 +51,7 @@ impl Index {
             let at = rule.document().default_edition();
             let Some(wording) = rule.wording(at) else { continue };
             let faults = examples.faults(rule, at);
-            let check = english(rule, at).or(wording.remark().map(Into::into));
+            let check = rule.english(at).or(wording.remark().map(Into::into));
             let sources: Vec<_> = checks(rule, at).map(|check| check.source()).collect();
             let own_messages = sources
                 .iter()

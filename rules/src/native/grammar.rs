@@ -1,7 +1,8 @@
 //! What the grammar decides: the capabilities, versions and extensions that instructions and enumerants need.
 
+use spirule_engine::words::spaced;
 use spirule_engine::{Cells, Context, Findings, Native};
-use spirule_spirv::grammar::Enumerant;
+use spirule_spirv::grammar::{Enumerant, Kind};
 use spirule_spirv::operands::*;
 use spirule_spirv::{Category, Instruction, Operand, built_in, group_operation, op};
 
@@ -9,16 +10,33 @@ use super::clause;
 
 const AMD_BALLOT: &str = "SPV_AMD_shader_ballot";
 
-/// Takes a native clause, an instruction, the word to mark, and the message.
-type Report<'r> = &'r mut dyn FnMut(Native, Instruction, Option<usize>, String);
+/// Takes an instruction, the word to mark, the name of what lacks something, and the lack.
+type Report<'r> = &'r mut dyn FnMut(Instruction, Option<usize>, &str, Lack);
+
+/// The first thing that a module lacks.
+struct Lack {
+    clause: Native,
+    /// Follows the name of what lacks it.
+    needs: String,
+    /// Other ways to supply it.
+    others: Option<String>,
+    help: String,
+}
+
+impl Lack {
+    fn new(clause: Native, needs: String, help: String) -> Self {
+        Self { clause, needs, others: None, help }
+    }
+}
 
 pub(super) fn check(context: &Context, findings: &mut Findings) {
     let mut is_clear = true;
     let doubtful = context.module.representatives().filter(|&it| !is_all_free(context, it));
     scan(context, doubtful, &mut |_, _, _, _| is_clear = false);
     if !is_clear {
-        scan(context, context.module.instructions(), &mut |clause, instruction, word, message| {
-            let reported = findings.report(clause, instruction, || message);
+        scan(context, context.module.instructions(), &mut |instruction, word, name, lack| {
+            let reported = findings.report(lack.clause, instruction, || format!("{name} {}", lack.needs));
+            let reported = reported.detail(|| lack.others).help(|| lack.help);
             if let Some(word) = word {
                 reported.word(word);
             }
@@ -47,15 +65,12 @@ fn scan<'m>(context: &Context, instructions: impl Iterator<Item = Instruction<'m
         } else if instruction.opcode() == op::Extension
             && !context.allows_extension(&instruction.string(OpExtension::Name))
         {
-            let message =
-                format!("{:?} is not among the allowed extensions", instruction.string(OpExtension::Name));
-            report(clause::extension_selected, instruction, Some(OpExtension::Name), message);
+            let (needs, help) = ("is not among the allowed extensions", "add it to --extensions, or compile without it");
+            let lack = Lack::new(clause::extension_selected, needs.into(), help.into());
+            report(instruction, Some(OpExtension::Name), &format!("{:?}", instruction.string(OpExtension::Name)), lack);
         }
     }
 }
-
-/// The first thing that a module lacks: the native clause, and what is needed.
-type Lack = Option<(Native, String)>;
 
 /// Most of what a module uses is in its version, and needs no capability or one that it has.
 #[inline(always)]
@@ -96,17 +111,18 @@ fn check_opcode(context: &Context, report: Report, instruction: Instruction) {
     let lack = capability_lack(context, cells.capabilities)
         .or_else(|| retired(context, cells))
         .or_else(|| version_lack(context, cells, spec.extensions()).filter(|_| !is_through_capability));
-    let Some((clause, needs)) = lack else { return };
-    report(clause, instruction, None, format!("{} {needs}", spec.name()));
+    if let Some(lack) = lack {
+        report(instruction, None, spec.name(), lack);
+    }
 }
 
 fn check_extended(context: &Context, report: Report, instruction: Instruction) {
     let lack = instruction
         .extended_spec()
         .and_then(|spec| Some((spec, capability_lack(context, spec.capabilities())?)));
-    let Some((spec, (_, needs))) = lack else { return };
-    let message = format!("{} {needs}", spec.name());
-    report(clause::extended_capability, instruction, Some(OpExtInst::Instruction), message);
+    let Some((spec, lack)) = lack else { return };
+    let lack = Lack { clause: clause::extended_capability, ..lack };
+    report(instruction, Some(OpExtInst::Instruction), spec.name(), lack);
 }
 
 fn check_operand(context: &Context, report: Report, instruction: Instruction, operand: Operand) {
@@ -115,14 +131,13 @@ fn check_operand(context: &Context, report: Report, instruction: Instruction, op
     let is_mask = operand.category() == Category::Mask;
     let values = bits.take_while(|_| is_mask).chain((!is_mask).then_some(word));
     for enumerant in values.filter_map(|value| kind.enumerant(value)) {
-        if let Some((clause, needs)) = enumerant_lack(context, enumerant) {
-            let message = format!("{} {} {needs}", kind.name(), enumerant.name());
-            report(clause, instruction, Some(operand.offset()), message);
+        if let Some(lack) = enumerant_lack(context, enumerant) {
+            report(instruction, Some(operand.offset()), &format!("the {} {}", enumerant.name(), kind_in_words(kind)), lack);
         }
     }
 }
 
-fn enumerant_lack(context: &Context, enumerant: Enumerant) -> Lack {
+fn enumerant_lack(context: &Context, enumerant: Enumerant) -> Option<Lack> {
     let cells = context.cells_of_enumerant(enumerant);
     if is_free(context, cells) {
         return None;
@@ -145,28 +160,39 @@ fn enumerant_lack(context: &Context, enumerant: Enumerant) -> Lack {
     })
 }
 
-fn capability_lack(context: &Context, any_of: &[u32]) -> Lack {
-    if any_of.is_empty() || any_of.iter().any(|&capability| context.facts.has_capability(capability)) {
+fn capability_lack(context: &Context, any_of: &[u32]) -> Option<Lack> {
+    if any_of.iter().any(|&capability| context.facts.has_capability(capability)) {
         return None;
     }
-    let names = any_of
-        .iter()
-        .filter_map(|&value| context.grammar.enumerant("Capability", value))
-        .map(Enumerant::name);
-    Some((
-        clause::capability,
-        format!("needs the capability {}, which the module does not declare", either(names)),
-    ))
-}
-
-fn retired(context: &Context, cells: Cells) -> Lack {
-    let (last, version) = (cells.until?, context.module.version());
-    (version > last).then(|| {
-        (clause::last_version, format!("is missing after SPIR-V {last}, and the module is SPIR-V {version}"))
+    let mut all: Vec<_> = any_of.iter().filter_map(|&value| context.grammar.enumerant("Capability", value)).collect();
+    // The nearest is one whose extension the module declares, then one in its version, then one that builds on its own.
+    all.sort_by_key(|it| {
+        let is_in_version = it.version().is_some_and(|since| since <= context.module.version());
+        let builds_on_own = it.capabilities().iter().all(|&base| context.facts.has_capability(base));
+        (!it.extensions().any(|name| context.facts.has_extension(name)), !is_in_version, !builds_on_own)
+    });
+    let (nearest, others) = all.split_first()?;
+    let is_available = nearest.version().is_some_and(|since| since <= context.module.version())
+        || nearest.extensions().any(|name| context.facts.has_extension(name));
+    let extension = nearest.extensions().next().filter(|_| !is_available);
+    let extension = extension.map(|name| format!(" and `OpExtension {name:?}`")).unwrap_or_default();
+    Some(Lack {
+        clause: clause::capability,
+        needs: format!("needs the capability {}, which the module does not declare", nearest.name()),
+        others: (!others.is_empty()).then(|| format!("{} would also do", either(others.iter().map(|it| it.name())))),
+        help: format!("add `OpCapability {}`{extension}", nearest.name()),
     })
 }
 
-fn version_lack<'a>(context: &Context, cells: Cells, extensions: impl Iterator<Item = &'a str>) -> Lack {
+fn retired(context: &Context, cells: Cells) -> Option<Lack> {
+    let (last, version) = (cells.until?, context.module.version());
+    (version > last).then(|| {
+        let needs = format!("was removed after SPIR-V {last}, and the module is SPIR-V {version}");
+        Lack::new(clause::last_version, needs, format!("replace it, or compile for SPIR-V {last}"))
+    })
+}
+
+fn version_lack<'a>(context: &Context, cells: Cells, extensions: impl Iterator<Item = &'a str>) -> Option<Lack> {
     let version = context.module.version();
     if cells.since.is_some_and(|since| since <= version) {
         return None;
@@ -175,23 +201,38 @@ fn version_lack<'a>(context: &Context, cells: Cells, extensions: impl Iterator<I
     if extensions.iter().any(|name| context.facts.has_extension(name)) {
         return None;
     }
-    Some(match (cells.since, either(extensions.into_iter())) {
-        (None, none) if none.is_empty() => {
-            (clause::reserved, "is reserved, and no extension enables it".into())
+    let lack = match (cells.since, extensions.first()) {
+        (None, None) => Lack::new(clause::reserved, "is reserved, and no extension enables it".into(), "remove it".into()),
+        (None, Some(name)) => {
+            let needs = format!("needs the extension {name}, which the module does not declare");
+            Lack::new(clause::reserved, needs, format!("add `OpExtension {name:?}`"))
         }
-        (None, names) => {
-            (clause::reserved, format!("needs the extension {names}, which the module does not declare"))
+        (Some(since), None) => {
+            let needs = format!("needs SPIR-V {since}, but the module is SPIR-V {version}");
+            Lack::new(clause::first_version, needs, format!("compile for SPIR-V {since} or later"))
         }
-        (Some(since), none) if none.is_empty() => {
-            (clause::first_version, format!("needs SPIR-V {since}, and the module is SPIR-V {version}"))
+        (Some(since), Some(name)) => {
+            let needs = format!("needs SPIR-V {since} or the extension {name}, but the module is SPIR-V {version}");
+            Lack::new(clause::first_version, needs, format!("add `OpExtension {name:?}`, or compile for SPIR-V {since}"))
         }
-        (Some(since), names) => (
-            clause::first_version,
-            format!("needs SPIR-V {since} or the extension {names}, and the module is SPIR-V {version}"),
-        ),
-    })
+    };
+    let others = extensions.get(1..).filter(|others| !others.is_empty());
+    Some(Lack { others: others.map(|it| format!("{} would also do", either(it.iter().copied()))), ..lack })
+}
+
+/// `StorageClass` as "storage class", and `ImageOperands` as "image operand".
+fn kind_in_words(kind: Kind) -> String {
+    match kind.name() {
+        "BuiltIn" => "built-in".into(),
+        "Dim" => "dimensionality".into(),
+        name => {
+            let words = spaced(name);
+            let lower = |word: &str| if word.chars().any(char::is_lowercase) { word.to_lowercase() } else { word.into() };
+            words.split(' ').map(lower).collect::<Vec<_>>().join(" ").replace("operands", "operand")
+        }
+    }
 }
 
 fn either<'a>(names: impl Iterator<Item = &'a str>) -> String {
-    names.collect::<Vec<_>>().join(" or ")
+    spirule_engine::words::either(&names.map(str::to_owned).collect::<Vec<_>>())
 }

@@ -6,6 +6,7 @@
 
 mod accesses;
 mod addresses;
+mod declarations;
 mod descriptors;
 pub mod flow;
 mod folding;

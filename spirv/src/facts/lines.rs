@@ -38,21 +38,21 @@ impl Facts<'_> {
             return None;
         }
         let marker = self.module.instruction(marker);
-        let number = |at| Some(self.constant_value(marker.word(at))? as u32);
-        let (source, file, line, column) = match marker.opcode() {
-            op::Line => (
-                marker.word(OpLine::File),
-                marker.word(OpLine::File),
-                marker.word(OpLine::Line),
-                marker.word(OpLine::Column),
-            ),
-            _ => (
-                marker.word(DebugLine::Source),
-                self.definition(marker.word(DebugLine::Source))?.word(DebugSource::File),
-                number(DebugLine::LineStart)?,
-                number(DebugLine::ColumnStart).unwrap_or(0),
-            ),
-        };
+        if marker.opcode() == op::Line {
+            let file = marker.word(OpLine::File);
+            return self.line_in(file, file, marker.word(OpLine::Line), marker.word(OpLine::Column));
+        }
+        self.debug_line(marker, [DebugLine::Source, DebugLine::LineStart, DebugLine::ColumnStart])
+    }
+
+    /// The place that a debug instruction names, given where it has its Source, its Line and its Column.
+    pub(crate) fn debug_line(&self, debug: Instruction, [source, line, column]: [usize; 3]) -> Option<SourceLine<'_>> {
+        let (source, number) = (debug.word(source), |at| Some(self.constant_value(debug.word(at))? as u32));
+        let file = self.definition(source)?.word(DebugSource::File);
+        self.line_in(source, file, number(line)?, number(column).unwrap_or(0))
+    }
+
+    fn line_in(&self, source: u32, file: u32, line: u32, column: u32) -> Option<SourceLine<'_>> {
         let file = self.definition(file).filter(|file| file.opcode() == op::String)?;
         let text = self.source_text(source).and_then(|text| text.numbered(line));
         Some(SourceLine { file: file.string(OpString::String), line, column, text })

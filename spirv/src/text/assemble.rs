@@ -24,6 +24,15 @@ pub struct Assembly {
     pub names: Vec<(u32, String)>,
     /// The line, from 1, on which each instruction starts.
     pub lines: Vec<u32>,
+    /// The opcodes that the text calls by an alias, by their instruction's index.
+    aliases: Vec<(usize, String)>,
+}
+
+impl Assembly {
+    /// How the text spells an instruction's opcode, if that is not the grammar's first name for it.
+    pub fn alias(&self, instruction: usize) -> Option<&str> {
+        Some(&self.aliases[self.aliases.binary_search_by_key(&instruction, |it| it.0).ok()?].1)
+    }
 }
 
 /// Text that is not assembly.
@@ -59,7 +68,9 @@ pub fn assemble(grammar: &Grammar, text: &str, version: Version) -> Result<Assem
         formats: HashMap::with_capacity(FEW_IDS),
         sets: HashMap::new(),
         expected: Vec::new(),
+        alias: None,
     };
+    let mut aliases = Vec::new();
     let (mut lines, mut line, mut counted) = (Vec::new(), 1, 0);
     while let Some(first) = assembler.tokens.next() {
         line += text[counted..first.offset].bytes().filter(|&byte| byte == b'\n').count() as u32;
@@ -70,10 +81,11 @@ pub fn assemble(grammar: &Grammar, text: &str, version: Version) -> Result<Assem
             let column = before.chars().rev().take_while(|&c| c != '\n').count() as u32 + 1;
             AssemblyError { line: before.matches('\n').count() as u32 + 1, column, message }
         })?;
+        aliases.extend(assembler.alias.take().map(|alias| (lines.len() - 1, alias.to_owned())));
     }
     let Assembler { mut words, names, kept, .. } = assembler;
     words[3] = kept.last().copied().max(names.last().map(|&(id, _)| id)).unwrap_or(0) + 1;
-    Ok(Assembly { words, names, lines })
+    Ok(Assembly { words, names, lines, aliases })
 }
 
 fn kept_id(word: &str) -> Option<u32> {
@@ -100,6 +112,8 @@ struct Assembler<'a> {
     sets: HashMap<u32, InstructionSet<'a>>,
     /// The operands still to come, the next one last.
     expected: Vec<OperandSpec<'a>>,
+    /// The last instruction's opcode, if it was written as an alias.
+    alias: Option<&'a str>,
 }
 
 impl<'a> Assembler<'a> {
@@ -140,6 +154,7 @@ impl<'a> Assembler<'a> {
         let Some(spec) = self.grammar.instruction_named(name.text) else {
             return expected(name, if is_opcode(name.text) { "a known opcode" } else { "an instruction" });
         };
+        self.alias = Some(name.text).filter(|&text| text != spec.name());
         match (result, spec.operands().any(|operand| operand.category() == Category::Result)) {
             (None, true) => return Err((name.offset, format!("{0} needs a result: `%id = {0}`", name.text))),
             (Some(_), false) => return Err((first.offset, format!("{} has no result", name.text))),

@@ -28,7 +28,9 @@ const EXTENDED: [(&str, &str); 3] = [
     ("NonSemantic.Graph.DebugInfo.1", "DebugGraph DebugOperation"),
     (
         "NonSemantic.Shader.DebugInfo.100",
-        "DebugBuildIdentifier DebugFunctionDefinition DebugLine DebugSource DebugSourceContinued",
+        "DebugBuildIdentifier DebugDeclare DebugFunction DebugFunctionDefinition DebugGlobalVariable DebugLine
+        DebugLocalVariable DebugSource DebugSourceContinued DebugTypeArray DebugTypeComposite DebugTypeMember
+        DebugTypePointer DebugTypeQualifier DebugTypedef",
     ),
 ];
 

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::fmt::Arguments;
 
-use spirule_engine::{Context, Findings, Native};
+use spirule_engine::{Context, Findings, Native, Reported};
 use spirule_spirv::facts::Facts;
 use spirule_spirv::operands::*;
-use spirule_spirv::{TypeFlags, decoration, op};
+use spirule_spirv::{TypeFlags, decoration, op, storage_class};
 
 use super::clauses::Clauses;
 use super::measure::{Bytes, Matrices, Measures, Member, matrix_in};
@@ -210,11 +210,11 @@ impl<'a, 'f> Walk<'a, 'f> {
         } else if offset < end {
             let name = if offset == at { clause::offsets_distinct } else { clause::no_overlap };
             let bytes = format_args!("member {other} at bytes {at} to {}", end - 1);
-            self.report(name, blamed, format_args!("has Offset {offset}, inside {bytes}; {better} would do"));
+            self.report_value(name, blamed, format_args!("has Offset {offset}, inside {bytes}"), better, false);
         } else if offset < free {
             let name = self.clauses.padding(before.ty, self.root.rules, end, offset);
             let bytes = format_args!("the padding of member {other} at bytes {end} to {}", free - 1);
-            self.report(name, blamed, format_args!("has Offset {offset}, in {bytes}; {better} would do"));
+            self.report_value(name, blamed, format_args!("has Offset {offset}, in {bytes}"), better, true);
         }
         offset >= end
     }
@@ -265,11 +265,11 @@ impl<'a, 'f> Walk<'a, 'f> {
         let what = if blamed.decoration == decoration::ArrayStride { "ArrayStride" } else { "MatrixStride" };
         let better = size.max(1).next_multiple_of(alignment);
         if stride == 0 {
-            self.report(clause::stride_positive, blamed, format_args!("has {what} 0; {better} would do"));
+            self.report_value(clause::stride_positive, blamed, format_args!("has {what} 0"), better, false);
         } else if stride < size {
             let says =
-                format_args!("has {what} {stride}, but each element takes {size} bytes; {better} would do");
-            self.report(clause::no_overlap, blamed, says);
+                format_args!("has {what} {stride}, but each element takes {size} bytes");
+            self.report_value(clause::no_overlap, blamed, says, better, false);
         } else if !stride.is_multiple_of(alignment) {
             let name = self.clauses.stride(ty, self.root.rules, stride);
             self.report_alignment(name, blamed, stride, alignment, size);
@@ -287,16 +287,15 @@ impl<'a, 'f> Walk<'a, 'f> {
             _ => format!(" where its structure starts {start} bytes past one"),
         };
         let says = format_args!(
-            "is a vector of {size} bytes at Offset {offset}, which crosses a multiple of 16{place}; {} would do",
-            offset + 16 - first
+            "is a vector of {size} bytes at Offset {offset}, which crosses a multiple of 16{place}"
         );
         let name = self.clauses.straddle(structure, self.root.rules, start);
-        self.report(name, Blamed::offset(structure, vector), says);
+        self.report_value(name, Blamed::offset(structure, vector), says, offset + 16 - first, true);
     }
 
     /// Blames the decoration, or the type if it has none.
     #[cold]
-    fn report(&mut self, name: Native, Blamed { ty, member, decoration }: Blamed, says: Arguments) {
+    fn report(&mut self, name: Native, Blamed { ty, member, decoration }: Blamed, says: Arguments) -> Reported<'_> {
         let context = self.context;
         let used = match self.root.class {
             MESSAGE => "used as a message here".to_string(),
@@ -306,7 +305,21 @@ impl<'a, 'f> Walk<'a, 'f> {
         let at =
             record.map(|it| context.module.instruction(it.instruction())).or(context.facts.definition(ty));
         let message = || format!("{} {says}", part_name(context, ty, member));
-        self.findings.report(Clauses::in_root(self.root, name), at, message).note(self.root.user, &used);
+        self.findings.report(Clauses::in_root(self.root, name), at, message).note(self.root.user, &used)
+    }
+
+    /// The same, with a value that would do. `suits_scalar` if the scalar layout would take the present one.
+    #[cold]
+    fn report_value(&mut self, name: Native, blamed: Blamed, says: Arguments, better: u64, suits_scalar: bool) {
+        let what = enumerant(self.context, "Decoration", blamed.decoration);
+        let (flag, feature) = match self.root.class {
+            storage_class::Workgroup => ("--workgroup-scalar-block-layout", "workgroupMemoryExplicitLayoutScalarBlockLayout"),
+            _ => ("--scalar-block-layout", "scalarBlockLayout"),
+        };
+        self.report(name, blamed, says).help(|| match suits_scalar {
+            true => format!("make the {what} {better}, or pass {flag} if your devices have {feature}"),
+            false => format!("make the {what} {better}"),
+        });
     }
 
     /// The value that it suggests is at least `least`.
@@ -320,6 +333,9 @@ impl<'a, 'f> Walk<'a, 'f> {
             Rules::Extended => "extended",
         };
         let needs = format_args!("a multiple of {alignment} under the {rules} alignment rules");
-        self.report(name, blamed, format_args!("has {what} {bytes}, but needs {needs}; {better} would do"));
+        let ty = blamed.member.and_then(|at| self.context.facts.members(blamed.ty)?.get(at as usize).copied());
+        let scalar = self.measures.extent(ty.unwrap_or(blamed.ty), Matrices::default()).alignment(Rules::Scalar);
+        let says = format_args!("has {what} {bytes}, but needs {needs}");
+        self.report_value(name, blamed, says, better, bytes.is_multiple_of(scalar));
     }
 }

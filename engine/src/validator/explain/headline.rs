@@ -1,0 +1,205 @@
+//! States what is wrong, with the fact first.
+
+use super::witness::Explainer;
+use crate::access::TARGET;
+use crate::door::Told;
+use crate::language::claim::Mood;
+use crate::language::english::relation;
+use crate::language::idioms::{self, Description, call_of, chained, is_decorated_member};
+use crate::language::noun::{Noun, Part, alternatives, folded};
+use crate::language::syntax::{Connective, Operator};
+use crate::language::template::{Reading, Verb};
+use crate::language::term::{Form, Term, Type};
+use crate::words::{either, listed};
+
+/// More alternatives than this go in a note, and more than the second number are left to the rule's own sentence.
+const FEW: usize = 4;
+const MANY: usize = 16;
+
+impl Explainer<'_> {
+    /// For the part of a condition that is not as `wanted`.
+    pub fn headline(&self, term: &Term, wanted: bool) -> Told {
+        if let Some(description) = idioms::description(term, &|id| self.phrase(id)) {
+            return self.misfit(term, description, wanted);
+        }
+        match &term.form {
+            Form::Quantified { .. }
+                if let (Some(stages), Some(stage)) = (idioms::stages(term), self.stage(term))
+                    && stages.is_of_all == wanted =>
+            {
+                let fact = format!("{stage} uses {}", self.used(&stages));
+                match stages.is_of_all != stages.excludes {
+                    true => self.not_among(fact, "which is only for", stages.models, " shaders"),
+                    false => Told::new(self.refused(&fact).replace("allowed here", "allowed in that stage")),
+                }
+            }
+            Form::Binary(operator, a, b) if !matches!(a.form, Form::Constant(_)) => {
+                Told::new(self.comparison(*operator, self.taken(a), self.taken(b), wanted))
+            }
+            Form::Described { reading: Reading::OneOf(values), arguments, .. } => {
+                let subject = &arguments[0];
+                let fact = match (self.phrase(subject).as_str(), &self.site.enumerant) {
+                    ("the instruction", Some(enumerant)) => format!("{} has {enumerant}", self.shown(subject)),
+                    ("the instruction", None) => format!("the instruction is {}", self.shown(subject)),
+                    _ => self.statement(subject),
+                };
+                let link = match &fact {
+                    _ if !wanted => return Told::new(self.refused(&fact)),
+                    _ if subject.of == Type::Opcode && fact.contains(" has ") => "which is only for",
+                    _ if self.is_hazard => "but the instruction is undefined unless that is",
+                    _ if fact.contains(" is in the ") => "but must be in",
+                    _ if fact.contains(" points into the ") => "but must point into",
+                    _ => "but must be",
+                };
+                self.not_among(fact, link, values, "")
+            }
+            Form::Described { reading: Reading::Has(bits), arguments, .. } => Told::new(match wanted {
+                true => format!("{}, but must have {}", self.statement(&arguments[0]), either(bits)),
+                false => self.refused(&format!("{} has {}", self.phrase(&arguments[0]), self.set_bits(&arguments[0], bits))),
+            }),
+            Form::Described { reading: Reading::Present, arguments, .. } => {
+                let (holder, operand) = match &arguments[0].form {
+                    Form::Field { name, instruction, .. } => (self.worded(|it| it.owner(instruction)), name.clone()),
+                    _ => (self.site.label.clone(), self.worded(|it| it.naming(&|_| None).phrase(&arguments[0]))),
+                };
+                let operand = operand.trim_start_matches("the ").trim_end_matches(" operand");
+                Told::new(match wanted {
+                    true => format!("{holder} has no {operand} operand, but needs one here"),
+                    false => self.refused(&format!("{holder} has the operand {operand}")),
+                })
+            }
+            Form::Constant(_) => Told::new(format!("{} is not allowed here", self.site.subject())),
+            _ => Told::new(self.unmet(term, wanted)),
+        }
+    }
+
+    /// A fact that must not hold.
+    fn refused(&self, fact: &str) -> String {
+        let verdict = if self.is_hazard { "leaves the instruction undefined" } else { "is not allowed here" };
+        format!("{fact}, which {verdict}")
+    }
+
+    /// A fact, and the values that would do in its place.
+    fn not_among(&self, fact: String, link: &str, values: &[String], unit: &str) -> Told {
+        let are_numbers = values.iter().all(|value| value.parse::<u32>().is_ok());
+        if values.len() <= FEW || are_numbers {
+            return Told::new(format!("{fact}, {link} {}{unit}", either(values)));
+        }
+        let allowed = format!("it {} {}{unit}", link.trim_start_matches("but ").trim_start_matches("which "), either(values));
+        Told { details: Vec::from_iter((values.len() <= MANY && !self.is_hazard).then_some(allowed)), ..Told::new(self.refused(&fact)) }
+    }
+
+    /// An id that is not what a pattern asks for, or is what one forbids.
+    fn misfit(&self, term: &Term, Description { id, nouns }: Description, wanted: bool) -> Told {
+        let id = id.cloned().unwrap_or_else(|| Form::Variable { name: "Target".into(), slot: TARGET }.typed(Type::Id));
+        let (subject, nouns) = (self.phrase(&id), folded(&nouns));
+        let asks = |part| nouns.iter().any(|noun: &Noun| !noun.part(part).is_empty());
+        let asks_type = nouns.iter().any(|noun| !noun.is_only(Part::Origin) && !noun.is_only(Part::Quality));
+        let reads_definition = asks(Part::Origin) || term.summary.reads_definition;
+        let is_member = self.frame.borrow().subject()[crate::access::MEMBER].is_some() && mentions_member(term);
+        let found = match self.origin(&id) {
+            _ if is_member => "a member of a structure".into(),
+            _ if !wanted && !asks_type && !asks(Part::Origin) && nouns.len() == 1 => alternatives(&nouns),
+            origin if reads_definition && (!asks_type || self.found(&id) == origin) => origin,
+            origin if reads_definition && origin == "a type" => format!("a type ({})", self.found(&id)),
+            origin if reads_definition => format!("{} from {origin}", self.found(&id)),
+            _ => self.found(&id),
+        };
+        let (fact, expected) = (format!("{subject} is {found}"), alternatives(&nouns));
+        let choices: usize = nouns.iter().map(|it| it.part(Part::Origin).len().max(it.part(Part::Shape).len() / 2).max(1)).sum();
+        match wanted {
+            false => Told::new(self.refused(&fact)),
+            true if self.is_hazard => Told::new(format!("{subject} is not {expected}, which leaves the instruction undefined")),
+            true if choices > FEW => {
+                let details = Vec::from_iter((choices <= MANY).then(|| format!("it must be {expected}")));
+                Told { details, ..Told::new(self.refused(&fact)) }
+            }
+            true => Told::new(format!("{fact}, but must be {expected}")),
+        }
+    }
+
+    fn comparison(&self, operator: Operator, a: &Term, b: &Term, wanted: bool) -> String {
+        let (mood, relation) = relation(operator, Mood { must: !self.is_hazard, negated: !wanted });
+        let by_name = a.of == Type::Id && b.of == Type::Id;
+        let [found, other] = match (self.id(a), self.id(b)) {
+            _ if by_name => [self.shown(a), self.shown(b)],
+            (Some(x), Some(y)) if !mood.negated && self.context.look_alike(x, y) => self.context.contrast(x, y),
+            _ => [self.found(a), self.found(b)],
+        };
+        let same = idioms::same_attribute(a, b).filter(|_| relation.is_empty());
+        let (subject, mut demand) = match &same {
+            Some((name, a, b)) if name == "type" => (self.phrase(a), format!("{} the same type as {}", mood.verb(Verb::Has), self.phrase(b))),
+            Some((_, _, b)) if !mood.negated => {
+                (self.phrase(a), format!("{} that of {}", if mood.must { "must match" } else { "matches" }, self.phrase(b)))
+            }
+            _ => (self.phrase(a), format!("{}{relation} {}", mood.verb(Verb::Is), self.worded(|it| it.compared(b, a.of)))),
+        };
+        let is_said = idioms::constant(b).is_some() || demand.ends_with(&other) || mood.negated && relation.is_empty();
+        if !is_said && self.value(b).is_some() {
+            demand += &format!(", which is {other}");
+        }
+        let fact = format!("{subject} is {found}");
+        match self.is_hazard {
+            _ if mood.negated && relation.is_empty() && idioms::constant(b).is_some() => self.refused(&fact),
+            true => format!("{fact}, but the instruction is undefined unless it {demand}"),
+            false if subject.ends_with(&found) => format!("{subject} {demand}"),
+            false => format!("{fact}, but {demand}"),
+        }
+    }
+
+    /// Any other condition: that it does not hold, or that it does.
+    fn unmet(&self, term: &Term, wanted: bool) -> String {
+        let claim = |mood| self.worded(|phraser| phraser.claim(term, mood));
+        let fact = claim(Mood { must: false, negated: wanted });
+        let mut evidence = Vec::new();
+        self.gather(term, &mut evidence);
+        let is_simple = !matches!(term.form, Form::Quantified { .. } | Form::If(_))
+            && chained(term, Connective::Or).iter().all(|part| {
+                !matches!(part.form, Form::Logic(..)) && self.worded(|it| it.claim(part, Mood::FACT)).subject == fact.subject
+            });
+        match () {
+            _ if !wanted || self.is_hazard => self.refused(&fact.to_string()),
+            _ if is_simple && ["the module", "the device"].contains(&fact.subject.as_str()) && fact.is_about_having() => {
+                let owner = fact.subject.clone();
+                let needed = claim(Mood::FACT).about(String::new()).to_string();
+                format!("{} needs {} here, which {owner} lacks", self.site.subject(), needed.trim_start_matches("has "))
+            }
+            _ if is_simple && evidence.len() > 1 => format!("{fact}: {}", listed(&evidence, "and")),
+            _ if is_simple && fact.is_about_having() => format!("{fact}, which it needs here"),
+            _ if is_simple => format!("{fact}, but must be"),
+            _ if evidence.is_empty() => claim(Mood::MUST).to_string(),
+            _ => format!("{}, but {}", listed(&evidence, "and"), claim(Mood::MUST)),
+        }
+    }
+
+    /// What the values that a condition turns on are in this module.
+    fn gather(&self, term: &Term, evidence: &mut Vec<String>) {
+        const MOST: usize = 3;
+        let parts: Vec<&Term> = match &term.form {
+            Form::Quantified { .. } => return,
+            _ if term.of != Type::Truth => {
+                let is_shown = !term.is_list && idioms::constant(term).is_none() && term.of != Type::Instruction;
+                if is_shown && self.value(term).is_some() {
+                    let fact = self.statement(term);
+                    evidence.extend((!evidence.contains(&fact) && evidence.len() < MOST).then_some(fact));
+                }
+                return;
+            }
+            // What these find says no more than that they are false.
+            Form::Described { reading: Reading::Present | Reading::Known, .. } => return,
+            _ if call_of(term, &["decorated", "member_decorated", "has_member_with"]).is_some() => return,
+            Form::Described { arguments, .. } => arguments.iter().collect(),
+            form => form.children(),
+        };
+        parts.into_iter().for_each(|part| self.gather(part, evidence));
+    }
+}
+
+/// Whether a description asks if the decoration is on a member.
+fn mentions_member(term: &Term) -> bool {
+    match &term.form {
+        Form::Described { reading: Reading::Present, arguments, .. } => is_decorated_member(&arguments[0]),
+        Form::Logic(_, a, b) => mentions_member(a) || mentions_member(b),
+        _ => false,
+    }
+}
