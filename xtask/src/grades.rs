@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use regex::Regex;
@@ -24,17 +24,24 @@ pub struct Args {
 }
 
 #[derive(Deserialize)]
-struct Manifest {
-    pairs: Vec<Entry>,
+pub struct Manifest {
+    pub pairs: Vec<Entry>,
     amendments: Vec<Entry>,
+}
+
+impl Manifest {
+    pub fn read(suite: &Path) -> Result<Self> {
+        let manifest = fs::read(suite.join("manifest.json")).context("the folder has no manifest.json")?;
+        Ok(serde_json::from_slice(&manifest)?)
+    }
 }
 
 /// A pair, or an amendment.
 #[derive(Deserialize)]
-struct Entry {
-    rule: String,
-    args: Option<Vec<String>>,
-    invalid: Option<String>,
+pub struct Entry {
+    pub rule: String,
+    pub args: Option<Vec<String>>,
+    pub invalid: Option<String>,
     valid: Option<String>,
 }
 
@@ -69,8 +76,7 @@ impl Known {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let manifest = fs::read(args.suite.join("manifest.json")).context("the folder has no manifest.json")?;
-    let (Manifest { pairs, amendments }, mut known) = (serde_json::from_slice(&manifest)?, Known::all()?);
+    let (Manifest { pairs, amendments }, mut known) = (Manifest::read(&args.suite)?, Known::all()?);
     let mut batches = Batches::new();
     for entry in pairs.iter().chain(&amendments) {
         let is_severity = |word: &&String| ["--strict", "--compat", "--deny", "--allow"].contains(&&word[..]);

@@ -15,6 +15,7 @@ mod list;
 mod mutate;
 mod mutation;
 mod peer;
+mod proofread;
 mod review;
 mod score;
 mod seeds;
@@ -49,6 +50,8 @@ enum Task {
     List(list::Args),
     /// Compare `--compat` with the spirv-val on PATH on mutants of valid modules
     Mutate(mutate::Args),
+    /// Print rules or messages as a user sees them
+    Proofread(proofread::Args),
     /// Take what Khronos has published into rules/catalog, and list the sentences that wait for a check
     Review(review::Args),
     /// Compare verdicts with those that a corpus records
@@ -78,6 +81,7 @@ fn main() -> anyhow::Result<()> {
         Task::Mutate(args) => mutate::run(&args),
         Task::LeaveOut(args) => leave_out::run(&args),
         Task::List(args) => list::run(&args),
+        Task::Proofread(args) => proofread::run(&args),
         Task::Review(args) => review::run(args),
         Task::Score(args) => score::run(&args),
         Task::Seeds => seeds::run(),

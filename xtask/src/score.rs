@@ -20,9 +20,6 @@ pub struct Args {
     /// Also list what valid modules draw without `--compat`
     #[arg(long)]
     warnings: bool,
-    /// Also print one message of each rule that invalid modules break, to proofread
-    #[arg(long)]
-    messages: bool,
 }
 
 /// The families in which something was seen, each with its first instance, under headings.
@@ -61,15 +58,11 @@ fn said(diagnostic: &Diagnostic) -> String {
 
 pub fn run(args: &Args) -> Result<()> {
     let (entries, mut validators) = (args.choice.load()?, Validators::new(crate::checkout::rulebook()?));
-    let [mut refused, mut missed, mut other_vuid, mut uncited, mut louder, mut worded] =
-        <[Tally; 6]>::default();
+    let [mut refused, mut missed, mut other_vuid, mut uncited, mut louder] = <[Tally; 5]>::default();
     for entry in &entries {
         let (bytes, expected) = (entry.bytes()?, entry.message.as_deref().unwrap_or_default());
         let report = validators.get(&entry.args, Strictness::Compat)?.validate(&entry.id, &bytes);
         let rules = || errors(&report).map(|it| it.rule.as_str()).take(3).collect::<Vec<_>>().join(" ");
-        if args.messages && !entry.valid {
-            errors(&report).for_each(|error| worded.add(&error.rule, entry, &said(error)));
-        }
         if entry.valid {
             errors(&report).for_each(|error| refused.add(&error.rule, entry, &said(error)));
         } else if report.valid {
@@ -94,7 +87,6 @@ pub fn run(args: &Args) -> Result<()> {
     refused.print("refused by", args.show, 2);
     missed.print("missed in", usize::MAX, args.show);
     louder.print("draws", args.show, 1);
-    worded.print("breaks", usize::MAX, 1);
     if args.citations {
         other_vuid.print("not cited:", args.show, 1);
         uncited.print("no sentence behind", args.show, 1);

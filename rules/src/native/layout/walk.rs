@@ -239,11 +239,10 @@ impl<'a, 'f> Walk<'a, 'f> {
         let (Some(stride), Some(_)) = (matrices.stride, matrices.is_row_major) else {
             let lacks =
                 if matrices.stride.is_none() { "no MatrixStride" } else { "neither RowMajor nor ColMajor" };
-            return self.report(
-                clause::matrix_laid_out,
-                blamed,
-                format_args!("holds a matrix, and has {lacks}"),
-            );
+            let wanted = if matrices.stride.is_none() { "MatrixStride" } else { "ColMajor or RowMajor" };
+            self.report(clause::matrix_laid_out, blamed, format_args!("holds a matrix, and has {lacks}"))
+                .help(|| format!("decorate the member with {wanted}"));
+            return;
         };
         let alignment = self.measures.extent(member.ty, matrices).alignment(rules);
         let size = self.measures.vectors_of(matrix, matrices).map_or(0, |(_, vector)| vector.size);
