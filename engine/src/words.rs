@@ -20,16 +20,24 @@ pub fn either(items: &[String]) -> String {
     listed(items, "or")
 }
 
-/// Items that start alike say it once: "the capability A or B".
 pub(crate) fn listed(items: &[String], conjunction: &str) -> String {
+    match items {
+        [others @ .., last] if !others.is_empty() => format!("{} {conjunction} {last}", others.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+/// Items that differ only in their last word say the rest once: "the capability A or B".
+pub(crate) fn factored(items: &[String], conjunction: &str) -> String {
     let [first, .., _] = items else { return items.concat() };
     let start = &first[..first.rfind(' ').map_or(0, |at| at + 1)];
-    let is_shared = start.matches(' ').count() > 1
-        && items.iter().all(|item| item.strip_prefix(start).is_some_and(|rest| !rest.contains(' ')));
-    let skipped = if is_shared { start.len() } else { 0 };
-    let mut words: Vec<&str> = items.iter().map(|item| &item[skipped..]).collect();
-    let last = words.pop().unwrap_or_default();
-    format!("{}{} {conjunction} {last}", &first[..skipped], words.join(", "))
+    let name = |item: &String| {
+        item.strip_prefix(start).filter(|rest| !rest.contains(' ') && rest.starts_with(char::is_alphabetic)).map(str::to_owned)
+    };
+    match items.iter().map(name).collect::<Option<Vec<_>>>() {
+        Some(names) if start.matches(' ').count() > 1 => format!("{start}{}", listed(&names, conjunction)),
+        _ => listed(items, conjunction),
+    }
 }
 
 pub(crate) fn with_article(noun: &str) -> String {

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::template::Verb;
-use crate::words::listed;
+use crate::words::{factored, listed};
 
 /// How a condition is put: as a fact or a demand, and as it stands or negated.
 #[derive(Clone, Copy)]
@@ -95,7 +95,15 @@ impl Claim {
             _ => conjunction,
         };
         let rests: Vec<String> = [&first].into_iter().chain(&claims).map(|it| it.rest.trim_start().into()).collect();
-        Self { rest: format!(" {}", listed(&rests, conjunction)), is_open: claims.is_empty(), ..first }
+        // "The same width as X and the same count as X" is "the same width and count as X".
+        let compared = |rest: &String| rest.strip_prefix("the same ")?.split_once(" as ").map(|(a, b)| (a.to_owned(), b.to_owned()));
+        let rest = match rests.iter().map(compared).collect::<Option<(Vec<_>, Vec<_>)>>() {
+            Some((names, others)) if others.iter().all(|it| *it == others[0]) => {
+                format!("the same {} as {}", listed(&names, conjunction), others[0])
+            }
+            _ => factored(&rests, conjunction),
+        };
+        Self { rest: format!(" {rest}"), is_open: claims.is_empty(), ..first }
     }
 
     /// Claims that all hold, with each predicate and then each subject said once.

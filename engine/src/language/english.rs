@@ -1,6 +1,6 @@
 //! Prints terms as English.
 
-use spirule_spirv::{Grammar, op};
+use spirule_spirv::Grammar;
 
 use super::claim::{Claim, Mood};
 use super::idioms::{self, Stages, bare, call_of, chained, is_decorated_member};
@@ -89,13 +89,13 @@ impl<'a> Phraser<'a> {
                         let only = if mood.negated { "" } else { " only" };
                         Claim::new(enumerant.clone(), Verb::IsOnly, mood, format!(" used{only} with {}", either(values)))
                     }
-                    _ => is(&arguments[0], mood, format!(" {}", either(values))),
+                    _ => self.equality(&arguments[0], &either(values), mood),
                 }
             }
             Form::Described { reading: Reading::Has(bits), arguments, .. } => {
                 Claim::new(self.phrase(&arguments[0]), Verb::Has, mood, format!(" {}", either(bits)))
             }
-            Form::Described { reading: Reading::Present, arguments, .. } => is(&arguments[0], mood, " present".into()),
+            Form::Described { reading: Reading::Present, arguments, .. } => is(&arguments[0], mood, " given".into()),
             Form::Described { reading: Reading::Known, arguments, .. } => is(&arguments[0], mood, " known".into()),
             Form::Constant(value) => {
                 let mood = Mood { negated: (*value != 0) == mood.negated, ..mood };
@@ -120,7 +120,24 @@ impl<'a> Phraser<'a> {
                 });
                 Claim::new(a, Verb::Has, mood, format!(" the same {name} as {b}"))
             }
-            None => Claim::new(self.phrase(a), Verb::Is, mood, format!("{relation} {}", self.compared(b, a.of))),
+            None if relation.is_empty() && idioms::constant(b).is_some() => self.equality(a, &self.compared(b, a.of), mood),
+            None => match (&a.form, &b.form) {
+                (Form::Field { name, instruction, .. }, Form::Operand { name: own, .. }) if name == own => {
+                    Claim::new(self.owner(instruction), Verb::Has, mood, format!(" the same {name} as {}", self.subject()))
+                }
+                _ => {
+                    let relation = if relation.is_empty() && a.of == Type::Integer { " equal to" } else { relation };
+                    Claim::new(self.phrase(a), Verb::Is, mood, format!("{relation} {}", self.compared(b, a.of)))
+                }
+            },
+        }
+    }
+
+    /// "Width is 32", or of an image, "Image has Dim set to 2D".
+    pub fn equality(self, term: &Term, value: &str, mood: Mood) -> Claim {
+        match idioms::image_operand(term) {
+            Some((name, image)) => Claim::new(self.owner(image), Verb::Has, mood, format!(" {name} set to {value}")),
+            None => Claim::new(self.phrase(term), Verb::Is, mood, format!(" {value}")),
         }
     }
 
@@ -143,7 +160,9 @@ impl<'a> Phraser<'a> {
             return self.claim(body, mood);
         }
         let item = match &list.form {
-            Form::Call(primitive, _) if primitive.signature().item.is_some() => "the entry point".into(),
+            Form::Call(primitive, _) if primitive.signature().item.is_some() => {
+                format!("{which} {}", self.ranging("", list).replace("  ", " ").replace("uses it", &format!("uses {}", self.subject())))
+            }
             Form::Operand { name, .. } => format!("{which} {name} operand"),
             _ => format!("{which} of {}", self.phrase(list)),
         };
@@ -152,9 +171,7 @@ impl<'a> Phraser<'a> {
             _ => (self.naming)(term),
         };
         let claim = Phraser { naming: &naming, ..self }.claim(body, mood);
-        if item == "the entry point" {
-            claim.after(format!("in {which} {}, ", self.ranging("", list).replace("  ", " ")))
-        } else if claim.subject.ends_with(&item) && claim.to_string().matches(&item).count() == 1 {
+        if claim.subject.ends_with(&item) && claim.to_string().matches(&item).count() == 1 {
             claim.before("")
         } else {
             self.claim(body, mood).after(format!("for {which} {}, ", self.ranging(name, list)))
@@ -184,8 +201,9 @@ impl<'a> Phraser<'a> {
             Form::Described { reading: Reading::Cast, value, .. } => self.phrase(idioms::valued(value).unwrap_or(value)),
             Form::Call(primitive, _) if primitive.name() == "this" => self.site.map_or("the instruction", |it| &it.label).into(),
             _ if term.of == Type::Truth => format!("whether {}", self.claim(term, Mood::FACT)),
-            Form::Field { name, instruction, bucket: Bucket::Opcode(op::TypeImage), .. } => {
-                format!("the {name} operand of the image type of {}", self.owner(instruction))
+            // "The base type of X" needs no word of the pointer that holds it.
+            _ if let Some([held]) = call_of(term, &["innermost"]).and_then(|of| call_of(&of[0], &["pointee", "data_type"])) => {
+                format!("the base type of {}", self.phrase(held))
             }
             Form::Field { name, instruction, .. } => format!("the {name} of {}", self.owner(instruction)),
             Form::Call(primitive, arguments) => match arguments.first().map(|argument| &argument.form) {
@@ -216,6 +234,9 @@ impl<'a> Phraser<'a> {
                     self.claim(condition, Mood::FACT),
                     self.phrase(b)
                 )
+            }
+            Form::Length(list) if matches!(&list.form, Form::Operand { name, .. } if name.ends_with('s')) => {
+                format!("the number of {}", self.phrase(list))
             }
             Form::Length(list) if matches!(list.form, Form::Operand { .. }) => {
                 format!("the number of {} operands", self.phrase(list))
@@ -282,8 +303,8 @@ impl<'a> Phraser<'a> {
     /// "The Dim of Image" says as much as "the Dim of the image type of the type of Image".
     pub fn owner(self, term: &Term) -> String {
         match idioms::attribute(bare(term)) {
-            Some((name, of)) if name == "image type" => self.owner(of),
-            _ => self.phrase(bare(term)),
+            Some((name, of)) if name == "image type" || name == "base type" => self.owner(of),
+            _ => self.phrase(call_of(bare(term), &["pointee", "data_type"]).map_or(bare(term), |of| &of[0])),
         }
     }
 

@@ -1,10 +1,14 @@
 //! Recognises the conditions that English has a shorter way to say than part by part.
 
+use spirule_spirv::op;
+
 use super::noun::{Noun, Part};
 use super::syntax::{Connective, Operator, Quantifier};
 use super::template::Reading;
 use super::term::{Form, Term, Type};
 use crate::access::{MEMBER, TARGET};
+use crate::bucket::Bucket;
+use crate::words::either;
 
 /// The operands of a chain of one connective, or else the term itself.
 pub(crate) fn chained(term: &Term, connective: Connective) -> Vec<&Term> {
@@ -55,7 +59,9 @@ pub(crate) fn attribute(term: &Term) -> Option<(String, &Term)> {
 /// `width(A) == width(B)` as "component width", A and B. A type is its own type.
 pub(crate) fn same_attribute<'t>(a: &'t Term, b: &'t Term) -> Option<(String, &'t Term, &'t Term)> {
     let of = |term: &'t Term| match term.form {
-        Form::Operand { .. } if term.of == Type::Declared => Some(("type".into(), term)),
+        Form::Operand { .. } | Form::Index(..) if term.of == Type::Declared => Some(("type".into(), term)),
+        // Such an operand is a type already.
+        _ if matches!(&bare(term).form, Form::Field { name, .. } if name.ends_with("Type")) => None,
         _ => attribute(term),
     };
     let ((name, a), (other, b)) = (of(a)?, of(b)?);
@@ -69,18 +75,40 @@ pub(crate) struct Description<'t> {
     pub nouns: Vec<Noun>,
 }
 
+impl<'t> Description<'t> {
+    fn new(id: &'t Term, nouns: Vec<Noun>) -> Self {
+        Self { id: Some(id).filter(|id| !matches!(id.form, Form::Variable { slot: TARGET, .. })), nouns }
+    }
+}
+
+/// `storage(X) is not Function`, to go with a description of X.
+fn outside_storage(term: &Term) -> Option<Description<'_>> {
+    let Form::Not(inner) = &term.form else { return None };
+    let Form::Described { reading: Reading::OneOf(classes), arguments, .. } = &inner.form else { return None };
+    let noun = Noun::whose(format!("storage class is not {}", either(classes)));
+    Some(Description::new(call_of(&arguments[0], &["storage"])?.first()?, vec![noun]))
+}
+
+/// An operand of an image type that is a number or an enumerant, and the instruction that has it.
+pub(crate) fn image_operand(term: &Term) -> Option<(&str, &Term)> {
+    match &term.form {
+        Form::Field { name, instruction, bucket: Bucket::Opcode(op::TypeImage), .. } if !term.of.is_id() => Some((name, instruction)),
+        _ => None,
+    }
+}
+
 /// A pattern, or patterns on one id that `and` or `or` join. `name` tells ids apart.
 pub(crate) fn description<'t>(term: &'t Term, name: &dyn Fn(&Term) -> String) -> Option<Description<'t>> {
     match &term.form {
         Form::Described { reading: Reading::Matches(nouns), arguments, .. } => {
-            let id = Some(&arguments[0]).filter(|id| !matches!(id.form, Form::Variable { slot: TARGET, .. }));
-            Some(Description { id, nouns: nouns.clone() })
+            Some(Description::new(&arguments[0], nouns.clone()))
         }
         Form::Described { reading: Reading::Present, arguments, .. } if is_decorated_member(&arguments[0]) => {
             Some(Description { id: None, nouns: vec![Noun::of(Part::Quality, vec!["a member of a structure".into()])] })
         }
         Form::Logic(connective @ (Connective::And | Connective::Or), a, b) => {
-            let (a, b) = (description(a, name)?, description(b, name)?);
+            let refinement = || outside_storage(b).filter(|_| *connective == Connective::And);
+            let (a, b) = (description(a, name)?, description(b, name).or_else(refinement)?);
             let nouns = if *connective == Connective::Or { [a.nouns, b.nouns].concat() } else { Noun::all_of(&a.nouns, &b.nouns)? };
             (a.id.map(name) == b.id.map(name)).then_some(Description { id: a.id, nouns })
         }

@@ -1,6 +1,6 @@
 //! What a pattern asks of an id, kept in parts so that several patterns can read as one noun phrase.
 
-use crate::words::{either, plural, with_article};
+use crate::words::{either, factored, plural, with_article};
 
 /// Each part holds alternatives, of which one must hold.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,7 +27,7 @@ pub(crate) struct Noun {
     /// What a pointer points to, or what an array holds.
     pub inner: Vec<Noun>,
     /// What else is asked, each to follow "whose".
-    pub whose: Vec<String>,
+    whose: Vec<String>,
 }
 
 impl Noun {
@@ -49,6 +49,19 @@ impl Noun {
         }
     }
 
+    pub fn holding(inner: Vec<Self>) -> Self {
+        Self { inner, ..Self::default() }
+    }
+
+    pub fn whose(clause: String) -> Self {
+        Self { whose: vec![clause], ..Self::default() }
+    }
+
+    /// What it asks of a scalar, to be asked of a composite's components.
+    pub fn of_components(mut self) -> Option<Self> {
+        (std::mem::take(&mut self.parts[Part::Shape as usize]) == ["scalar"]).then_some(self)
+    }
+
     /// Whether it asks for nothing but this part.
     pub fn is_only(&self, part: Part) -> bool {
         *self == Self::of(part, self.part(part).to_vec())
@@ -64,7 +77,7 @@ impl Noun {
             }
         }
         both.inner = Self::all_of(&self.inner, &other.inner)?;
-        both.whose.extend(other.whose.iter().cloned());
+        both.whose.extend(other.whose.iter().filter(|it| !self.whose.contains(it)).cloned());
         Some(both)
     }
 
@@ -73,10 +86,13 @@ impl Noun {
         if these.is_empty() || those.is_empty() {
             return Some([these, those].concat());
         }
+        if these == those {
+            return Some(these.to_vec());
+        }
         let shared: Vec<Self> = these.iter().filter(|it| those.contains(it)).cloned().collect();
         let own = |all: &[Self]| folded(all.iter().filter(|it| !shared.contains(it)));
         let (these, those) = (own(these), own(those));
-        if these.len().min(those.len()) > 1 {
+        if these.len().min(those.len()) != 1 {
             return None;
         }
         let pairs = these.iter().flat_map(|one| those.iter().map(move |other| one.and(other)));
@@ -84,7 +100,7 @@ impl Noun {
     }
 
     fn english(&self, is_plural: bool) -> String {
-        let qualities = either(self.part(Part::Quality));
+        let qualities = any_of(self.part(Part::Quality));
         let head = self.head(is_plural);
         let mut english = match (head.as_str(), qualities.as_str()) {
             (_, "") => head,
@@ -93,7 +109,10 @@ impl Noun {
             _ => format!("{head} that is {qualities}"),
         };
         if !self.whose.is_empty() {
-            english += &format!(" whose {}", self.whose.join(" and whose "));
+            english += &format!(" whose {}", self.whose.join(", whose "));
+            if let Some(at) = english.rfind(", whose ") {
+                english.replace_range(at..=at, " and");
+            }
         }
         english
     }
@@ -112,6 +131,7 @@ impl Noun {
             }
             [origin] if origin == "constant" => article(&format!("constant {shape}")),
             [origin] if origin == "type" && self.part(Part::Shape).iter().any(is_opcode) => article(&shape),
+            [origin] if origin == "object" => format!("an object whose type is {}", with_article(&shape)),
             [origin] if !is_opcode(origin) && !shape.contains(" of ") => article(&format!("{shape} {origin}")),
             _ => format!("{} from {}", article(&shape), with_article(&either(origins))),
         };
@@ -195,13 +215,16 @@ impl Noun {
 
 /// "an integer or floating-point scalar, or a pointer".
 pub(crate) fn alternatives(nouns: &[Noun]) -> String {
-    let phrases: Vec<String> = folded(nouns).iter().map(|noun| noun.english(false)).collect();
-    match &phrases[..] {
+    any_of(&folded(nouns).iter().map(|noun| noun.english(false)).collect::<Vec<_>>())
+}
+
+fn any_of(phrases: &[String]) -> String {
+    match phrases {
         // The comma tells this "or" from those inside.
-        [others @ .., last] if !others.is_empty() && phrases.iter().any(|it| it.contains(" or ")) => {
+        [others @ .., last] if !others.is_empty() && phrases.iter().any(|it| it.contains(" or ") || it.contains(" from ")) => {
             format!("{}, or {last}", others.join(", "))
         }
-        _ => either(&phrases),
+        _ => factored(phrases, "or"),
     }
 }
 

@@ -78,6 +78,7 @@ impl Typer<'_> {
                 values.extend(self.values(subject.of, word)?);
                 english.extend(self.spelled_out(word));
             }
+            english.sort_by_key(|word| word.parse::<u32>().ok().filter(|_| subject.of == Type::Integer));
             (one_of(subject.clone(), values), Reading::OneOf(english))
         };
         Ok(term::described(reading, subject, value))
@@ -177,7 +178,8 @@ impl Typer<'_> {
             demands.tests.push(self.defined_by(id, word)?);
             let names = self.spelled_out(word);
             let is_type = id.of != Type::Instruction && names.iter().all(|name| name.starts_with("OpType"));
-            (if is_type { Part::Shape } else { Part::Origin }, names)
+            let word = |name: String| if name == "OpTypePointer" { "typed pointer".into() } else { name };
+            (if is_type { Part::Shape } else { Part::Origin }, names.into_iter().map(word).collect())
         };
         demands.noun.add(part, words);
         Ok(())

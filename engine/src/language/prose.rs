@@ -8,7 +8,7 @@ use super::noun::{Noun, Part, alternatives};
 use super::syntax::{Connective, Operator};
 use super::template::{Reading, Verb};
 use super::term::{Form, Term};
-use crate::words::{capitalized, listed};
+use crate::words::{capitalized, either, listed};
 
 /// Demands that hold under the same conditions.
 struct Passage {
@@ -108,25 +108,20 @@ impl Phraser<'_> {
     /// What a condition adds to the description of the id with this name.
     fn more_of(self, name: &str, known: &[Noun], condition: &Term) -> Option<Vec<Noun>> {
         let is_it = |id: &Term| self.phrase(bare(id)) == name;
-        let has_shape = |shape: &str| known.iter().all(|noun| noun.part(Part::Shape) == [shape]);
-        let whose = |clause: String| {
-            let mut noun = Noun::default();
-            noun.whose.push(clause);
-            Some(vec![noun])
-        };
-        if let Some(it) = idioms::description(condition, &|id| self.phrase(id)) {
-            let holder = it.id.and_then(|id| match has_shape("pointer") {
-                true => call_of(id, &["pointee"]),
-                false => call_of(id, &["element"]).filter(|_| has_shape("array")),
-            });
-            if holder.is_some_and(|of| is_it(&of[0])) {
-                let mut noun = Noun::default();
-                noun.inner = it.nouns;
-                return Some(vec![noun]);
-            }
+        let described = idioms::description(condition, &|id| self.phrase(id));
+        if let Some(it) = &described {
             if self.described(it.id) == name {
-                return Some(it.nouns);
+                return Some(it.nouns.clone());
             }
+            if it.id.and_then(|id| call_of(id, &["component"])).is_some_and(|of| is_it(&of[0])) {
+                let is_shaped = known.iter().all(|noun| !noun.part(Part::Shape).is_empty());
+                return it.nouns.iter().map(|noun| noun.clone().of_components().filter(|_| is_shaped)).collect();
+            }
+        }
+        if let [noun] = known
+            && let Some(inner) = self.more_inside(name, noun, condition)
+        {
+            return Some(vec![Noun::holding(inner)]);
         }
         let (subject, values) = match &condition.form {
             Form::Described { reading: Reading::OneOf(values), arguments, .. } => (&arguments[0], Some(values.clone())),
@@ -138,15 +133,39 @@ impl Phraser<'_> {
             .into_iter()
             .find(|(primitive, _)| call_of(subject, &[primitive]).is_some_and(|of| is_it(&of[0])));
         let has_noun = known.iter().all(|noun| !noun.part(Part::Shape).is_empty() || !noun.part(Part::Origin).is_empty());
-        if let (Some((_, part)), Some(values)) = (part, values) {
+        if let (Some((_, part)), Some(values)) = (part, values.clone()) {
             let is_shaped = known.iter().all(|noun| !noun.part(Part::Shape).is_empty());
             return (is_shaped || part == Part::Storage && has_noun).then(|| vec![Noun::of(part, values)]);
         }
         let attribute = match &subject.form {
-            Form::Field { name: field, instruction, .. } if self.owner(instruction) == name => format!("{field} operand"),
+            Form::Field { name: field, instruction, .. } if self.owner(instruction) == name => field.clone(),
             _ => attribute(subject).filter(|(_, of)| is_it(of))?.0,
         };
-        whose(self.claim(condition, Mood::FACT).about(attribute).to_string()).filter(|_| has_noun)
+        let clause = match self.claim(condition, Mood::FACT) {
+            _ if let Some(values) = values => format!("{attribute} is {}", either(&values)),
+            claim => claim.about(attribute).to_string(),
+        };
+        has_noun.then(|| vec![Noun::whose(clause)])
+    }
+
+    /// What a condition adds to the description of what a pointer, an array or a matrix holds.
+    fn more_inside(self, name: &str, noun: &Noun, condition: &Term) -> Option<Vec<Noun>> {
+        let inner = match noun.part(Part::Shape) {
+            [shape] if shape == "pointer" => format!("the type that {name} points to"),
+            [shape] if shape == "array" || shape == "matrix" => format!("the element type of {name}"),
+            _ => return None,
+        };
+        match &condition.form {
+            Form::Binary(Operator::Equal, a, b) if noun.inner.is_empty() && self.phrase(a) == inner => {
+                let is_pointer = noun.part(Part::Shape) == ["pointer"];
+                is_pointer.then(|| vec![Noun::of(Part::Quality, vec![self.phrase(b)])])
+            }
+            _ if noun.inner.is_empty() => {
+                let it = idioms::description(condition, &|id| self.phrase(id))?;
+                (self.described(it.id) == inner).then_some(it.nouns)
+            }
+            _ => self.more_of(&inner, &noun.inner, condition),
+        }
     }
 }
 

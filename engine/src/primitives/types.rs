@@ -8,7 +8,7 @@ primitives! {
     type(id) -> type, "the type of {0}", Value(|f, [x, ..]| maybe(f.ids.ty(x).id()));
     component(id) -> type, "the component type of {0}", Value(|f, [x, ..]| maybe(f.ids.ty(x).component()));
     element(id) -> type, "the element type of {0}", Value(|f, [x, ..]| maybe(f.ids.ty(x).element()));
-    innermost(id) -> type, "the type under the arrays of {0}", Value(|f, [x, ..]| maybe(f.ids.ty(x).innermost()));
+    innermost(id) -> type, "the base type of {0}", Value(|f, [x, ..]| maybe(f.ids.ty(x).innermost()));
     pointee(id) -> type, "the type that {0} points to", Value(|f, [x, ..]| maybe(f.ids.ty(x).pointee()));
     data_type(id) -> type, "the type that {0} holds", Value(|f, [x, ..]| maybe(f.ids.data_type(x, f.module)));
     width(id) -> int, "the component width of {0}", Value(|f, [x, ..]| maybe(f.ids.ty(x).width()));

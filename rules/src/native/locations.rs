@@ -165,7 +165,7 @@ impl Interface<'_> {
             | TypeFlags::RUNTIME_ARRAY
             | TypeFlags::POINTER;
         if ty.contains(not_numbers) && class != storage_class::TileImageEXT && !is_mesh {
-            let says = "holds something other than numbers, which takes no location";
+            let says = "holds something other than numbers, so it cannot be given a location";
             return report(clause::interface_numeric, None, says);
         }
         if facts.is_decorated(variable, decoration::Location) {

@@ -47,6 +47,7 @@ impl Explainer<'_> {
                     _ if !wanted => return Told::new(self.refused(&fact)),
                     _ if subject.of == Type::Opcode && fact.contains(" has ") => "which is only for",
                     _ if self.is_hazard => "but the instruction is undefined unless that is",
+                    _ if fact.contains(" set to ") => "but it must be",
                     _ if fact.contains(" is in the ") => "but must be in",
                     _ if fact.contains(" points into the ") => "but must point into",
                     _ => "but must be",
@@ -85,7 +86,8 @@ impl Explainer<'_> {
         if values.len() <= FEW || are_numbers {
             return Told::new(format!("{fact}, {link} {}{unit}", either(values)));
         }
-        let allowed = format!("it {} {}{unit}", link.trim_start_matches("but ").trim_start_matches("which "), either(values));
+        let verb = ["but it ", "but ", "which "].iter().find_map(|start| link.strip_prefix(start)).unwrap_or(link);
+        let allowed = format!("it {verb} {}{unit}", either(values));
         Told { details: Vec::from_iter((values.len() <= MANY && !self.is_hazard).then_some(allowed)), ..Told::new(self.refused(&fact)) }
     }
 
@@ -134,15 +136,16 @@ impl Explainer<'_> {
             }
             _ => (self.phrase(a), format!("{}{relation} {}", mood.verb(Verb::Is), self.worded(|it| it.compared(b, a.of)))),
         };
-        let is_said = idioms::constant(b).is_some() || demand.ends_with(&other) || mood.negated && relation.is_empty();
+        let is_said = idioms::constant(b).is_some() || ends_with_word(&demand, &other) || mood.negated && relation.is_empty();
         if !is_said && self.value(b).is_some() {
             demand += &format!(", which is {other}");
         }
         let fact = format!("{subject} is {found}");
         match self.is_hazard {
+            _ if mood.negated && relation.is_empty() && by_name => self.refused(&format!("{subject} is the same as {}", self.phrase(b))),
             _ if mood.negated && relation.is_empty() && idioms::constant(b).is_some() => self.refused(&fact),
             true => format!("{fact}, but the instruction is undefined unless it {demand}"),
-            false if subject.ends_with(&found) => format!("{subject} {demand}"),
+            false if ends_with_word(&subject, &found) => format!("{subject} {demand}"),
             false => format!("{fact}, but {demand}"),
         }
     }
@@ -162,7 +165,11 @@ impl Explainer<'_> {
             _ if is_simple && ["the module", "the device"].contains(&fact.subject.as_str()) && fact.is_about_having() => {
                 let owner = fact.subject.clone();
                 let needed = claim(Mood::FACT).about(String::new()).to_string();
-                format!("{} needs {} here, which {owner} lacks", self.site.subject(), needed.trim_start_matches("has "))
+                let needed = needed.trim_start_matches("has ");
+                match self.site.subject() {
+                    "the module" | "OpCapability" | "OpExtension" => format!("{owner} lacks {needed}, which is needed here"),
+                    subject => format!("{subject} needs {needed} here, which {owner} lacks"),
+                }
             }
             _ if is_simple && evidence.len() > 1 => format!("{fact}: {}", listed(&evidence, "and")),
             _ if is_simple && fact.is_about_having() => format!("{fact}, which it needs here"),
@@ -202,4 +209,8 @@ fn mentions_member(term: &Term) -> bool {
         Form::Logic(_, a, b) => mentions_member(a) || mentions_member(b),
         _ => false,
     }
+}
+
+fn ends_with_word(text: &str, word: &str) -> bool {
+    text.rsplit(' ').next() == Some(word)
 }

@@ -18,9 +18,9 @@ impl Explainer<'_> {
             return None;
         }
         if let Some(stages) = idioms::stages(term).filter(|stages| stages.is_of_all == wanted) {
-            return Some(format!("keep {} out of the code that {} runs", self.used(&stages), self.stage(term)?));
+            return Some(format!("remove {} from {}", self.used(&stages), self.stage(term)?));
         }
-        let additions: Vec<String> = chained(term, Connective::Or).into_iter().filter_map(|it| self.declaration(it)).collect();
+        let additions: Vec<String> = chained(term, Connective::Or).into_iter().filter_map(|it| self.declaration(it, if wanted { "to" } else { "from" })).collect();
         match &term.form {
             _ if wanted && !additions.is_empty() => Some(format!("add {}", either(&additions[..additions.len().min(2)]))),
             _ if !additions.is_empty() => Some(format!("remove {}", additions[0])),
@@ -34,11 +34,16 @@ impl Explainer<'_> {
             }),
             Form::Described { reading: Reading::OneOf(classes), arguments, .. } if wanted && classes.len() <= 2 => {
                 let variable = self.id(call_of(&arguments[0], &["storage"])?.first()?).filter(|&id| self.is_variable(id))?;
-                Some(format!("declare {} in the {} storage class", self.context.name(variable), either(classes)))
+                let declare = format!("declare {} in the {} storage class", self.context.name(variable), either(classes));
+                match self.site.bucket {
+                    _ if classes == &["Generic"] => Some("cast the pointer with OpPtrCastToGeneric".into()),
+                    Bucket::Decoration(_) => Some(format!("remove the decoration, or {declare}")),
+                    _ => Some(declare),
+                }
             }
-            Form::Described { reading: Reading::Matches(nouns), .. } if wanted => {
+            Form::Described { reading: Reading::Matches(nouns), arguments, .. } if wanted => {
                 let is_of_type = nouns.iter().all(|noun| noun.part(Part::Origin).is_empty() && !noun.part(Part::Shape).is_empty());
-                let is_built_in = matches!(self.site.bucket, Bucket::BuiltIn(_));
+                let is_built_in = matches!(self.site.bucket, Bucket::BuiltIn(_)) && !matches!(arguments[0].form, Form::Call(..));
                 (is_of_type && is_built_in).then(|| format!("declare {} as {}", self.site.label, alternatives(nouns)))
             }
             _ => None,
@@ -46,17 +51,17 @@ impl Explainer<'_> {
     }
 
     /// The instruction that makes a condition true.
-    fn declaration(&self, term: &Term) -> Option<String> {
+    fn declaration(&self, term: &Term, link: &str) -> Option<String> {
         let Form::Call(primitive, arguments) = &term.form else { return None };
         let text = match (primitive.name(), &arguments[..]) {
             ("capability", [capability]) => format!("OpCapability {}", self.shown(capability)),
             ("extension", [name]) => format!("OpExtension {:?}", self.phrase(name)),
             ("decorated", [id, decoration]) => {
                 let id = self.context.name(self.id(id)?);
-                return Some(format!("the {} decoration on {id}", self.shown(decoration)));
+                return Some(format!("the {} decoration {link} {id}", self.shown(decoration)));
             }
             ("has_mode", [entry, mode]) => {
-                return Some(format!("the {} execution mode on {}", self.shown(mode), self.shown(entry)));
+                return Some(format!("the {} execution mode {link} {}", self.shown(mode), self.shown(entry)));
             }
             _ => return None,
         };

@@ -37,7 +37,12 @@ pub(super) fn explain(
         None => {
             let mut told = explainer.headline(failing, wanted);
             let enumerant = check.site.enumerant.as_ref().filter(|name| !told.message.contains(*name));
-            reasons.retain(|reason| !explainer.is_hazard && !told.message.contains(reason));
+            let is_said = |reason: &str| {
+                let class = reason.strip_prefix("the storage class is ").map(|class| format!("{class} variable"));
+                told.message.contains(class.as_deref().unwrap_or(reason))
+            };
+            reasons.retain(|reason| !explainer.is_hazard && !is_said(reason));
+            let enumerant = enumerant.filter(|name| reasons.iter().all(|reason| !reason.contains(*name)));
             reasons.dedup();
             reasons.splice(..0, enumerant.map(|name| explainer.use_of(name)));
             let because = (!reasons.is_empty()).then(|| format!("this applies because {}", listed(&reasons, "and")));

@@ -13,6 +13,9 @@ use crate::language::term::{Form, Term, Type};
 /// In bytes. A longer reason would confuse more than it tells.
 const LONGEST_REASON: usize = 160;
 
+/// The operands that are named after what they are, and read better as plain words.
+const KINDS: [&str; 6] = ["Storage Class", "Addressing Model", "Memory Model", "Execution Model", "Capability", "Decoration"];
+
 impl Explainer<'_> {
     /// The smallest part of a condition that is not as wanted, and what is wanted of that part.
     pub fn narrow<'t>(&self, term: &'t Term, wanted: bool, reasons: &mut Vec<String>) -> (&'t Term, bool) {
@@ -82,6 +85,7 @@ impl Explainer<'_> {
             _ if is_settled(cause) => None,
             Form::Described { reading: Reading::Present | Reading::Matches(_), .. } if negated => None,
             Form::Described { reading: Reading::Known, .. } => None,
+            Form::Described { reading: Reading::Present, arguments, .. } if self.id(&arguments[0]).is_some() => None,
             _ if negated && call_of(cause, &["option"]).is_some() => None,
             Form::Described { reading: Reading::OneOf(_), arguments, .. } => Some(self.statement(&arguments[0])),
             Form::Described { reading: Reading::Has(bits), arguments, .. } if !negated => {
@@ -106,8 +110,8 @@ impl Explainer<'_> {
                 let verb = if self.is_variable(id) { "is in" } else { "points into" };
                 format!("{} {verb} the {found} storage class", self.phrase(of))
             }
-            None if subject == "Storage Class" => format!("the storage class is {found}"),
-            None => format!("{subject} is {found}"),
+            None if KINDS.contains(&subject.as_str()) => format!("the {} is {found}", subject.to_lowercase()),
+            None => self.worded(|phraser| phraser.equality(term, &found, Mood::FACT)).to_string(),
         }
     }
 

@@ -62,6 +62,7 @@ impl<'a> Explainer<'a> {
         match (self.site.bucket, self.decorated()) {
             (Bucket::BuiltIn(_), Some(id)) => format!("{} holds the built-in {enumerant}", self.context.name(id)),
             (_, Some(id)) => format!("{} is decorated with {enumerant}", self.context.name(id)),
+            (Bucket::Opcode(op::ExecutionMode | op::ExecutionModeId), _) => format!("the execution mode is {enumerant}"),
             _ => format!("{} has {enumerant}", self.site.label),
         }
     }
@@ -129,6 +130,19 @@ impl<'a> Explainer<'a> {
             _ if term.is_list => None,
             Form::If([condition, ..]) if self.value(condition).is_some() => {
                 Some(self.phrase(self.taken(term)))
+            }
+            Form::Operand { name, .. } if name == "Result" => self.id(term).map(|id| self.context.name(id)),
+            Form::Call(primitive, of) if primitive.name() == "count" => {
+                let unit = match self.context.facts.ty(self.id(&of[0])?).opcode() {
+                    op::TypeArray => "elements",
+                    op::TypeStruct => "members",
+                    op::TypeMatrix => "columns",
+                    _ => return None,
+                };
+                Some(format!("the number of {unit} in {}", self.phrase(&of[0])))
+            }
+            Form::Call(primitive, _) if primitive.name() == "this" => {
+                (self.site.bucket == Bucket::Opcode(op::EntryPoint)).then(|| self.shown(term))
             }
             Form::Operand { name, .. } if term.of.is_id() => {
                 self.value(term).map(|_| format!("{name} {}", self.shown(term)))
