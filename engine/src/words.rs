@@ -32,7 +32,9 @@ pub(crate) fn factored(items: &[String], conjunction: &str) -> String {
     let [first, .., _] = items else { return items.concat() };
     let start = &first[..first.rfind(' ').map_or(0, |at| at + 1)];
     let name = |item: &String| {
-        item.strip_prefix(start).filter(|rest| !rest.contains(' ') && rest.starts_with(char::is_alphabetic)).map(str::to_owned)
+        item.strip_prefix(start)
+            .filter(|rest| !rest.contains(' ') && rest.starts_with(char::is_alphabetic))
+            .map(str::to_owned)
     };
     match items.iter().map(name).collect::<Option<Vec<_>>>() {
         Some(names) if start.matches(' ').count() > 1 => format!("{start}{}", listed(&names, conjunction)),

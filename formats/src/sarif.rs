@@ -41,7 +41,8 @@ impl Log {
                 self.rules.len() - 1
             });
             let v2 = diagnostic.count.map_or(fingerprints.v2, |_| of_rule(&report.name, &diagnostic.rule));
-            let first = repetition(diagnostic).map_or(diagnostic.message.clone(), |it| format!("{}. {it}", diagnostic.message));
+            let first = repetition(diagnostic)
+                .map_or(diagnostic.message.clone(), |it| format!("{}. {it}", diagnostic.message));
             let text: Vec<String> = [first].into_iter().chain(crate::advice(diagnostic)).collect();
             let mut result = json!({
                 "ruleId": diagnostic.rule,

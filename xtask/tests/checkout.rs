@@ -50,3 +50,9 @@ fn no_valid_module_of_a_real_compiler_draws_an_error() {
     let [agreeing, ..] = figures(&score);
     assert!(agreeing == 100.0 && !score.contains("draws Error"), "{score}");
 }
+
+#[test]
+#[ignore = "needs ../shared/corpus"]
+fn the_rules_that_fire_most_say_what_to_change() {
+    assert_eq!(xtask("proofread help"), "");
+}

@@ -48,17 +48,22 @@ impl Context<'_> {
     fn describe_type(&self, id: u32, style: Style) -> String {
         let ty = self.facts.ty(id);
         let below = |part: Option<u32>, is_plural| match part {
-            Some(part) if style.depth > 0 => self.describe_type(part, Style { depth: style.depth - 1, is_plural, ..style }),
+            Some(part) if style.depth > 0 => {
+                self.describe_type(part, Style { depth: style.depth - 1, is_plural, ..style })
+            }
             Some(part) => self.name(part),
             None => "an unknown type".into(),
         };
-        let counted = |unit, noun| ty.count().map_or(String::new(), |count| format!("{count}-{unit} ")) + noun;
+        let counted =
+            |unit, noun| ty.count().map_or(String::new(), |count| format!("{count}-{unit} ")) + noun;
         let of = |part| format!(" of {}", below(part, true));
         let class = ty.storage_class().and_then(|class| self.grammar.enumerant("StorageClass", class));
         let class = class.map_or("", |class| class.name());
         let (noun, rest): (String, String) = match ty.opcode() {
             op::TypeVoid => return "void".into(),
-            op::TypeStruct if style.names && !style.is_plural => return format!("the structure {}", self.name(id)),
+            op::TypeStruct if style.names && !style.is_plural => {
+                return format!("the structure {}", self.name(id));
+            }
             op::TypeBool | op::TypeInt | op::TypeFloat => (self.scalar(id), String::new()),
             _ if ty.is(TypeFlags::VECTOR) => (counted("component", "vector"), of(ty.element())),
             op::TypeMatrix => {
@@ -68,8 +73,12 @@ impl Context<'_> {
             _ if ty.is(TypeFlags::COOPERATIVE_MATRIX) => ("cooperative matrix".into(), of(ty.component())),
             op::TypeArray => (counted("element", "array"), of(ty.element())),
             op::TypeRuntimeArray => ("runtime array".into(), of(ty.element())),
-            op::TypePointer => ("pointer".into(), format!(" to {} in {class} storage", below(ty.pointee(), false))),
-            _ if ty.is(TypeFlags::UNTYPED_POINTER) => ("untyped pointer".into(), format!(" into {class} storage")),
+            op::TypePointer => {
+                ("pointer".into(), format!(" to {} in {class} storage", below(ty.pointee(), false)))
+            }
+            _ if ty.is(TypeFlags::UNTYPED_POINTER) => {
+                ("untyped pointer".into(), format!(" into {class} storage"))
+            }
             _ if ty.is(TypeFlags::TENSOR) => {
                 let shape = if ty.is(TypeFlags::WITHOUT_NULL) { " with no Shape" } else { "" };
                 ("tensor".into(), of(ty.component()) + shape)
@@ -86,7 +95,8 @@ impl Context<'_> {
 
     /// Whether the types of two ids have the same description, apart from names.
     pub fn look_alike(&self, a: u32, b: u32) -> bool {
-        self.facts.type_of(a) != self.facts.type_of(b) && self.describe_as(a, false) == self.describe_as(b, false)
+        self.facts.type_of(a) != self.facts.type_of(b)
+            && self.describe_as(a, false) == self.describe_as(b, false)
     }
 
     /// Describes the types of two ids, each with what tells it from the other.
@@ -125,8 +135,12 @@ impl Context<'_> {
         }
         let differing = a.operands().zip(b.operands()).skip(1).filter(|(x, y)| x.words() != y.words());
         differing.take(DEPTH + 1).find_map(|(x, y)| {
-            let [this, that] = match [x, y].map(|it| self.facts.id(it.word()).filter(|_| it.category().uses_id()).map(|id| id.kind())) {
-                [Some(IdKind::Type), Some(IdKind::Type)] => self.contrast_within([x.word(), y.word()], depth.checked_sub(1)?),
+            let [this, that] = match [x, y]
+                .map(|it| self.facts.id(it.word()).filter(|_| it.category().uses_id()).map(|id| id.kind()))
+            {
+                [Some(IdKind::Type), Some(IdKind::Type)] => {
+                    self.contrast_within([x.word(), y.word()], depth.checked_sub(1)?)
+                }
                 _ => [x, y].map(|operand| self.operand_value(operand)),
             };
             let name = if is_struct { format!("member {}", x.index() - 1) } else { spaced(x.spec().name()) };
@@ -143,7 +157,10 @@ impl Context<'_> {
             _ => ("", self.facts.constant_value(word)),
         };
         let enumerant = value.and_then(|value| self.grammar.enumerant(kind, value.try_into().ok()?));
-        enumerant.map(|it| it.name().into()).or(value.map(|it| it.to_string())).unwrap_or_else(|| self.name(word))
+        enumerant
+            .map(|it| it.name().into())
+            .or(value.map(|it| it.to_string()))
+            .unwrap_or_else(|| self.name(word))
     }
 
     fn scalar(&self, id: u32) -> String {

@@ -377,7 +377,10 @@ fn evidence(text: &str) -> Result<Evidence, String> {
 /// A body's statements for a reader, one after another at the margin. Its English and examples are shown elsewhere.
 pub(crate) fn statements(body: &str) -> String {
     let statements = paragraphs(body, 1).into_iter().map(|paragraph| paragraph.text);
-    statements.filter(|text| !matches!(first_word(text).0, "example" | "says" | "help")).collect::<Vec<_>>().join("\n")
+    statements
+        .filter(|text| !matches!(first_word(text).0, "example" | "says" | "help"))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn statement(keyword: &str, text: &str) -> Result<Statement, String> {

@@ -83,7 +83,8 @@ impl Claim {
 
     fn listed(mut claims: Vec<Self>, conjunction: &str) -> Self {
         let first = claims.remove(0);
-        let is_alike = |other: &Self| other.is_open && (&first.subject, first.verb) == (&other.subject, other.verb);
+        let is_alike =
+            |other: &Self| other.is_open && (&first.subject, first.verb) == (&other.subject, other.verb);
         if !first.is_open || !claims.iter().all(is_alike) {
             let others: String = claims.iter().map(|claim| format!(" {conjunction} {claim}")).collect();
             return if others.is_empty() { first } else { first.before(&others) };
@@ -91,12 +92,19 @@ impl Claim {
         // "Is not A and is not B" is "is not A or B". The reverse has no short form.
         let conjunction = match (first.verb.contains("not"), conjunction) {
             (true, "and") => "or",
-            (true, _) => return first.before(&claims.iter().map(|it| format!(", or {}{}", it.verb, it.rest)).collect::<String>()),
+            (true, _) => {
+                return first.before(
+                    &claims.iter().map(|it| format!(", or {}{}", it.verb, it.rest)).collect::<String>(),
+                );
+            }
             _ => conjunction,
         };
-        let rests: Vec<String> = [&first].into_iter().chain(&claims).map(|it| it.rest.trim_start().into()).collect();
+        let rests: Vec<String> =
+            [&first].into_iter().chain(&claims).map(|it| it.rest.trim_start().into()).collect();
         // "The same width as X and the same count as X" is "the same width and count as X".
-        let compared = |rest: &String| rest.strip_prefix("the same ")?.split_once(" as ").map(|(a, b)| (a.to_owned(), b.to_owned()));
+        let compared = |rest: &String| {
+            rest.strip_prefix("the same ")?.split_once(" as ").map(|(a, b)| (a.to_owned(), b.to_owned()))
+        };
         let rest = match rests.iter().map(compared).collect::<Option<(Vec<_>, Vec<_>)>>() {
             Some((names, others)) if others.iter().all(|it| *it == others[0]) => {
                 format!("the same {} as {}", listed(&names, conjunction), others[0])
@@ -108,30 +116,33 @@ impl Claim {
 
     /// Claims that all hold, with each predicate and then each subject said once.
     pub fn merged(claims: Vec<Self>) -> Vec<Self> {
-        let by_predicate = grouped(claims, |a, b| (a.verb, &a.rest) == (b.verb, &b.rest)).into_iter().map(|mut group| {
-            let mut subjects: Vec<String> = group.iter().map(|it| it.subject.clone()).collect();
-            subjects.dedup();
-            let first = group.swap_remove(0);
-            let verb = match first.verb {
-                _ if subjects.len() == 1 => first.verb,
-                "is" => "are each",
-                "is not" => "are each not",
-                "has" => "each have",
-                "does not have" => "do not have",
-                "must be" => "must each be",
-                "must have" => "must each have",
-                other => other,
-            };
-            let subjects = listed(&subjects, "and");
-            Self { subject: subjects, verb, ..first }
-        });
-        let by_subject = grouped(by_predicate.collect(), |a, b| a.subject == b.subject).into_iter().map(|group| {
-            if group.iter().all(|it| it.verb == group[0].verb) {
-                return Self::all(group);
-            }
-            let predicates: Vec<String> = group.iter().map(|it| format!("{}{}", it.verb, it.rest)).collect();
-            Self::whole(format!("{} {}", group[0].subject, predicates.join(", and ")))
-        });
+        let by_predicate =
+            grouped(claims, |a, b| (a.verb, &a.rest) == (b.verb, &b.rest)).into_iter().map(|mut group| {
+                let mut subjects: Vec<String> = group.iter().map(|it| it.subject.clone()).collect();
+                subjects.dedup();
+                let first = group.swap_remove(0);
+                let verb = match first.verb {
+                    _ if subjects.len() == 1 => first.verb,
+                    "is" => "are each",
+                    "is not" => "are each not",
+                    "has" => "each have",
+                    "does not have" => "do not have",
+                    "must be" => "must each be",
+                    "must have" => "must each have",
+                    other => other,
+                };
+                let subjects = listed(&subjects, "and");
+                Self { subject: subjects, verb, ..first }
+            });
+        let by_subject =
+            grouped(by_predicate.collect(), |a, b| a.subject == b.subject).into_iter().map(|group| {
+                if group.iter().all(|it| it.verb == group[0].verb) {
+                    return Self::all(group);
+                }
+                let predicates: Vec<String> =
+                    group.iter().map(|it| format!("{}{}", it.verb, it.rest)).collect();
+                Self::whole(format!("{} {}", group[0].subject, predicates.join(", and ")))
+            });
         by_subject.collect()
     }
 }
@@ -140,7 +151,8 @@ impl Claim {
 fn grouped(claims: Vec<Claim>, is_alike: impl Fn(&Claim, &Claim) -> bool) -> Vec<Vec<Claim>> {
     let mut groups: Vec<Vec<Claim>> = Vec::new();
     for claim in claims {
-        match groups.iter_mut().find(|group| claim.is_open && group[0].is_open && is_alike(&group[0], &claim)) {
+        match groups.iter_mut().find(|group| claim.is_open && group[0].is_open && is_alike(&group[0], &claim))
+        {
             Some(group) => group.push(claim),
             None => groups.push(vec![claim]),
         }

@@ -51,7 +51,12 @@ impl<'a> Phraser<'a> {
         let fact = |term| self.claim(term, Mood::FACT);
         let is = |subject, mood, rest| Claim::new(self.phrase(subject), Verb::Is, mood, rest);
         if let Some(it) = idioms::description(term, &|id| self.phrase(id)) {
-            return Claim::new(self.described(it.id), Verb::Is, mood, format!(" {}", alternatives(&it.nouns)));
+            return Claim::new(
+                self.described(it.id),
+                Verb::Is,
+                mood,
+                format!(" {}", alternatives(&it.nouns)),
+            );
         }
         match &term.form {
             Form::Not(inner) => self.claim(inner, mood.opposite()),
@@ -65,7 +70,11 @@ impl<'a> Phraser<'a> {
                     _ => self.claim(side, mood),
                 };
                 let sides = chained(term, *connective).into_iter().map(side).collect();
-                if (*connective == Connective::And) != mood.negated { Claim::all(sides) } else { Claim::any(sides) }
+                if (*connective == Connective::And) != mood.negated {
+                    Claim::all(sides)
+                } else {
+                    Claim::any(sides)
+                }
             }
             Form::If([condition, a, b]) => {
                 let then = self.claim(a, mood).after(format!("if {}, ", fact(condition)));
@@ -84,10 +93,19 @@ impl<'a> Phraser<'a> {
                 self.conjugated(template, arguments, mood)
             }
             Form::Described { reading: Reading::OneOf(values), arguments, .. } => {
-                match self.site.and_then(|site| site.enumerant.as_ref()).filter(|_| arguments[0].of == Type::Opcode) {
+                match self
+                    .site
+                    .and_then(|site| site.enumerant.as_ref())
+                    .filter(|_| arguments[0].of == Type::Opcode)
+                {
                     Some(enumerant) if mood.must && self.phrase(&arguments[0]) == "the instruction" => {
                         let only = if mood.negated { "" } else { " only" };
-                        Claim::new(enumerant.clone(), Verb::IsOnly, mood, format!(" used{only} with {}", either(values)))
+                        Claim::new(
+                            enumerant.clone(),
+                            Verb::IsOnly,
+                            mood,
+                            format!(" used{only} with {}", either(values)),
+                        )
                     }
                     _ => self.equality(&arguments[0], &either(values), mood),
                 }
@@ -95,8 +113,12 @@ impl<'a> Phraser<'a> {
             Form::Described { reading: Reading::Has(bits), arguments, .. } => {
                 Claim::new(self.phrase(&arguments[0]), Verb::Has, mood, format!(" {}", either(bits)))
             }
-            Form::Described { reading: Reading::Present, arguments, .. } => is(&arguments[0], mood, " given".into()),
-            Form::Described { reading: Reading::Known, arguments, .. } => is(&arguments[0], mood, " known".into()),
+            Form::Described { reading: Reading::Present, arguments, .. } => {
+                is(&arguments[0], mood, " given".into())
+            }
+            Form::Described { reading: Reading::Known, arguments, .. } => {
+                is(&arguments[0], mood, " known".into())
+            }
             Form::Constant(value) => {
                 let mood = Mood { negated: (*value != 0) == mood.negated, ..mood };
                 Claim::new(self.subject().into(), Verb::IsOnly, mood, " used".into())
@@ -107,7 +129,10 @@ impl<'a> Phraser<'a> {
 
     /// The id of a [`Description`](idioms::Description).
     pub fn described(self, id: Option<&Term>) -> String {
-        self.phrase(&id.cloned().unwrap_or_else(|| Form::Variable { name: "Target".into(), slot: TARGET }.typed(Type::Id)))
+        self.phrase(
+            &id.cloned()
+                .unwrap_or_else(|| Form::Variable { name: "Target".into(), slot: TARGET }.typed(Type::Id)),
+        )
     }
 
     fn comparison(self, operator: Operator, a: &Term, b: &Term, mood: Mood) -> Claim {
@@ -120,14 +145,27 @@ impl<'a> Phraser<'a> {
                 });
                 Claim::new(a, Verb::Has, mood, format!(" the same {name} as {b}"))
             }
-            None if relation.is_empty() && idioms::constant(b).is_some() => self.equality(a, &self.compared(b, a.of), mood),
+            None if relation.is_empty() && idioms::constant(b).is_some() => {
+                self.equality(a, &self.compared(b, a.of), mood)
+            }
             None => match (&a.form, &b.form) {
                 (Form::Field { name, instruction, .. }, Form::Operand { name: own, .. }) if name == own => {
-                    Claim::new(self.owner(instruction), Verb::Has, mood, format!(" the same {name} as {}", self.subject()))
+                    Claim::new(
+                        self.owner(instruction),
+                        Verb::Has,
+                        mood,
+                        format!(" the same {name} as {}", self.subject()),
+                    )
                 }
                 _ => {
-                    let relation = if relation.is_empty() && a.of == Type::Integer { " equal to" } else { relation };
-                    Claim::new(self.phrase(a), Verb::Is, mood, format!("{relation} {}", self.compared(b, a.of)))
+                    let relation =
+                        if relation.is_empty() && a.of == Type::Integer { " equal to" } else { relation };
+                    Claim::new(
+                        self.phrase(a),
+                        Verb::Is,
+                        mood,
+                        format!("{relation} {}", self.compared(b, a.of)),
+                    )
                 }
             },
         }
@@ -136,7 +174,9 @@ impl<'a> Phraser<'a> {
     /// "Width is 32", or of an image, "Image has Dim set to 2D".
     pub fn equality(self, term: &Term, value: &str, mood: Mood) -> Claim {
         match idioms::image_operand(term) {
-            Some((name, image)) => Claim::new(self.owner(image), Verb::Has, mood, format!(" {name} set to {value}")),
+            Some((name, image)) => {
+                Claim::new(self.owner(image), Verb::Has, mood, format!(" {name} set to {value}"))
+            }
             None => Claim::new(self.phrase(term), Verb::Is, mood, format!(" {value}")),
         }
     }
@@ -151,17 +191,34 @@ impl<'a> Phraser<'a> {
         };
         let subject = used.map_or(self.subject().into(), |id| self.phrase(id));
         let verb = if is_about_others || negated { Verb::IsOnly } else { Verb::Is };
-        Claim::new(subject, verb, Mood { negated, ..mood }, format!(" used {place} the {} execution model", either(models)))
+        Claim::new(
+            subject,
+            verb,
+            Mood { negated, ..mood },
+            format!(" used {place} the {} execution model", either(models)),
+        )
     }
 
     /// "Each Index operand must be…" where the body is about the item, and else "for each…, …".
-    fn quantified(self, which: &str, (name, slot): (&str, usize), list: &Term, body: &Term, mood: Mood) -> Claim {
+    fn quantified(
+        self,
+        which: &str,
+        (name, slot): (&str, usize),
+        list: &Term,
+        body: &Term,
+        mood: Mood,
+    ) -> Claim {
         if call_of(list, &["components"]).is_some() {
             return self.claim(body, mood);
         }
         let item = match &list.form {
             Form::Call(primitive, _) if primitive.signature().item.is_some() => {
-                format!("{which} {}", self.ranging("", list).replace("  ", " ").replace("uses it", &format!("uses {}", self.subject())))
+                format!(
+                    "{which} {}",
+                    self.ranging("", list)
+                        .replace("  ", " ")
+                        .replace("uses it", &format!("uses {}", self.subject()))
+                )
             }
             Form::Operand { name, .. } => format!("{which} {name} operand"),
             _ => format!("{which} of {}", self.phrase(list)),
@@ -196,13 +253,23 @@ impl<'a> Phraser<'a> {
         match &term.form {
             Form::Constant(value) => self.constant(*value, term.of),
             Form::Text(text) | Form::Absent(text) => text.clone(),
-            Form::Variable { slot: TARGET | VARIABLE | DATA_TYPE, .. } if let Some(name) = self.decorated(term, "") => name,
+            Form::Variable { slot: TARGET | VARIABLE | DATA_TYPE, .. }
+                if let Some(name) = self.decorated(term, "") =>
+            {
+                name
+            }
             Form::Operand { name, .. } | Form::Variable { name, .. } => name.clone(),
-            Form::Described { reading: Reading::Cast, value, .. } => self.phrase(idioms::valued(value).unwrap_or(value)),
-            Form::Call(primitive, _) if primitive.name() == "this" => self.site.map_or("the instruction", |it| &it.label).into(),
+            Form::Described { reading: Reading::Cast, value, .. } => {
+                self.phrase(idioms::valued(value).unwrap_or(value))
+            }
+            Form::Call(primitive, _) if primitive.name() == "this" => {
+                self.site.map_or("the instruction", |it| &it.label).into()
+            }
             _ if term.of == Type::Truth => format!("whether {}", self.claim(term, Mood::FACT)),
             // "The base type of X" needs no word of the pointer that holds it.
-            _ if let Some([held]) = call_of(term, &["innermost"]).and_then(|of| call_of(&of[0], &["pointee", "data_type"])) => {
+            _ if let Some([held]) =
+                call_of(term, &["innermost"]).and_then(|of| call_of(&of[0], &["pointee", "data_type"])) =>
+            {
                 format!("the base type of {}", self.phrase(held))
             }
             Form::Field { name, instruction, .. } => format!("the {name} of {}", self.owner(instruction)),

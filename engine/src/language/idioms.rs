@@ -13,7 +13,9 @@ use crate::words::either;
 /// The operands of a chain of one connective, or else the term itself.
 pub(crate) fn chained(term: &Term, connective: Connective) -> Vec<&Term> {
     match &term.form {
-        Form::Logic(its, a, b) if *its == connective => [chained(a, connective), chained(b, connective)].concat(),
+        Form::Logic(its, a, b) if *its == connective => {
+            [chained(a, connective), chained(b, connective)].concat()
+        }
         _ => vec![term],
     }
 }
@@ -35,7 +37,8 @@ pub(crate) fn bare(term: &Term) -> &Term {
 pub(crate) fn valued(term: &Term) -> Option<&Term> {
     match &term.form {
         Form::Described { reading: Reading::Cast, value, .. } => valued(value),
-        _ => call_of(term, &["value", "signed_value", "folded", "as_unsigned", "as_signed", "as_real"])?.first(),
+        _ => call_of(term, &["value", "signed_value", "folded", "as_unsigned", "as_signed", "as_real"])?
+            .first(),
     }
 }
 
@@ -48,7 +51,9 @@ pub(crate) fn is_decorated_member(term: &Term) -> bool {
 pub(crate) fn attribute(term: &Term) -> Option<(String, &Term)> {
     let (template, arguments) = match &term.form {
         Form::Call(primitive, arguments) => (primitive.signature().english, arguments),
-        Form::Described { reading: Reading::Template(template), arguments, .. } => (template.as_str(), arguments),
+        Form::Described { reading: Reading::Template(template), arguments, .. } => {
+            (template.as_str(), arguments)
+        }
         _ => return None,
     };
     let name = template.strip_prefix("the ")?.strip_suffix(" {0}")?;
@@ -84,7 +89,9 @@ impl<'t> Description<'t> {
 /// `storage(X) is not Function`, to go with a description of X.
 fn outside_storage(term: &Term) -> Option<Description<'_>> {
     let Form::Not(inner) = &term.form else { return None };
-    let Form::Described { reading: Reading::OneOf(classes), arguments, .. } = &inner.form else { return None };
+    let Form::Described { reading: Reading::OneOf(classes), arguments, .. } = &inner.form else {
+        return None;
+    };
     let noun = Noun::whose(format!("storage class is not {}", either(classes)));
     Some(Description::new(call_of(&arguments[0], &["storage"])?.first()?, vec![noun]))
 }
@@ -92,7 +99,9 @@ fn outside_storage(term: &Term) -> Option<Description<'_>> {
 /// An operand of an image type that is a number or an enumerant, and the instruction that has it.
 pub(crate) fn image_operand(term: &Term) -> Option<(&str, &Term)> {
     match &term.form {
-        Form::Field { name, instruction, bucket: Bucket::Opcode(op::TypeImage), .. } if !term.of.is_id() => Some((name, instruction)),
+        Form::Field { name, instruction, bucket: Bucket::Opcode(op::TypeImage), .. } if !term.of.is_id() => {
+            Some((name, instruction))
+        }
         _ => None,
     }
 }
@@ -103,13 +112,22 @@ pub(crate) fn description<'t>(term: &'t Term, name: &dyn Fn(&Term) -> String) ->
         Form::Described { reading: Reading::Matches(nouns), arguments, .. } => {
             Some(Description::new(&arguments[0], nouns.clone()))
         }
-        Form::Described { reading: Reading::Present, arguments, .. } if is_decorated_member(&arguments[0]) => {
-            Some(Description { id: None, nouns: vec![Noun::of(Part::Quality, vec!["a member of a structure".into()])] })
+        Form::Described { reading: Reading::Present, arguments, .. }
+            if is_decorated_member(&arguments[0]) =>
+        {
+            Some(Description {
+                id: None,
+                nouns: vec![Noun::of(Part::Quality, vec!["a member of a structure".into()])],
+            })
         }
         Form::Logic(connective @ (Connective::And | Connective::Or), a, b) => {
             let refinement = || outside_storage(b).filter(|_| *connective == Connective::And);
             let (a, b) = (description(a, name)?, description(b, name).or_else(refinement)?);
-            let nouns = if *connective == Connective::Or { [a.nouns, b.nouns].concat() } else { Noun::all_of(&a.nouns, &b.nouns)? };
+            let nouns = if *connective == Connective::Or {
+                [a.nouns, b.nouns].concat()
+            } else {
+                Noun::all_of(&a.nouns, &b.nouns)?
+            };
             (a.id.map(name) == b.id.map(name)).then_some(Description { id: a.id, nouns })
         }
         _ => None,
@@ -160,7 +178,9 @@ pub(crate) fn simplified(term: &Term) -> Term {
             let (a, b) = (simplified(a), simplified(b));
             match (connective, constant(&a), constant(&b)) {
                 (Connective::And, Some(0), _) | (Connective::And, _, Some(0)) => truth(false),
-                (Connective::Implies, Some(0), _) | (Connective::Or | Connective::Implies, _, Some(1)) => truth(true),
+                (Connective::Implies, Some(0), _) | (Connective::Or | Connective::Implies, _, Some(1)) => {
+                    truth(true)
+                }
                 (Connective::Or, Some(1), _) => truth(true),
                 (_, Some(_), _) => b,
                 (Connective::Implies, _, Some(_)) => Form::Not(a).typed(Type::Truth),

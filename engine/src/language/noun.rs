@@ -45,7 +45,9 @@ impl Noun {
     pub fn add(&mut self, part: Part, words: Vec<String>) {
         match self.and(&Self::of(part, words.clone())) {
             Some(both) => *self = both,
-            None => self.parts[part as usize].iter_mut().for_each(|it| *it += &format!(" and {}", either(&words))),
+            None => {
+                self.parts[part as usize].iter_mut().for_each(|it| *it += &format!(" and {}", either(&words)))
+            }
         }
     }
 
@@ -71,7 +73,11 @@ impl Noun {
     pub fn and(&self, other: &Self) -> Option<Self> {
         let mut both = self.clone();
         for (own, more) in both.parts.iter_mut().zip(&other.parts).filter(|(_, more)| !more.is_empty()) {
-            *own = if own.is_empty() { more.clone() } else { own.iter().filter(|it| more.contains(it)).cloned().collect() };
+            *own = if own.is_empty() {
+                more.clone()
+            } else {
+                own.iter().filter(|it| more.contains(it)).cloned().collect()
+            };
             if own.is_empty() {
                 return None;
             }
@@ -127,25 +133,37 @@ impl Noun {
             [] => article(&shape),
             _ if shape.is_empty() => {
                 let adjectives = self.adjectives();
-                either(&origins.iter().map(|it| article(format!("{adjectives} {it}").trim())).collect::<Vec<_>>())
+                either(
+                    &origins
+                        .iter()
+                        .map(|it| article(format!("{adjectives} {it}").trim()))
+                        .collect::<Vec<_>>(),
+                )
             }
             [origin] if origin == "constant" => article(&format!("constant {shape}")),
             [origin] if origin == "type" && self.part(Part::Shape).iter().any(is_opcode) => article(&shape),
             [origin] if origin == "object" => format!("an object whose type is {}", with_article(&shape)),
-            [origin] if !is_opcode(origin) && !shape.contains(" of ") => article(&format!("{shape} {origin}")),
+            [origin] if !is_opcode(origin) && !shape.contains(" of ") => {
+                article(&format!("{shape} {origin}"))
+            }
             _ => format!("{} from {}", article(&shape), with_article(&either(origins))),
         };
         let inner = match &self.inner[..] {
             [] => String::new(),
             inner if self.has_shape("pointer") => format!(" to {}", alternatives(inner)),
             inner if inner.iter().all(Self::has_plural) => {
-                format!(" of {}", either(&folded(inner).iter().map(|it| it.english(true)).collect::<Vec<_>>()))
+                format!(
+                    " of {}",
+                    either(&folded(inner).iter().map(|it| it.english(true)).collect::<Vec<_>>())
+                )
             }
             inner => format!(" whose elements are each {}", alternatives(inner)),
         };
         let storage = match self.part(Part::Storage) {
             [] => String::new(),
-            classes if self.has_shape("pointer") && inner.is_empty() => format!(" into the {} storage class", either(classes)),
+            classes if self.has_shape("pointer") && inner.is_empty() => {
+                format!(" into the {} storage class", either(classes))
+            }
             classes => format!(" in the {} storage class", either(classes)),
         };
         format!("{head}{inner}{storage}").trim_start().into()
@@ -163,7 +181,12 @@ impl Noun {
     fn shape(&self, is_plural: bool) -> String {
         let counts = self.part(Part::Count);
         let may_be_scalar = counts.is_empty() || counts.iter().any(|count| count == "1");
-        let shapes: Vec<&str> = self.part(Part::Shape).iter().map(String::as_str).filter(|&it| may_be_scalar || it != "scalar").collect();
+        let shapes: Vec<&str> = self
+            .part(Part::Shape)
+            .iter()
+            .map(String::as_str)
+            .filter(|&it| may_be_scalar || it != "scalar")
+            .collect();
         let named = |shape: &&str| if is_plural { plural(shape) } else { (*shape).into() };
         let (name, adjectives) = (either(&shapes.iter().map(named).collect::<Vec<_>>()), self.adjectives());
         let unit = match shapes[..] {
@@ -221,7 +244,10 @@ pub(crate) fn alternatives(nouns: &[Noun]) -> String {
 fn any_of(phrases: &[String]) -> String {
     match phrases {
         // The comma tells this "or" from those inside.
-        [others @ .., last] if !others.is_empty() && phrases.iter().any(|it| it.contains(" or ") || it.contains(" from ")) => {
+        [others @ .., last]
+            if !others.is_empty()
+                && phrases.iter().any(|it| it.contains(" or ") || it.contains(" from ")) =>
+        {
             format!("{}, or {last}", others.join(", "))
         }
         _ => factored(phrases, "or"),
@@ -241,7 +267,8 @@ pub(crate) fn folded<'n>(nouns: impl IntoIterator<Item = &'n Noun>) -> Vec<Noun>
         match folded.iter().enumerate().find_map(|(place, known)| Some((place, only_difference(known)?))) {
             Some((place, at)) => {
                 let known = &mut folded[place];
-                let more: Vec<String> = noun.parts[at].iter().filter(|it| !known.parts[at].contains(it)).cloned().collect();
+                let more: Vec<String> =
+                    noun.parts[at].iter().filter(|it| !known.parts[at].contains(it)).cloned().collect();
                 known.parts[at].extend(more);
             }
             None if folded.contains(noun) => {}

@@ -94,7 +94,9 @@ impl Typer<'_> {
             }
             None => vec![member.clone()],
         };
-        self.vocabulary.group(word).map_or_else(|| names(&word.into()), |members| members.iter().flat_map(names).collect())
+        self.vocabulary
+            .group(word)
+            .map_or_else(|| names(&word.into()), |members| members.iter().flat_map(names).collect())
     }
 
     fn values(&self, of: Type, word: &str) -> Result<Vec<u32>, String> {
@@ -147,7 +149,9 @@ impl Typer<'_> {
             term::binary(Operator::Equal, term::call(name, id, Type::Integer), term::number(size))
         };
         let sized = word.split_once('-').and_then(|(size, noun)| Some((size.parse().ok()?, noun)));
-        let (part, words) = if let Some(&(_, bits, part, english)) = SHAPE_WORDS.iter().find(|known| known.0 == word) {
+        let (part, words) = if let Some(&(_, bits, part, english)) =
+            SHAPE_WORDS.iter().find(|known| known.0 == word)
+        {
             demands.bits |= bits;
             (part, vec![english.into()])
         } else if let Some((size, "bit")) = sized {
@@ -170,7 +174,10 @@ impl Typer<'_> {
             }
             let english = match &test.form {
                 Form::Described { reading: Reading::Matches(nouns), .. } => alternatives(nouns),
-                _ => format!("such that {}", Phraser::new(self.grammar).claim(&test, Mood::FACT).about("it".into())),
+                _ => format!(
+                    "such that {}",
+                    Phraser::new(self.grammar).claim(&test, Mood::FACT).about("it".into())
+                ),
             };
             demands.tests.push(test);
             (Part::Quality, vec![english])

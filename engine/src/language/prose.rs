@@ -35,9 +35,15 @@ impl Phraser<'_> {
                 },
                 Step::Clause { grade, condition, .. } => {
                     let (demand, is_hazard) = (simplified(condition), grade.is_hazard());
-                    let is_new = |last: &Passage| (last.conditions.len(), last.is_hazard) != (conditions.len(), is_hazard);
+                    let is_new = |last: &Passage| {
+                        (last.conditions.len(), last.is_hazard) != (conditions.len(), is_hazard)
+                    };
                     if passages.last().is_none_or(is_new) {
-                        passages.push(Passage { conditions: conditions.clone(), demands: Vec::new(), is_hazard });
+                        passages.push(Passage {
+                            conditions: conditions.clone(),
+                            demands: Vec::new(),
+                            is_hazard,
+                        });
                     }
                     if let Some(passage) = passages.last_mut().filter(|_| constant(&demand) != Some(1)) {
                         passage.demands.push(demand);
@@ -68,8 +74,12 @@ impl Phraser<'_> {
             demands = vec![demands.join(", and ")];
         }
         let sentence = |demand: String| {
-            let when = if facts.is_empty() { String::new() } else { format!("when {}, ", listed(&facts, "and")) };
-            let text = format!("{when}{demand}{}.", if *is_hazard { ", or else the outcome is undefined" } else { "" });
+            let when =
+                if facts.is_empty() { String::new() } else { format!("when {}, ", listed(&facts, "and")) };
+            let text = format!(
+                "{when}{demand}{}.",
+                if *is_hazard { ", or else the outcome is undefined" } else { "" }
+            );
             match self.site().and_then(|site| site.enumerant.as_deref()).filter(|name| !text.contains(name)) {
                 Some(enumerant) => format!("With {enumerant}, {text}"),
                 None => capitalized(&text),
@@ -82,7 +92,8 @@ impl Phraser<'_> {
     fn all(self, conditions: &[Term], mood: Mood) -> Vec<String> {
         let mut said: Vec<Said> = Vec::new();
         let parts: Vec<&Term> = conditions.iter().flat_map(|it| chained(it, Connective::And)).collect();
-        let names_target = |part: &&Term| idioms::description(part, &|id| self.phrase(id)).is_some_and(|it| it.id.is_none());
+        let names_target =
+            |part: &&Term| idioms::description(part, &|id| self.phrase(id)).is_some_and(|it| it.id.is_none());
         for part in parts.iter().filter(|it| !(excludes_members(it) && parts.iter().any(names_target))) {
             if !said.iter_mut().any(|known| self.absorb(known, part)) {
                 said.push(match idioms::description(part, &|id| self.phrase(id)) {
@@ -92,7 +103,9 @@ impl Phraser<'_> {
             }
         }
         let claims = said.into_iter().map(|it| match it {
-            Said::Described(name, nouns) => Claim::new(name, Verb::Is, mood, format!(" {}", alternatives(&nouns))),
+            Said::Described(name, nouns) => {
+                Claim::new(name, Verb::Is, mood, format!(" {}", alternatives(&nouns)))
+            }
             Said::Other(claim) => claim,
         });
         Claim::merged(claims.collect()).iter().map(Claim::to_string).collect()
@@ -115,7 +128,11 @@ impl Phraser<'_> {
             }
             if it.id.and_then(|id| call_of(id, &["component"])).is_some_and(|of| is_it(&of[0])) {
                 let is_shaped = known.iter().all(|noun| !noun.part(Part::Shape).is_empty());
-                return it.nouns.iter().map(|noun| noun.clone().of_components().filter(|_| is_shaped)).collect();
+                return it
+                    .nouns
+                    .iter()
+                    .map(|noun| noun.clone().of_components().filter(|_| is_shaped))
+                    .collect();
             }
         }
         if let [noun] = known
@@ -124,15 +141,23 @@ impl Phraser<'_> {
             return Some(vec![Noun::holding(inner)]);
         }
         let (subject, values) = match &condition.form {
-            Form::Described { reading: Reading::OneOf(values), arguments, .. } => (&arguments[0], Some(values.clone())),
-            Form::Binary(Operator::Equal, a, b) if constant(b).is_some() => (a, Some(vec![self.compared(b, a.of)])),
-            Form::Described { reading: Reading::Matches(_) | Reading::Present, arguments, .. } => (&arguments[0], None),
+            Form::Described { reading: Reading::OneOf(values), arguments, .. } => {
+                (&arguments[0], Some(values.clone()))
+            }
+            Form::Binary(Operator::Equal, a, b) if constant(b).is_some() => {
+                (a, Some(vec![self.compared(b, a.of)]))
+            }
+            Form::Described { reading: Reading::Matches(_) | Reading::Present, arguments, .. } => {
+                (&arguments[0], None)
+            }
             _ => return None,
         };
         let part = [("width", Part::Width), ("count", Part::Count), ("storage", Part::Storage)]
             .into_iter()
             .find(|(primitive, _)| call_of(subject, &[primitive]).is_some_and(|of| is_it(&of[0])));
-        let has_noun = known.iter().all(|noun| !noun.part(Part::Shape).is_empty() || !noun.part(Part::Origin).is_empty());
+        let has_noun = known
+            .iter()
+            .all(|noun| !noun.part(Part::Shape).is_empty() || !noun.part(Part::Origin).is_empty());
         if let (Some((_, part)), Some(values)) = (part, values.clone()) {
             let is_shaped = known.iter().all(|noun| !noun.part(Part::Shape).is_empty());
             return (is_shaped || part == Part::Storage && has_noun).then(|| vec![Noun::of(part, values)]);

@@ -89,7 +89,8 @@ impl Site {
         let excepted = named(excepted)?;
         sites.retain(|site| {
             !excepted.iter().any(|other| {
-                other.bucket == site.bucket && (other.enumerant.is_none() || other.enumerant == site.enumerant)
+                other.bucket == site.bucket
+                    && (other.enumerant.is_none() || other.enumerant == site.enumerant)
             })
         });
         if sites.is_empty() { Err(format!("`on {trigger}` matches nothing")) } else { Ok(sites) }

@@ -183,7 +183,13 @@ impl Adder<'_, '_> {
         }
     }
 
-    fn wording(&mut self, document: u32, id: &str, bound: &BoundWording, earned: Option<Status>) -> WordingRow {
+    fn wording(
+        &mut self,
+        document: u32,
+        id: &str,
+        bound: &BoundWording,
+        earned: Option<Status>,
+    ) -> WordingRow {
         let wording = &bound.wording;
         let mut row = match bound.heritage {
             Some(Heritage::Kept(old)) => old,

@@ -4,7 +4,8 @@ use spirule_catalog::EditionSet;
 
 use super::layers::Rulebook;
 use super::rows::{
-    ALLOW, BlockRow, COVERED, DocumentRow, EditionRow, GUARD, NONE, RuleRow, Span, UnitRow, WordingRow, native_number,
+    ALLOW, BlockRow, COVERED, DocumentRow, EditionRow, GUARD, NONE, RuleRow, Span, UnitRow, WordingRow,
+    native_number,
 };
 use crate::language::block::{Body, Evidence, Statement, parse_body, split_clause, words};
 use crate::language::english::Phraser;
@@ -241,8 +242,11 @@ impl<'b> Rule<'b> {
         }
         // A rule that covers another has a check of its own, so this goes one step.
         let other = wording.covered_by().filter(|other| other.checks().next().is_some())?;
-        let newest = std::iter::once(other.document().default_edition()).chain((0..other.document().editions().len()).rev());
-        newest.filter(|&at| other.checks().any(|check| check.editions().contains(at))).find_map(|at| other.english(at))
+        let newest = std::iter::once(other.document().default_edition())
+            .chain((0..other.document().editions().len()).rev());
+        newest
+            .filter(|&at| other.checks().any(|check| check.editions().contains(at)))
+            .find_map(|at| other.english(at))
     }
 
     /// The amendments that other rules make to it.
@@ -285,7 +289,8 @@ impl<'b> Wording<'b> {
         filled(self.text(self.row().remark))
     }
 
-    pub(crate) fn says(self) -> Option<&'b str> {
+    /// Our own sentence for it, if one is written.
+    pub fn says(self) -> Option<&'b str> {
         filled(self.text(self.row().says))
     }
 
@@ -362,7 +367,8 @@ impl<'b> Check<'b> {
         self.says().map_or_else(|| self.printed(), str::to_owned)
     }
 
-    pub(crate) fn says(self) -> Option<&'b str> {
+    /// Our own sentence for it, if one is written.
+    pub fn says(self) -> Option<&'b str> {
         filled(self.text(self.row().says))
     }
 
@@ -377,7 +383,8 @@ impl<'b> Check<'b> {
             names.sort();
             names.dedup();
             if names.len() > 1 {
-                site.label = if names.len() <= NAMED_SITES { either(&names) } else { "the instruction".into() };
+                site.label =
+                    if names.len() <= NAMED_SITES { either(&names) } else { "the instruction".into() };
                 site.enumerant = site.enumerant.map(|_| either(&names));
             }
             Some(Phraser::new(self.book.grammar()).at(&site).check(&scope.steps(&check, &site, &sites).ok()?))
@@ -385,7 +392,11 @@ impl<'b> Check<'b> {
         let mut sentences: Vec<String> = sentences.collect();
         sentences.dedup();
         let ids: Vec<String> = self.amends().map(|id| split_clause(id).0.into()).collect();
-        let amended = if ids.len() > NAMED_SITES { format!("{} rules such as {}", ids.len(), ids[0]) } else { listed(&ids, "and") };
+        let amended = if ids.len() > NAMED_SITES {
+            format!("{} rules such as {}", ids.len(), ids[0])
+        } else {
+            listed(&ids, "and")
+        };
         let opening = if ids.is_empty() { String::new() } else { format!("As an exception to {amended}, ") };
         opening + &sentences.join(" ")
     }

@@ -11,7 +11,8 @@ use crate::frame::Frame;
 use crate::language::english::Phraser;
 use crate::words::capitalized;
 use crate::{
-    Check, Citation, Context, Diagnostic, Linked, Native, Note, Origin, Place, Rule, Severity, Source, Wording,
+    Check, Citation, Context, Diagnostic, Linked, Native, Note, Origin, Place, Rule, Severity, Source,
+    Wording,
 };
 
 /// How much of an instruction, a file name or a source line a report shows.
@@ -179,7 +180,10 @@ impl Book {
             help: self.wording(unit(native).rule()).and_then(|it| it.help()).map(str::to_owned),
             source: None,
             count: None,
-            citation: self.citation(unit(native).rule(), unit(native).says().unwrap_or(tables.text(native.english)).into()),
+            citation: self.citation(
+                unit(native).rule(),
+                unit(native).says().unwrap_or(tables.text(native.english)).into(),
+            ),
         })
     }
 
@@ -246,7 +250,8 @@ fn place(context: &Context, instruction: Instruction, operand: Option<usize>) ->
     let start = instruction.result().and(text.find(" = ")).map_or(0, |at| at + " = ".len());
     let text = [&text[..start], &text[start..].replacen(name, spelled, 1)].concat();
     let moved = |at: usize| if at > start { at + spelled.len() - name.len() } else { at };
-    let span = operand.and_then(|operand| spans.get(operand)).map(|span| (moved(span.start), moved(span.end)));
+    let span =
+        operand.and_then(|operand| spans.get(operand)).map(|span| (moved(span.start), moved(span.end)));
     let span = span.filter(|&(_, end)| end <= LONGEST_TEXT);
     let line = context
         .assembly

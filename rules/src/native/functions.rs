@@ -23,8 +23,13 @@ fn check_parameters(context: &Context, findings: &mut Findings, function: &Funct
     let ty = context.facts.definition(start.word(OpFunction::FunctionType));
     let Some(ty) = ty.filter(|ty| ty.opcode() == op::TypeFunction) else { return };
     let (types, note) = (ty.words_from(OpTypeFunction::Parameters), "the function's type");
-    let count =
-        |found| format!("{} has {found} parameters than its function type, which lists {}", name(function.id), types.len());
+    let count = |found| {
+        format!(
+            "{} has {found} parameters than its function type, which lists {}",
+            name(function.id),
+            types.len()
+        )
+    };
     let head =
         module.instructions_in(function.instructions.clone()).take_while(|it| it.opcode() != op::Label);
     let mut parameters = head.filter(|it| it.opcode() == op::FunctionParameter);

@@ -65,9 +65,15 @@ fn scan<'m>(context: &Context, instructions: impl Iterator<Item = Instruction<'m
         } else if instruction.opcode() == op::Extension
             && !context.allows_extension(&instruction.string(OpExtension::Name))
         {
-            let (needs, help) = ("is not among the allowed extensions", "add it to --extensions, or compile without it");
+            let (needs, help) =
+                ("is not among the allowed extensions", "add it to --extensions, or compile without it");
             let lack = Lack::new(clause::extension_selected, needs.into(), help.into());
-            report(instruction, Some(OpExtension::Name), &format!("{:?}", instruction.string(OpExtension::Name)), lack);
+            report(
+                instruction,
+                Some(OpExtension::Name),
+                &format!("{:?}", instruction.string(OpExtension::Name)),
+                lack,
+            );
         }
     }
 }
@@ -132,7 +138,12 @@ fn check_operand(context: &Context, report: Report, instruction: Instruction, op
     let values = bits.take_while(|_| is_mask).chain((!is_mask).then_some(word));
     for enumerant in values.filter_map(|value| kind.enumerant(value)) {
         if let Some(lack) = enumerant_lack(context, enumerant) {
-            report(instruction, Some(operand.offset()), &format!("the {} {}", enumerant.name(), kind_in_words(kind)), lack);
+            report(
+                instruction,
+                Some(operand.offset()),
+                &format!("the {} {}", enumerant.name(), kind_in_words(kind)),
+                lack,
+            );
         }
     }
 }
@@ -164,7 +175,8 @@ fn capability_lack(context: &Context, any_of: &[u32]) -> Option<Lack> {
     if any_of.iter().any(|&capability| context.facts.has_capability(capability)) {
         return None;
     }
-    let mut all: Vec<_> = any_of.iter().filter_map(|&value| context.grammar.enumerant("Capability", value)).collect();
+    let mut all: Vec<_> =
+        any_of.iter().filter_map(|&value| context.grammar.enumerant("Capability", value)).collect();
     // The nearest is one whose extension the module declares, then one in its version, then one that builds on its own.
     all.sort_by_key(|it| {
         let is_in_version = it.version().is_some_and(|since| since <= context.module.version());
@@ -179,7 +191,8 @@ fn capability_lack(context: &Context, any_of: &[u32]) -> Option<Lack> {
     Some(Lack {
         clause: clause::capability,
         needs: format!("needs the capability {}, which the module does not declare", nearest.name()),
-        others: (!others.is_empty()).then(|| format!("{} would also do", either(others.iter().map(|it| it.name())))),
+        others: (!others.is_empty())
+            .then(|| format!("{} would also do", either(others.iter().map(|it| it.name())))),
         help: format!("add `OpCapability {}`{extension}", nearest.name()),
     })
 }
@@ -192,7 +205,11 @@ fn retired(context: &Context, cells: Cells) -> Option<Lack> {
     })
 }
 
-fn version_lack<'a>(context: &Context, cells: Cells, extensions: impl Iterator<Item = &'a str>) -> Option<Lack> {
+fn version_lack<'a>(
+    context: &Context,
+    cells: Cells,
+    extensions: impl Iterator<Item = &'a str>,
+) -> Option<Lack> {
     let version = context.module.version();
     if cells.since.is_some_and(|since| since <= version) {
         return None;
@@ -202,7 +219,9 @@ fn version_lack<'a>(context: &Context, cells: Cells, extensions: impl Iterator<I
         return None;
     }
     let lack = match (cells.since, extensions.first()) {
-        (None, None) => Lack::new(clause::reserved, "is reserved, and no extension enables it".into(), "remove it".into()),
+        (None, None) => {
+            Lack::new(clause::reserved, "is reserved, and no extension enables it".into(), "remove it".into())
+        }
         (None, Some(name)) => {
             let needs = format!("needs the extension {name}, which the module does not declare");
             Lack::new(clause::reserved, needs, format!("add `OpExtension {name:?}`"))
@@ -212,8 +231,13 @@ fn version_lack<'a>(context: &Context, cells: Cells, extensions: impl Iterator<I
             Lack::new(clause::first_version, needs, format!("compile for SPIR-V {since} or later"))
         }
         (Some(since), Some(name)) => {
-            let needs = format!("needs SPIR-V {since} or the extension {name}, but the module is SPIR-V {version}");
-            Lack::new(clause::first_version, needs, format!("add `OpExtension {name:?}`, or compile for SPIR-V {since}"))
+            let needs =
+                format!("needs SPIR-V {since} or the extension {name}, but the module is SPIR-V {version}");
+            Lack::new(
+                clause::first_version,
+                needs,
+                format!("add `OpExtension {name:?}`, or compile for SPIR-V {since}"),
+            )
         }
     };
     let others = extensions.get(1..).filter(|others| !others.is_empty());
@@ -227,7 +251,9 @@ fn kind_in_words(kind: Kind) -> String {
         "Dim" => "dimensionality".into(),
         name => {
             let words = spaced(name);
-            let lower = |word: &str| if word.chars().any(char::is_lowercase) { word.to_lowercase() } else { word.into() };
+            let lower = |word: &str| {
+                if word.chars().any(char::is_lowercase) { word.to_lowercase() } else { word.into() }
+            };
             words.split(' ').map(lower).collect::<Vec<_>>().join(" ").replace("operands", "operand")
         }
     }

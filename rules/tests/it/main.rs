@@ -3,6 +3,7 @@
 mod citations;
 mod constants;
 mod depth;
+mod english;
 mod examples;
 mod flow;
 mod language;

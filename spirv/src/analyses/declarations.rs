@@ -18,10 +18,13 @@ impl Analyses<'_> {
     /// The source line of what an instruction declares or decorates.
     pub fn declaration_line(&self, instruction: Instruction) -> Option<SourceLine<'_>> {
         let declared = match instruction.opcode() {
-            op::Decorate | op::DecorateId | op::DecorateString => (instruction.word(OpDecorate::Target), None),
-            op::MemberDecorate | op::MemberDecorateIdEXT | op::MemberDecorateString => {
-                (instruction.word(OpMemberDecorate::StructureType), Some(instruction.word(OpMemberDecorate::Member)))
+            op::Decorate | op::DecorateId | op::DecorateString => {
+                (instruction.word(OpDecorate::Target), None)
             }
+            op::MemberDecorate | op::MemberDecorateIdEXT | op::MemberDecorateString => (
+                instruction.word(OpMemberDecorate::StructureType),
+                Some(instruction.word(OpMemberDecorate::Member)),
+            ),
             _ => (instruction.result()?, None),
         };
         let all = &self.once(|| Declarations::new(self.facts)).0;
@@ -48,7 +51,10 @@ impl Declarations {
                 ),
                 _ => continue,
             };
-            let Some(debug) = debug.filter(|_| matches!(facts.opcode(id), Some(op::Variable | op::Function))) else { continue };
+            let Some(debug) = debug.filter(|_| matches!(facts.opcode(id), Some(op::Variable | op::Function)))
+            else {
+                continue;
+            };
             found.0.entry((id, None)).or_insert(debug.index());
             if let Some(ty) = facts.data_type(id) {
                 found.add_types(facts, ty, debug);
@@ -61,11 +67,16 @@ impl Declarations {
     fn add_types(&mut self, facts: &Facts, ty: u32, variable: Instruction) {
         let mut open = vec![(ty, variable.word(DebugGlobalVariable::Type), variable.index())];
         while let Some((ty, debug, holder)) = open.pop() {
-            let Some(debug) = unqualified(facts, debug).filter(|_| !self.0.contains_key(&(ty, None))) else { continue };
+            let Some(debug) = unqualified(facts, debug).filter(|_| !self.0.contains_key(&(ty, None))) else {
+                continue;
+            };
             match (facts.members(ty), facts.ty(ty).pointee()) {
                 (Some(members), _) if debug_name(debug) == "DebugTypeComposite" => {
                     self.0.insert((ty, None), debug.index());
-                    let listed = debug.words_from(DebugTypeComposite::Members).iter().filter_map(|&id| facts.definition(id));
+                    let listed = debug
+                        .words_from(DebugTypeComposite::Members)
+                        .iter()
+                        .filter_map(|&id| facts.definition(id));
                     let fields = listed.filter(|it| debug_name(*it) == "DebugTypeMember");
                     for ((&member, field), at) in members.iter().zip(fields).zip(0..) {
                         self.0.insert((ty, Some(at)), field.index());
@@ -80,7 +91,8 @@ impl Declarations {
                 _ if matches!(facts.ty(ty).opcode(), op::TypeArray | op::TypeRuntimeArray) => {
                     self.0.insert((ty, None), holder);
                     let is_array = debug_name(debug) == "DebugTypeArray";
-                    let base = if is_array { debug.word(DebugTypeArray::BaseType) } else { debug.result_id() };
+                    let base =
+                        if is_array { debug.word(DebugTypeArray::BaseType) } else { debug.result_id() };
                     open.extend(facts.ty(ty).element().map(|element| (element, base, holder)));
                 }
                 _ => {}

@@ -46,7 +46,11 @@ impl Facts<'_> {
     }
 
     /// The place that a debug instruction names, given where it has its Source, its Line and its Column.
-    pub(crate) fn debug_line(&self, debug: Instruction, [source, line, column]: [usize; 3]) -> Option<SourceLine<'_>> {
+    pub(crate) fn debug_line(
+        &self,
+        debug: Instruction,
+        [source, line, column]: [usize; 3],
+    ) -> Option<SourceLine<'_>> {
         let (source, number) = (debug.word(source), |at| Some(self.constant_value(debug.word(at))? as u32));
         let file = self.definition(source)?.word(DebugSource::File);
         self.line_in(source, file, number(line)?, number(column).unwrap_or(0))

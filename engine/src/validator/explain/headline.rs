@@ -33,13 +33,24 @@ impl Explainer<'_> {
                     false => Told::new(self.refused(&fact).replace("allowed here", "allowed in that stage")),
                 }
             }
+            Form::Binary(Operator::Equal, a, b)
+                if wanted && idioms::image_operand(a).is_some() && idioms::constant(b).is_some() =>
+            {
+                Told::new(format!(
+                    "{}, but it must be {}",
+                    self.statement(a),
+                    self.worded(|it| it.compared(b, a.of))
+                ))
+            }
             Form::Binary(operator, a, b) if !matches!(a.form, Form::Constant(_)) => {
                 Told::new(self.comparison(*operator, self.taken(a), self.taken(b), wanted))
             }
             Form::Described { reading: Reading::OneOf(values), arguments, .. } => {
                 let subject = &arguments[0];
                 let fact = match (self.phrase(subject).as_str(), &self.site.enumerant) {
-                    ("the instruction", Some(enumerant)) => format!("{} has {enumerant}", self.shown(subject)),
+                    ("the instruction", Some(enumerant)) => {
+                        format!("{} has {enumerant}", self.shown(subject))
+                    }
                     ("the instruction", None) => format!("the instruction is {}", self.shown(subject)),
                     _ => self.statement(subject),
                 };
@@ -56,12 +67,21 @@ impl Explainer<'_> {
             }
             Form::Described { reading: Reading::Has(bits), arguments, .. } => Told::new(match wanted {
                 true => format!("{}, but must have {}", self.statement(&arguments[0]), either(bits)),
-                false => self.refused(&format!("{} has {}", self.phrase(&arguments[0]), self.set_bits(&arguments[0], bits))),
+                false => self.refused(&format!(
+                    "{} has {}",
+                    self.phrase(&arguments[0]),
+                    self.set_bits(&arguments[0], bits)
+                )),
             }),
             Form::Described { reading: Reading::Present, arguments, .. } => {
                 let (holder, operand) = match &arguments[0].form {
-                    Form::Field { name, instruction, .. } => (self.worded(|it| it.owner(instruction)), name.clone()),
-                    _ => (self.site.label.clone(), self.worded(|it| it.naming(&|_| None).phrase(&arguments[0]))),
+                    Form::Field { name, instruction, .. } => {
+                        (self.worded(|it| it.owner(instruction)), name.clone())
+                    }
+                    _ => (
+                        self.site.label.clone(),
+                        self.worded(|it| it.naming(&|_| None).phrase(&arguments[0])),
+                    ),
                 };
                 let operand = operand.trim_start_matches("the ").trim_end_matches(" operand");
                 Told::new(match wanted {
@@ -86,32 +106,45 @@ impl Explainer<'_> {
         if values.len() <= FEW || are_numbers {
             return Told::new(format!("{fact}, {link} {}{unit}", either(values)));
         }
-        let verb = ["but it ", "but ", "which "].iter().find_map(|start| link.strip_prefix(start)).unwrap_or(link);
+        let verb =
+            ["but it ", "but ", "which "].iter().find_map(|start| link.strip_prefix(start)).unwrap_or(link);
         let allowed = format!("it {verb} {}{unit}", either(values));
-        Told { details: Vec::from_iter((values.len() <= MANY && !self.is_hazard).then_some(allowed)), ..Told::new(self.refused(&fact)) }
+        Told {
+            details: Vec::from_iter((values.len() <= MANY && !self.is_hazard).then_some(allowed)),
+            ..Told::new(self.refused(&fact))
+        }
     }
 
     /// An id that is not what a pattern asks for, or is what one forbids.
     fn misfit(&self, term: &Term, Description { id, nouns }: Description, wanted: bool) -> Told {
-        let id = id.cloned().unwrap_or_else(|| Form::Variable { name: "Target".into(), slot: TARGET }.typed(Type::Id));
+        let id = id
+            .cloned()
+            .unwrap_or_else(|| Form::Variable { name: "Target".into(), slot: TARGET }.typed(Type::Id));
         let (subject, nouns) = (self.phrase(&id), folded(&nouns));
         let asks = |part| nouns.iter().any(|noun: &Noun| !noun.part(part).is_empty());
         let asks_type = nouns.iter().any(|noun| !noun.is_only(Part::Origin) && !noun.is_only(Part::Quality));
         let reads_definition = asks(Part::Origin) || term.summary.reads_definition;
-        let is_member = self.frame.borrow().subject()[crate::access::MEMBER].is_some() && mentions_member(term);
+        let is_member =
+            self.frame.borrow().subject()[crate::access::MEMBER].is_some() && mentions_member(term);
         let found = match self.origin(&id) {
             _ if is_member => "a member of a structure".into(),
             _ if !wanted && !asks_type && !asks(Part::Origin) && nouns.len() == 1 => alternatives(&nouns),
+            origin if origin == "a type" && !asks(Part::Origin) => self.found(&id),
             origin if reads_definition && (!asks_type || self.found(&id) == origin) => origin,
             origin if reads_definition && origin == "a type" => format!("a type ({})", self.found(&id)),
             origin if reads_definition => format!("{} from {origin}", self.found(&id)),
             _ => self.found(&id),
         };
         let (fact, expected) = (format!("{subject} is {found}"), alternatives(&nouns));
-        let choices: usize = nouns.iter().map(|it| it.part(Part::Origin).len().max(it.part(Part::Shape).len() / 2).max(1)).sum();
+        let choices: usize = nouns
+            .iter()
+            .map(|it| it.part(Part::Origin).len().max(it.part(Part::Shape).len() / 2).max(1))
+            .sum();
         match wanted {
             false => Told::new(self.refused(&fact)),
-            true if self.is_hazard => Told::new(format!("{subject} is not {expected}, which leaves the instruction undefined")),
+            true if self.is_hazard => {
+                Told::new(format!("{subject} is not {expected}, which leaves the instruction undefined"))
+            }
             true if choices > FEW => {
                 let details = Vec::from_iter((choices <= MANY).then(|| format!("it must be {expected}")));
                 Told { details, ..Told::new(self.refused(&fact)) }
@@ -125,24 +158,36 @@ impl Explainer<'_> {
         let by_name = a.of == Type::Id && b.of == Type::Id;
         let [found, other] = match (self.id(a), self.id(b)) {
             _ if by_name => [self.shown(a), self.shown(b)],
-            (Some(x), Some(y)) if !mood.negated && self.context.look_alike(x, y) => self.context.contrast(x, y),
+            (Some(x), Some(y)) if !mood.negated && self.context.look_alike(x, y) => {
+                self.context.contrast(x, y)
+            }
             _ => [self.found(a), self.found(b)],
         };
         let same = idioms::same_attribute(a, b).filter(|_| relation.is_empty());
         let (subject, mut demand) = match &same {
-            Some((name, a, b)) if name == "type" => (self.phrase(a), format!("{} the same type as {}", mood.verb(Verb::Has), self.phrase(b))),
-            Some((_, _, b)) if !mood.negated => {
-                (self.phrase(a), format!("{} that of {}", if mood.must { "must match" } else { "matches" }, self.phrase(b)))
+            Some((name, a, b)) if name == "type" => {
+                (self.phrase(a), format!("{} the same type as {}", mood.verb(Verb::Has), self.phrase(b)))
             }
-            _ => (self.phrase(a), format!("{}{relation} {}", mood.verb(Verb::Is), self.worded(|it| it.compared(b, a.of)))),
+            Some((_, _, b)) if !mood.negated => (
+                self.phrase(a),
+                format!("{} that of {}", if mood.must { "must match" } else { "matches" }, self.phrase(b)),
+            ),
+            _ => (
+                self.phrase(a),
+                format!("{}{relation} {}", mood.verb(Verb::Is), self.worded(|it| it.compared(b, a.of))),
+            ),
         };
-        let is_said = idioms::constant(b).is_some() || ends_with_word(&demand, &other) || mood.negated && relation.is_empty();
+        let is_said = idioms::constant(b).is_some()
+            || ends_with_word(&demand, &other)
+            || mood.negated && relation.is_empty();
         if !is_said && self.value(b).is_some() {
             demand += &format!(", which is {other}");
         }
         let fact = format!("{subject} is {found}");
         match self.is_hazard {
-            _ if mood.negated && relation.is_empty() && by_name => self.refused(&format!("{subject} is the same as {}", self.phrase(b))),
+            _ if mood.negated && relation.is_empty() && by_name => {
+                self.refused(&format!("{subject} is the same as {}", self.phrase(b)))
+            }
             _ if mood.negated && relation.is_empty() && idioms::constant(b).is_some() => self.refused(&fact),
             true => format!("{fact}, but the instruction is undefined unless it {demand}"),
             false if ends_with_word(&subject, &found) => format!("{subject} {demand}"),
@@ -158,20 +203,26 @@ impl Explainer<'_> {
         self.gather(term, &mut evidence);
         let is_simple = !matches!(term.form, Form::Quantified { .. } | Form::If(_))
             && chained(term, Connective::Or).iter().all(|part| {
-                !matches!(part.form, Form::Logic(..)) && self.worded(|it| it.claim(part, Mood::FACT)).subject == fact.subject
+                !matches!(part.form, Form::Logic(..))
+                    && self.worded(|it| it.claim(part, Mood::FACT)).subject == fact.subject
             });
         match () {
             _ if !wanted || self.is_hazard => self.refused(&fact.to_string()),
-            _ if is_simple && ["the module", "the device"].contains(&fact.subject.as_str()) && fact.is_about_having() => {
+            _ if is_simple
+                && ["the module", "the device"].contains(&fact.subject.as_str())
+                && fact.is_about_having() =>
+            {
                 let owner = fact.subject.clone();
                 let needed = claim(Mood::FACT).about(String::new()).to_string();
                 let needed = needed.trim_start_matches("has ");
                 match self.site.subject() {
-                    "the module" | "OpCapability" | "OpExtension" => format!("{owner} lacks {needed}, which is needed here"),
+                    "the module" | "OpCapability" | "OpExtension" => {
+                        format!("{owner} lacks {needed}, which is needed here")
+                    }
                     subject => format!("{subject} needs {needed} here, which {owner} lacks"),
                 }
             }
-            _ if is_simple && evidence.len() > 1 => format!("{fact}: {}", listed(&evidence, "and")),
+            _ if is_simple && tells_apart(&evidence) => format!("{fact}: {}", listed(&evidence, "and")),
             _ if is_simple && fact.is_about_having() => format!("{fact}, which it needs here"),
             _ if is_simple => format!("{fact}, but must be"),
             _ if evidence.is_empty() => claim(Mood::MUST).to_string(),
@@ -185,7 +236,8 @@ impl Explainer<'_> {
         let parts: Vec<&Term> = match &term.form {
             Form::Quantified { .. } => return,
             _ if term.of != Type::Truth => {
-                let is_shown = !term.is_list && idioms::constant(term).is_none() && term.of != Type::Instruction;
+                let is_shown =
+                    !term.is_list && idioms::constant(term).is_none() && term.of != Type::Instruction;
                 if is_shown && self.value(term).is_some() {
                     let fact = self.statement(term);
                     evidence.extend((!evidence.contains(&fact) && evidence.len() < MOST).then_some(fact));
@@ -213,4 +265,10 @@ fn mentions_member(term: &Term) -> bool {
 
 fn ends_with_word(text: &str, word: &str) -> bool {
     text.rsplit(' ').next() == Some(word)
+}
+
+/// Whether these facts say different things of their subjects.
+fn tells_apart(facts: &[String]) -> bool {
+    let predicate = |fact: &String| fact.split_once(" is ").map(|(_, rest)| rest.to_owned());
+    facts.iter().any(|fact| predicate(fact) != predicate(&facts[0]))
 }

@@ -20,21 +20,36 @@ impl Explainer<'_> {
         if let Some(stages) = idioms::stages(term).filter(|stages| stages.is_of_all == wanted) {
             return Some(format!("remove {} from {}", self.used(&stages), self.stage(term)?));
         }
-        let additions: Vec<String> = chained(term, Connective::Or).into_iter().filter_map(|it| self.declaration(it, if wanted { "to" } else { "from" })).collect();
+        let additions: Vec<String> = chained(term, Connective::Or)
+            .into_iter()
+            .filter_map(|it| self.declaration(it, if wanted { "to" } else { "from" }))
+            .collect();
         match &term.form {
-            _ if wanted && !additions.is_empty() => Some(format!("add {}", either(&additions[..additions.len().min(2)]))),
+            _ if wanted && !additions.is_empty() => {
+                Some(format!("add {}", either(&additions[..additions.len().min(2)])))
+            }
             _ if !additions.is_empty() => Some(format!("remove {}", additions[0])),
             Form::Binary(Operator::GreaterOrEqual, a, b) if wanted && call_of(a, &["version"]).is_some() => {
                 Some(format!("compile for SPIR-V {} or later", self.shown(b)))
             }
-            Form::Binary(Operator::Equal, a, b) if wanted => self.conversion(a, b).or_else(|| self.conversion(b, a)),
+            Form::Binary(Operator::Equal, a, b) if wanted => {
+                self.conversion(a, b).or_else(|| self.conversion(b, a))
+            }
             Form::Described { reading: Reading::Has(bits), arguments, .. } => Some(match wanted {
                 true => format!("add {} to the mask", either(bits)),
                 false => format!("remove {} from the mask", self.set_bits(&arguments[0], bits)),
             }),
-            Form::Described { reading: Reading::OneOf(classes), arguments, .. } if wanted && classes.len() <= 2 => {
-                let variable = self.id(call_of(&arguments[0], &["storage"])?.first()?).filter(|&id| self.is_variable(id))?;
-                let declare = format!("declare {} in the {} storage class", self.context.name(variable), either(classes));
+            Form::Described { reading: Reading::OneOf(classes), arguments, .. }
+                if wanted && classes.len() <= 2 =>
+            {
+                let variable = self
+                    .id(call_of(&arguments[0], &["storage"])?.first()?)
+                    .filter(|&id| self.is_variable(id))?;
+                let declare = format!(
+                    "declare {} in the {} storage class",
+                    self.context.name(variable),
+                    either(classes)
+                );
                 match self.site.bucket {
                     _ if classes == &["Generic"] => Some("cast the pointer with OpPtrCastToGeneric".into()),
                     Bucket::Decoration(_) => Some(format!("remove the decoration, or {declare}")),
@@ -42,9 +57,13 @@ impl Explainer<'_> {
                 }
             }
             Form::Described { reading: Reading::Matches(nouns), arguments, .. } if wanted => {
-                let is_of_type = nouns.iter().all(|noun| noun.part(Part::Origin).is_empty() && !noun.part(Part::Shape).is_empty());
-                let is_built_in = matches!(self.site.bucket, Bucket::BuiltIn(_)) && !matches!(arguments[0].form, Form::Call(..));
-                (is_of_type && is_built_in).then(|| format!("declare {} as {}", self.site.label, alternatives(nouns)))
+                let is_of_type = nouns
+                    .iter()
+                    .all(|noun| noun.part(Part::Origin).is_empty() && !noun.part(Part::Shape).is_empty());
+                let is_built_in = matches!(self.site.bucket, Bucket::BuiltIn(_))
+                    && !matches!(arguments[0].form, Form::Call(..));
+                (is_of_type && is_built_in)
+                    .then(|| format!("declare {} as {}", self.site.label, alternatives(nouns)))
             }
             _ => None,
         }
@@ -74,7 +93,8 @@ impl Explainer<'_> {
         let id = self.id(value).filter(|_| value.of == Type::Id && given.of == Type::Declared)?;
         let (from, to) = (facts.ty(id), facts.ty(self.id(wanted).filter(|_| wanted.of == Type::Declared)?));
         let is_number = |ty: &spirule_spirv::facts::Type| {
-            (ty.is(TypeFlags::SCALAR) || ty.is(TypeFlags::VECTOR)) && (ty.is(TypeFlags::INT) || ty.is(TypeFlags::FLOAT))
+            (ty.is(TypeFlags::SCALAR) || ty.is(TypeFlags::VECTOR))
+                && (ty.is(TypeFlags::INT) || ty.is(TypeFlags::FLOAT))
         };
         if !is_number(from) || !is_number(to) || from.count() != to.count() || !facts.id(id)?.is_object() {
             return None;
@@ -92,6 +112,10 @@ impl Explainer<'_> {
         let (name, ty) = (self.context.name(id), self.context.name(to.id()?));
         // Outside a function there are only constants, which nothing converts.
         let is_in_function = facts.function_of(self.frame.borrow().instruction?.index()).is_some();
-        Some(if is_in_function { format!("convert {name} to {ty} with {opcode}") } else { format!("use a constant of the type {ty} in place of {name}") })
+        Some(if is_in_function {
+            format!("convert {name} to {ty} with {opcode}")
+        } else {
+            format!("use a constant of the type {ty} in place of {name}")
+        })
     }
 }

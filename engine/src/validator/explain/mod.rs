@@ -38,14 +38,16 @@ pub(super) fn explain(
             let mut told = explainer.headline(failing, wanted);
             let enumerant = check.site.enumerant.as_ref().filter(|name| !told.message.contains(*name));
             let is_said = |reason: &str| {
-                let class = reason.strip_prefix("the storage class is ").map(|class| format!("{class} variable"));
+                let class =
+                    reason.strip_prefix("the storage class is ").map(|class| format!("{class} variable"));
                 told.message.contains(class.as_deref().unwrap_or(reason))
             };
             reasons.retain(|reason| !explainer.is_hazard && !is_said(reason));
             let enumerant = enumerant.filter(|name| reasons.iter().all(|reason| !reason.contains(*name)));
             reasons.dedup();
             reasons.splice(..0, enumerant.map(|name| explainer.use_of(name)));
-            let because = (!reasons.is_empty()).then(|| format!("this applies because {}", listed(&reasons, "and")));
+            let because =
+                (!reasons.is_empty()).then(|| format!("this applies because {}", listed(&reasons, "and")));
             told.details.extend(because);
             told
         }
@@ -57,6 +59,7 @@ pub(super) fn explain(
     };
     told.word = word.map(|word| word + usize::from(is_operation && word >= OpSpecConstantOp::Opcode));
     let decorated = explainer.decorated().and_then(|id| explainer.context.module.definition_index(id));
-    told.notes = decorated.map(|index| (index, "it applies to this".into())).into_iter().chain(causes).collect();
+    told.notes =
+        decorated.map(|index| (index, "it applies to this".into())).into_iter().chain(causes).collect();
     Some(told)
 }

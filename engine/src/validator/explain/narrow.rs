@@ -14,7 +14,8 @@ use crate::language::term::{Form, Term, Type};
 const LONGEST_REASON: usize = 160;
 
 /// The operands that are named after what they are, and read better as plain words.
-const KINDS: [&str; 6] = ["Storage Class", "Addressing Model", "Memory Model", "Execution Model", "Capability", "Decoration"];
+const KINDS: [&str; 6] =
+    ["Storage Class", "Addressing Model", "Memory Model", "Execution Model", "Capability", "Decoration"];
 
 impl Explainer<'_> {
     /// The smallest part of a condition that is not as wanted, and what is wanted of that part.
@@ -41,7 +42,11 @@ impl Explainer<'_> {
             }
             Form::Quantified { quantifier, body, .. } if (*quantifier == Quantifier::All) == wanted => {
                 self.find_item(term, !wanted);
-                if idioms::stages(term).is_some() { (term, wanted) } else { self.narrow(body, wanted, reasons) }
+                if idioms::stages(term).is_some() {
+                    (term, wanted)
+                } else {
+                    self.narrow(body, wanted, reasons)
+                }
             }
             _ => (term, wanted),
         }
@@ -85,9 +90,15 @@ impl Explainer<'_> {
             _ if is_settled(cause) => None,
             Form::Described { reading: Reading::Present | Reading::Matches(_), .. } if negated => None,
             Form::Described { reading: Reading::Known, .. } => None,
-            Form::Described { reading: Reading::Present, arguments, .. } if self.id(&arguments[0]).is_some() => None,
+            Form::Described { reading: Reading::Present, arguments, .. }
+                if self.id(&arguments[0]).is_some() =>
+            {
+                None
+            }
             _ if negated && call_of(cause, &["option"]).is_some() => None,
-            Form::Described { reading: Reading::OneOf(_), arguments, .. } => Some(self.statement(&arguments[0])),
+            Form::Described { reading: Reading::OneOf(_), arguments, .. } => {
+                Some(self.statement(&arguments[0]))
+            }
             Form::Described { reading: Reading::Has(bits), arguments, .. } if !negated => {
                 Some(format!("{} has {}", self.phrase(&arguments[0]), self.set_bits(&arguments[0], bits)))
             }
@@ -95,7 +106,11 @@ impl Explainer<'_> {
                 let tests = if nouns.len() > 1 { chained(value, Connective::Or) } else { vec![value] };
                 let at = tests.iter().position(|test| self.is(test, true)).filter(|&at| at < nouns.len())?;
                 let noun = alternatives(&nouns[at..=at]);
-                let noun = if noun.contains(" or ") && noun.contains(" Op") { self.origin(&arguments[0]) } else { noun };
+                let noun = if noun.contains(" or ") && noun.contains(" Op") {
+                    self.origin(&arguments[0])
+                } else {
+                    noun
+                };
                 Some(format!("{} is {noun}", self.phrase(&arguments[0])))
             }
             _ => Some(self.worded(|phraser| phraser.claim(cause, Mood { must: false, negated })).to_string()),
@@ -122,7 +137,8 @@ impl Explainer<'_> {
     /// Those of the bits that a mask has.
     pub fn set_bits(&self, mask: &Term, bits: &[String]) -> String {
         let shown = self.shown(mask);
-        let set: Vec<String> = bits.iter().filter(|bit| shown.split('|').any(|it| bit.starts_with(it))).cloned().collect();
+        let set: Vec<String> =
+            bits.iter().filter(|bit| shown.split('|').any(|it| bit.starts_with(it))).cloned().collect();
         if set.is_empty() { crate::words::either(bits) } else { crate::words::listed(&set, "and") }
     }
 
@@ -131,16 +147,23 @@ impl Explainer<'_> {
         let Form::Quantified { slot, .. } = &quantified.form else { return None };
         let entry = Form::Variable { name: String::new(), slot: *slot }.typed(Type::Instruction);
         let model = self.context.facts.entry_point(self.value(&entry)?.try_into().ok()?)?.model;
-        Some(format!("the {} {}", self.context.grammar.enumerant("ExecutionModel", model)?.name(), self.shown(&entry)))
+        Some(format!(
+            "the {} {}",
+            self.context.grammar.enumerant("ExecutionModel", model)?.name(),
+            self.shown(&entry)
+        ))
     }
 
     /// What the entry points of a condition on stages use.
     pub fn used(&self, stages: &idioms::Stages) -> String {
         let own = || self.frame.borrow().instruction?.result().filter(|_| self.site.enumerant.is_none());
         let variable = stages.used.map_or_else(own, |term| self.id(term)).filter(|&id| self.is_variable(id));
-        let class = |id| self.context.grammar.enumerant("StorageClass", self.context.facts.ty(id).storage_class()?);
+        let class =
+            |id| self.context.grammar.enumerant("StorageClass", self.context.facts.ty(id).storage_class()?);
         match (variable.and_then(|id| Some((id, class(id)?))), stages.used) {
-            (Some((id, class)), _) if self.decorated().is_none() => format!("the {} variable {}", class.name(), self.context.name(id)),
+            (Some((id, class)), _) if self.decorated().is_none() => {
+                format!("the {} variable {}", class.name(), self.context.name(id))
+            }
             (_, Some(term)) => self.phrase(term),
             _ => self.site.subject().into(),
         }

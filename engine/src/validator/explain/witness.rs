@@ -60,9 +60,21 @@ impl<'a> Explainer<'a> {
     /// That the module uses the enumerant which the check is on.
     pub fn use_of(&self, enumerant: &str) -> String {
         match (self.site.bucket, self.decorated()) {
-            (Bucket::BuiltIn(_), Some(id)) => format!("{} holds the built-in {enumerant}", self.context.name(id)),
+            (Bucket::BuiltIn(_), Some(id)) => {
+                format!("{} holds the built-in {enumerant}", self.context.name(id))
+            }
             (_, Some(id)) => format!("{} is decorated with {enumerant}", self.context.name(id)),
-            (Bucket::Opcode(op::ExecutionMode | op::ExecutionModeId), _) => format!("the execution mode is {enumerant}"),
+            (Bucket::Opcode(op::ExecutionMode | op::ExecutionModeId), _) => {
+                format!("the execution mode is {enumerant}")
+            }
+            _ if self
+                .context
+                .grammar
+                .kind_named("StorageClass")
+                .is_some_and(|it| it.enumerant_named(enumerant).is_some()) =>
+            {
+                format!("the storage class is {enumerant}")
+            }
             _ => format!("{} has {enumerant}", self.site.label),
         }
     }
@@ -92,7 +104,9 @@ impl<'a> Explainer<'a> {
             Type::Instruction => word(self.value(term)).map(|index| index as usize),
             _ => self.id(term).and_then(|id| context.module.definition_index(id)),
         };
-        let Some(definition) = index.and_then(|index| context.instruction(index as u32)) else { return self.shown(term) };
+        let Some(definition) = index.and_then(|index| context.instruction(index as u32)) else {
+            return self.shown(term);
+        };
         let name = definition.extended_spec().map_or(definition.name(), |spec| spec.name());
         match definition.result().and_then(|id| context.facts.id(id)).map(|facts| facts.kind()) {
             _ if term.of == Type::Instruction => with_article(name),
@@ -148,16 +162,17 @@ impl<'a> Explainer<'a> {
                 self.value(term).map(|_| format!("{name} {}", self.shown(term)))
             }
             Form::Variable { slot, .. } => self.value(term).and_then(|_| match *slot {
-                TARGET | VARIABLE => {
-                    Phraser::new(self.context.grammar).at(self.site).decorated(term, &format!(" {}", self.shown(term)))
-                }
+                TARGET | VARIABLE => Phraser::new(self.context.grammar)
+                    .at(self.site)
+                    .decorated(term, &format!(" {}", self.shown(term))),
                 MEMBER | DATA_TYPE => None,
                 _ => Some(self.shown(term)),
             }),
             // "Index is 5" says all that "the value of Index %uint_5 is 5" does.
             _ => match valued(term)? {
                 of if let Form::Operand { name, .. } = &of.form => {
-                    let is_literal = self.id(of).and_then(|id| self.context.facts.opcode(id)) == Some(op::Constant);
+                    let is_literal =
+                        self.id(of).and_then(|id| self.context.facts.opcode(id)) == Some(op::Constant);
                     Some(if is_literal { name.clone() } else { self.phrase(of) })
                 }
                 _ => None,
@@ -213,4 +228,3 @@ impl<'a> Explainer<'a> {
         }
     }
 }
-

@@ -210,7 +210,13 @@ impl<'a, 'f> Walk<'a, 'f> {
         } else if offset < end {
             let name = if offset == at { clause::offsets_distinct } else { clause::no_overlap };
             let bytes = format_args!("member {other} at bytes {at} to {}", end - 1);
-            self.report_value(name, blamed, format_args!("has Offset {offset}, inside {bytes}"), better, false);
+            self.report_value(
+                name,
+                blamed,
+                format_args!("has Offset {offset}, inside {bytes}"),
+                better,
+                false,
+            );
         } else if offset < free {
             let name = self.clauses.padding(before.ty, self.root.rules, end, offset);
             let bytes = format_args!("the padding of member {other} at bytes {end} to {}", free - 1);
@@ -266,8 +272,7 @@ impl<'a, 'f> Walk<'a, 'f> {
         if stride == 0 {
             self.report_value(clause::stride_positive, blamed, format_args!("has {what} 0"), better, false);
         } else if stride < size {
-            let says =
-                format_args!("has {what} {stride}, but each element takes {size} bytes");
+            let says = format_args!("has {what} {stride}, but each element takes {size} bytes");
             self.report_value(clause::no_overlap, blamed, says, better, false);
         } else if !stride.is_multiple_of(alignment) {
             let name = self.clauses.stride(ty, self.root.rules, stride);
@@ -294,7 +299,12 @@ impl<'a, 'f> Walk<'a, 'f> {
 
     /// Blames the decoration, or the type if it has none.
     #[cold]
-    fn report(&mut self, name: Native, Blamed { ty, member, decoration }: Blamed, says: Arguments) -> Reported<'_> {
+    fn report(
+        &mut self,
+        name: Native,
+        Blamed { ty, member, decoration }: Blamed,
+        says: Arguments,
+    ) -> Reported<'_> {
         let context = self.context;
         let used = match self.root.class {
             MESSAGE => "used as a message here".to_string(),
@@ -309,10 +319,19 @@ impl<'a, 'f> Walk<'a, 'f> {
 
     /// The same, with a value that would do. `suits_scalar` if the scalar layout would take the present one.
     #[cold]
-    fn report_value(&mut self, name: Native, blamed: Blamed, says: Arguments, better: u64, suits_scalar: bool) {
+    fn report_value(
+        &mut self,
+        name: Native,
+        blamed: Blamed,
+        says: Arguments,
+        better: u64,
+        suits_scalar: bool,
+    ) {
         let what = enumerant(self.context, "Decoration", blamed.decoration);
         let (flag, feature) = match self.root.class {
-            storage_class::Workgroup => ("--workgroup-scalar-block-layout", "workgroupMemoryExplicitLayoutScalarBlockLayout"),
+            storage_class::Workgroup => {
+                ("--workgroup-scalar-block-layout", "workgroupMemoryExplicitLayoutScalarBlockLayout")
+            }
             _ => ("--scalar-block-layout", "scalarBlockLayout"),
         };
         self.report(name, blamed, says).help(|| match suits_scalar {
@@ -332,8 +351,10 @@ impl<'a, 'f> Walk<'a, 'f> {
             Rules::Extended => "extended",
         };
         let needs = format_args!("a multiple of {alignment} under the {rules} alignment rules");
-        let ty = blamed.member.and_then(|at| self.context.facts.members(blamed.ty)?.get(at as usize).copied());
-        let scalar = self.measures.extent(ty.unwrap_or(blamed.ty), Matrices::default()).alignment(Rules::Scalar);
+        let ty =
+            blamed.member.and_then(|at| self.context.facts.members(blamed.ty)?.get(at as usize).copied());
+        let scalar =
+            self.measures.extent(ty.unwrap_or(blamed.ty), Matrices::default()).alignment(Rules::Scalar);
         let says = format_args!("has {what} {bytes}, but needs {needs}");
         self.report_value(name, blamed, says, better, bytes.is_multiple_of(scalar));
     }
