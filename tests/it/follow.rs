@@ -1,5 +1,6 @@
 //! Following what Khronos publishes, from a mirror on loopback.
 
+use std::collections::HashSet;
 use std::io::Read;
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
@@ -182,4 +183,19 @@ fn one_ingest_finds_all_that_the_registry_gained_in_eighteen_months() {
         (new_editions(&reviewed, &catalog), new_grammar_entries(&reviewed, &catalog)),
         (vec![], vec![])
     );
+    assert_eq!(borrowed_sentences(&catalog), [""; 0]);
+}
+
+/// Our own sentences that share a long run of words with Khronos's, whose licence allows no edited copy.
+fn borrowed_sentences(khronos: &Catalog) -> Vec<String> {
+    const RUN: usize = 10;
+    let runs = |text: &str| {
+        let words = text.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty());
+        Vec::from_iter(Vec::from_iter(words).windows(RUN).map(|run| run.join(" ").to_lowercase()))
+    };
+    let wordings = khronos.documents.iter().flat_map(|it| &it.sentences).flat_map(|it| &it.wordings);
+    let theirs: HashSet<String> = wordings.filter_map(|it| it.text.as_deref()).flat_map(runs).collect();
+    let rulebook = Rulebook::embedded();
+    let ours = rulebook.rules().flat_map(|rule| rule.wordings()).filter_map(|it| it.says());
+    ours.filter(|it| runs(it).iter().any(|run| theirs.contains(run))).map(String::from).collect()
 }

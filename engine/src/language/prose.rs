@@ -8,6 +8,7 @@ use super::noun::{Noun, Part, alternatives};
 use super::syntax::{Connective, Operator};
 use super::template::{Reading, Verb};
 use super::term::{Form, Term};
+use crate::bucket::Bucket;
 use crate::words::{capitalized, either, listed};
 
 /// Demands that hold under the same conditions.
@@ -27,8 +28,12 @@ enum Said {
 impl Phraser<'_> {
     pub fn check(self, steps: &[Step]) -> String {
         let (mut conditions, mut passages, mut sentences) = (Vec::new(), Vec::<Passage>::new(), Vec::new());
+        let is_in_instructions =
+            self.site().is_some_and(|it| it.enumerant.is_some() && matches!(it.bucket, Bucket::Opcode(_)));
         for step in steps.iter().skip(self.site().map_or(0, |site| site.guard.iter().count())) {
             match step {
+                // An enumerant's check runs in many instructions, so which one it is stays worth saying.
+                Step::When(condition) if is_in_instructions => conditions.push(condition.clone()),
                 Step::When(condition) => match simplified(condition) {
                     never if constant(&never) == Some(0) => break,
                     open => conditions.extend(constant(&open).is_none().then_some(open)),

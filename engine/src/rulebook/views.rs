@@ -16,6 +16,9 @@ use crate::{Bucket, Grade, Origin, Status};
 /// How many instructions or rules a printed check names.
 const NAMED_SITES: usize = 3;
 
+/// How many rules in a row may point to the next.
+const LONGEST_COVER: usize = 4;
+
 macro_rules! views {
     ($($(#[$doc:meta])* $name:ident($row:ty) in $table:ident;)*) => {$(
         $(#[$doc])*
@@ -230,23 +233,28 @@ impl<'b> Rule<'b> {
 
     /// The rule in our own English, as it stands in the edition at this position.
     pub fn english(self, edition: usize) -> Option<String> {
-        let wording = self.wording(edition)?;
+        // A rule that only points to another reads as that one does.
+        let covering = |&(rule, edition): &(Self, usize)| {
+            let other = rule.wording(edition)?.covered_by()?;
+            let newest = (0..other.document().editions().len()).rev();
+            let mut editions = std::iter::once(other.document().default_edition()).chain(newest);
+            Some((other, editions.find(|&at| other.wording(at).is_some())?))
+        };
+        let mut chain = std::iter::successors(Some((self, edition)), covering).take(LONGEST_COVER);
+        chain.find_map(|(rule, edition)| rule.own_english(edition))
+    }
+
+    /// A written sentence stands for the whole rule, but for the amendments that have their own.
+    fn own_english(self, edition: usize) -> Option<String> {
+        let says = self.wording(edition)?.says();
         let checks = self.checks().filter(|check| check.editions().contains(edition));
-        let unsaid = checks.filter(|check| wording.says().is_none() || check.amends().next().is_some());
-        let mut sentences: Vec<String> = wording.says().map(str::to_owned).into_iter().collect();
+        let unsaid =
+            checks.filter(|check| says.is_none() || check.amends().next().and(check.says()).is_some());
+        let mut sentences: Vec<String> = says.map(str::to_owned).into_iter().collect();
         for sentence in unsaid.map(Check::english).filter(|it| !it.is_empty()) {
             sentences.extend((!sentences.contains(&sentence)).then_some(sentence));
         }
-        if !sentences.is_empty() {
-            return Some(sentences.join(" "));
-        }
-        // A rule that covers another has a check of its own, so this goes one step.
-        let other = wording.covered_by().filter(|other| other.checks().next().is_some())?;
-        let newest = std::iter::once(other.document().default_edition())
-            .chain((0..other.document().editions().len()).rev());
-        newest
-            .filter(|&at| other.checks().any(|check| check.editions().contains(at)))
-            .find_map(|at| other.english(at))
+        (!sentences.is_empty()).then(|| sentences.join(" "))
     }
 
     /// The amendments that other rules make to it.

@@ -155,7 +155,7 @@ fn two_types_are_described_by_how_they_differ() {
         ("%r = OpCopyObject %img2D %undef_img3D", "whose Dim is 2D", "whose Dim is 3D"),
         ("%t = OpTypeStruct %f32; %r = OpCopyObject %t %undef_struct_f32", "%t", "declared separately as"),
     ] {
-        let message = diagnostics(example).remove(0).message;
+        let message = diagnostics(example).pop().unwrap().message;
         assert!(message.contains(first) && message.contains(second), "{message}");
     }
 }
