@@ -46,8 +46,9 @@ fn it_takes_hex_text_and_any_target_that_starts_with_a_known_one() {
     }
     let mut version_1_4 = assembled(VALID);
     version_1_4[5] = 4;
-    let too_new =
-        |target: &str| spirv_val(&format!("--target-env {target}"), &version_1_4).stderr.contains("1.4");
+    let too_new = |target: &str| {
+        spirv_val(&format!("--target-env {target}"), &version_1_4).stderr.contains("is SPIR-V 1.4")
+    };
     assert_eq!(["vulkan1.1spv1.3", "vulkan1.1spv1.4x"].map(too_new), [true, false]);
     let code = |target| spirv_val(&format!("--target-env {target}"), &assembled(VALID)).code;
     assert_eq!(["vulkan1.2spv1.5", "vulkan1"].map(code), [0, 1]);
