@@ -30,6 +30,12 @@ impl PathFlags {
         Self { paths: paths.into(), exclude: Vec::new() }
     }
 
+    /// The path, if there is just one and it is no folder.
+    pub fn single_file(&self) -> Option<&Path> {
+        let [path] = &self.paths[..] else { return None };
+        (files::is_stdio(path) || !path.is_dir()).then_some(path)
+    }
+
     /// The files that the paths name, and the modules in the folders among them.
     pub fn modules(&self, mut exclusions: Vec<Exclusion>) -> Result<Vec<PathBuf>> {
         for glob in &self.exclude {

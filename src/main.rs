@@ -13,6 +13,7 @@ mod profiles;
 mod project;
 mod random;
 mod reporter;
+mod union;
 
 use std::path::Path;
 use std::process::ExitCode;

@@ -40,7 +40,7 @@ impl PoolOptions {
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct NatsOptions {
-    /// `nats://` or `tls://`, perhaps with `user:password@` or `token@`.
+    /// `nats://` or `tls://`, perhaps with `user:password@` or `token@`. Commas separate the servers of one cluster.
     pub url: String,
     /// A `.creds` file.
     pub credentials: Option<PathBuf>,
@@ -48,6 +48,8 @@ pub struct NatsOptions {
     pub authority: Option<PathBuf>,
     /// A client certificate and its key.
     pub identity: Option<(PathBuf, PathBuf)>,
+    /// Whether the program stays running, so that the server and the workers may start after it.
+    pub is_lasting: bool,
 }
 
 impl std::fmt::Debug for NatsOptions {

@@ -40,7 +40,7 @@ pub use evaluate::sieve;
 pub use language::block::{Evidence, Sample};
 pub use native::Native;
 pub use profile::Profile;
-pub use report::{Citation, Diagnostic, Note, Place, Report, Severity, Source};
+pub use report::{Citation, Diagnostic, Note, Place, ProfileFit, Reason, Report, Severity, Source};
 pub use requirements::Requirements;
 pub use rulebook::{
     Check, Clause, Document, EditedSections, Edition, Rule, Rulebook, Ruleset, Tolerance, Wording,

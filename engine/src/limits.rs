@@ -24,7 +24,10 @@ pub(crate) const HOUSE_RULE_TERMS: usize = 200_000;
 pub(crate) const GLOBS: usize = 256;
 
 /// Device profiles that one module is checked against.
-pub const PROFILES: usize = 16;
+pub const PROFILES: usize = 32;
+
+/// The reasons that a report gives for each profile that its module does not fit.
+pub(crate) const REASONS: usize = 5;
 
 /// A device profile with all that it builds on, and the JSON values in the blocks of capabilities that they name.
 pub(crate) const PROFILE_LAYERS: usize = 16;

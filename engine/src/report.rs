@@ -30,6 +30,77 @@ pub struct Report {
     /// The rules that bind this module and have no check.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unchecked_rules: Vec<String>,
+    /// On the command line and in the service: the fit with each profile or device that was named, in their order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub profiles: Vec<ProfileFit>,
+}
+
+/// Whether a module will load on the devices of one profile.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[non_exhaustive]
+pub struct ProfileFit {
+    /// The name of the profile, or of the device.
+    pub profile: String,
+    pub fits: bool,
+    /// The first error of each broken rule, and then others, up to five. The report's diagnostics have them all.
+    pub reasons: Vec<Reason>,
+    /// What the fit also depends on, and the profile does not state.
+    pub not_checked: Vec<String>,
+}
+
+/// Why a module does not fit a profile.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[non_exhaustive]
+pub struct Reason {
+    pub rule: String,
+    pub message: String,
+}
+
+impl ProfileFit {
+    /// From the report of a validation against that profile alone.
+    #[doc(hidden)]
+    pub fn of(profile: &str, report: &Report) -> Self {
+        let errors = report.diagnostics.iter().filter(|it| it.severity == Severity::Error);
+        let mut fit = Self {
+            profile: profile.into(),
+            fits: report.valid,
+            reasons: Vec::new(),
+            not_checked: report.not_checked.clone(),
+        };
+        fit.add_reasons(errors.map(|it| Reason { rule: it.rule.clone(), message: it.message.clone() }));
+        fit
+    }
+
+    /// Joins the fits from two validations of one file, such as those in two pipelines.
+    #[doc(hidden)]
+    pub fn join(all: &mut Vec<Self>, others: Vec<Self>) {
+        if all.is_empty() {
+            return *all = others;
+        }
+        for (fit, other) in all.iter_mut().zip(others) {
+            fit.fits &= other.fits;
+            fit.add_reasons(other.reasons.into_iter());
+            fit.not_checked.extend(other.not_checked);
+            fit.not_checked.sort();
+            fit.not_checked.dedup();
+        }
+    }
+
+    fn add_reasons(&mut self, reasons: impl Iterator<Item = Reason> + Clone) {
+        let has_same_rule: fn(&Reason, &Reason) -> bool = |one, other| one.rule == other.rule;
+        for repeats in [has_same_rule, Reason::eq] {
+            for reason in reasons.clone() {
+                if self.reasons.len() == crate::limits::REASONS {
+                    return;
+                }
+                if !self.reasons.iter().any(|known| repeats(known, &reason)) {
+                    self.reasons.push(reason);
+                }
+            }
+        }
+    }
 }
 
 /// One broken rule at one instruction.

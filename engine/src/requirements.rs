@@ -66,6 +66,18 @@ impl Requirements {
         }
         Ok(Err(Box::new(refusal)))
     }
+
+    /// Adds what another module asks for under the same Vulkan version.
+    #[doc(hidden)]
+    pub fn add(&mut self, other: &Self) {
+        self.extensions.extend(other.extensions.iter().cloned());
+        self.features.extend(other.features.iter().cloned());
+        self.not_checked.extend(other.not_checked.iter().cloned());
+        for (name, &value) in &other.limits {
+            let limit = self.limits.entry(name.clone()).or_insert(value);
+            *limit = if name.starts_with("min") { value.min(*limit) } else { value.max(*limit) };
+        }
+    }
 }
 
 struct Search<'a> {

@@ -6,6 +6,7 @@
 
 mod baseline;
 mod fingerprint;
+mod fit_table;
 mod github;
 mod inert;
 mod json;
@@ -23,6 +24,7 @@ use serde::Deserialize;
 use spirule_engine::{Diagnostic, Note, Place, Report, Severity, Source};
 
 pub use baseline::{Baseline, Tally};
+pub use fit_table::{Cell, FitRow, FitTable};
 pub use inert::{inert, inert_line, write_json, xml_text};
 pub use json::JsonReports;
 pub use summary::{module_notes, run_notes};

@@ -6,6 +6,7 @@ use serde::Serialize;
 use spirule_engine::{Client, Report, Severity, Target};
 
 use crate::Setting;
+use crate::fit_table::FitTable;
 
 /// A file that has no report.
 #[derive(Clone, Serialize, utoipa::ToSchema)]
@@ -26,11 +27,16 @@ pub(crate) struct Summary {
     /// The rules that bind some module and have no check.
     pub unchecked_rules: BTreeSet<String>,
     pub unreadable: Vec<Unreadable>,
+    /// It stays empty with fewer than two profiles.
+    pub fits: FitTable,
 }
 
 impl Summary {
     pub fn add(&mut self, report: &Report) {
         let errors = report.diagnostics.iter().filter(|it| it.severity == Severity::Error).count();
+        if report.profiles.len() > 1 {
+            self.fits.add(report);
+        }
         self.modules += 1;
         self.valid += usize::from(report.valid);
         self.errors += errors;

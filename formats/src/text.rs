@@ -26,6 +26,7 @@ pub(crate) fn write_notes(out: &mut impl Write, notes: Vec<String>) -> io::Resul
 
 /// What the run did not check, what the reports were made with, and the counts.
 pub(crate) fn write_summary(out: &mut impl Write, setting: &Setting, summary: &Summary) -> io::Result<()> {
+    summary.fits.write(out)?;
     let mut counts = format!("{}, {}", count(summary.errors, "error"), count(summary.warnings, "warning"));
     if !summary.unreadable.is_empty() {
         counts += &format!("; {} could not be read", count(summary.unreadable.len(), "file"));

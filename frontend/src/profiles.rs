@@ -24,7 +24,7 @@ impl Choices {
         let mut parents = BTreeSet::new();
         let mut parse = |file: usize, name| {
             Profile::parse_with(&files[file], name, &mut |parent| {
-                let file = holder(parent).filter(|_| Profile::named(parent).is_err())?;
+                let file = holder(parent)?;
                 parents.insert(file);
                 Some(files[file].clone())
             })

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use spirule_rules::{Diagnostic, Report, Severity, limits};
+use spirule_rules::{Diagnostic, ProfileFit, Report, Severity, limits};
 
 use crate::{Choices, stage_names};
 
@@ -102,6 +102,7 @@ impl<E> Collector<E> {
         let known: BTreeSet<_> = report.diagnostics.iter().map(key).collect();
         report.diagnostics.extend(other.diagnostics.into_iter().filter(|it| !known.contains(&key(it))));
         report.valid &= other.valid;
+        ProfileFit::join(&mut report.profiles, other.profiles);
         report.omitted =
             report.omitted.max(other.omitted) + report.diagnostics.len().saturating_sub(self.max_diagnostics);
         report.diagnostics.sort_by_key(|it| it.severity != Severity::Error);

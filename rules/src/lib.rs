@@ -52,6 +52,7 @@ pub use rulebook::Rulebook;
 #[doc(hidden)]
 pub use spirule_engine::limits;
 pub use spirule_engine::{
-    Citation, Client, Diagnostic, Note, Options, PipelineModule, Place, Profile, Report, Requirements,
-    RuleError, RuleFile, Selection, SelectionError, Severity, Source, Strictness, Target, Validator,
+    Citation, Client, Diagnostic, Note, Options, PipelineModule, Place, Profile, ProfileFit, Reason, Report,
+    Requirements, RuleError, RuleFile, Selection, SelectionError, Severity, Source, Strictness, Target,
+    Validator,
 };

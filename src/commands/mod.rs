@@ -28,7 +28,7 @@ use std::process::ExitCode;
 pub(crate) enum Command {
     /// Validate modules
     Validate(validate::Args),
-    /// Print the least that a Vulkan device needs in order to load a module
+    /// Print the least that a Vulkan device needs in order to load the modules
     Requirements(requirements::Args),
     /// Read the Khronos documents into the database, for their sentences and for new editions
     Ingest(ingest::Args),

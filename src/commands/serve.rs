@@ -33,7 +33,8 @@ pub(crate) struct Args {
 
 // Keeps its futures off the stack of the other commands.
 #[inline(never)]
-pub(crate) fn run(args: Args) -> Result<ExitCode> {
+pub(crate) fn run(mut args: Args) -> Result<ExitCode> {
+    args.pool.nats.is_lasting = true;
     run_daemon(args.log, async {
         let stop = stop_signal()?;
         let secret = args.settings.tokens.is_none().then(super::token::new_secret).transpose()?;

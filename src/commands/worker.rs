@@ -18,6 +18,7 @@ pub(crate) struct Args {
 // Keeps its futures off the stack of the other commands.
 #[inline(never)]
 pub(crate) fn run(mut args: Args) -> Result<ExitCode> {
+    args.pool.nats.is_lasting = true;
     let nats = args.pool.nats.take().context("a worker needs --nats URL")?;
     run_daemon(args.log, async {
         let stop = stop_signal()?;

@@ -30,7 +30,7 @@ pub(crate) struct PoolFlags {
 
 #[derive(clap::Args)]
 pub(crate) struct NatsFlags {
-    /// The NATS server where remote workers meet: nats:// or tls://, perhaps with USER:PASSWORD@ or TOKEN@
+    /// The NATS servers where remote workers meet, with commas between: nats:// or tls://, perhaps with USER:PASSWORD@ or TOKEN@
     #[arg(long, env = "SPIRULE_NATS", hide_env_values = true, value_name = "URL")]
     nats: Option<String>,
     /// A NATS credentials file
@@ -45,6 +45,9 @@ pub(crate) struct NatsFlags {
     /// The client certificate's key
     #[arg(long, env = "SPIRULE_NATS_KEY", value_name = "FILE", requires = "nats_cert")]
     nats_key: Option<PathBuf>,
+    /// See [`NatsOptions::is_lasting`].
+    #[arg(skip)]
+    pub is_lasting: bool,
 }
 
 impl NatsFlags {
@@ -55,6 +58,7 @@ impl NatsFlags {
         options.credentials = self.nats_creds.take();
         options.authority = self.nats_ca.take();
         options.identity = self.nats_cert.take().zip(self.nats_key.take());
+        options.is_lasting = self.is_lasting;
         Some(options)
     }
 }

@@ -15,6 +15,7 @@ mod list;
 mod mutate;
 mod mutation;
 mod peer;
+mod requirements;
 mod review;
 mod score;
 mod seeds;
@@ -49,6 +50,8 @@ enum Task {
     List(list::Args),
     /// Compare `--compat` with the spirv-val on PATH on mutants of valid modules
     Mutate(mutate::Args),
+    /// Try the requirements of a corpus's modules on devices that have just those, or one less
+    Requirements(requirements::Args),
     /// Take what Khronos has published into rules/catalog, and list the sentences that wait for a check
     Review(review::Args),
     /// Compare verdicts with those that a corpus records
@@ -59,7 +62,7 @@ enum Task {
     Shapes(shapes::Args),
     /// Validate a file, a rule's examples or a short example, with the checkout's rules
     Try(trial::Args),
-    /// Regenerate the tables in engine/src/profile from Vulkan's vk.xml and roadmap profiles
+    /// Regenerate the tables in engine/src/profile from Vulkan's vk.xml and the published profiles
     VulkanProfiles(vulkan_profiles::Args),
     /// Regenerate device/src/worker/structs.json from Vulkan's vk.xml
     VulkanStructs(vulkan_structs::Args),
@@ -78,6 +81,7 @@ fn main() -> anyhow::Result<()> {
         Task::Mutate(args) => mutate::run(&args),
         Task::LeaveOut(args) => leave_out::run(&args),
         Task::List(args) => list::run(&args),
+        Task::Requirements(args) => requirements::run(&args),
         Task::Review(args) => review::run(args),
         Task::Score(args) => score::run(&args),
         Task::Seeds => seeds::run(),

@@ -1,6 +1,7 @@
 //! One device of this machine: its queue, and the keepers that each hold a worker ready for it.
 
 mod process;
+mod scratch;
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;

@@ -10,6 +10,7 @@ use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
+use super::scratch::Scratch;
 use crate::PoolOptions;
 use crate::task::{self, Description, Greeting, Reply, Setup, Task};
 
@@ -37,7 +38,7 @@ pub(crate) struct Process {
     stdin: ChildStdin,
     stdout: ChildStdout,
     output: JoinHandle<String>,
-    _scratch: tempfile::TempDir,
+    scratch: Scratch,
 }
 
 impl Process {
@@ -57,7 +58,10 @@ impl Process {
             process.receive::<Greeting>().await
         };
         let reason = match timeout(START_TIMEOUT, greet).await {
-            Ok(Ok(Ok(descriptions))) => return Ok((process, descriptions)),
+            Ok(Ok(Ok(descriptions))) => {
+                process.scratch.unlink();
+                return Ok((process, descriptions));
+            }
             Ok(Ok(Err(reason))) => Some(reason),
             Ok(Err(_)) => None,
             Err(_) => Some(format!("the driver did not start within {START_TIMEOUT:?}")),
@@ -67,7 +71,7 @@ impl Process {
     }
 
     fn spawn(options: &PoolOptions) -> io::Result<Self> {
-        let scratch = tempfile::Builder::new().prefix("spirule-worker-").tempdir()?;
+        let scratch = Scratch::new()?;
         let inherited = std::env::vars_os()
             .filter(|(name, _)| INHERITED.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)));
         let mut child = Command::new(&options.program)
@@ -85,7 +89,7 @@ impl Process {
             .spawn()?;
         let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let ((stdin, stdout), stderr) = stdin.zip(stdout).zip(stderr).expect("all three are piped");
-        Ok(Self { child, stdin, stdout, output: tokio::spawn(last_output(stderr)), _scratch: scratch })
+        Ok(Self { child, stdin, stdout, output: tokio::spawn(last_output(stderr)), scratch })
     }
 
     async fn receive<T: DeserializeOwned>(&mut self) -> io::Result<T> {

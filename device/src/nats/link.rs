@@ -4,14 +4,15 @@
 //! An end that waits or works sends pulses, so that silence means death.
 
 use std::io;
+use std::time::Duration;
 
 use async_nats::{Client, Message, Subject, Subscriber};
 use futures_util::StreamExt;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tokio::time::{interval, timeout};
+use tokio::time::{Instant, interval, timeout};
 
-use super::{PULSE, SILENCE};
+use super::{PULSE, REACH, SILENCE};
 use crate::task::{self, MAX_MESSAGE_BYTES};
 
 /// The first byte of every packet.
@@ -26,6 +27,9 @@ pub(super) struct Link {
     inbox: String,
     packets: Subscriber,
     peer: Subject,
+    opened: Instant,
+    /// How long the peer's first packet took. A distant peer may be silent for that much longer.
+    round_trip: Option<Duration>,
 }
 
 fn lost() -> io::Error {
@@ -36,7 +40,7 @@ impl Link {
     async fn open(client: &Client, peer: Subject) -> io::Result<Self> {
         let inbox = client.new_inbox();
         let packets = client.subscribe(inbox.clone()).await.map_err(io::Error::other)?;
-        let link = Self { client: client.clone(), inbox, packets, peer };
+        let link = Self { client: client.clone(), inbox, packets, peer, opened: Instant::now(), round_trip: None };
         link.publish(OPEN, &[]).await?;
         Ok(link)
     }
@@ -61,7 +65,9 @@ impl Link {
     /// The next packet other than a pulse. An empty one is the server saying that nobody listens.
     async fn next(&mut self) -> io::Result<Message> {
         loop {
-            let packet = timeout(SILENCE, self.packets.next()).await.ok().flatten().ok_or_else(lost)?;
+            let patience = self.round_trip.map_or(REACH, |round_trip| round_trip + SILENCE);
+            let packet = timeout(patience, self.packets.next()).await.ok().flatten().ok_or_else(lost)?;
+            self.round_trip.get_or_insert_with(|| self.opened.elapsed());
             if *packet.payload.first().ok_or_else(lost)? != ALIVE {
                 return Ok(packet);
             }

@@ -4,6 +4,7 @@
 //! group, so the server spreads calls over them. A call is a [`link::Link`] that carries one [`Request`] and its
 //! [`Response`].
 
+mod connect;
 mod inspect;
 mod link;
 mod remote;
@@ -13,13 +14,12 @@ mod tests;
 
 use std::time::Duration;
 
-use async_nats::{Client, ConnectOptions, ServerAddr};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::remote::{Remote, Remotes};
 pub(crate) use self::share::share;
 use crate::task::{Description, Reply, Task};
-use crate::{NatsOptions, PoolError};
+use crate::PoolError;
 
 const ANNOUNCE: &str = "spirule.v1.announce";
 /// Asks every worker to announce itself now.
@@ -27,6 +27,8 @@ const HELLO: &str = "spirule.v1.hello";
 const PULSE: Duration = Duration::from_millis(500);
 /// A peer that is silent for this long is taken for dead.
 const SILENCE: Duration = Duration::from_secs(4);
+/// The longest round trip to a server, or through it to a peer.
+const REACH: Duration = Duration::from_secs(10);
 
 #[derive(Serialize, Deserialize)]
 struct Announcement {
@@ -56,25 +58,4 @@ fn subject(digest: &str) -> String {
 
 fn failure(error: impl std::fmt::Display) -> PoolError {
     PoolError::Nats(error.to_string())
-}
-
-async fn connect(nats: &NatsOptions) -> Result<Client, PoolError> {
-    let address: ServerAddr = nats.url.parse().map_err(failure)?;
-    let mut options = match (address.username(), address.password()) {
-        (Some(user), Some(password)) => ConnectOptions::with_user_and_password(user.into(), password.into()),
-        (Some(token), None) => ConnectOptions::with_token(token.into()),
-        _ => ConnectOptions::new(),
-    };
-    if let Some(path) = &nats.credentials {
-        let read = options.credentials_file(path).await;
-        options = read.map_err(|error| failure(format!("{}: {error}", path.display())))?;
-    }
-    if let Some(authority) = &nats.authority {
-        options = options.add_root_certificates(authority.clone()).require_tls(true);
-    }
-    if let Some((certificate, key)) = &nats.identity {
-        options = options.add_client_certificate(certificate.clone(), key.clone()).require_tls(true);
-    }
-    let place = format!("{}:{}", address.host(), address.port());
-    options.name("spirule").connect(address).await.map_err(|error| failure(format!("{place}: {error}")))
 }

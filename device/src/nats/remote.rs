@@ -1,27 +1,28 @@
 //! The pool's side: keeps track of the announced devices and calls them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use async_nats::Client;
+use async_nats::{Client, Subscriber};
 use futures_util::StreamExt;
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::{Instant, sleep, timeout};
 
+use super::connect::connect;
 use super::link::Link;
-use super::{
-    ANNOUNCE, Announcement, HELLO, NatsOptions, Request, Response, SILENCE, connect, failure, subject,
-};
-use crate::PoolError;
+use super::{ANNOUNCE, Announcement, HELLO, PULSE, REACH, Request, Response, SILENCE, failure, subject};
+use crate::{NatsOptions, PoolError};
 use crate::task::{self, Description, Reply, Task};
 
 /// How many workers a task is offered to before giving up.
 const ATTEMPTS: usize = 3;
-/// How long a starting pool listens for workers.
-const ROLL_CALL: Duration = Duration::from_millis(300);
+/// Every worker is heard in this time, however far away it is, since it announces itself unasked at each pulse.
+const ROLL_CALL: Duration = PULSE.saturating_add(Duration::from_millis(250));
+/// How many new devices are asked for their descriptions at once.
+const MEETINGS: usize = 64;
 /// A device without workers is listed as unhealthy for this long.
 const MEMORY: Duration = Duration::from_secs(600);
 
@@ -29,6 +30,8 @@ pub(crate) struct Remotes {
     client: Client,
     queue: usize,
     by_digest: Mutex<BTreeMap<String, Arc<Remote>>>,
+    /// The digests of the devices that have been heard, and are being asked for their descriptions.
+    meeting: Mutex<BTreeSet<String>>,
 }
 
 /// All remote devices of one description.
@@ -58,34 +61,53 @@ impl Remotes {
         tasks: &mut JoinSet<()>,
     ) -> Result<Arc<Self>, PoolError> {
         let client = connect(nats).await?;
-        let mut announcements = client.subscribe(ANNOUNCE).await.map_err(failure)?;
+        let announcements = client.subscribe(ANNOUNCE).await.map_err(failure)?;
         client.publish(HELLO, Default::default()).await.map_err(failure)?;
-        let remotes = Arc::new(Self { client, queue, by_digest: Mutex::default() });
-        let deadline = Instant::now() + ROLL_CALL;
-        while let Ok(Some(message)) = timeout_at(deadline, announcements.next()).await {
-            remotes.hear(&message.payload).await;
-        }
-        let watcher = remotes.clone();
-        tasks.spawn(async move {
-            while let Some(message) = announcements.next().await {
-                watcher.hear(&message.payload).await;
-            }
-        });
+        let remotes = Arc::new(Self { client, queue, by_digest: Mutex::default(), meeting: Mutex::default() });
+        tasks.spawn(remotes.clone().listen(announcements));
+        // A service takes in later workers as they come, but a command has only those that it finds now.
+        let _ = timeout(if nats.is_lasting { PULSE } else { 3 * REACH }, remotes.roll_call()).await;
         Ok(remotes)
     }
 
-    async fn hear(&self, payload: &[u8]) -> Option<()> {
-        let announcement: Announcement = task::decode(payload).ok()?;
-        let digest = &announcement.digest;
-        let known = lock(&self.by_digest).get(digest).cloned();
-        let remote = match known {
-            Some(remote) => remote,
-            None => Arc::new(self.meet(digest).await?),
-        };
-        let digest = digest.clone();
-        lock(&remote.workers).insert(announcement.worker.clone(), (Instant::now(), announcement));
-        lock(&self.by_digest).insert(digest, remote);
+    /// Waits until the workers have been heard, and their devices are described.
+    async fn roll_call(&self) -> Option<()> {
+        // Once a message to ourselves is back, the server has the subscription to the announcements.
+        let inbox = self.client.new_inbox();
+        let mut echo = self.client.subscribe(inbox.clone()).await.ok()?;
+        self.client.publish(inbox, Default::default()).await.ok()?;
+        let _ = timeout(REACH, echo.next()).await;
+        let start = Instant::now();
+        sleep(ROLL_CALL).await;
+        let is_meeting = || !lock(&self.meeting).is_empty();
+        while is_meeting() || self.list().is_empty() && start.elapsed() < SILENCE {
+            sleep(Duration::from_millis(20)).await;
+        }
         Some(())
+    }
+
+    /// Meets new devices on the side, so that a distant one does not hold up the announcements of the others.
+    async fn listen(self: Arc<Self>, mut announcements: Subscriber) {
+        let mut meetings = JoinSet::new();
+        while let Some(message) = announcements.next().await {
+            while meetings.try_join_next().is_some() {}
+            let Ok(announcement) = task::decode::<Announcement>(&message.payload) else { continue };
+            let digest = announcement.digest.clone();
+            if let Some(remote) = lock(&self.by_digest).get(&digest) {
+                remote.hear(announcement);
+                continue;
+            }
+            if meetings.len() < MEETINGS && lock(&self.meeting).insert(digest.clone()) {
+                let remotes = self.clone();
+                meetings.spawn(async move {
+                    if let Some(remote) = remotes.meet(&digest).await {
+                        remote.hear(announcement);
+                        lock(&remotes.by_digest).insert(digest.clone(), Arc::new(remote));
+                    }
+                    lock(&remotes.meeting).remove(&digest);
+                });
+            }
+        }
     }
 
     async fn meet(&self, digest: &str) -> Option<Remote> {
@@ -111,6 +133,10 @@ impl Remotes {
 }
 
 impl Remote {
+    fn hear(&self, announcement: Announcement) {
+        lock(&self.workers).insert(announcement.worker.clone(), (Instant::now(), announcement));
+    }
+
     fn live_workers(&self) -> Vec<(usize, usize)> {
         let workers = lock(&self.workers);
         let live = workers.values().filter(|(heard, _)| heard.elapsed() < SILENCE);

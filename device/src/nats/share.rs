@@ -8,12 +8,13 @@ use futures_util::stream::select_all;
 use sha2::{Digest, Sha256};
 use tokio::task::JoinSet;
 
+use super::connect::connect;
 use super::inspect::Inspector;
 use super::link::Link;
 use super::{
-    ANNOUNCE, Announcement, HELLO, NatsOptions, PULSE, Request, Response, connect, failure, subject,
+    ANNOUNCE, Announcement, HELLO, PULSE, Request, Response, failure, subject,
 };
-use crate::PoolError;
+use crate::{NatsOptions, PoolError};
 use crate::local::Local;
 use crate::task::{self, Reply, Task};
 

@@ -21,6 +21,8 @@ primitives! {
         size(f.analyses().memory_size(e, class, |id| f.context.leave_unchecked(&format!("the size of {}", f.context.name(id)))))
     });
     locations(instruction, StorageClass) -> int, "the number of {1} locations", Value(|f, [e, class, _]| size(f.analyses().locations(e, class)));
+    output_components(instruction) -> int, "the number of components in the outputs for one vertex", Value(|f, [e, ..]| size(f.analyses().output_components(e, false)));
+    patch_components(instruction) -> int, "the number of components in the Patch outputs", Value(|f, [e, ..]| size(f.analyses().output_components(e, true)));
     stream_size(instruction) -> int, "the most bytes that one vertex stream captures", Value(|f, [e, ..]| size(f.analyses().stream_size(e)));
     stream_count(instruction) -> int, "the number of vertex streams emitted to", Value(|f, [e, ..]| size(f.analyses().stream_count(e)));
     attachments(instruction) -> int, "the number of color attachments", Value(|f, [e, ..]| size(f.analyses().attachments(e)));

@@ -8,6 +8,9 @@ use super::{Profile, parse_version};
 use crate::SelectionError;
 use crate::limits::{PROFILE_LAYERS, PROFILE_NAME_BYTES, PROFILE_VALUES};
 
+/// Marks a bundle. The parents that it lacks are built in, whatever other files come with it.
+const STANDS_ALONE: &str = "stands-alone";
+
 /// Gives the text of a Vulkan Profiles file that has the profile with this name.
 pub(super) type Find<'f> = &'f mut dyn FnMut(&str) -> Option<String>;
 
@@ -77,7 +80,7 @@ pub(super) fn layers(json: &str, name: Option<&str>, find: Find) -> Result<Vec<L
             }
             layers.push(if file["profiles"].get(parent).is_some() {
                 layer(parent, file.clone())?
-            } else if let Some(text) = find(parent) {
+            } else if let Some(text) = (file[STANDS_ALONE] != true).then(|| find(parent)).flatten() {
                 layer(parent, read(&text)?)?
             } else if let Ok(built_in) = Profile::named(parent) {
                 Layer { name: parent.into(), api_version: built_in.api_version, file: None }
@@ -142,7 +145,7 @@ impl Profile {
                 json!({"api-version": version, "capabilities": choices, "profiles": parents}),
             );
         }
-        Ok(json!({"capabilities": capabilities, "profiles": profiles}).to_string())
+        Ok(json!({"capabilities": capabilities, "profiles": profiles, STANDS_ALONE: true}).to_string())
     }
 }
 

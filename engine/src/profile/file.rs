@@ -62,7 +62,7 @@ impl Profile {
         Self { facts: self.facts.into_iter().filter_map(lesser).collect(), ..Self::default() }
     }
 
-    fn promise_all(&mut self, other: Self) {
+    pub(super) fn promise_all(&mut self, other: Self) {
         other.facts.into_iter().for_each(|(name, fact)| self.promise(name, fact));
         other.shapes.into_iter().for_each(|shapes| self.shapes.get_or_insert_default().extend(shapes));
     }

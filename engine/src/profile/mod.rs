@@ -1,5 +1,6 @@
 //! What one Vulkan device, or a class of them, supports.
 
+mod built_in;
 mod bundle;
 mod fact;
 mod file;
@@ -15,8 +16,6 @@ use crate::target::version;
 
 /// Each line has a feature, a colon, and the versions and extensions that bring it. `xtask` writes it.
 const FEATURES: &str = include_str!("features.txt");
-/// Paragraphs in the form of [`Profile::from_facts`]. `xtask` writes it.
-const ROADMAPS: &str = include_str!("roadmaps.txt");
 /// Each paragraph has a version or a feature, and then what Vulkan guarantees of a device that has it.
 const GUARANTEES: [&str; 2] = [include_str!("guarantees.txt"), include_str!("optional-limits.txt")];
 
@@ -45,24 +44,6 @@ pub struct Profile {
 }
 
 impl Profile {
-    /// One of Khronos's roadmap profiles: `VP_KHR_roadmap_2024`, or `roadmap_2024` for short.
-    pub fn named(name: &str) -> Result<Self, SelectionError> {
-        let all: Vec<_> =
-            ROADMAPS.split("profile ").skip(1).filter_map(|text| text.split_once(' ')).collect();
-        let plain = |name: &str| name.trim_start_matches("VP_KHR_").replace(['_', '-'], "");
-        let unknown = || SelectionError::unknown("profile", name, all.iter().map(|(name, _)| *name));
-        let (name, facts) = all.iter().find(|(known, _)| plain(known) == plain(name)).ok_or_else(unknown)?;
-        let mut profile = Self::from_facts(facts)?;
-        profile.name = (*name).into();
-        profile.close();
-        Ok(profile)
-    }
-
-    /// The names that [`Self::named`] takes.
-    pub fn names() -> impl Iterator<Item = &'static str> {
-        ROADMAPS.split("profile ").skip(1).filter_map(|text| text.split(' ').next())
-    }
-
     /// A profile that states only these words: a version, then `shaderInt64=false`, `maxTexelOffset=7` and the like.
     #[doc(hidden)]
     pub fn from_facts(text: &str) -> Result<Self, SelectionError> {

@@ -4,6 +4,7 @@ mod api;
 mod changes;
 mod coverage;
 mod devices;
+mod fit;
 mod flow;
 mod inputs;
 mod listing;
@@ -42,6 +43,7 @@ pub(crate) fn router(app: &Arc<App>) -> Router<Arc<App>> {
         .route("/", get(validate::form).post(validate::submit))
         .route("/rules/{id}", get(rules::rule))
         .route("/instructions/{name}", get(rules::instruction))
+        .route("/fit", get(fit::form).post(fit::submit))
         .route("/search", get(rules::search))
         .route("/changes", get(changes::page))
         .route("/coverage", get(coverage::page))

@@ -27,7 +27,7 @@ pub enum Resource {
 }
 
 /// What each of Vulkan's limits on the descriptors of a stage counts.
-const LIMITED: [(&str, &[Resource]); 7] = {
+const LIMITED: [(&str, &[Resource]); 9] = {
     use Resource::*;
     [
         ("samplers", &[Sampler, CombinedImageSampler]),
@@ -36,6 +36,8 @@ const LIMITED: [(&str, &[Resource]); 7] = {
         ("input attachments", &[InputAttachment]),
         ("uniform buffers", &[UniformBuffer]),
         ("storage buffers", &[StorageBuffer]),
+        ("acceleration structures", &[AccelerationStructure]),
+        ("storage tensors", &[Tensor]),
         (
             "resources",
             &[
@@ -96,19 +98,27 @@ impl Analyses<'_> {
     /// How many descriptors count against the limit on "samplers", "storage images" or the like. Variables with one
     /// set and one binding share their descriptors. A runtime array needs at least one.
     pub fn descriptors(&self, name: &str, entry: u32) -> Option<u64> {
-        let (facts, &(name, counted)) = (self.facts, LIMITED.iter().find(|limited| limited.0 == name)?);
+        let &(name, _) = LIMITED.iter().find(|limited| limited.0 == name)?;
         self.measured(entry, Variables { classes: CLASSES, with_listed: false }, name, |variables| {
-            let mut bindings = BTreeMap::new();
-            for &variable in
-                variables.iter().filter(|&&id| resource(facts, id).is_some_and(|it| counted.contains(&it)))
-            {
-                let Some(binding) = binding(facts, variable) else { continue };
-                let array = facts.data_type(variable).filter(|&ty| facts.ty(ty).is(Flags::ARRAY));
-                let most = bindings.entry(binding).or_insert(0);
-                *most = array.and_then(|array| self.specialized_count(array)).unwrap_or(1).max(*most);
-            }
-            Some(bindings.into_values().fold(0, u64::saturating_add))
+            Some(self.descriptors_by_binding(name, variables).into_values().fold(0, u64::saturating_add))
         })
+    }
+
+    /// The same for some variables, by their sets and bindings.
+    pub fn descriptors_by_binding(&self, name: &str, variables: &[u32]) -> BTreeMap<(u32, u32), u64> {
+        let counted = LIMITED.iter().find(|limited| limited.0 == name).map_or(&[][..], |limited| limited.1);
+        let mut bindings = BTreeMap::new();
+        for &variable in variables {
+            let bound = self.bound_resource(variable).filter(|(_, resource)| counted.contains(resource));
+            let Some((binding, resource)) = bound else { continue };
+            // The limits on acceleration structures count bindings.
+            let is_counted_array =
+                |&ty: &u32| self.facts.ty(ty).is(Flags::ARRAY) && resource != Resource::AccelerationStructure;
+            let array = self.facts.data_type(variable).filter(is_counted_array);
+            let most = bindings.entry(binding).or_insert(0);
+            *most = array.and_then(|array| self.specialized_count(array)).unwrap_or(1).max(*most);
+        }
+        bindings
     }
 
     /// Storage buffers, images and tensors that no `NonWritable` covers. An array counts once.

@@ -34,6 +34,25 @@ impl<'a> Analyses<'a> {
         Some(self.listed(entry, |its| its == class)?.into_iter().filter_map(end).max().unwrap_or(0))
     }
 
+    /// The 32-bit components of the stage's own outputs, without built-ins: those of the patch, or those of one vertex.
+    pub fn output_components(&self, entry: u32, of_patch: bool) -> Option<u64> {
+        let (facts, stage) = (self.facts, self.facts.entry_point(entry)?.model);
+        let components = |variable| {
+            let ty = facts.data_type(variable)?;
+            let is_patch = facts.is_decorated(variable, decoration::Patch)
+                || facts.decoration(facts.ty(ty).innermost()?, Some(0), decoration::Patch).is_some();
+            let footprint =
+                self.footprint(under_array(facts, ty, self.is_arrayed(stage, variable) && !is_patch))?;
+            let is_located =
+                footprint.located_end.is_some() || facts.is_decorated(variable, decoration::Location);
+            // The offsets of transform feedback may leave gaps, which take no components.
+            let count = footprint.packed_bytes.div_ceil(4).min(footprint.locations.saturating_mul(4));
+            (is_located && is_patch == of_patch).then_some(count)
+        };
+        let outputs = self.listed(entry, |class| class == storage_class::Output)?;
+        Some(outputs.into_iter().filter_map(components).fold(0, u64::saturating_add))
+    }
+
     /// The locations that a fragment shader's outputs take, without the gaps between them.
     pub fn attachments(&self, entry: u32) -> Option<u64> {
         let facts = self.facts;

@@ -97,9 +97,10 @@ fn shapes() -> impl Iterator<Item = &'static Shape> {
 
 /// A Vulkan Profiles file that every shape fits.
 fn roomy_profile() -> String {
-    const LIMITS: [&str; 7] = [
+    const LIMITS: [&str; 8] = [
         "maxComputeSharedMemorySize",
         "maxComputeWorkGroupInvocations",
+        "maxDescriptorSetStorageBuffers",
         "maxPerStageDescriptorStorageBuffers",
         "maxTransformFeedbackBufferDataSize",
         "maxTransformFeedbackBufferDataStride",

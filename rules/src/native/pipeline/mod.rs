@@ -4,6 +4,7 @@
 //! budget is spent. The module's own checks report either.
 
 mod built_ins;
+mod layout;
 mod matching;
 mod modes;
 mod order;
@@ -36,5 +37,6 @@ pub(super) fn check(modules: &[Linked], findings: &mut PipelineFindings) {
     modes::check(&stages, findings);
     rays::check(&stages, findings);
     resources::check(&stages, findings);
+    layout::check(&stages, findings);
     push_constants::check(&stages, findings);
 }
