@@ -55,7 +55,12 @@ impl Requirements {
             let selection = Selection { max_diagnostics: Some(0), ..selection };
             let (facts, work_left) = (&Facts::new(&module), limits::requirements_work(module.words().len()));
             match (Search { rulebook, selection, facts, profile, work_left }).run() {
-                Ok(needs) => return Ok(Ok(needs)),
+                Ok(mut needs) => {
+                    // Only the report knows the names that assembly text gives to ids.
+                    needs.not_checked.retain(|name| !is_phrase(name));
+                    needs.not_checked.extend(refusal.not_checked.into_iter().filter(|name| is_phrase(name)));
+                    return Ok(Ok(needs));
+                }
                 Err(Stop::Selection(error)) => return Err(error),
                 Err(Stop::WorkLimit) => {
                     refusal.valid = false;
@@ -167,7 +172,12 @@ impl Search<'_> {
 /// What is no feature, and no limit of which more is always better.
 fn is_beyond_search(name: &str) -> bool {
     let endings = ["Properties", "ReservedSharedMemory", "Alignment", "MaxDimension"];
-    name.starts_with("SPV_") || endings.iter().any(|ending| name.ends_with(ending))
+    name.starts_with("SPV_") || is_phrase(name) || endings.iter().any(|ending| name.ends_with(ending))
+}
+
+/// Such as "the size of %tile".
+fn is_phrase(name: &str) -> bool {
+    name.contains(' ')
 }
 
 fn portability(name: &str) -> u8 {

@@ -6,7 +6,8 @@ use std::sync::{Arc, OnceLock};
 use spirule_device::{DeviceInfo, Job, JobError, Plan, Runs};
 use spirule_formats::{Reports, Setting};
 use spirule_rules::{
-    Client, PipelineModule, Profile, ProfileFit, Report, Rulebook, Selection, SelectionError, Validator, limits,
+    Client, PipelineModule, Profile, ProfileFit, Report, Rulebook, Selection, SelectionError, Validator,
+    limits,
 };
 use spirule_spirv::concatenated;
 
@@ -133,7 +134,8 @@ impl Checker {
 
     /// One report for all devices or profiles. A diagnostic that not all of them draw names its own.
     fn merged(&self, mut reports: Vec<Report>) -> Report {
-        let fits = self.names.iter().zip(&reports).map(|(name, report)| ProfileFit::of(name, report)).collect();
+        let fits =
+            self.names.iter().zip(&reports).map(|(name, report)| ProfileFit::of(name, report)).collect();
         reports[0].profiles = fits;
         if reports.len() == 1 {
             return reports.swap_remove(0);

@@ -48,7 +48,9 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     }
     let mut union = gather(&library.rulebook()?, &selection, &args.paths.modules(Vec::new())?, args.jobs)?;
     library.quote(union.invalid.iter_mut().flat_map(|report| &mut report.diagnostics))?;
-    files::print(|out| if args.format == Output::Json { write_json(out, &union) } else { write_union(out, &union) })?;
+    files::print(|out| {
+        if args.format == Output::Json { write_json(out, &union) } else { write_union(out, &union) }
+    })?;
     Ok(if union.unreadable.is_empty() { verdict(union.invalid.is_empty()) } else { TROUBLE.into() })
 }
 
@@ -73,7 +75,12 @@ fn answer_for_one(library: &Library, selection: &Selection, path: &Path, format:
 
 /// One device has one version, so a module that could do with an older one is asked again under the newest of all.
 /// It then needs no extension that this version has taken in.
-fn gather(rulebook: &Rulebook, selection: &Selection, paths: &[PathBuf], jobs: Option<NonZeroUsize>) -> Result<Union> {
+fn gather(
+    rulebook: &Rulebook,
+    selection: &Selection,
+    paths: &[PathBuf],
+    jobs: Option<NonZeroUsize>,
+) -> Result<Union> {
     // Standard input can be read only once.
     let piped = paths.iter().find(|path| files::is_stdio(path)).map(|path| files::read(path)).transpose()?;
     let ask = |selection: &Selection, path: &Path| -> Result<Answer> {
@@ -121,12 +128,19 @@ fn write_union(out: &mut impl Write, union: &Union) -> io::Result<()> {
     let (counted, left_out) = (union.modules.len(), union.invalid.len() + union.unreadable.len());
     if left_out > 0 {
         let all = counted + left_out;
-        writeln!(out, "note: this leaves out {left_out} of {all} modules, which are invalid or cannot be read")?;
+        writeln!(
+            out,
+            "note: this leaves out {left_out} of {all} modules, which are invalid or cannot be read"
+        )?;
     }
     Ok(())
 }
 
-fn write_text(out: &mut impl Write, needs: &Requirements, demanded_by: &BTreeMap<String, Vec<String>>) -> io::Result<()> {
+fn write_text(
+    out: &mut impl Write,
+    needs: &Requirements,
+    demanded_by: &BTreeMap<String, Vec<String>>,
+) -> io::Result<()> {
     let bound = |name, value: i64| format!("{name} {} {value}", if value < 0 { "<=" } else { ">=" });
     let sections: [(&str, Vec<(&String, String)>); 4] = [
         ("Extensions", needs.extensions.iter().map(|name| (name, name.clone())).collect()),
@@ -134,7 +148,8 @@ fn write_text(out: &mut impl Write, needs: &Requirements, demanded_by: &BTreeMap
         ("Limits", needs.limits.iter().map(|(name, &value)| (name, bound(name, value))).collect()),
         ("Also depends on", needs.not_checked.iter().map(|name| (name, name.clone())).collect()),
     ];
-    let width = sections.iter().flat_map(|(_, lines)| lines).map(|(_, line)| line.len() + 2).max().unwrap_or(0);
+    let width =
+        sections.iter().flat_map(|(_, lines)| lines).map(|(_, line)| line.len() + 2).max().unwrap_or(0);
     let line = |demand: &str, text: String| match demanded_by.get(demand) {
         Some(modules) => format!("{text:width$}  {}", some_of(modules)),
         None => text,

@@ -6,7 +6,8 @@ use spirule_rules::Profile;
 use crate::support::*;
 
 const DOUBLES: &str = "OpCapability Float64";
-const PROFILES: &str = "--profile android-2022 --profile android-16 --profile VP_LUNARG_desktop_baseline_2026";
+const PROFILES: &str =
+    "--profile android-2022 --profile android-16 --profile VP_LUNARG_desktop_baseline_2026";
 
 /// A stage that picks one of so many samplers at a binding, by an index that it computes.
 pub fn sampling(model: &str, samplers: u32, binding: u32) -> String {
@@ -48,8 +49,12 @@ pub fn declaring(module: &str, declarations: &str) -> String {
 /// One fits every profile of `PROFILES`, one only the newer ones, and one none.
 fn shaders(folder: &Folder) -> [String; 3] {
     let few = sampling("Fragment", 16, 0);
-    [("a.spvasm", few.clone()), ("b.spvasm", sampling("Fragment", 64, 0)), ("<i>c.spvasm", declaring(&few, DOUBLES))]
-        .map(|(name, text)| folder.write(&format!("shaders/{name}"), text))
+    [
+        ("a.spvasm", few.clone()),
+        ("b.spvasm", sampling("Fragment", 64, 0)),
+        ("<i>c.spvasm", declaring(&few, DOUBLES)),
+    ]
+    .map(|(name, text)| folder.write(&format!("shaders/{name}"), text))
 }
 
 fn errors(report: &Value) -> Vec<&str> {
@@ -77,19 +82,32 @@ no     yes    yes    {many}
     for output in [validate(""), validate(&format!("--server {}", service.url("")))] {
         assert_eq!(output.code, 1);
         assert_has(&output.stdout, &table);
-        assert_has(&output.stdout, "64 samplers, but the device's maxPerStageDescriptorSamplers is 16 [spirule-");
+        assert_has(
+            &output.stdout,
+            "64 samplers, but the device's maxPerStageDescriptorSamplers is 16 [spirule-",
+        );
     }
 
     let fits = validate("--format json").json()["modules"][2]["profiles"].take();
-    assert_eq!(each(&fits[0]["reasons"], "rule"), ["spirule-LayoutDescriptorCount", "spirule-DescriptorCount"]);
-    assert_eq!(fits[1], json!({"profile": "VP_ANDROID_16_requirements", "fits": true, "reasons": [], "not_checked": []}));
+    assert_eq!(
+        each(&fits[0]["reasons"], "rule"),
+        ["spirule-DescriptorCount", "spirule-LayoutDescriptorCount"]
+    );
+    assert_eq!(
+        fits[1],
+        json!({"profile": "VP_ANDROID_16_requirements", "fits": true, "reasons": [], "not_checked": []})
+    );
     let query = PROFILES.replace("--profile ", "profile=").replace(' ', "&");
-    assert_eq!(service.post(&format!("/v1/validate?{query}"), read(&many)).json()["modules"][0]["profiles"], fits);
+    assert_eq!(
+        service.post(&format!("/v1/validate?{query}"), read(&many)).json()["modules"][0]["profiles"],
+        fits
+    );
 }
 
 #[test]
 fn what_a_profile_does_not_state_makes_a_maybe() {
-    let output = spirule("validate --profile roadmap-2026 --profile minimum-1.3 examples/cooperative-matrix.spvasm");
+    let output =
+        spirule("validate --profile roadmap-2026 --profile minimum-1.3 examples/cooperative-matrix.spvasm");
     assert_has(&output.stdout, "VP_KHR_roadmap_2026: 0 of 1 fit, and 1 may\n");
     assert_has(&output.stdout, "maybe  no     examples/");
     assert_has(&output.stdout, " ^              it also depends on cooperativeMatrixProperties\n");
@@ -102,7 +120,9 @@ fn the_stages_of_a_pipeline_share_the_descriptors_of_one_layout() {
     let broken = |profile: &str, samplers, binding| {
         folder.write("a.vert.spvasm", sampling("Vertex", 48, 0));
         folder.write("a.frag.spvasm", sampling("Fragment", samplers, binding));
-        let reports = spirule(&format!("validate --format json --pipeline --profile {profile} {}", folder.path(""))).json();
+        let reports =
+            spirule(&format!("validate --format json --pipeline --profile {profile} {}", folder.path("")))
+                .json();
         list(&reports["modules"]).iter().flat_map(errors).collect::<Vec<_>>().join(" ")
     };
     assert_eq!(broken("android-16", 48, 1), "");
@@ -114,7 +134,9 @@ fn the_stages_of_a_pipeline_share_the_descriptors_of_one_layout() {
 
 #[test]
 fn dynamic_indexing_needs_its_feature_though_the_capability_is_missing() {
-    let on = |profile| piped(&format!("validate --format json --profile {profile} -"), sampling("Fragment", 2, 0)).json();
+    let on = |profile| {
+        piped(&format!("validate --format json --profile {profile} -"), sampling("Fragment", 2, 0)).json()
+    };
     assert_eq!(errors(&on("minimum-1.3")["modules"][0]), ["Vulkan-interfaces-DescriptorSetInterface-15"]);
     assert_eq!(on("minimum-1.4")["modules"][0]["valid"], true);
 }
@@ -128,7 +150,8 @@ fn a_file_with_a_built_in_parent_hides_no_other_file() {
     };
     let names = ["VP_MINE", "VP_ANDROID_vulkan_profile_2022"];
     let (child, namesake) = (file(names[0], &names[1..]), file(names[1], &[]));
-    let reports = spirule(&format!("validate --format json --profile {child} --profile {namesake} {VALID}")).json();
+    let reports =
+        spirule(&format!("validate --format json --profile {child} --profile {namesake} {VALID}")).json();
     assert_eq!(each(&reports["modules"][0]["profiles"], "profile"), names);
 }
 
@@ -138,10 +161,13 @@ fn each_built_in_profile_has_the_facts_of_its_file() {
     let shared = std::env::var("SPIRULE_SHARED").unwrap_or("../shared".into());
     let files = std::fs::read_dir(format!("{shared}/khronos/vulkan/profiles")).unwrap();
     let files: Vec<_> = files.map(|entry| std::fs::read_to_string(entry.unwrap().path()).unwrap()).collect();
-    let holders: Vec<_> =
-        files.iter().flat_map(|text| Profile::names_in(text).into_iter().map(move |name| (name, text))).collect();
+    let holders: Vec<_> = files
+        .iter()
+        .flat_map(|text| Profile::names_in(text).into_iter().map(move |name| (name, text)))
+        .collect();
     assert_eq!(holders.len(), Profile::names().count());
-    let mut find = |wanted: &str| holders.iter().find(|(name, _)| name == wanted).map(|(_, text)| (*text).clone());
+    let mut find =
+        |wanted: &str| holders.iter().find(|(name, _)| name == wanted).map(|(_, text)| (*text).clone());
     for (name, text) in &holders {
         let built_in = Profile::named(name).unwrap().to_facts();
         let published = Profile::parse_with(text, Some(name), &mut find).unwrap().to_facts();
@@ -190,7 +216,11 @@ fn the_page_shows_the_table_and_keeps_the_shaders_for_other_profiles() {
         let serious = "axe.run().then(found => found.violations\
                        .filter(it => ['serious', 'critical'].includes(it.impact)).map(it => [it.id, it.nodes[0].html]))";
         assert_eq!(browser.evaluate(serious), json!([]), "in {scheme}");
-        assert_eq!(browser.evaluate("document.documentElement.scrollWidth <= innerWidth"), true, "at {width}");
+        assert_eq!(
+            browser.evaluate("document.documentElement.scrollWidth <= innerWidth"),
+            true,
+            "at {width}"
+        );
     }
     browser.follow(".cards a.rule");
     assert_has(&browser.text("h1"), "DescriptorCount");

@@ -72,7 +72,8 @@ fn a_service_and_a_worker_wait_for_any_server_of_their_list() {
     let _server = server(port, &["--user", "c@i", "--pass", "p/a:s%s"]);
     until_a_device_is_known(&service);
     assert_has(&spirule(&format!("devices --workers 0 --nats {url}")).stdout, "swiftshader@");
-    let refused = spirule(&format!("serve --workers 0 --listen 127.0.0.1:0 --nats nats://ci:guess@127.0.0.1:{port}"));
+    let refused =
+        spirule(&format!("serve --workers 0 --listen 127.0.0.1:0 --nats nats://ci:guess@127.0.0.1:{port}"));
     assert_eq!(refused.code, 2);
     assert_has(&refused.stderr, "authorization");
     for text in [service.log(), early.stderr, refused.stderr] {
@@ -96,7 +97,11 @@ fn a_command_finds_a_distant_worker() {
             announcements.read_exact(std::slice::from_mut(heard.push_mut(0))).unwrap();
         }
         let found = spirule(&format!("devices --workers 0 --nats {}", url(to_command)));
-        assert!(found.stdout.contains("swiftshader@"), "at {to_worker} and {to_command} ms: {}", found.stderr);
+        assert!(
+            found.stdout.contains("swiftshader@"),
+            "at {to_worker} and {to_command} ms: {}",
+            found.stderr
+        );
     };
     thread::scope(|scope| {
         for (to_worker, to_command) in [(320, 0), (0, 320), (2100, 0)] {
@@ -109,20 +114,28 @@ fn a_command_finds_a_distant_worker() {
 #[ignore = "needs lavapipe and SwiftShader"]
 fn a_killed_service_leaves_no_scratch_folder() {
     let folder = Folder::new();
-    let left = || Vec::from_iter(std::fs::read_dir(folder.path("")).unwrap().map(|it| it.unwrap().file_name()));
+    let left =
+        || Vec::from_iter(std::fs::read_dir(folder.path("")).unwrap().map(|it| it.unwrap().file_name()));
     // What a service left that was killed an hour ago while a driver started, and a folder of someone else's.
     for name in ["spirule-worker-old", "other"] {
         std::fs::create_dir(folder.path(name)).unwrap();
         let an_hour_ago = SystemTime::now() - Duration::from_secs(3600);
         std::fs::File::open(folder.path(name)).unwrap().set_modified(an_hour_ago).unwrap();
     }
-    let service = Service::of(program(BINARY).env("TMPDIR", folder.path("")).args(["serve", "--workers", "1"]));
+    let service =
+        Service::of(program(BINARY).env("TMPDIR", folder.path("")).args(["serve", "--workers", "1"]));
     let parts = [("module", "m", &*read(VALID)), ("job", "", &*scale_job().to_string())];
     let runs = service.post_as_operator("/v1/execute?device=all", &parts).json();
     assert_eq!(each(&runs["runs"], "outcome"), ["passed"; 2]);
 
     let is_idle = |device: &serde_json::Value| device["ready"] == 1;
     eventually(|| list(&service.get("/v1/devices").json()["devices"]).iter().all(is_idle).then_some(()));
-    service.process.children().into_iter().chain([service.process.0.id()]).rev().for_each(|pid| signal("KILL", pid));
+    service
+        .process
+        .children()
+        .into_iter()
+        .chain([service.process.0.id()])
+        .rev()
+        .for_each(|pid| signal("KILL", pid));
     assert_eq!(left(), ["other"]);
 }

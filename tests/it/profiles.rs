@@ -85,6 +85,26 @@ fn a_length_is_folded_through_vectors_and_one_that_is_unknown_is_named() {
     let unknown =
         with_length("%zero = OpConstant %uint 0\n%length = OpSpecConstantOp %uint UDiv %width %zero");
     assert_eq!(report(&small_device(), "", &unknown)["not_checked"], json!(["the size of %tile"]));
+    assert_eq!(
+        piped("requirements --format json -", unknown).json()["not_checked"],
+        json!(["the size of %tile"])
+    );
+}
+
+#[test]
+fn push_constants_have_a_size_though_they_hold_a_pointer_that_is_declared_later() {
+    let module = r#"OpCapability Shader; OpCapability PhysicalStorageBufferAddresses
+        OpMemoryModel PhysicalStorageBuffer64 GLSL450; OpEntryPoint Vertex %main "main" %pushed
+        OpDecorate %Pushed Block; OpMemberDecorate %Pushed 0 Offset 128
+        OpDecorate %Data Block; OpMemberDecorate %Data 0 Offset 0
+        %void = OpTypeVoid; %fn = OpTypeFunction %void; %uint = OpTypeInt 32 0
+        OpTypeForwardPointer %address PhysicalStorageBuffer; %Pushed = OpTypeStruct %address
+        %Data = OpTypeStruct %uint; %address = OpTypePointer PhysicalStorageBuffer %Data
+        %pointer = OpTypePointer PushConstant %Pushed; %pushed = OpVariable %pointer PushConstant
+        %main = OpFunction %void None %fn; %entry = OpLabel; OpReturn; OpFunctionEnd"#
+        .replace(';', "\n");
+    assert_eq!(report(&json!({}), "", &module)["valid"], false);
+    assert_eq!(piped("requirements --format json -", module).json()["limits"]["maxPushConstantsSize"], 136);
 }
 
 #[test]

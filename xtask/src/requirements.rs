@@ -31,18 +31,26 @@ pub fn run(args: &Args) -> Result<()> {
 fn faults(rulebook: &Rulebook, module: &[u8]) -> Result<Option<Vec<String>>> {
     let Ok(needs) = Requirements::of(rulebook, &Selection::default(), "", module)? else { return Ok(None) };
     let (trial, mut faults) = (Trial { rulebook, module, needs: &needs }, Vec::new());
-    let present = needs.extensions.iter().chain(&needs.features).map(|name| (name.clone(), Value::Bool(true)));
-    let mut exact: Facts = present.chain(needs.limits.iter().map(|(name, &it)| (name.clone(), it.into()))).collect();
+    let present =
+        needs.extensions.iter().chain(&needs.features).map(|name| (name.clone(), Value::Bool(true)));
+    let mut exact: Facts =
+        present.chain(needs.limits.iter().map(|(name, &it)| (name.clone(), it.into()))).collect();
 
-    for (device, report) in [("its version's guarantees", trial.on_real(&exact)?), ("nothing else", trial.on_bare(&mut exact)?)] {
+    for (device, report) in
+        [("its version's guarantees", trial.on_real(&exact)?), ("nothing else", trial.on_bare(&mut exact)?)]
+    {
         let error = report.diagnostics.iter().find(|it| it.severity == Severity::Error);
         faults.extend(error.map(|it| format!("with its requirements and {device}: {}", it.message)));
-        let unnamed = report.not_checked.iter().filter(|name| name.contains(' ') && !needs.not_checked.contains(*name));
+        let unnamed =
+            report.not_checked.iter().filter(|name| name.contains(' ') && !needs.not_checked.contains(*name));
         faults.extend(unnamed.map(|name| format!("it also depends on {name}")));
     }
     for name in needs.extensions.iter().chain(&needs.features).chain(needs.limits.keys()) {
         let mut lesser = exact.clone();
-        lesser.insert(name.clone(), needs.limits.get(name).map_or(false.into(), |it| (it - it.signum()).into()));
+        lesser.insert(
+            name.clone(),
+            needs.limits.get(name).map_or(false.into(), |it| (it - it.signum()).into()),
+        );
         // An extension takes its features with it.
         let (before, after) = (trial.open(&exact)?, trial.open(&lesser)?);
         let lost = needs.features.iter().filter(|it| before.knows_feature(it) && !after.knows_feature(it));
@@ -111,12 +119,17 @@ mod tests {
     /// Each of those examples asks a device for something.
     #[test]
     fn the_examples_that_state_a_device_need_all_of_their_requirements_and_no_more() {
-        let (rulebook, mut seen, mut tried, mut wrong) = (Rulebook::embedded(), BTreeSet::new(), 0, Vec::new());
+        let (rulebook, mut seen, mut tried, mut wrong) =
+            (Rulebook::embedded(), BTreeSet::new(), 0, Vec::new());
         for check in rulebook.rules().flat_map(|rule| rule.checks()) {
-            let states_facts = |text: &String| text.split_once(':').is_some_and(|(head, _)| head.contains('='));
-            for text in check.examples().into_iter().filter(|text| states_facts(text) && seen.insert(text.clone())) {
+            let states_facts =
+                |text: &String| text.split_once(':').is_some_and(|(head, _)| head.contains('='));
+            for text in
+                check.examples().into_iter().filter(|text| states_facts(text) && seen.insert(text.clone()))
+            {
                 let example = examples::expand(&rulebook, check, &text).unwrap();
-                let binary: Vec<_> = example.words.iter().flatten().flat_map(|word| word.to_le_bytes()).collect();
+                let binary: Vec<_> =
+                    example.words.iter().flatten().flat_map(|word| word.to_le_bytes()).collect();
                 if let Some(faults) = faults(&rulebook, &binary).unwrap() {
                     tried += 1;
                     wrong.extend(faults.iter().map(|fault| format!("{}: {fault}", check.rule().id())));

@@ -27,12 +27,14 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let registry = Document::parse(&xml)?;
     let minimum = read(&args.profiles.join(format!("{MINIMUM}.json")))?;
     fs::write(folder.join("features.txt"), features(&registry))?;
-    fs::write(folder.join("guarantees.txt"), guarantees(&registry, &minimum)?)?;
+    let guarantees = guarantees(&registry, &minimum)?;
+    fs::write(folder.join("guarantees.txt"), &guarantees)?;
     let mut paragraphs = BTreeSet::new();
     for entry in args.profiles.read_dir()? {
         let path = entry?.path();
         if path.extension().is_some_and(|extension| extension == "json") {
-            paragraphs.extend(built_in(&read(&path)?).with_context(|| path.display().to_string())?);
+            paragraphs
+                .extend(built_in(&read(&path)?, &guarantees).with_context(|| path.display().to_string())?);
         }
     }
     Ok(fs::write(folder.join("built-in.txt"), HEADER.to_owned() + &String::from_iter(paragraphs))?)
@@ -106,7 +108,7 @@ fn child<'a>(node: Node<'a, '_>, tag: &str) -> Option<&'a str> {
 }
 
 /// A paragraph for each profile of a file: its name and its parents, its version, and the facts that it adds.
-fn built_in(json: &str) -> Result<Vec<String>> {
+fn built_in(json: &str, guarantees: &str) -> Result<Vec<String>> {
     let mut file: Value = serde_json::from_str(json)?;
     let paragraph = |name: String| {
         let profile = &mut file["profiles"][&name];
@@ -115,7 +117,11 @@ fn built_in(json: &str) -> Result<Vec<String>> {
         if name.starts_with(MINIMUM) {
             profile["capabilities"].take();
         }
-        let facts = Profile::parse_stated(&file.to_string(), &name)?.to_facts();
+        let stated = Profile::parse_stated(&file.to_string(), &name)?;
+        // What is absent goes without saying, unless a version's guarantee would fill it in.
+        let guaranteed = guarantees.lines().filter_map(|line| line.strip_suffix("=true"));
+        let denied = guaranteed.filter(|name| stated.feature(name) == Some(false));
+        let facts = stated.to_facts() + &String::from_iter(denied.map(|name| format!("{name}=false\n")));
         let names = [vec![name], parents.unwrap_or_default()].concat();
         Ok(format!("\nprofile {}\n{facts}", names.join(" ")))
     };

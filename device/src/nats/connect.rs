@@ -22,9 +22,11 @@ pub(super) async fn connect(nats: &NatsOptions) -> Result<Client, PoolError> {
         Ok(client) => return Ok(client),
         Err(error) => error,
     };
-    let places: Vec<_> = servers.iter().map(|server| format!("{}:{}", server.host(), server.port())).collect();
+    let places: Vec<_> =
+        servers.iter().map(|server| format!("{}:{}", server.host(), server.port())).collect();
     let reason = format!("{}: {error}", places.join(", "));
-    let is_absent = matches!(error.kind(), ConnectErrorKind::Io | ConnectErrorKind::Dns | ConnectErrorKind::TimedOut);
+    let is_absent =
+        matches!(error.kind(), ConnectErrorKind::Io | ConnectErrorKind::Dns | ConnectErrorKind::TimedOut);
     if !(is_absent && nats.is_lasting) {
         return Err(failure(reason));
     }
@@ -75,10 +77,13 @@ fn parse(list: &str) -> Result<Vec<ServerAddr>, PoolError> {
 /// The credentials in the URLs. A server without any has those of the others.
 fn login(servers: &[ServerAddr]) -> Result<Option<Login>, PoolError> {
     let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
-    let mut logins = servers.iter().filter_map(|it| Some((decode(it.username()?), it.password().map(decode))));
+    let mut logins =
+        servers.iter().filter_map(|it| Some((decode(it.username()?), it.password().map(decode))));
     let first = logins.next();
     if logins.any(|other| Some(other) != first) {
-        return Err(failure("the URLs have different credentials, but the servers of a cluster take the same"));
+        return Err(failure(
+            "the URLs have different credentials, but the servers of a cluster take the same",
+        ));
     }
     Ok(first)
 }
@@ -105,9 +110,11 @@ mod tests {
 
     #[test]
     fn a_bad_list_is_refused_without_showing_its_secrets() {
-        for (list, cause) in
-            [(" , ", "no server"), ("nats://u:secret@a,nats://u:other@b", "different"), ("nats://u:secret@a:x", "port")]
-        {
+        for (list, cause) in [
+            (" , ", "no server"),
+            ("nats://u:secret@a,nats://u:other@b", "different"),
+            ("nats://u:secret@a:x", "port"),
+        ] {
             let message = parse(list).and_then(|servers| login(&servers)).unwrap_err().to_string();
             assert!(message.contains(cause) && !message.contains("secret"), "{message}");
         }

@@ -40,7 +40,8 @@ impl Link {
     async fn open(client: &Client, peer: Subject) -> io::Result<Self> {
         let inbox = client.new_inbox();
         let packets = client.subscribe(inbox.clone()).await.map_err(io::Error::other)?;
-        let link = Self { client: client.clone(), inbox, packets, peer, opened: Instant::now(), round_trip: None };
+        let link =
+            Self { client: client.clone(), inbox, packets, peer, opened: Instant::now(), round_trip: None };
         link.publish(OPEN, &[]).await?;
         Ok(link)
     }

@@ -18,8 +18,8 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::remote::{Remote, Remotes};
 pub(crate) use self::share::share;
-use crate::task::{Description, Reply, Task};
 use crate::PoolError;
+use crate::task::{Description, Reply, Task};
 
 const ANNOUNCE: &str = "spirule.v1.announce";
 /// Asks every worker to announce itself now.

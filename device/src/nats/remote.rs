@@ -14,8 +14,8 @@ use tokio::time::{Instant, sleep, timeout};
 use super::connect::connect;
 use super::link::Link;
 use super::{ANNOUNCE, Announcement, HELLO, PULSE, REACH, Request, Response, SILENCE, failure, subject};
-use crate::{NatsOptions, PoolError};
 use crate::task::{self, Description, Reply, Task};
+use crate::{NatsOptions, PoolError};
 
 /// How many workers a task is offered to before giving up.
 const ATTEMPTS: usize = 3;
@@ -63,7 +63,8 @@ impl Remotes {
         let client = connect(nats).await?;
         let announcements = client.subscribe(ANNOUNCE).await.map_err(failure)?;
         client.publish(HELLO, Default::default()).await.map_err(failure)?;
-        let remotes = Arc::new(Self { client, queue, by_digest: Mutex::default(), meeting: Mutex::default() });
+        let remotes =
+            Arc::new(Self { client, queue, by_digest: Mutex::default(), meeting: Mutex::default() });
         tasks.spawn(remotes.clone().listen(announcements));
         // A service takes in later workers as they come, but a command has only those that it finds now.
         let _ = timeout(if nats.is_lasting { PULSE } else { 3 * REACH }, remotes.roll_call()).await;

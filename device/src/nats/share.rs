@@ -11,12 +11,10 @@ use tokio::task::JoinSet;
 use super::connect::connect;
 use super::inspect::Inspector;
 use super::link::Link;
-use super::{
-    ANNOUNCE, Announcement, HELLO, PULSE, Request, Response, failure, subject,
-};
-use crate::{NatsOptions, PoolError};
+use super::{ANNOUNCE, Announcement, HELLO, PULSE, Request, Response, failure, subject};
 use crate::local::Local;
 use crate::task::{self, Reply, Task};
+use crate::{NatsOptions, PoolError};
 
 pub(crate) async fn share(
     nats: &NatsOptions,

@@ -84,8 +84,12 @@ impl Profile {
                 }
             }
         }
-        guaranteed.facts.append(&mut self.facts);
-        self.facts = guaranteed.facts;
+        for (name, fact) in guaranteed.facts {
+            // A profile may list only the stages that it adds to those which every device has.
+            if name.contains("SupportedStages") || !self.facts.contains_key(&name) {
+                self.promise(name, fact);
+            }
+        }
     }
 
     pub fn name(&self) -> &str {

@@ -55,13 +55,19 @@ impl Fit {
             return Err(Problem::bad_request("tick a profile, or choose a Vulkan Profiles file"));
         }
         choices.push("max-diagnostics", DIAGNOSTICS)?;
-        let batch = Batch::of(self.modules.iter().map(|file| (file.name.clone(), file.bytes.clone())).collect());
+        let batch =
+            Batch::of(self.modules.iter().map(|file| (file.name.clone(), file.bytes.clone())).collect());
         batch.validate(app, choices, &[])?.modules.iter().for_each(|report| self.table.add(report));
         Ok(())
     }
 
     fn tallies(&self) -> Vec<(&str, String)> {
-        self.table.profiles.iter().enumerate().map(|(column, name)| (&**name, self.table.tally(column))).collect()
+        self.table
+            .profiles
+            .iter()
+            .enumerate()
+            .map(|(column, name)| (&**name, self.table.tally(column)))
+            .collect()
     }
 }
 

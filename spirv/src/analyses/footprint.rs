@@ -16,6 +16,12 @@ pub struct Footprint {
 }
 
 impl Footprint {
+    const POINTER: Self = Self::scalar(8);
+
+    const fn scalar(bytes: u64) -> Self {
+        Self { bytes, alignment: bytes, packed_bytes: bytes, locations: 1, located_end: None }
+    }
+
     /// The first place at which it may start, from `offset` on.
     pub fn aligned(&self, offset: u64) -> u64 {
         offset.checked_next_multiple_of(self.alignment).unwrap_or(u64::MAX)
@@ -53,17 +59,16 @@ impl Analyses<'_> {
 
 fn measure(analyses: &Analyses, known: &[Option<Footprint>], ty: &Type) -> Option<Footprint> {
     let (facts, id) = (analyses.facts, ty.id()?);
-    let of = |id| *known.get(facts.type_index(id)?)?;
-    if ty.is(Flags::SCALAR | Flags::BUFFER_POINTER) {
-        let bytes =
-            if ty.is(Flags::POINTER) { 8 } else { u64::from(ty.width().unwrap_or(32).div_ceil(8).max(1)) };
-        return Some(Footprint {
-            bytes,
-            alignment: bytes,
-            packed_bytes: bytes,
-            locations: 1,
-            located_end: None,
-        });
+    // A structure may hold a pointer that is only declared after it.
+    let of = |id| match facts.ty(id).is(Flags::BUFFER_POINTER) {
+        true => Some(Footprint::POINTER),
+        false => *known.get(facts.type_index(id)?)?,
+    };
+    if ty.is(Flags::BUFFER_POINTER) {
+        return Some(Footprint::POINTER);
+    }
+    if ty.is(Flags::SCALAR) {
+        return Some(Footprint::scalar(ty.width().unwrap_or(32).div_ceil(8).max(1).into()));
     }
     if let Some(members) = facts.members(id) {
         let mut whole =
