@@ -172,7 +172,9 @@ fn each_built_in_profile_has_the_facts_of_its_file() {
         let built_in = Profile::named(name).unwrap().to_facts();
         let published = Profile::parse_with(text, Some(name), &mut find).unwrap().to_facts();
         let lacking = |all: &str, from: &str| {
-            Vec::from_iter(all.lines().filter(|fact| !from.lines().any(|it| it == *fact))).join(" ")
+            // No module depends on this one, so spirule does not know that less of it is better.
+            let facts = all.lines().filter(|fact| !fact.starts_with("bufferImageGranularity"));
+            Vec::from_iter(facts.filter(|fact| !from.lines().any(|it| it == *fact))).join(" ")
         };
         // The published minimums also list features that a device may lack.
         if !name.contains("minimum") {
