@@ -55,7 +55,12 @@ impl Requirements {
             let selection = Selection { max_diagnostics: Some(0), ..selection };
             let (facts, work_left) = (&Facts::new(&module), limits::requirements_work(module.words().len()));
             match (Search { rulebook, selection, facts, profile, work_left }).run() {
-                Ok(needs) => return Ok(Ok(needs)),
+                Ok(mut needs) => {
+                    // Only the report knows the names that assembly text gives to ids.
+                    needs.not_checked.retain(|name| !is_phrase(name));
+                    needs.not_checked.extend(refusal.not_checked.into_iter().filter(|name| is_phrase(name)));
+                    return Ok(Ok(needs));
+                }
                 Err(Stop::Selection(error)) => return Err(error),
                 Err(Stop::WorkLimit) => {
                     refusal.valid = false;
@@ -65,6 +70,18 @@ impl Requirements {
             }
         }
         Ok(Err(Box::new(refusal)))
+    }
+
+    /// Adds what another module asks for under the same Vulkan version.
+    #[doc(hidden)]
+    pub fn add(&mut self, other: &Self) {
+        self.extensions.extend(other.extensions.iter().cloned());
+        self.features.extend(other.features.iter().cloned());
+        self.not_checked.extend(other.not_checked.iter().cloned());
+        for (name, &value) in &other.limits {
+            let limit = self.limits.entry(name.clone()).or_insert(value);
+            *limit = if name.starts_with("min") { value.min(*limit) } else { value.max(*limit) };
+        }
     }
 }
 
@@ -155,7 +172,12 @@ impl Search<'_> {
 /// What is no feature, and no limit of which more is always better.
 fn is_beyond_search(name: &str) -> bool {
     let endings = ["Properties", "ReservedSharedMemory", "Alignment", "MaxDimension"];
-    name.starts_with("SPV_") || endings.iter().any(|ending| name.ends_with(ending))
+    name.starts_with("SPV_") || is_phrase(name) || endings.iter().any(|ending| name.ends_with(ending))
+}
+
+/// Such as "the size of %tile".
+fn is_phrase(name: &str) -> bool {
+    name.contains(' ')
 }
 
 fn portability(name: &str) -> u8 {

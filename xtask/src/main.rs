@@ -16,6 +16,7 @@ mod mutate;
 mod mutation;
 mod peer;
 mod proofread;
+mod requirements;
 mod review;
 mod score;
 mod seeds;
@@ -52,6 +53,8 @@ enum Task {
     Mutate(mutate::Args),
     /// Print rules or messages as a user sees them
     Proofread(proofread::Args),
+    /// Try the requirements of a corpus's modules on devices that have just those, or one less
+    Requirements(requirements::Args),
     /// Take what Khronos has published into rules/catalog, and list the sentences that wait for a check
     Review(review::Args),
     /// Compare verdicts with those that a corpus records
@@ -62,7 +65,7 @@ enum Task {
     Shapes(shapes::Args),
     /// Validate a file, a rule's examples or a short example, with the checkout's rules
     Try(trial::Args),
-    /// Regenerate the tables in engine/src/profile from Vulkan's vk.xml and roadmap profiles
+    /// Regenerate the tables in engine/src/profile from Vulkan's vk.xml and the published profiles
     VulkanProfiles(vulkan_profiles::Args),
     /// Regenerate device/src/worker/structs.json from Vulkan's vk.xml
     VulkanStructs(vulkan_structs::Args),
@@ -82,6 +85,7 @@ fn main() -> anyhow::Result<()> {
         Task::LeaveOut(args) => leave_out::run(&args),
         Task::List(args) => list::run(&args),
         Task::Proofread(args) => proofread::run(&args),
+        Task::Requirements(args) => requirements::run(&args),
         Task::Review(args) => review::run(args),
         Task::Score(args) => score::run(&args),
         Task::Seeds => seeds::run(),
