@@ -11,19 +11,27 @@ mod judge;
 mod local;
 mod nats;
 mod options;
+mod pictures;
+mod place;
 mod plan;
 mod pool;
 mod reflect;
 mod runs;
 mod sanitize;
+mod suitability;
 mod task;
+mod texels;
 mod values;
 mod worker;
 
 pub use error::PoolError;
 pub use job::{Job, JobError};
 pub use options::{NatsOptions, PoolOptions};
-pub use plan::Plan;
+pub use pictures::Png;
+pub use place::Place;
+pub use plan::{MAX_MODULES, Plan};
 pub use pool::{DeviceInfo, Pool};
-pub use runs::{Comparison, Contents, Difference, Disagreement, Outcome, Run, Runs, Values};
+pub use runs::{
+    Comparison, Contents, Difference, Disagreement, ModuleDiagnostic, Outcome, Picture, Run, Runs, Values,
+};
 pub use worker::worker_main;

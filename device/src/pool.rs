@@ -7,7 +7,7 @@ use tokio::task::JoinSet;
 
 use crate::local::{Local, Process};
 use crate::nats::{self, Remote, Remotes};
-use crate::task::{Description, Reply, Task};
+use crate::task::{Description, Listing, Reply, Task};
 use crate::{NatsOptions, PoolError, PoolOptions};
 
 /// A device's identity, health and load.
@@ -31,6 +31,8 @@ pub struct DeviceInfo {
     pub confinement: Vec<String>,
     /// Whether modules may use buffer device addresses.
     pub device_addresses: bool,
+    /// The Vulkan layers that are turned on.
+    pub layers: Vec<String>,
     /// A Vulkan Profiles file.
     #[serde(skip)]
     pub profile: String,
@@ -69,7 +71,7 @@ impl Device {
             Self::Local(local) => (local.ready(), local.load()),
             Self::Remote(remote) => remote.ready_and_load(),
         };
-        let Description { name, product, minor, profile, confinement, device_addresses } =
+        let Description { name, product, minor, profile, confinement, device_addresses, layers } =
             self.description().clone();
         let (remote, fault) = (matches!(self, Self::Remote(_)), self.fault());
         let (target_env, healthy) = (format!("vulkan1.{minor}"), fault.is_none());
@@ -84,6 +86,7 @@ impl Device {
             load,
             confinement,
             device_addresses,
+            layers,
             profile,
         }
     }
@@ -94,6 +97,7 @@ pub struct Pool {
     local: Vec<Arc<Local>>,
     /// Why `local` is empty.
     absence: String,
+    complaints: Vec<String>,
     remotes: Option<Arc<Remotes>>,
     _tasks: JoinSet<()>,
 }
@@ -106,22 +110,22 @@ impl Pool {
             0 => Err("this machine's are turned off".into()),
             _ => Process::start(options, None).await,
         };
-        let (descriptions, absence) = match listed {
-            Ok((process, descriptions)) => {
+        let (Listing { devices, complaints }, absence) = match listed {
+            Ok((process, listing)) => {
                 process.finish().await;
-                (descriptions, "the Vulkan loader lists none of version 1.1 or later".into())
+                let said: String =
+                    listing.complaints.iter().map(|complaint| format!("; {complaint}")).collect();
+                (listing, format!("the Vulkan loader lists none of version 1.1 or later{said}"))
             }
-            Err(reason) => (Vec::new(), reason),
+            Err(reason) => (Listing::default(), reason),
         };
-        let local = descriptions
-            .into_iter()
-            .map(|found| Arc::new(Local::start(found, options, &mut tasks)))
-            .collect();
+        let local =
+            devices.into_iter().map(|found| Arc::new(Local::start(found, options, &mut tasks))).collect();
         let remotes = match &options.nats {
             Some(nats) => Some(Remotes::watch(nats, options.queue, &mut tasks).await?),
             None => None,
         };
-        Ok(Self { local, absence, remotes, _tasks: tasks })
+        Ok(Self { local, absence, complaints, remotes, _tasks: tasks })
     }
 
     /// Offers this machine's devices to the pools on a NATS server until `stop`, then finishes the jobs under way.
@@ -142,6 +146,11 @@ impl Pool {
     fn all(&self) -> Vec<Device> {
         let remote = self.remotes.iter().flat_map(|remotes| remotes.list()).map(Device::Remote);
         self.local.iter().cloned().map(Device::Local).chain(remote).collect()
+    }
+
+    /// What this machine's Vulkan loader says of the drivers and layers that it could not use.
+    pub fn complaints(&self) -> &[String] {
+        &self.complaints
     }
 
     /// Every device, healthy or not.

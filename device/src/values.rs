@@ -61,7 +61,7 @@ impl Scalar {
         matches!(self, Self::F16 | Self::F32 | Self::F64)
     }
 
-    fn is_signed(self) -> bool {
+    pub fn is_signed(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
@@ -101,7 +101,7 @@ impl Scalar {
         }
     }
 
-    fn float(self, bits: u64) -> f64 {
+    pub fn float(self, bits: u64) -> f64 {
         match self {
             Self::F16 => f16::from_bits(bits as u16).into(),
             Self::F32 => f32::from_bits(bits as u32).into(),
@@ -109,7 +109,7 @@ impl Scalar {
         }
     }
 
-    fn integer(self, bits: u64) -> i128 {
+    pub fn integer(self, bits: u64) -> i128 {
         let unused = 64 - self.width();
         if self.is_signed() { ((bits << unused) as i64 >> unused).into() } else { bits.into() }
     }

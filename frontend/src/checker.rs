@@ -176,9 +176,9 @@ impl Checker {
     }
 
     /// Prepares a job for the checker's devices. Make the checker from [`Choices::of_job`].
-    pub fn plan(&self, module: &[u8], job: Job) -> Result<Plan, JobError> {
+    pub fn plan(&self, modules: &[PipelineModule], job: &Job) -> Result<Plan, JobError> {
         let devices: Vec<_> = self.devices.iter().zip(&self.validators).collect();
-        Plan::new(module, job, &devices, self.anywhere())
+        Plan::new(modules, job, &devices, self.anywhere())
     }
 
     /// The newest Vulkan, with no device in mind.
@@ -193,7 +193,8 @@ impl Checker {
     /// Turns a performed plan into its answer.
     pub fn judge(&self, plan: Plan) -> Result<Runs, Error> {
         let mut runs = plan.judge(self.anywhere());
-        self.library.quote(runs.runs.iter_mut().flat_map(|run| &mut run.diagnostics))?;
+        let diagnostics = runs.runs.iter_mut().flat_map(|run| &mut run.diagnostics);
+        self.library.quote(diagnostics.map(|it| &mut it.diagnostic))?;
         Ok(runs)
     }
 }

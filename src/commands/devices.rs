@@ -26,11 +26,15 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
-    let (chosen, devices) = args.pool.with_pool(async |pool| {
+    let (chosen, devices, complaints) = args.pool.with_pool(async |pool| {
         let chosen = pool.select(args.export.as_slice())?;
         pool.warm().await;
-        Ok((chosen, pool.devices()))
+        Ok((chosen, pool.devices(), pool.complaints().to_vec()))
     })?;
+    // They tell why a driver that is installed has no device here.
+    complaints
+        .iter()
+        .for_each(|complaint| eprintln!("note: the Vulkan loader says: {}", inert_line(complaint)));
     if args.export.is_some() {
         ensure!(chosen.len() == 1, "--export takes one device");
         let profile: Value = serde_json::from_str(&chosen[0].profile)?;

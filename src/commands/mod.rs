@@ -50,7 +50,7 @@ pub(crate) enum Command {
     Serve(serve::Args),
     /// Make a bearer token for the service
     Token(token::Args),
-    /// Compile and run a module on Vulkan devices
+    /// Run a compute module, or the stages of a draw, on Vulkan devices
     Run(run::Args),
     /// List the Vulkan devices, or export one as a profile
     Devices(devices::Args),

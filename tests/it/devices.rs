@@ -107,7 +107,7 @@ fn a_device_and_its_exported_profile_give_one_fit() {
 
 #[test]
 #[ignore = "needs lavapipe and SwiftShader"]
-fn each_graphics_stage_compiles() {
+fn a_lone_stage_gets_a_partner_or_is_compiled_alone() {
     let mesh = "OpCapability MeshShadingEXT\nOpExtension \"SPV_EXT_mesh_shader\"";
     let stages: [(_, _, &[_], _); 6] = [
         ("Vertex", "", &[], "all"),
@@ -141,7 +141,11 @@ fn each_graphics_stage_compiles() {
         );
         let output = piped(&format!("run - --device {devices}"), module);
         assert_eq!(output.code, 0, "{model}: {}{}", output.stdout, output.stderr);
-        assert!(output.stdout.contains(": compiled: it was not run") && !output.stdout.contains("passed"));
+        let has_partner = ["Vertex", "Fragment", "MeshEXT"].contains(&model);
+        assert_has(
+            &output.stdout,
+            if has_partner { "passed\n  note: a generated" } else { ": compiled: it was not run" },
+        );
     }
     assert_has(&spirule(&format!("run {VALID} --compile-only")).stdout, "passed: compiled and not run");
 }

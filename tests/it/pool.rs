@@ -22,6 +22,8 @@ fn endless() -> String {
 fn with(pointer: &str, value: impl Into<Value>) -> Value {
     let mut job = scale_job();
     job["timeout_ms"] = 60_000.into();
+    // After a sanitized run that is killed or times out, the original would run too.
+    job["sanitize"] = false.into();
     *job.pointer_mut(pointer).unwrap() = value.into();
     job
 }
@@ -92,6 +94,7 @@ fn five_hundred_mixed_jobs_get_their_outcomes_and_leave_nothing_behind() {
         std::thread::scope(|scope| {
             let doomed = scope.spawn(|| execute(&service, "swiftshader", &endless, &patient_job()));
             let (_, worker) = spinning(&[&service.process]);
+            assert_eq!(status_field(worker, "Seccomp:"), Some(2));
             for _ in 0..3 {
                 scope.spawn(work);
             }
@@ -107,7 +110,6 @@ fn five_hundred_mixed_jobs_get_their_outcomes_and_leave_nothing_behind() {
     let workers = service.process.children();
     assert_eq!(workers.len(), 4);
     assert!(!read(&format!("/proc/{pid}/maps")).contains("vulkan"));
-    assert!(workers.iter().all(|&worker| status_field(worker, "Seccomp:") == Some(2)));
     signal("TERM", pid);
     service.process.0.wait().unwrap();
     eventually(|| workers.iter().all(|&worker| status_field(worker, "VmRSS:").is_none()).then_some(()));

@@ -16,6 +16,7 @@ mod mutate;
 mod mutation;
 mod peer;
 mod review;
+mod runs;
 mod score;
 mod seeds;
 mod shapes;
@@ -51,6 +52,8 @@ enum Task {
     Mutate(mutate::Args),
     /// Take what Khronos has published into rules/catalog, and list the sentences that wait for a check
     Review(review::Args),
+    /// Run a corpus on a Vulkan device with no job, under the validation layers, and count the outcomes
+    Runs(runs::Args),
     /// Compare verdicts with those that a corpus records
     Score(score::Args),
     /// Write the fuzzers' first inputs to fuzz/corpus
@@ -79,6 +82,7 @@ fn main() -> anyhow::Result<()> {
         Task::LeaveOut(args) => leave_out::run(&args),
         Task::List(args) => list::run(&args),
         Task::Review(args) => review::run(args),
+        Task::Runs(args) => runs::run(&args),
         Task::Score(args) => score::run(&args),
         Task::Seeds => seeds::run(),
         Task::Shapes(args) => shapes::run(&args),

@@ -1,6 +1,7 @@
-//! Extracts the layouts of Vulkan's feature and property structures, which bindings lag behind on.
+//! Extracts the layouts of Vulkan's feature and property structures, and what its extensions depend on.
+//! Bindings lag behind on both.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -38,10 +39,9 @@ pub(crate) fn run(args: &Args) -> Result<()> {
             _ => {}
         }
     }
-    let extensions: Vec<_> = registry.shader_extensions().iter().map(|name| format!("\"{name}\"")).collect();
     let table = format!(
-        "{{\"shader_extensions\": [\n{}\n],\n\"enums\": {{\n{}\n}},\n\"structs\": {{\n{}\n}}}}\n",
-        extensions.join(",\n"),
+        "{{\"dependencies\": {{\n{}\n}},\n\"enums\": {{\n{}\n}},\n\"structs\": {{\n{}\n}}}}\n",
+        one_per_line(&registry.dependencies()),
         one_per_line(&enums),
         one_per_line(&structs),
     );
@@ -162,33 +162,39 @@ impl<'a> Registry<'a> {
         })
     }
 
-    /// The device extensions that bear on shaders, with those that they depend on.
-    fn shader_extensions(&self) -> BTreeSet<&'a str> {
-        let extensions: BTreeMap<_, _> = (self.root.descendants())
-            .filter(|&node| node.has_tag_name("extension") && for_vulkan(node))
-            .filter(|node| node.attribute("type") == Some("device") && !node.has_attribute("provisional"))
-            .filter(|node| !node.has_attribute("deprecatedby") && !node.has_attribute("obsoletedby"))
-            .filter_map(|node| Some((node.attribute("name")?, node)))
-            .collect();
-        let enables = self.root.descendants().filter(|node| node.has_tag_name("enable"));
-        let mut wanted: Vec<&str> =
-            enables.filter_map(|node| node.attribute("extension").or(node.attribute("requires"))).collect();
-        let topics = ["shader", "robustness", "block_layout", "KHR_maintenance", "graphics_pipeline_library"];
-        wanted.extend(extensions.keys().filter(|name| topics.iter().any(|topic| name.contains(topic))));
-        wanted.push("VK_EXT_subgroup_size_control");
-        let mut found = BTreeSet::new();
-        while let Some(expression) = wanted.pop() {
-            for name in expression.split([',', '+', '(', ')']) {
-                if let Some(node) = extensions.get(name).filter(|_| !found.contains(name)) {
-                    found.insert(name);
-                    wanted.extend(node.attribute("depends"));
-                }
-            }
-        }
-        // Provisional, but a device that has it must enable it.
-        found.insert("VK_KHR_portability_subset");
-        found
+    /// For each device extension, the lists of versions and extensions of which one must be there.
+    fn dependencies(&self) -> BTreeMap<&'a str, Value> {
+        let extensions =
+            self.root.descendants().filter(|&node| node.has_tag_name("extension") && for_vulkan(node));
+        let of_devices = extensions.filter(|node| node.attribute("type") == Some("device"));
+        of_devices
+            .filter_map(|node| Some((node.attribute("name")?, json!(ways(&mut node.attribute("depends")?)))))
+            .collect()
     }
+}
+
+/// Multiplies out the start of a `depends` expression, up to a closing bracket. In one, `+` is "and", a comma is "or",
+/// and both go from left to right.
+fn ways<'a>(text: &mut &'a str) -> Vec<Vec<&'a str>> {
+    let (mut all, mut operator) = (Vec::<Vec<_>>::new(), ",");
+    while operator == "," || operator == "+" {
+        let operand = if let Some(inner) = text.strip_prefix('(') {
+            *text = inner;
+            ways(text)
+        } else {
+            let name;
+            (name, *text) = text.split_at(text.find([',', '+', ')']).unwrap_or(text.len()));
+            vec![vec![name]]
+        };
+        all = match operator {
+            "+" => {
+                all.iter().flat_map(|way| operand.iter().map(move |more| [&way[..], more].concat())).collect()
+            }
+            _ => [all, operand].concat(),
+        };
+        (operator, *text) = text.split_at(text.len().min(1));
+    }
+    all
 }
 
 fn enumerant_value(node: Node) -> Option<i64> {

@@ -11,25 +11,22 @@ use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
 use crate::PoolOptions;
-use crate::task::{self, Description, Greeting, Reply, Setup, Task};
+use crate::task::{self, Greeting, Listing, Reply, Setup, Task};
 
 const START_TIMEOUT: Duration = Duration::from_secs(30);
 const KEPT_OUTPUT_BYTES: usize = 1024;
 
 /// A worker inherits only what finds and tunes drivers, and so none of the service's secrets.
-const INHERITED: [&str; 11] = [
-    "VK_",
-    "SPIRULE_VULKAN_LOADER",
-    "LD_LIBRARY_PATH",
-    "DYLD_",
-    "XDG_DATA_DIRS",
-    "MESA_",
-    "RADV_",
-    "LP_",
-    "__NV",
-    "PATH",
-    "SystemRoot",
-];
+fn is_inherited(name: &str) -> bool {
+    const PREFIXES: [&str; 9] =
+        ["VK_", "DYLD_", "XDG_CONFIG_", "XDG_DATA_", "MESA_", "RADV_", "LP_", "MVK_", "__NV"];
+    const NAMES: [&str; 8] =
+        ["SPIRULE_VULKAN_LOADER", "LD_LIBRARY_PATH", "HOME", "PATH", "SYSTEMROOT", "WINDIR", "TEMP", "TMP"];
+    // Windows ignores the letter case of variables, and has `Path` and `SystemRoot`.
+    let upper = name.to_uppercase();
+    NAMES.contains(&&*upper)
+        || PREFIXES.iter().any(|prefix| if cfg!(windows) { &upper } else { name }.starts_with(prefix))
+}
 
 /// Killed when dropped.
 pub(crate) struct Process {
@@ -41,11 +38,8 @@ pub(crate) struct Process {
 }
 
 impl Process {
-    /// Starts a worker and waits until it has opened `device`, or without one, has listed the devices.
-    pub async fn start(
-        options: &PoolOptions,
-        device: Option<&str>,
-    ) -> Result<(Self, Vec<Description>), String> {
+    /// Starts a worker and waits until it has tried `device`, or without one, has listed the devices.
+    pub async fn start(options: &PoolOptions, device: Option<&str>) -> Result<(Self, Listing), String> {
         let mut process = Self::spawn(options).map_err(|error| format!("a worker did not start: {error}"))?;
         let setup = Setup {
             device: device.map(str::to_owned),
@@ -57,7 +51,7 @@ impl Process {
             process.receive::<Greeting>().await
         };
         let reason = match timeout(START_TIMEOUT, greet).await {
-            Ok(Ok(Ok(descriptions))) => return Ok((process, descriptions)),
+            Ok(Ok(Ok(listing))) => return Ok((process, listing)),
             Ok(Ok(Err(reason))) => Some(reason),
             Ok(Err(_)) => None,
             Err(_) => Some(format!("the driver did not start within {START_TIMEOUT:?}")),
@@ -68,8 +62,8 @@ impl Process {
 
     fn spawn(options: &PoolOptions) -> io::Result<Self> {
         let scratch = tempfile::Builder::new().prefix("spirule-worker-").tempdir()?;
-        let inherited = std::env::vars_os()
-            .filter(|(name, _)| INHERITED.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)));
+        let inherited = std::env::vars_os().filter(|(name, _)| is_inherited(&name.to_string_lossy()));
+        // It stays in this folder, where relative paths in those variables start.
         let mut child = Command::new(&options.program)
             .args(&options.arguments)
             .env_clear()
@@ -77,7 +71,6 @@ impl Process {
             .envs([("LP_NUM_THREADS", "2"), ("MALLOC_ARENA_MAX", "1"), ("MESA_SHADER_CACHE_DISABLE", "true")])
             .envs(inherited)
             .env("XDG_RUNTIME_DIR", scratch.path())
-            .current_dir(scratch.path())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
@@ -111,6 +104,8 @@ impl Process {
 
     /// The reply to the accepted task, or nothing if the worker died.
     pub async fn reply(&mut self, task: &Task) -> Option<Reply> {
+        // The job's own time starts once the device is open.
+        timeout(START_TIMEOUT, self.receive::<String>()).await.ok()?.ok()?;
         timeout(Duration::from_millis(task.timeout_ms), self.receive())
             .await
             .unwrap_or(Ok(Reply::Timeout))
@@ -136,4 +131,21 @@ async fn last_output(mut stream: impl AsyncRead + Unpin) -> String {
         kept.drain(..kept.len().saturating_sub(KEPT_OUTPUT_BYTES));
     }
     String::from_utf8_lossy(&kept).trim().to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_worker_inherits_what_windows_needs_and_no_secret() {
+        assert!(
+            ["Path", "SystemRoot", "SYSTEMROOT", "Temp", "VK_DRIVER_FILES"]
+                .into_iter()
+                .all(super::is_inherited)
+        );
+        assert!(
+            !["SPIRULE_NATS", "HOMEBREW_GITHUB_API_TOKEN", "PATH_SECRET"]
+                .into_iter()
+                .any(super::is_inherited)
+        );
+    }
 }

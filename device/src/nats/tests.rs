@@ -13,7 +13,7 @@ use tokio::task::JoinSet;
 use super::inspect::Inspector;
 use super::{Remotes, share};
 use crate::local::Local;
-use crate::task::{Description, Descriptor, Dispatch, Reply, Task};
+use crate::task::{Address, Binding, Description, Descriptor, Element, Reply, Stage, Task};
 use crate::{NatsOptions, PoolOptions};
 
 const MODULE: &str = r#"
@@ -42,20 +42,26 @@ const MODULE: &str = r#"
 
 fn device() -> Description {
     let profile = r#"{"profiles": {"p": {"api-version": "1.3.0"}}}"#.into();
-    let (name, product, confinement) = Default::default();
-    Description { name, product, minor: 3, profile, confinement, device_addresses: false }
+    let (name, product, confinement, layers) = Default::default();
+    Description { name, product, minor: 3, profile, confinement, device_addresses: false, layers }
 }
 
 fn task(text: &str) -> Task {
+    let module = assemble(Rulebook::embedded().grammar(), text, Version::new(1, 6)).unwrap().words;
+    let stage = ShaderStageFlags::COMPUTE.as_raw();
+    let descriptor = Descriptor { set: 0, binding: 0, kind: 7, count: 1, stages: stage };
     Task {
-        module: assemble(Rulebook::embedded().grammar(), text, Version::new(1, 6)).unwrap().words,
-        entry_point: "main".into(),
-        stage: ShaderStageFlags::COMPUTE.as_raw(),
-        descriptors: vec![Descriptor { set: 0, binding: 0, kind: 7, count: 1 }],
-        push_constants: Vec::new(),
+        stages: vec![Stage { module, entry_point: "main".into(), stage }],
+        bindings: vec![Binding {
+            descriptor,
+            elements: vec![Element { buffer: Some(0), ..Element::default() }],
+        }],
         spec_constants: vec![(0, vec![2, 0, 0, 0])],
-        dispatch: Some(Dispatch { groups: [1; 3], buffers: vec![vec![0; 4].into()] }),
+        buffers: vec![vec![0; 4].into()],
+        groups: [1; 3],
+        runs: true,
         timeout_ms: 1000,
+        ..Task::default()
     }
 }
 
@@ -74,15 +80,16 @@ fn only_a_valid_module_in_its_own_pipeline_passes() {
     };
     for (task, cause) in [
         (invalid_task(), "OpLoad"),
-        (changed(|it| it.module.truncate(3)), "header"),
-        (changed(|it| it.module.iter_mut().for_each(|word| *word = word.swap_bytes())), "magic"),
+        (changed(|it| it.stages[0].module.truncate(3)), "header"),
+        (changed(|it| it.stages[0].module.iter_mut().for_each(|word| *word = word.swap_bytes())), "magic"),
         (changed(|it| it.spec_constants[0].1[0] = 0), "OpTypeArray"),
         (changed(|it| it.spec_constants[0].1.truncate(1)), "does not suit"),
-        (changed(|it| it.entry_point = "other".into()), "no entry point"),
-        (changed(|it| it.stage = 1), "stage"),
-        (changed(|it| it.descriptors[0].kind = 6), "not the module's"),
-        (changed(|it| it.descriptors.clear()), "is missing"),
-        (changed(|it| it.dispatch.as_mut().unwrap().buffers.clear()), "lacks a buffer"),
+        (changed(|it| it.stages[0].entry_point = "other".into()), "no entry point"),
+        (changed(|it| it.stages[0].stage = 1), "stage"),
+        (changed(|it| it.bindings[0].descriptor.kind = 6), "not the module's"),
+        (changed(|it| it.bindings.clear()), "is missing"),
+        (changed(|it| it.buffers.clear()), "lacks a buffer"),
+        (changed(|it| it.buffers[0].addresses.push(Address { at: 0, buffer: 0, offset: 0 })), "an address"),
         (changed(|it| it.timeout_ms = u64::MAX), "timeout"),
     ] {
         let refusal = inspector.inspect(&task).unwrap_err();

@@ -58,7 +58,9 @@ impl<'f> Builder<'f> {
 
     pub fn variable(&mut self, class: u32, holds: u32) -> u32 {
         let pointer = self.ty(op::TypePointer, &[class, holds]);
-        self.declare(op::Variable, 1, &[pointer, class])
+        let id = self.id();
+        write(&mut self.globals, op::Variable, &[pointer, id, class]);
+        id
     }
 
     /// A constant of one of the module's number types, or of a 32-bit one. `bits` is sign-extended.

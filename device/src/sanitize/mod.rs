@@ -1,17 +1,17 @@
-//! Instruments a compute module, so that a run reports the run-time rules that it breaks.
+//! Instruments an entry point, so that a run reports the run-time rules that it breaks.
 //!
 //! Each guarded operand has a record in one extra buffer: how often it failed, and the
 //! invocation and values of the first failure.
 
 mod builder;
 mod guards;
+mod invocation;
 
 use std::collections::BTreeSet;
 
+use spirule_spirv::facts::EntryPoint;
 use spirule_spirv::operands::*;
-use spirule_spirv::{
-    Facts, Instruction, Version, built_in, decoration, memory_model, op, scope, storage_class,
-};
+use spirule_spirv::{Facts, Instruction, Version, decoration, memory_model, op, scope, storage_class};
 
 use self::builder::{Builder, write};
 use self::guards::Guards;
@@ -23,8 +23,8 @@ const RECORD_WORDS: u32 = 8;
 
 pub(crate) struct Instrumented {
     pub module: Vec<u32>,
-    /// Where in descriptor set 0 the records go.
-    pub binding: u32,
+    /// The execution model, which says what names an invocation.
+    model: u32,
     guarded: Vec<GuardedOperand>,
 }
 
@@ -90,11 +90,10 @@ impl Fault {
 }
 
 impl Instrumented {
-    pub fn new(facts: &Facts, reflection: &Reflection) -> Self {
+    /// The records go to this `binding` of descriptor set 0.
+    pub fn new(facts: &Facts, reflection: &Reflection, binding: u32) -> Self {
         let (module, entry) = (facts.module(), reflection.entry);
         let mut builder = Builder::new(facts);
-        let binding =
-            (0..).find(|&binding| !reflection.resources.contains_key(&(0, binding))).unwrap_or_default();
         let record = builder.id();
         let mut guards = Guards { builder, record, guarded: Vec::new(), at: 0 };
         let first_function = facts.functions().first().map_or(0, |function| function.instructions.start);
@@ -111,13 +110,13 @@ impl Instrumented {
             }
         }
         let Guards { mut builder, guarded, .. } = guards;
-        let interface = add_record_function(&mut builder, record, binding, entry.interface(module));
+        let interface = add_record_function(&mut builder, record, binding, entry);
 
         let mut words = module.words()[..5].to_vec();
         words[3] = builder.bound;
         let preamble = module.instructions_in(0..first_function).rposition(precedes_types);
         for instruction in module.instructions_in(0..first_function) {
-            // Other entry points go, since the record function suits only a compute one.
+            // Other entry points go, since the record function reads the built-ins of this one's stage.
             match instruction.opcode() {
                 op::EntryPoint if instruction.index() == entry.instruction as usize => {
                     write(
@@ -136,7 +135,11 @@ impl Instrumented {
             }
         }
         words.extend(builder.globals.iter().chain(&builder.code));
-        Self { module: words, binding, guarded }
+        Self { module: words, model: entry.model, guarded }
+    }
+
+    pub fn has_guards(&self) -> bool {
+        !self.guarded.is_empty()
     }
 
     pub fn record_bytes(&self) -> usize {
@@ -155,7 +158,8 @@ impl Instrumented {
                     let fault = it.fault.describe(a_high << 32 | a, b_high << 32 | b);
                     let again =
                         if count > 1 { format!(", the first of {count} faults here") } else { String::new() };
-                    let message = format!("{fault} in invocation ({x}, {y}, {z}){again}");
+                    let message =
+                        format!("{fault} in {}{again}", invocation::describe(self.model, [x, y, z]));
                     Finding { rule, instruction: it.instruction, message }
                 })
             });
@@ -188,25 +192,11 @@ fn add_buffer(b: &mut Builder, binding: u32) -> (u32, u32) {
 }
 
 /// Appends `record(bad, number, a, a_high, b, b_high)`, and returns what it adds to the entry point's interface.
-fn add_record_function(b: &mut Builder, record: u32, binding: u32, interface: &[u32]) -> Vec<u32> {
+fn add_record_function(b: &mut Builder, record: u32, binding: u32, entry: EntryPoint) -> Vec<u32> {
     let facts = b.facts;
     let (void, bool_type, word) = (b.ty(op::TypeVoid, &[]), b.ty(op::TypeBool, &[]), b.u32_type());
     let (buffer, word_pointer) = add_buffer(b, binding);
     let mut added = Vec::from_iter((facts.module().version() >= Version::new(1, 4)).then_some(buffer));
-    let is_invocation = |&&variable: &&u32| {
-        facts.decoration_value(variable, None, decoration::BuiltIn) == Some(built_in::GlobalInvocationId)
-    };
-    let listed = interface.iter().find(is_invocation).and_then(|&variable| {
-        let vector = facts.data_type(variable)?;
-        Some((variable, vector, facts.ty(vector).component()?))
-    });
-    let (invocation, vector, component) = listed.unwrap_or_else(|| {
-        let vector = b.ty(op::TypeVector, &[word, 3]);
-        let variable = b.variable(storage_class::Input, vector);
-        b.decorate(&[variable, decoration::BuiltIn, built_in::GlobalInvocationId]);
-        added.push(variable);
-        (variable, vector, word)
-    });
 
     let signature = b.ty(op::TypeFunction, &[void, bool_type, word, word, word, word, word]);
     b.emit(op::Function, &[void, record, 0, signature]);
@@ -232,11 +222,7 @@ fn add_record_function(b: &mut Builder, record: u32, binding: u32, interface: &[
     let earlier = b.value(op::AtomicIAdd, word, &[counter, scope, zero, one]);
     let is_first = b.test(op::IEqual, earlier, zero);
     branch(b, is_first, first, recorded);
-    let invocation = b.value(op::Load, vector, &[invocation]);
-    let place = [0, 1, 2].map(|axis| {
-        let coordinate = b.value(op::CompositeExtract, component, &[invocation, axis]);
-        b.words(component, coordinate)[0]
-    });
+    let place = invocation::load(b, entry, &mut added);
     for (offset, value) in (1..).zip(place.into_iter().chain(values)) {
         let offset = b.u32(offset);
         let index = b.value(op::IAdd, word, &[base, offset]);

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::env;
-use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::PathBuf;
 
 use landlock::{
     ABI, Access, AccessFs, AccessNet, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError, RulesetStatus,
@@ -15,15 +15,13 @@ use seccompiler::{
 };
 
 /// Where system drivers live, and what they read to learn about the machine.
-const SYSTEM: [&str; 18] = [
+const SYSTEM: [&str; 16] = [
     "/usr",
     "/lib",
     "/lib64",
     "/nix/store",
     "/run/opengl-driver",
     "/etc/ld.so.cache",
-    "/etc/vulkan",
-    "/etc/xdg/vulkan",
     "/etc/drirc",
     "/sys/bus/pci",
     "/sys/dev/char",
@@ -36,18 +34,11 @@ const SYSTEM: [&str; 18] = [
     "/dev/urandom",
 ];
 
-/// Keeps the reply pipe from a driver that prints: its output goes to standard error instead.
-pub(super) fn take_stdout() -> std::io::Result<File> {
-    let pipe = rustix::io::dup(std::io::stdout())?;
-    rustix::stdio::dup2_stdout(std::io::stderr())?;
-    Ok(pipe.into())
-}
-
 /// Leaves the drivers' files, the GPUs' device nodes and a scratch folder of this worker's own.
 pub(super) fn files() -> bool {
     let restrict = || -> Result<_, RulesetError> {
         let abi = ABI::V6;
-        let readable = SYSTEM.iter().map(PathBuf::from).chain(named_drivers());
+        let readable = SYSTEM.iter().map(PathBuf::from).chain(super::drivers::paths());
         let nodes = fs::read_dir("/dev").into_iter().flatten().flatten().filter(|node| {
             let name = node.file_name();
             ["dri", "nvidia", "mali", "kgsl", "dxg", "null"]
@@ -62,25 +53,11 @@ pub(super) fn files() -> bool {
             .create()?
             .add_rules(path_beneath_rules(readable, AccessFs::from_read(abi)))?
             .add_rules(path_beneath_rules(writable, AccessFs::from_all(abi)))?
+            // A driver names its threads by writing `/proc/self/task/*/comm`, and a rule cannot name files to come.
+            .add_rules(path_beneath_rules(["/proc/self/task"], AccessFs::WriteFile | AccessFs::Truncate))?
             .restrict_self()
     };
     restrict().is_ok_and(|status| status.ruleset != RulesetStatus::NotEnforced)
-}
-
-/// The loader, manifests and library folders that the environment names.
-fn named_drivers() -> Vec<PathBuf> {
-    let listed = |name| env::var_os(name).map_or(Vec::new(), |paths| env::split_paths(&paths).collect());
-    let manifests = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES", "VK_ADD_DRIVER_FILES"].map(listed).concat();
-    let library = |manifest: &PathBuf| {
-        let json: serde_json::Value = serde_json::from_slice(&fs::read(manifest).ok()?).ok()?;
-        let path = json["ICD"]["library_path"].as_str().filter(|path| path.contains('/'))?;
-        Some(manifest.parent()?.join(path))
-    };
-    let libraries = manifests.iter().filter_map(library).chain(listed(super::physical::LOADER_VARIABLE));
-    let mut paths: Vec<_> = libraries.filter_map(|library| library.parent().map(Path::to_owned)).collect();
-    paths.extend(manifests);
-    paths.extend(listed("LD_LIBRARY_PATH"));
-    paths
 }
 
 /// Allows `bytes` more address space than the open driver holds: hardware drivers reserve vast ranges.
@@ -162,11 +139,11 @@ mod tests {
             return assert!(output.contains("1 passed"), "{output}");
         };
         let (hides_files, caps_memory, denies_calls) = (files(), memory(64 << 20), system_calls());
-        assert_eq!(File::open(secret).is_err(), hides_files);
+        assert_eq!(fs::File::open(secret).is_err(), hides_files);
         assert!(caps_memory && std::hint::black_box(Vec::<u8>::new()).try_reserve(256 << 20).is_err());
         assert!(denies_calls && TcpListener::bind("127.0.0.1:0").is_err());
         assert!(Command::new("true").status().is_err());
         assert!(setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) }).is_err());
-        std::thread::spawn(|| ()).join().unwrap();
+        std::thread::spawn(|| fs::write("/proc/thread-self/comm", "driver")).join().unwrap().unwrap();
     }
 }

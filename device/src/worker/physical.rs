@@ -1,19 +1,19 @@
 //! Finding devices, describing them as profiles, and opening them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{CStr, CString};
 
 use ash::vk;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
+use super::loader::{self, no_driver};
+use super::needs::add_implied;
 use super::structs::{Chain, Linked, TABLE, bytes_of, decode};
 
-/// Names the Vulkan loader, where it is not on the library path.
-pub(super) const LOADER_VARIABLE: &str = "SPIRULE_VULKAN_LOADER";
-
-/// Features that cost time, exclude others, or mean nothing to a shader.
-const UNWANTED: [&str; 5] =
-    ["protectedMemory", "CaptureReplay", "MultiDevice", "shadingRateImage", "fragmentDensityMap"];
+/// A device that has this extension must be opened with it. Its features only lift its own restrictions.
+const PORTABILITY: &str = "VK_KHR_portability_subset";
+/// The features of Vulkan 1.0.
+const FIRST_FEATURES: &str = "VkPhysicalDeviceFeatures";
 
 pub(super) struct Physical {
     entry: ash::Entry,
@@ -25,14 +25,26 @@ pub(super) struct Physical {
     pub minor: u32,
 }
 
-/// An open device. Nothing is ever destroyed: the process ends with its one task.
+/// An open device. Nothing on it is ever destroyed: the process ends with its one task.
 pub(super) struct Device {
     pub raw: ash::Device,
+    pub instance: ash::Instance,
+    pub minor: u32,
     pub queue_family: u32,
     pub memory: vk::PhysicalDeviceMemoryProperties,
-    pub limits: vk::PhysicalDeviceLimits,
-    pub shader_objects: Option<ash::ext::shader_object::Device>,
-    pub pipeline_libraries: bool,
+    /// The names of its extensions and features.
+    pub enabled: BTreeSet<String>,
+}
+
+impl Device {
+    pub fn has(&self, feature: &str) -> bool {
+        self.enabled.contains(feature)
+    }
+
+    /// Only for a device on which nothing was made.
+    pub fn close(self) {
+        unsafe { self.raw.destroy_device(None) }
+    }
 }
 
 fn text(name: Result<&CStr, impl Sized>) -> String {
@@ -41,20 +53,8 @@ fn text(name: Result<&CStr, impl Sized>) -> String {
 
 /// Every device of Vulkan 1.1 or later that the loader finds.
 pub(super) fn find() -> Result<Vec<Physical>, String> {
-    // SAFETY: loading runs the driver's code, which is what this process is for.
-    let entry = unsafe {
-        std::env::var_os(LOADER_VARIABLE)
-            .map_or_else(|| ash::Entry::load(), |path| ash::Entry::load_from(path))
-    };
-    let entry = entry.map_err(|error| format!("the Vulkan loader did not load: {error}"))?;
-    // Unloading the loader would run the drivers' destructors under their own threads.
-    std::mem::forget(entry.clone());
-    let application = vk::ApplicationInfo::default().api_version(vk::make_api_version(0, 1, 4, 0));
-    let no_driver = |error| format!("the Vulkan loader found no driver: {error:?}");
-    // SAFETY: plain Vulkan calls on handles that they returned, with structures that outlive them.
+    let (entry, instance) = loader::instance()?;
     unsafe {
-        let create = vk::InstanceCreateInfo::default().application_info(&application);
-        let instance = entry.create_instance(&create, None).map_err(no_driver)?;
         let mut found = Vec::new();
         let mut seen = BTreeMap::<String, u32>::new();
         for handle in instance.enumerate_physical_devices().map_err(no_driver)? {
@@ -99,23 +99,72 @@ impl Physical {
         self.extensions.contains_key(extension)
     }
 
-    fn features(&self, extensions: impl Fn(&str) -> bool) -> (vk::PhysicalDeviceFeatures, Linked) {
-        let mut linked = Linked::new(Chain::Features, self.minor, extensions);
-        let mut features = vk::PhysicalDeviceFeatures2 { p_next: linked.head(), ..Default::default() };
+    /// By structure, as a Vulkan Profiles file has them.
+    fn features(&self) -> Map<String, Value> {
+        let mut linked = Linked::new(Chain::Features, self.minor, |extension| self.has(extension));
+        let mut first = vk::PhysicalDeviceFeatures2 { p_next: linked.head(), ..Default::default() };
         // SAFETY: the chain holds only structures that the device knows, each of its full size.
-        unsafe { self.instance.get_physical_device_features2(self.handle, &mut features) };
-        (features.features, linked)
+        unsafe { self.instance.get_physical_device_features2(self.handle, &mut first) };
+        let mut features = linked.to_json();
+        // SAFETY: the structure has no padding.
+        features.insert(FIRST_FEATURES.into(), decode(FIRST_FEATURES, unsafe { bytes_of(&first.features) }));
+        features
+    }
+
+    /// The names of its extensions and features.
+    pub fn switches(&self) -> BTreeSet<String> {
+        let features = self.features();
+        present(&features)
+            .map(|(_, feature)| feature)
+            .chain(self.extensions.keys().map(String::as_str))
+            .map(String::from)
+            .collect()
+    }
+
+    pub fn layers(&self) -> Vec<String> {
+        let layers = unsafe { self.instance.enumerate_device_layer_properties(self.handle) };
+        layers.unwrap_or_default().iter().map(|layer| text(layer.layer_name_as_c_str())).collect()
+    }
+
+    /// In buffers, or else in images.
+    pub fn format_features(&self, format: vk::Format, in_buffers: bool) -> vk::FormatFeatureFlags2 {
+        let (mut all, mut query) = (vk::FormatProperties3::default(), vk::FormatProperties2::default());
+        if self.minor >= 3 {
+            query = query.push_next(&mut all);
+        }
+        unsafe { self.instance.get_physical_device_format_properties2(self.handle, format, &mut query) };
+        let old = query.format_properties;
+        match (self.minor >= 3, in_buffers) {
+            (true, true) => all.buffer_features,
+            (true, false) => all.optimal_tiling_features,
+            // Before Vulkan 1.3, the flags past the first 31 are not stated for each format.
+            (false, _) => {
+                let stated = if in_buffers { old.buffer_features } else { old.optimal_tiling_features };
+                vk::FormatFeatureFlags2::from_raw(u64::from(stated.as_raw()) | u64::MAX << 31)
+            }
+        }
+    }
+
+    pub fn image_limits(&self, image: &vk::ImageCreateInfo) -> Option<vk::ImageFormatProperties> {
+        let vk::ImageCreateInfo { format, image_type, tiling, usage, flags, .. } = *image;
+        unsafe {
+            self.instance.get_physical_device_image_format_properties(
+                self.handle,
+                format,
+                image_type,
+                tiling,
+                usage,
+                flags,
+            )
+        }
+        .ok()
     }
 
     /// The device as a Vulkan Profiles file, with its cooperative-matrix shapes.
     pub fn profile(&self) -> Value {
-        let (core, linked) = self.features(|extension| self.has(extension));
-        let mut features = linked.to_json();
         let mut linked = Linked::new(Chain::Properties, self.minor, |extension| self.has(extension));
-        // SAFETY: as in `features`; the structures start zeroed, or have no padding.
+        // SAFETY: as in `features`; the structures start zeroed.
         let (version, properties) = unsafe {
-            let name = "VkPhysicalDeviceFeatures";
-            features.insert(name.into(), decode(name, bytes_of(&core)));
             let mut query: vk::PhysicalDeviceProperties2 = std::mem::zeroed();
             (query.s_type, query.p_next) = (vk::StructureType::PHYSICAL_DEVICE_PROPERTIES_2, linked.head());
             self.instance.get_physical_device_properties2(self.handle, &mut query);
@@ -127,7 +176,7 @@ impl Physical {
             "$schema": "https://schema.khronos.org/vulkan/profiles-0.8-latest.json",
             "capabilities": {"device": {
                 "extensions": self.extensions,
-                "features": features,
+                "features": self.features(),
                 "properties": properties,
                 "cooperativeMatrixProperties": self.cooperative_matrices(),
             }},
@@ -166,46 +215,96 @@ impl Physical {
         shapes.unwrap_or_default().iter().map(describe).collect()
     }
 
-    /// Opens the device with every feature that a shader can use, robust buffer access among them.
-    pub fn open(&self, device_addresses: bool) -> Result<Device, String> {
-        let enabled = |extension: &str| self.has(extension) && TABLE.shader_extensions.contains(extension);
-        let (core, mut linked) = self.features(enabled);
-        linked.disable(|feature| {
-            UNWANTED.iter().any(|unwanted| feature.contains(unwanted))
-                || feature == "bufferDeviceAddress" && !device_addresses
-        });
-        let names: Vec<_> = self
-            .extensions
-            .keys()
-            .filter(|name| enabled(name))
-            .flat_map(|name| CString::new(&**name))
-            .collect();
+    /// Adds the extensions that bring the wanted features and those that they depend on, and drops what the device
+    /// lacks. Returns the structure that each feature is to be set in.
+    fn complete<'f>(
+        &self,
+        features: &'f Map<String, Value>,
+        wanted: &mut BTreeSet<String>,
+    ) -> BTreeMap<&'f str, &'f str> {
+        let of_subset = present(features).filter(|(of, _)| of.contains("PortabilitySubset"));
+        wanted.extend(of_subset.map(|(_, feature)| feature).chain([PORTABILITY]).map(String::from));
+        let mut homes = BTreeMap::new();
+        loop {
+            let before = wanted.clone();
+            add_implied(wanted);
+            for name in wanted.clone() {
+                let ways = present(features).filter(|(_, feature)| *feature == name).map(|(of, feature)| {
+                    (
+                        feature,
+                        of,
+                        TABLE
+                            .providers(of, self.minor)
+                            .filter(|it| self.has(it))
+                            .min_by_key(|it| rank(it, &before)),
+                    )
+                });
+                if let Some((feature, of, provider)) =
+                    ways.min_by_key(|(.., it)| it.map_or(1, |it| rank(it, &before)))
+                {
+                    homes.insert(feature, of);
+                    wanted.extend(provider.map(String::from));
+                } else if self.has(&name) {
+                    wanted.extend(TABLE.dependencies(&name, self.minor, |it| self.has(it)).map(String::from));
+                }
+            }
+            wanted.retain(|name| homes.contains_key(name.as_str()) || self.has(name));
+            if *wanted == before {
+                return homes;
+            }
+        }
+    }
+
+    /// Opens the device with those of the wanted features and extensions that it has.
+    pub fn open(&self, mut wanted: BTreeSet<String>, draws: bool) -> Result<Device, String> {
+        let features = self.features();
+        let homes = self.complete(&features, &mut wanted);
+        let (mut linked, first) = Linked::enabling(&homes, FIRST_FEATURES);
+        let names: Vec<_> =
+            wanted.iter().filter(|name| self.has(name)).flat_map(|name| CString::new(&**name)).collect();
         let names: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
-        // SAFETY: plain Vulkan calls, with structures that outlive them.
         unsafe {
             let families = self.instance.get_physical_device_queue_family_properties(self.handle);
-            let family =
-                families.iter().position(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE));
-            let queue_family = family.ok_or("the device has no compute queue")? as u32;
+            let with = |flags| families.iter().position(|family| family.queue_flags.contains(flags));
+            // Only a queue that can draw copies to depth images.
+            let family = with(vk::QueueFlags::COMPUTE | vk::QueueFlags::GRAPHICS)
+                .or(with(vk::QueueFlags::COMPUTE).filter(|_| !draws));
+            let queue_family = family.ok_or("the device has no queue for this kind of stage")? as u32;
             let queue = [vk::DeviceQueueCreateInfo::default()
                 .queue_family_index(queue_family)
                 .queue_priorities(&[1.0])];
-            let create = vk::DeviceCreateInfo { p_next: linked.head(), ..Default::default() }
+            let (p_next, p_enabled_features) = (linked.head().cast_const(), first.as_ptr().cast());
+            let create = vk::DeviceCreateInfo { p_next, p_enabled_features, ..Default::default() }
                 .queue_create_infos(&queue)
-                .enabled_extension_names(&names)
-                .enabled_features(&core);
+                .enabled_extension_names(&names);
             let raw = self.instance.create_device(self.handle, &create, None);
-            let raw = raw.map_err(|error| format!("the device did not open: {error:?}"))?;
             Ok(Device {
+                raw: raw.map_err(|error| format!("the device did not open: {error:?}"))?,
+                instance: self.instance.clone(),
+                minor: self.minor,
                 queue_family,
                 memory: self.instance.get_physical_device_memory_properties(self.handle),
-                limits: self.instance.get_physical_device_properties(self.handle).limits,
-                shader_objects: enabled("VK_EXT_shader_object")
-                    .then(|| ash::ext::shader_object::Device::new(&self.instance, &raw)),
-                pipeline_libraries: enabled("VK_EXT_graphics_pipeline_library"),
-                raw,
+                enabled: wanted,
             })
         }
+    }
+}
+
+/// Each feature that the device has, after the name of its structure.
+fn present(features: &Map<String, Value>) -> impl Iterator<Item = (&str, &str)> {
+    features.iter().flat_map(|(of, members)| {
+        let present = members.as_object().into_iter().flatten().filter(|(_, has)| **has == true);
+        present.map(move |(feature, _)| (of.as_str(), feature.as_str()))
+    })
+}
+
+/// Of the extensions that bring a feature, the lowest is taken. Vulkan's core has the rank 1.
+fn rank(extension: &str, wanted: &BTreeSet<String>) -> u8 {
+    match extension {
+        _ if wanted.contains(extension) => 0,
+        _ if extension.starts_with("VK_KHR") => 2,
+        _ if extension.starts_with("VK_EXT") => 3,
+        _ => 4,
     }
 }
 

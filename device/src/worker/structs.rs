@@ -2,7 +2,7 @@
 //!
 //! `cargo xtask vulkan-structs` generates `structs.json` from `vk.xml`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::sync::LazyLock;
 
@@ -16,7 +16,8 @@ pub(super) static TABLE: LazyLock<Table> =
 #[derive(Deserialize)]
 #[serde(bound(deserialize = "'de: 'static"))]
 pub(super) struct Table {
-    pub shader_extensions: BTreeSet<&'static str>,
+    /// For each extension that depends on others, the ways to meet that: lists of versions and extensions.
+    dependencies: BTreeMap<&'static str, Vec<Vec<&'static str>>>,
     enums: BTreeMap<&'static str, Enum>,
     structs: BTreeMap<&'static str, Layout>,
 }
@@ -48,6 +49,30 @@ pub(super) enum Chain {
     Properties,
 }
 
+impl Table {
+    /// The extensions that bring a structure, unless Vulkan 1.`minor` has it.
+    pub fn providers(&self, structure: &str, minor: u32) -> impl Iterator<Item = &str> {
+        let layout = self.structs.get(structure).filter(|layout| layout.core.is_none_or(|core| core > minor));
+        layout.into_iter().flat_map(|layout| &layout.extensions).map(String::as_str)
+    }
+
+    /// The fewest extensions that a device of Vulkan 1.`minor` must enable along with this one.
+    pub fn dependencies(
+        &self,
+        extension: &str,
+        minor: u32,
+        has: impl Fn(&str) -> bool,
+    ) -> impl Iterator<Item = &str> {
+        let version = |name: &str| name.strip_prefix("VK_VERSION_1_")?.parse::<u32>().ok();
+        let ways = self.dependencies.get(extension).into_iter().flatten();
+        let open = ways
+            .filter(|way| way.iter().all(|name| version(name).map_or_else(|| has(name), |it| it <= minor)));
+        let extensions =
+            open.map(|way| Vec::from_iter(way.iter().copied().filter(|name| version(name).is_none())));
+        extensions.min_by_key(Vec::len).into_iter().flatten()
+    }
+}
+
 /// The size and alignment of a C type.
 fn measure(name: &str) -> (usize, usize) {
     let size = match name {
@@ -67,6 +92,10 @@ fn measure(name: &str) -> (usize, usize) {
 }
 
 impl Layout {
+    fn zeroed(&self) -> Vec<u64> {
+        vec![0; self.offsets().1.div_ceil(8)]
+    }
+
     /// Where each member starts, and where the last one ends.
     fn offsets(&self) -> (Vec<usize>, usize) {
         let mut end = if self.tag.is_some() { size_of::<vk::BaseOutStructure>() } else { 0 };
@@ -134,19 +163,43 @@ impl Linked {
         };
         let mut linked = Self(Vec::new());
         for (&name, layout) in &TABLE.structs {
-            let Some(tag) = layout.tag.filter(|_| layout.chain == Some(chain) && known(name, layout)) else {
-                continue;
-            };
-            let mut words = vec![0u64; layout.offsets().1.div_ceil(8)];
-            let (s_type, p_next) = (vk::StructureType::from_raw(tag), linked.head().cast());
-            // SAFETY: a tagged layout begins with room for this header, and `u64`s align it.
-            unsafe {
-                let header = words.as_mut_ptr().cast::<vk::BaseOutStructure>();
-                ((*header).s_type, (*header).p_next) = (s_type, p_next);
+            if layout.chain == Some(chain) && known(name, layout) {
+                linked.link(name, layout.zeroed());
             }
-            linked.0.push((name, words));
         }
         linked
+    }
+
+    /// The structures in which just these features are set, each given with its structure's name. The one that is
+    /// `unlinked` has no `pNext`, and comes apart.
+    pub fn enabling(features: &BTreeMap<&str, &str>, unlinked: &str) -> (Self, Vec<u64>) {
+        let (mut linked, mut apart) = (Self(Vec::new()), Vec::new());
+        for (&name, layout) in TABLE
+            .structs
+            .iter()
+            .filter(|(name, _)| **name == unlinked || features.values().any(|of| of == *name))
+        {
+            let mut words = layout.zeroed();
+            for ((member, _, _), offset) in layout.members.iter().zip(layout.offsets().0) {
+                if features.get(member.as_str()) == Some(&name) {
+                    // SAFETY: the member is a `VkBool32` inside `words`.
+                    unsafe { words.as_mut_ptr().byte_add(offset).cast::<vk::Bool32>().write(vk::TRUE) };
+                }
+            }
+            if name == unlinked { apart = words } else { linked.link(name, words) }
+        }
+        (linked, apart)
+    }
+
+    fn link(&mut self, name: &'static str, mut words: Vec<u64>) {
+        let Some(tag) = TABLE.structs[name].tag else { return };
+        let (s_type, p_next) = (vk::StructureType::from_raw(tag), self.head().cast());
+        // SAFETY: a tagged layout begins with room for this header, and `u64`s align it.
+        unsafe {
+            let header = words.as_mut_ptr().cast::<vk::BaseOutStructure>();
+            ((*header).s_type, (*header).p_next) = (s_type, p_next);
+        }
+        self.0.push((name, words));
     }
 
     pub fn head(&mut self) -> *mut c_void {
@@ -156,19 +209,6 @@ impl Linked {
     pub fn to_json(&self) -> Map<String, Value> {
         let bytes = |words: &[u64]| words.iter().flat_map(|word| word.to_ne_bytes()).collect::<Vec<_>>();
         self.0.iter().map(|(name, words)| (name.to_string(), decode(name, &bytes(words)))).collect()
-    }
-
-    /// Turns off the features whose names `unwanted` picks.
-    pub fn disable(&mut self, unwanted: impl Fn(&str) -> bool) {
-        for (name, words) in &mut self.0 {
-            let layout = &TABLE.structs[name];
-            for ((member, _, _), offset) in layout.members.iter().zip(layout.offsets().0) {
-                if unwanted(member) {
-                    // SAFETY: the member is a `VkBool32` inside `words`.
-                    unsafe { words.as_mut_ptr().byte_add(offset).cast::<vk::Bool32>().write(vk::FALSE) };
-                }
-            }
-        }
     }
 }
 
@@ -195,6 +235,13 @@ mod tests {
             let listed = TABLE.structs.contains_key(of) || TABLE.enums.contains_key(of);
             assert!(listed || plain.contains(&of) || others.contains(&of), "{member} is a {of}");
         }
+    }
+
+    #[test]
+    fn a_dependency_that_the_version_meets_is_no_extension() {
+        let needed = |minor| Vec::from_iter(TABLE.dependencies("VK_KHR_ray_query", minor, |_| true));
+        assert_eq!(needed(1), ["VK_KHR_spirv_1_4", "VK_KHR_acceleration_structure"]);
+        assert_eq!(needed(2), ["VK_KHR_acceleration_structure"]);
     }
 
     #[test]

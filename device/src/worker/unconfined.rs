@@ -1,9 +1,5 @@
 //! Outside Linux, a worker has only its own process and a deadline. Each confinement reports that it is off.
 
-pub(super) fn take_stdout() -> std::io::Result<std::io::Stdout> {
-    Ok(std::io::stdout())
-}
-
 pub(super) fn files() -> bool {
     false
 }

@@ -6,17 +6,20 @@ use askama::Template;
 use axum::extract::State;
 use axum::http::HeaderMap;
 use serde::Deserialize;
-use spirule_device::{DeviceInfo, Job, Runs, Values};
+use spirule_device::{DeviceInfo, Job, MAX_MODULES, Picture, Runs, Values};
+use spirule_rules::PipelineModule;
 
 use super::inputs::{File, fields};
 use super::{Page, is_same, link, render};
 use crate::app::App;
 use crate::body::Upload;
-use crate::execute::{execute, prepare};
+use crate::execute::{attach, execute, prepare};
 use crate::limits::JOB_BYTES;
 use crate::problem::Problem;
 
 const SHOWN_VALUES: usize = 32;
+/// How many PNG files one form takes.
+const MAX_IMAGES: usize = 64;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -24,10 +27,12 @@ struct Form {
     assembly: String,
     job: String,
     device: String,
-    /// Any value means yes.
+    /// `no` turns the sanitizer off, and any other value insists on it.
     sanitize: String,
     #[serde(skip)]
-    module: Option<File>,
+    modules: Vec<File>,
+    #[serde(skip)]
+    images: Vec<File>,
 }
 
 #[derive(Template)]
@@ -50,9 +55,15 @@ impl Devices {
 
     /// The module and the job that the runs are of.
     fn subject(&self) -> String {
-        let name = self.form.module.as_ref().map_or(File::PASTED, |file| &file.name);
+        let names: Vec<_> = self.form.modules.iter().map(|file| &*file.name).collect();
+        let names = if names.is_empty() { File::PASTED.into() } else { names.join(" and ") };
         let job = if self.form.job.trim().is_empty() { "seeded inputs" } else { "the job in the form" };
-        format!("{name}, with {job}{}", if self.form.sanitize.is_empty() { "" } else { ", sanitized" })
+        format!("{names}, with {job}")
+    }
+
+    /// One row of pixels, as of a texel buffer, reads better as numbers.
+    fn is_drawn(&self, image: &Picture) -> bool {
+        image.png.is_some() && (image.size[1] > 1 || image.comparison.place.binding.is_none())
     }
 
     fn first_values(&self, values: &Values) -> String {
@@ -76,15 +87,21 @@ pub(super) async fn run(State(app): State<Arc<App>>, mut upload: Upload) -> Page
     let read = move |app: &App| {
         let parts = upload.parts(&app.limits)?;
         let mut form: Form = fields(&parts)?;
-        form.module = File::modules(app, &parts, &mut form.assembly, 1)?.pop();
-        let prepared = File::or_pasted(form.module.as_ref(), &form.assembly).and_then(|module| {
+        form.modules = File::modules(app, &parts, &mut form.assembly, MAX_MODULES)?;
+        form.images = File::chosen_or_kept(&parts, "image", app.limits.max_inflated as usize, MAX_IMAGES)?;
+        let prepared = File::or_pasted(form.modules.first(), &form.assembly).and_then(|first| {
             if form.job.len() > JOB_BYTES {
                 return Err(Problem::too_large("the bytes of a job", JOB_BYTES));
             }
             let mut job =
                 if form.job.trim().is_empty() { Job::default() } else { Job::parse(form.job.as_bytes())? };
-            job.sanitize |= !form.sanitize.is_empty();
-            prepare(app, &module.bytes, job, &form.device)
+            if !form.sanitize.is_empty() {
+                job.sanitize = Some(form.sanitize != "no");
+            }
+            attach(&mut job, form.images.iter().map(|file| (&*file.name, &file.bytes[..])))?;
+            let files = std::iter::once(&first).chain(form.modules.iter().skip(1));
+            let modules: Vec<_> = files.map(|file| PipelineModule::new(&file.name, &file.bytes)).collect();
+            prepare(app, &modules, &job, &form.device)
         });
         Ok((form, prepared))
     };

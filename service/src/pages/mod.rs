@@ -26,7 +26,7 @@ use crate::app::App;
 use crate::middleware::require;
 use crate::problem::Problem;
 
-const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self' data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 type Page = Result<Html<String>, Problem>;
 
@@ -46,7 +46,7 @@ pub(crate) fn router(app: &Arc<App>) -> Router<Arc<App>> {
         .route("/changes", get(changes::page))
         .route("/coverage", get(coverage::page))
         .route("/devices", get(devices::page));
-    let executing = Router::new().route("/devices/run", post(devices::run));
+    let executing = Router::new().route("/devices/run", post(devices::run).get(devices::page));
 
     let scope = |scope| from_fn_with_state((app.clone(), scope), require);
     public

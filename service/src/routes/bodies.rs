@@ -30,7 +30,11 @@ pub(super) struct ValidateParts {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct ExecuteParts {
-    module: Module,
+    /// A compute module, or the stages of a draw.
+    module: Vec<Module>,
     #[serde(default)]
     job: Job,
+    /// The PNG files that the job names.
+    #[serde(default)]
+    image: Vec<File>,
 }

@@ -8,6 +8,7 @@ use axum::http::header;
 use axum::response::IntoResponse;
 use serde::{Deserialize, Serialize};
 use spirule_device::{DeviceInfo, Job, Runs};
+use spirule_rules::PipelineModule;
 
 use super::bodies::{ExecuteParts, Module};
 use crate::app::App;
@@ -51,7 +52,7 @@ pub(super) struct Execute {
     device: Option<String>,
 }
 
-/// Compile and run a module
+/// Run a compute module, or the stages of a draw
 ///
 /// A module that comes without a job runs on seeded inputs. An invalid or unfit one never reaches a driver.
 #[utoipa::path(post, path = "/v1/execute", operation_id = "execute", params(Execute),
@@ -67,17 +68,28 @@ pub(super) async fn run(
     mut upload: Upload,
 ) -> Result<impl IntoResponse, Problem> {
     let read = move |app: &App| {
-        let (mut module, mut job) = (None, Job::default());
+        let (mut modules, mut images, mut job) = (Vec::new(), Vec::new(), Job::default());
         for part in upload.parts(&app.limits)? {
-            match part.field.as_str() {
-                "module" if module.is_some() => return Err(Problem::bad_request("a job takes one module")),
-                "module" => module = Some(part.bytes),
-                "job" => job = Job::parse(part.text(JOB_BYTES)?.as_bytes())?,
-                _ => return Err(part.unexpected(&["module", "job"])),
+            match (part.field.as_str(), part.file_name.clone()) {
+                ("module", name) => {
+                    modules.push((name.unwrap_or(format!("module {}", modules.len() + 1)), part.bytes))
+                }
+                ("image", Some(name)) => images.push((name, part.bytes)),
+                ("image", None) => {
+                    return Err(Problem::bad_request(
+                        "a part `image` needs the file name that the job calls it by",
+                    ));
+                }
+                ("job", _) => job = Job::parse(part.text(JOB_BYTES)?.as_bytes())?,
+                _ => return Err(part.unexpected(&["module", "job", "image"])),
             }
         }
-        let module = module.ok_or_else(|| Problem::bad_request("the body has no part named `module`"))?;
-        execute::prepare(app, &module, job, &device.unwrap_or_default())
+        if modules.is_empty() {
+            return Err(Problem::bad_request("the body has no part named `module`"));
+        }
+        execute::attach(&mut job, images.iter().map(|(name, bytes)| (name.as_str(), &bytes[..])))?;
+        let modules: Vec<_> = modules.iter().map(|(name, bytes)| PipelineModule::new(name, bytes)).collect();
+        execute::prepare(app, &modules, &job, &device.unwrap_or_default())
     };
     let to_json = |runs| {
         let mut body = Vec::new();

@@ -44,6 +44,8 @@ pub fn program(path: impl AsRef<OsStr>) -> Command {
     for name in settings.filter(|name| name != "SPIRULE_VULKAN_LOADER") {
         command.env_remove(name);
     }
+    // A message of these layers ends a worker, and so fails whichever test it runs for.
+    command.env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
     command.env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
     command.env("SPIRULE_DB", Path::new(env!("CARGO_TARGET_TMPDIR")).join("absent.db"));
     command
