@@ -33,7 +33,7 @@ pub fn run() -> Result<()> {
             seeds.insert(("assembler", example.text.into()));
         }
     }
-    for folder in ["examples", "examples/sanitize", "examples/project"] {
+    for folder in ["examples", "examples/draw", "examples/sanitize", "examples/project"] {
         for entry in fs::read_dir(root().join(folder))? {
             let path = entry?.path();
             let target = match path.extension().and_then(|extension| extension.to_str()) {

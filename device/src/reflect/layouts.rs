@@ -5,10 +5,14 @@ use std::rc::Rc;
 
 use spirule_spirv::{Analyses, Facts, Type, TypeFlags, decoration, op};
 
+use super::addresses::Addresses;
 use crate::values::Scalar;
 
 /// How many elements a seeded run gives a runtime array: one for each invocation of a large workgroup.
 const SEEDED_ELEMENTS: u64 = 1024;
+
+/// A pointer to many large values gets fewer of them, so that they take no more than this.
+const MANY_BYTES: u64 = 1 << 17;
 
 /// One type of a module, through which the others can be reached.
 #[derive(Clone)]
@@ -26,7 +30,7 @@ pub(crate) struct Layout {
 
 pub(crate) enum Parts {
     Number,
-    /// A physical pointer. With a stride, it points to the first of many.
+    /// A physical pointer. With a stride, it points to the first of many, which are at least that far apart.
     Pointer {
         to: Option<u32>,
         stride: Option<u64>,
@@ -62,11 +66,11 @@ const WORD: &Layout = &Layout { bytes: 4, scalar: Scalar::U32, parts: Parts::Num
 impl Block {
     /// The layouts of all types. A type follows its parts, unless the part is a pointer, so those come first.
     pub fn of_module(analyses: &Analyses) -> Self {
-        let mut layouts = HashMap::new();
+        let (mut layouts, addresses) = (HashMap::new(), Addresses::find(analyses.facts()));
         let (pointers, others): (Vec<&Type>, Vec<&Type>) =
             analyses.facts().types().iter().partition(|ty| ty.is(TypeFlags::POINTER));
         for (id, ty) in pointers.into_iter().chain(others).filter_map(|ty| Some((ty.id()?, ty))) {
-            layouts.extend(lay_out(analyses, &layouts, id, ty).map(|layout| (id, layout)));
+            layouts.extend(lay_out(analyses, &addresses, &layouts, id, ty).map(|layout| (id, layout)));
         }
         Self { layouts: Rc::new(layouts), ty: 0 }
     }
@@ -88,17 +92,31 @@ impl Block {
     pub fn target(&self, to: Option<u32>, stride: Option<u64>) -> (Self, u64, u64) {
         let target = self.with(to.unwrap_or_default());
         let is_many = stride.is_some() || to.is_none();
-        let stride = stride.unwrap_or(0).max(target.layout().bytes);
-        (target, if is_many { SEEDED_ELEMENTS } else { 1 }, stride)
+        // Sixteen bytes are the most that the next structure is aligned to.
+        let bytes = target.layout().bytes;
+        let padded = if matches!(target.layout().parts, Parts::Members(_)) && bytes > 16 {
+            bytes.saturating_add(15) & !15
+        } else {
+            bytes
+        };
+        let stride = stride.filter(|&stride| stride >= bytes).unwrap_or(padded).max(1);
+        (target, if is_many { (MANY_BYTES / stride).clamp(1, SEEDED_ELEMENTS) } else { 1 }, stride)
     }
 }
 
-fn lay_out(analyses: &Analyses, known: &HashMap<u32, Layout>, id: u32, ty: &Type) -> Option<Layout> {
+fn lay_out(
+    analyses: &Analyses,
+    addresses: &Addresses,
+    known: &HashMap<u32, Layout>,
+    id: u32,
+    ty: &Type,
+) -> Option<Layout> {
     let facts = analyses.facts();
     let layout_of = |id| known.get(&id).unwrap_or(WORD);
     let stride = facts.decoration_value(id, None, decoration::ArrayStride).map(u64::from);
     if ty.is(TypeFlags::POINTER) {
-        let parts = Parts::Pointer { to: ty.pointee(), stride };
+        let parts =
+            Parts::Pointer { to: ty.pointee(), stride: stride.or(addresses.are_computed.then_some(0)) };
         return Some(Layout { bytes: 8, scalar: Scalar::U32, parts });
     }
     if let Some(members) = facts.members(id) {
@@ -106,7 +124,11 @@ fn lay_out(analyses: &Analyses, known: &HashMap<u32, Layout>, id: u32, ty: &Type
             let value = |by| facts.decoration_value(id, Some(index), by).map_or(0, u64::from);
             let is_row_major = facts.decoration(id, Some(index), decoration::RowMajor).is_some();
             let matrices = Matrices { stride: value(decoration::MatrixStride), is_row_major };
-            Member { ty, offset: value(decoration::Offset), matrices }
+            let pointer = addresses
+                .members
+                .get(&(id, index))
+                .filter(|_| layout_of(ty).bytes == 8 && !facts.ty(ty).is(TypeFlags::POINTER));
+            Member { ty: pointer.copied().unwrap_or(ty), offset: value(decoration::Offset), matrices }
         };
         let end = |member: &Member| {
             member.offset.saturating_add(match layout_of(member.ty).parts {

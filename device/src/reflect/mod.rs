@@ -1,5 +1,6 @@
 //! What an entry point needs from a pipeline, and from the resources that are bound to it.
 
+mod addresses;
 mod interface;
 mod layouts;
 mod uses;

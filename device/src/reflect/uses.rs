@@ -106,7 +106,7 @@ impl Tracer<'_> {
 }
 
 /// What each call passes for a parameter.
-fn arguments(facts: &Facts, parameter: Instruction) -> Option<Vec<u32>> {
+pub(super) fn arguments(facts: &Facts, parameter: Instruction) -> Option<Vec<u32>> {
     let function = &facts.functions()[facts.function_of(parameter.index())? as usize];
     let before = facts.module().instructions_in(function.instructions.start..parameter.index());
     let position = before.filter(|it| it.opcode() == op::FunctionParameter).count();

@@ -11,7 +11,9 @@ use std::collections::BTreeSet;
 
 use spirule_spirv::facts::EntryPoint;
 use spirule_spirv::operands::*;
-use spirule_spirv::{Facts, Instruction, Version, decoration, memory_model, op, scope, storage_class};
+use spirule_spirv::{
+    Facts, Instruction, TypeFlags, Version, decoration, memory_model, op, scope, storage_class,
+};
 
 use self::builder::{Builder, write};
 use self::guards::Guards;
@@ -175,7 +177,12 @@ fn precedes_types(instruction: Instruction) -> bool {
 
 /// Declares the buffer of records, and the type of a pointer to one of its words.
 fn add_buffer(b: &mut Builder, binding: u32) -> (u32, u32) {
-    let (class, block_decoration) = match b.facts.module().version() >= Version::new(1, 3) {
+    // A module may not mix the old way to declare a storage buffer with the new one.
+    let types = || b.facts.types().iter();
+    let is_new = types().any(|ty| ty.storage_class() == Some(storage_class::StorageBuffer))
+        || b.facts.module().version() >= Version::new(1, 3)
+            && !types().any(|ty| ty.is(TypeFlags::BUFFER_BLOCK));
+    let (class, block_decoration) = match is_new {
         true => (storage_class::StorageBuffer, decoration::Block),
         false => (storage_class::Uniform, decoration::BufferBlock),
     };

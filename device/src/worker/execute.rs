@@ -70,6 +70,9 @@ fn compile_and_run(device: &Device, task: &Task) -> Result<Done, Reply> {
     let pipeline = match &pass {
         Some(pass) => pass.pipeline(&stages, layout.raw),
         None => {
+            if device.has("computeFullSubgroups") {
+                stages[0].flags = vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
+            }
             let create = vk::ComputePipelineCreateInfo::default().stage(stages[0]).layout(layout.raw);
             let pipelines =
                 unsafe { device.raw.create_compute_pipelines(Default::default(), &[create], None) };

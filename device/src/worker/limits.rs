@@ -2,12 +2,14 @@
 
 use ash::vk::{self, DescriptorType as Kind, FormatFeatureFlags2 as Features, ShaderStageFlags};
 use spirule_rules::Profile;
+use spirule_spirv::facts::EntryPoint;
 use spirule_spirv::operands::OpExecutionMode;
-use spirule_spirv::{Facts, Module, execution_mode, execution_model};
+use spirule_spirv::{Analyses, Facts, Module, execution_mode, execution_model, op};
 
 use super::images;
 use super::physical::Physical;
 use crate::job::Topology;
+use crate::reflect;
 use crate::task::{Draw, Image, Role, Task};
 
 /// The end of two limits' names, and the descriptors that they count.
@@ -32,7 +34,17 @@ pub(super) fn check(
 ) -> Result<(), String> {
     let limits = Limits(profile);
     limits.layout(task)?;
-    modules.iter().try_for_each(|module| limits.geometry(module))?;
+    for (stage, module) in task.stages.iter().zip(modules) {
+        let facts = Facts::new(module);
+        let is_stage = |it: &&EntryPoint| {
+            it.name(module) == stage.entry_point
+                && reflect::stage(it.model).is_some_and(|it| it.as_raw() == stage.stage)
+        };
+        for &entry in facts.entry_points().iter().filter(is_stage) {
+            limits.geometry(&facts, entry)?;
+            limits.cooperative_matrices(&facts, entry)?;
+        }
+    }
     if task.runs {
         limits.groups(task)?;
         limits.ranges(task)?;
@@ -76,28 +88,34 @@ impl Limits<'_> {
         })
     }
 
-    /// Vulkan states this of a pipeline's stage, and not of a module.
-    fn geometry(&self, module: &Module) -> Result<(), String> {
-        let facts = Facts::new(module);
-        for entry in facts.entry_points().iter().filter(|entry| entry.model == execution_model::Geometry) {
-            for (mode, name, limit) in [
-                (execution_mode::Invocations, "Invocations", "maxGeometryShaderInvocations"),
-                (execution_mode::OutputVertices, "OutputVertices", "maxGeometryOutputVertices"),
-            ] {
-                match facts
-                    .execution_mode(entry.function, mode)
-                    .map_or(0, |it| it.word(OpExecutionMode::Parameters))
-                {
-                    0 => {
-                        return Err(format!(
-                            "Vulkan needs a geometry stage to have an {name} mode of at least 1"
-                        ));
-                    }
-                    count => self.within(limit, count.into())?,
-                }
-            }
+    // Vulkan states the next two of a pipeline's stage, and not of a module.
+
+    fn geometry(&self, facts: &Facts, entry: EntryPoint) -> Result<(), String> {
+        let modes = [
+            (execution_mode::Invocations, "Invocations", "maxGeometryShaderInvocations"),
+            (execution_mode::OutputVertices, "OutputVertices", "maxGeometryOutputVertices"),
+        ];
+        modes.into_iter().filter(|_| entry.model == execution_model::Geometry).try_for_each(
+            |(mode, name, limit)| match facts
+                .execution_mode(entry.function, mode)
+                .map_or(0, |it| it.word(OpExecutionMode::Parameters))
+            {
+                0 => Err(format!("Vulkan needs a geometry stage to have an {name} mode of at least 1")),
+                count => self.within(limit, count.into()),
+            },
+        )
+    }
+
+    fn cooperative_matrices(&self, facts: &Facts, entry: EntryPoint) -> Result<(), String> {
+        let analyses = Analyses::new(facts);
+        let has_matrices = facts.types().iter().any(|ty| ty.opcode() == op::TypeCooperativeMatrixKHR);
+        let width = analyses.workgroup_size(entry.instruction, 0, |id| analyses.specialized(id));
+        match width.zip(self.0.limit("subgroupSize")) {
+            Some((width, size)) if has_matrices && !width.is_multiple_of(size as u64) => Err(format!(
+                "cooperative matrices need a workgroup whose width is a multiple of the subgroupSize, {size}, and this one's is {width}"
+            )),
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     fn groups(&self, task: &Task) -> Result<(), String> {

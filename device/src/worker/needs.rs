@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use ash::vk::{DescriptorType, ShaderStageFlags};
 use spirule_rules::{Profile, Rulebook, Selection, Validator};
-use spirule_spirv::{Facts, Module, dim};
+use spirule_spirv::{Facts, Module, Version, capability, dim};
 
 use crate::task::{Role, Task};
 
@@ -45,6 +45,9 @@ pub(super) fn of(task: &Task, modules: &[Module], offer: &Offer) -> BTreeSet<Str
     let mut needed: BTreeSet<_> = of_pipeline(task).into_iter().map(String::from).collect();
     needed.retain(|name| offer.switches.contains(name));
     for module in modules {
+        if needs_full_subgroups(module) {
+            needed.extend(offer.switches.get("computeFullSubgroups").cloned());
+        }
         // Some features have one name in a vendor's extension and in its successor, and the module's word decides.
         let named: Vec<_> =
             Facts::new(module).extensions().map(|name| name.replacen("SPV_", "VK_", 1)).collect();
@@ -57,6 +60,12 @@ pub(super) fn of(task: &Task, modules: &[Module], offer: &Offer) -> BTreeSet<Str
         needed.extend(found);
     }
     needed
+}
+
+/// Cooperative matrices need every invocation of a subgroup. SPIR-V 1.6 promises that, and before it a stage must ask.
+fn needs_full_subgroups(module: &Module) -> bool {
+    module.version() < Version::new(1, 6)
+        && Facts::new(module).has_capability(capability::CooperativeMatrixKHR)
 }
 
 /// Adds what Vulkan demands along with these features and extensions.
@@ -201,6 +210,7 @@ fn portability(name: &str) -> u8 {
         _ if name.starts_with("VK_") => 0,
         // Each would stand in for several plainer features.
         "scalarBlockLayout" | "shaderUntypedPointers" => 1,
+        _ if name.contains("8Bit") || name.ends_with("Constant8") => 1,
         _ if name.contains("UpdateAfterBind") => 1,
         _ => 4,
     }
