@@ -7,6 +7,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use serde_json::{Value, json};
 
 use crate::devices::scale_job;
+use crate::draws::{QUAD, post_quad};
+use crate::shaders::Shaders;
 use crate::support::*;
 
 /// Loops for as long as its input is positive.
@@ -66,17 +68,39 @@ fn spinning(parents: &[&Process]) -> (usize, u32) {
 }
 
 #[test]
-#[ignore = "needs lavapipe and SwiftShader"]
+#[ignore = "needs lavapipe, SwiftShader and glslang"]
 fn five_hundred_mixed_jobs_get_their_outcomes_and_leave_nothing_behind() {
-    let mut service = Service::with_devices("--workers 2");
+    let mut service = Service::with_devices("--workers 2 --allow-device-addresses");
     let pid = service.process.0.id();
     let (valid, invalid, endless) = (read(VALID), read(INVALID), endless());
+    let text = |stage, source| {
+        let shaders = Shaders::new(&[(stage, source)]);
+        spirule(&format!("dis {}", shaders.paths[0])).stdout
+    };
+    let painting = read(QUAD[1]);
+    let spinning_fragment = text(
+        "frag",
+        "layout(binding = 0) volatile buffer Flag { int flag; }; void main() { while (flag != 0) flag = 1; }",
+    );
+    let pointing = text(
+        "comp",
+        "#extension GL_EXT_buffer_reference : require
+         layout(buffer_reference) buffer Target { int value; };
+         layout(push_constant) uniform Pushed { Target target; };
+         void main() { target.value = 1; }",
+    );
     let kinds = [
         (&valid, patient_job(), "passed"),
         (&valid, with("/buffers/1/expect/0", 0), "mismatch"),
         (&endless, with("/timeout_ms", 100), "timeout"),
         (&valid, with("/buffers/1/count", 1u64 << 40), "unsupported"),
         (&invalid, json!({}), "invalid"),
+        (&painting, json!({"timeout_ms": 60_000, "draw": {"size": [4, 4]}}), "passed"),
+        (&painting, json!({"draw": {"size": [u32::MAX, u32::MAX]}}), "unsupported"),
+        (&painting, json!({"images": [{"binding": 0, "size": [1 << 20]}]}), "unsupported"),
+        (&painting, json!({"images": [{"binding": 0, "png": "absent.png"}]}), "did not come with the job"),
+        (&spinning_fragment, json!({"timeout_ms": 100, "sanitize": false}), "timeout"),
+        (&pointing, json!({"timeout_ms": 60_000, "sanitize": false, "push_constants": {}}), "crashed"),
     ];
     let mut resident = Vec::new();
     for _ in 0..5 {
@@ -87,7 +111,7 @@ fn five_hundred_mixed_jobs_get_their_outcomes_and_leave_nothing_behind() {
             {
                 let (module, job, expected) = &kinds[number % kinds.len()];
                 let device = if number % 4 == 0 { "lavapipe" } else { "swiftshader" };
-                assert_eq!(outcome(&execute(&service, device, module, job)), *expected, "job {number}");
+                assert_has(&outcome(&execute(&service, device, module, job)), expected);
                 assert_eq!(service.post("/v1/validate", &valid).status, 200);
             }
         };
@@ -170,6 +194,8 @@ fn remote_workers_share_jobs_and_one_may_die() {
         (&answer["runs"][0]["outcome"], list(&answer["runs"][0]["buffers"][1]["values"]).len()),
         (&"passed".into(), 1 << 20)
     );
+
+    assert_eq!(outcome(&post_quad(&service, "swiftshader", &read("examples/draw/quad.json"))), "passed");
 
     // A worker process serves one job, so new ones under both workers show that both took some.
     until(&service, "swiftshader", "ready", 2);

@@ -17,6 +17,15 @@ const LAYERS: &str = "VK_LAYER_KHRONOS_validation";
 /// The part of the modules that fit which must run.
 const TARGET: f64 = 0.9;
 
+/// The layers have a spirv-val and a spirv-opt built in, which are older than those of `.ci/install`. These are what
+/// they say of modules that the newer ones accept. Such a module is run again without the two checks that use them.
+const OUTDATED: [[&str; 2]; 3] = [
+    ["08737", "OpExtInstWithForwardRefsKHR"],
+    ["08737", "Non-semantic OpExtInst within function definition must appear in a block"],
+    ["06849", "has not been defined"],
+];
+const BUILT_IN_TOOLS: &str = "VUID-VkShaderModuleCreateInfo-pCode-08737,VUID-VkPipelineShaderStageCreateInfo-pSpecializationInfo-06849";
+
 #[derive(clap::Args)]
 pub struct Args {
     /// The spirule binary
@@ -55,6 +64,7 @@ pub fn run(args: &Args) -> Result<()> {
 
     let (rulebook, scratch) = (Rulebook::embedded(), tempfile::tempdir()?);
     let (path, mut counts) = (scratch.path().join("module.spv"), BTreeMap::<_, usize>::new());
+    let mut outdated = 0;
     for entry in args.choice.load()?.iter().filter(|entry| entry.valid) {
         let bytes = entry.bytes()?;
         let Ok(module) = Module::decode(rulebook.grammar(), &bytes) else { continue };
@@ -63,8 +73,15 @@ pub fn run(args: &Args) -> Result<()> {
             facts.entry_points().iter().filter(|it| [GLCompute, Vertex, Fragment].contains(&it.model));
         let names: BTreeSet<_> = stages.map(|it| it.name(&module)).collect();
         fs::write(&path, &bytes)?;
-        let outcomes = names.iter().map(|name| args.outcome(&path, name)).collect::<Result<Vec<_>>>()?;
-        let Some((outcome, reason)) = outcomes.into_iter().max() else { continue };
+        let worst = |muted| {
+            let outcomes = names.iter().map(|name| args.outcome(&path, name, muted));
+            anyhow::Ok(outcomes.collect::<Result<Vec<_>>>()?.into_iter().max())
+        };
+        let Some((mut outcome, mut reason)) = worst("")? else { continue };
+        if OUTDATED.iter().any(|words| words.iter().all(|word| reason.contains(word))) {
+            outdated += 1;
+            (outcome, reason) = worst(BUILT_IN_TOOLS)?.context("it has the same entry points")?;
+        }
         *counts.entry(outcome).or_default() += 1;
         if !matches!(outcome, Outcome::Passed | Outcome::DoesNotFit) {
             println!("{outcome:?} {} {}: {}", entry.id, entry.family, reason.replace('\n', " "));
@@ -72,6 +89,7 @@ pub fn run(args: &Args) -> Result<()> {
     }
 
     counts.iter().for_each(|(outcome, count)| println!("{count:5} {outcome:?}"));
+    println!("{outdated} of those ran without the layers' built-in spirv-val and spirv-opt");
     let up_to = |worst| counts.range(..=worst).map(|(_, count)| count).sum::<usize>();
     let (ran, fit) = (up_to(Outcome::BrokeARule), up_to(Outcome::LayersObject));
     println!(
@@ -93,19 +111,19 @@ impl Args {
         command
     }
 
-    fn outcome(&self, module: &Path, entry_point: &str) -> Result<(Outcome, String)> {
+    fn outcome(&self, module: &Path, entry_point: &str, muted: &str) -> Result<(Outcome, String)> {
         let output = self
             .spirule("run")
             .arg(module)
+            .env("VK_LAYER_MESSAGE_ID_FILTER", muted)
             .args(["--device", &self.device, "--entry-point", entry_point])
             .output()?;
         let Ok(answer) = serde_json::from_slice::<Value>(&output.stdout) else {
             return Ok((Outcome::Refused, String::from_utf8_lossy(&output.stderr).into()));
         };
         let run = &answer["runs"][0];
-        let diagnostics = run["diagnostics"].as_array().into_iter().flatten();
-        let error =
-            diagnostics.into_iter().find(|it| it["severity"] == "error").map(|it| it["message"].to_string());
+        let mut diagnostics = run["diagnostics"].as_array().into_iter().flatten();
+        let error = diagnostics.find(|it| it["severity"] == "error").map(|it| it["message"].to_string());
         let said = format!("{} {}", run["reason"], run["notes"]);
         Ok(match (run["outcome"].as_str().unwrap_or_default(), error) {
             _ if said.contains("the validation layers report") => (Outcome::LayersObject, said),

@@ -46,6 +46,8 @@ pub fn run() -> Result<()> {
             seeds.insert((target, fs::read(path)?));
         }
     }
+    let [job, png] = ["quad.json", "tiles.png"].map(|name| fs::read(root().join("examples/draw").join(name)));
+    seeds.insert(("job", [job?, png?].join(&0)));
     for (number, (target, bytes)) in seeds.iter().enumerate() {
         let folder = root().join("fuzz/corpus").join(target);
         fs::create_dir_all(&folder)
