@@ -95,10 +95,7 @@ fn is_complete(draw: &Draw, task: &Task) -> bool {
     let is_attachment = |index: usize, role, is_depth| {
         task.images.get(index).is_some_and(|image| {
             let is_flat = image.shape == Shape::PLAIN || role == Role::InputAttachment;
-            image.role == role
-                && is_flat
-                && image.format.is_depth() == is_depth
-                && image.extent.size[..2] == draw.size
+            image.role == role && is_flat && image.format.is_depth() == is_depth && image.extent == draw.frame
         })
     };
     let inputs = task.bindings.iter().filter(|it| {

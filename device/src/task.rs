@@ -156,7 +156,8 @@ pub(crate) struct Sampler {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Draw {
-    pub size: [u32; 2],
+    /// Of each attachment.
+    pub frame: Extent,
     pub topology: Topology,
     pub patch_points: u32,
     /// The vertices, or if there are indices, how many of those.
@@ -242,6 +243,10 @@ impl Shape {
 }
 
 impl Image {
+    pub fn is_attached(&self) -> bool {
+        matches!(self.role, Role::Attachment | Role::InputAttachment)
+    }
+
     pub fn may_have_levels(&self) -> bool {
         self.role == Role::Sampled && !self.shape.is_multisampled && !self.shape.is_texel_buffer()
     }
@@ -256,7 +261,7 @@ impl Image {
             (shape.dim == dim::Cube && size[0] != size[1], "is a cube, and so must be square"),
             (!layers.is_multiple_of(shape.faces()), "needs six layers for each cube"),
             (
-                layers > shape.faces() && !shape.is_arrayed,
+                layers > shape.faces() && !shape.is_arrayed && !self.is_attached(),
                 "has more layers than its type, which is not arrayed",
             ),
             (

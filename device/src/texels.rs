@@ -164,6 +164,8 @@ pub(crate) struct Extent {
 }
 
 impl Extent {
+    pub const ONE_TEXEL: Self = Self { size: [1; 3], layers: 1, levels: 1 };
+
     pub fn size_at(self, level: u32) -> [u32; 3] {
         self.size.map(|length| length.checked_shr(level).unwrap_or(0).max(1))
     }

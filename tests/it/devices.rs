@@ -147,5 +147,6 @@ fn a_lone_stage_gets_a_partner_or_is_compiled_alone() {
             if has_partner { "passed\n  note: a generated" } else { ": compiled: it was not run" },
         );
     }
+    assert_eq!(spirule("run examples/draw/quad.frag.spvasm --compile-only --device all").code, 0);
     assert_has(&spirule(&format!("run {VALID} --compile-only")).stdout, "passed: compiled and not run");
 }

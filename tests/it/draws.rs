@@ -132,6 +132,17 @@ fn task_mesh_tessellation_and_geometry_stages_draw() {
 }
 
 #[test]
+#[ignore = "needs lavapipe and glslang"]
+fn a_stage_that_writes_the_layer_gets_layers() {
+    let vertex = format!("#extension GL_ARB_shader_viewport_layer_array : require\n{COVER}");
+    let shaders = Shaders::new(&[("vert", &vertex.replace("{ ", "{ gl_Layer = 1; ")), ("frag", GREEN)]);
+    let attachment = json!({"location": 0, "expect": [0, 0, 0, 255, 0, 255, 0, 255]});
+    let run =
+        shaders.pass(&json!({"draw": {"size": [1, 1], "attachments": [attachment]}}), "--device lavapipe");
+    assert_eq!(run["images"][0]["layers"], 6);
+}
+
+#[test]
 #[ignore = "needs lavapipe, SwiftShader and glslang"]
 fn a_generated_partner_matches_any_interface() {
     Shaders::new(&[("vert", COVER)]).pass(&all_over([255; 4]), "--device all");

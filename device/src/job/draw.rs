@@ -13,6 +13,8 @@ pub(crate) struct Draw {
     /// The width and height of the attachments.
     #[schema(min_items = 2, max_items = 2)]
     pub size: Option<[u32; 2]>,
+    /// The layers of the attachments, for stages that write `Layer`.
+    pub layers: Option<u32>,
     pub topology: Option<Topology>,
     /// The vertices in a patch, where there are tessellation stages.
     pub patch_points: Option<u32>,

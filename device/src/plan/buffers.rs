@@ -20,14 +20,17 @@ const NODES: usize = 4;
 /// And any chain of pointers after this many.
 const LINKS: usize = 16;
 
-/// The job's buffers come first in a task, so that a name gives an index.
-fn addresses(job: &Job, fields: &[Field]) -> Vec<Address> {
-    if fields.is_empty() {
-        return Vec::new();
-    }
-    let buffers = job.buffers.iter().flatten().enumerate();
-    let named: HashMap<_, _> =
-        buffers.filter_map(|(index, buffer)| Some((buffer.name.as_ref()?, index))).collect();
+/// The index of each buffer that has a name. The job's buffers come first in a task.
+fn named(job: &Job) -> HashMap<&String, usize> {
+    job.buffers
+        .iter()
+        .flatten()
+        .enumerate()
+        .filter_map(|(index, buffer)| Some((buffer.name.as_ref()?, index)))
+        .collect()
+}
+
+fn addresses(named: &HashMap<&String, usize>, fields: &[Field]) -> Vec<Address> {
     let address = |field: &Field| {
         let buffer = *named.get(field.address_of.as_ref()?)?;
         Some(Address { at: field.at as usize, buffer, offset: field.offset.into() })
@@ -46,9 +49,10 @@ struct Loose {
 impl Memory<'_> {
     /// Call it before any other buffer is made.
     pub fn given_buffers(&mut self) -> Result<(), Refusal> {
+        let named = named(self.job);
         for buffer in self.job.buffers.iter().flatten() {
             self.reserve(buffer.size())?;
-            let data = Data { bytes: buffer.bytes()?.into(), addresses: addresses(self.job, &buffer.fields) };
+            let data = Data { bytes: buffer.bytes()?.into(), addresses: addresses(&named, &buffer.fields) };
             let (index, place, expected) = (self.add_buffer(data), buffer.place(), buffer.expected()?);
             let (scalar, tolerance) = (buffer.scalar, buffer.tolerance);
             self.outputs.buffers.push(Output { index, place, scalar, expected, tolerance });
@@ -65,7 +69,7 @@ impl Memory<'_> {
             Some(given) if runs => {
                 let mut bytes = given.bytes()?;
                 bytes.resize(size, 0);
-                Ok(Data { bytes: bytes.into(), addresses: addresses(self.job, &given.fields) })
+                Ok(Data { bytes: bytes.into(), addresses: addresses(&named(self.job), &given.fields) })
             }
             None if runs && size > 0 && self.job.buffers.is_none() => {
                 let numbers = self.numbers((u32::MAX, 0), 0);

@@ -12,9 +12,12 @@ use super::stages::{Program, find};
 use crate::job::{self, Topology, pack, require};
 use crate::reflect::{self, ImageType, Resources, Uses};
 use crate::task::{Attribute, Binding, Draw, Role, Shape};
+use crate::texels::Extent;
 use crate::values::Scalar;
 
-pub(super) const DEFAULT_SIZE: [u32; 2] = [64, 64];
+const DEFAULT_SIZE: [u32; 2] = [64, 64];
+/// Where a stage writes `Layer`: one for each face of a cube.
+const DEFAULT_LAYERS: u32 = 6;
 /// No device has more attachments of one kind.
 const MAX_ATTACHMENTS: u32 = 64;
 /// What the float inputs of made-up vertices hold. Whichever is the position, it makes a triangle in view.
@@ -46,7 +49,7 @@ fn topology(programs: &[Program], given: Option<Topology>) -> Result<Topology, R
         _ if takes(execution_mode::InputLinesAdjacency) => &[LineListWithAdjacency],
         _ if takes(execution_mode::InputTrianglesAdjacency) => &[TriangleListWithAdjacency],
         _ if geometry.is_some() => &[TriangleList, TriangleStrip],
-        _ if find(programs, execution_model::Vertex).is_some_and(writes_point_size) => {
+        _ if find(programs, execution_model::Vertex).is_some_and(|it| writes(it, built_in::PointSize)) => {
             &[TriangleList, TriangleStrip, LineList, LineStrip, PointList]
         }
         _ if given == Some(PointList) => {
@@ -64,12 +67,24 @@ fn topology(programs: &[Program], given: Option<Topology>) -> Result<Topology, R
     }
 }
 
-fn writes_point_size(vertex: &Program) -> bool {
-    let (analyses, entry) = (Analyses::new(vertex.facts), vertex.entry().instruction);
-    analyses.listed_built_ins(entry, built_in::PointSize).unwrap_or_default().iter().any(|used| {
-        let accesses = used.variable.and_then(|variable| analyses.accesses(entry, variable));
+/// Whether the stage's code touches an output built-in.
+fn writes(program: &Program, name: u32) -> bool {
+    let (analyses, entry) = (Analyses::new(program.facts), program.entry().instruction);
+    analyses.listed_built_ins(entry, name).unwrap_or_default().iter().any(|used| {
+        let output =
+            used.variable.filter(|&id| program.facts.ty(id).storage_class() == Some(storage_class::Output));
+        let accesses = output.and_then(|variable| analyses.accesses(entry, variable));
         accesses.is_some_and(|accesses| accesses.may_touch(used.decoration.member()))
     })
+}
+
+/// The extent of a draw's attachments.
+pub(super) fn frame(programs: &[Program], given: Option<&job::Draw>) -> Result<Extent, Refusal> {
+    let [width, height] = given.and_then(|draw| draw.size).unwrap_or(DEFAULT_SIZE);
+    let is_layered = programs.iter().any(|program| writes(program, built_in::Layer));
+    let layers = given.and_then(|draw| draw.layers).unwrap_or(if is_layered { DEFAULT_LAYERS } else { 1 });
+    require(width > 0 && height > 0 && layers > 0, "the draw", "has a size or layers of 0")?;
+    Ok(Extent { size: [width, height, 1], layers, levels: 1 })
 }
 
 /// Vulkan numbers these formats by their components, and within that, unsigned, signed, float.
@@ -168,7 +183,7 @@ impl Memory<'_> {
         }
         let depth = given.attachments.iter().find(|it| it.location.is_none());
         Ok(Draw {
-            size: self.frame.unwrap_or(DEFAULT_SIZE),
+            frame: self.frame.unwrap_or(Extent::ONE_TEXEL),
             topology,
             patch_points,
             count: if indexed.is_some() { given.indices.len() as u32 } else { vertices },
@@ -232,7 +247,13 @@ impl Memory<'_> {
     }
 
     fn attachment(&mut self, given: &job::Image, sampled_type: Scalar) -> Result<usize, Refusal> {
-        let ty = ImageType { shape: Shape::PLAIN, sampled_type, format: None, input_attachment_index: None };
+        let ty = ImageType {
+            shape: Shape::PLAIN,
+            sampled_type,
+            format: None,
+            is_depth: false,
+            input_attachment_index: None,
+        };
         let wanted = Wanted { role: Role::Attachment, ty, uses: &Uses::default(), is_filtered: false };
         self.image(given.place(), Some(given), &wanted)
     }

@@ -32,6 +32,11 @@ impl Wanted<'_> {
         let is_single = self.uses.has_atomics || self.uses.is_written_narrowly;
         let name = match (self.ty.sampled_type, is_single) {
             _ if self.uses.is_compared => "d32f",
+            (Scalar::F32, _)
+                if self.ty.is_depth && self.role == Role::Sampled && self.ty.shape.axes() == 2 =>
+            {
+                "d32f"
+            }
             (Scalar::U64, _) => "r64ui",
             (Scalar::I64, _) => "r64i",
             (of, true) if of.is_float() => "r32f",
@@ -102,14 +107,13 @@ impl Memory<'_> {
     fn extent(&self, given: Option<&job::Image>, wanted: &Wanted) -> Result<Extent, Refusal> {
         let shape = wanted.ty.shape;
         if matches!(wanted.role, Role::Attachment | Role::InputAttachment) {
-            let [width, height] = self.frame.unwrap_or([1, 1]);
             let is_plain = |it: &job::Image| it.size.is_empty() && it.layers.or(it.levels).is_none();
             require(
                 given.is_none_or(is_plain),
                 "an input attachment",
                 "has the draw's size, and takes no other",
             )?;
-            return Ok(Extent { size: [width, height, 1], layers: 1, levels: 1 });
+            return Ok(self.frame.unwrap_or(Extent::ONE_TEXEL));
         }
         let Some(given) = given else { return Ok(seeded_extent(shape)) };
         let (layers, levels) = (given.layers.unwrap_or(shape.faces()), given.levels.unwrap_or(1));
@@ -145,8 +149,7 @@ impl Memory<'_> {
         image.flaw().map_or(Ok(()), |flaw| wrong(format!("{owner} {flaw}")))?;
         self.reserve(image.extent.bytes(format))?;
 
-        let stored =
-            if shape.is_multisampled { Extent { size: [1; 3], layers: 1, levels: 1 } } else { image.extent };
+        let stored = if shape.is_multisampled { Extent::ONE_TEXEL } else { image.extent };
         let bytes = match given {
             Some(given) => {
                 require(

@@ -5,6 +5,7 @@ use super::seed::Numbers;
 use crate::job::{Expected, Job, MAX_BYTES};
 use crate::place::Place;
 use crate::task::{Data, Image};
+use crate::texels::Extent;
 use crate::values::{Scalar, Tolerance};
 
 /// Each is an allocation of its own, and Vulkan only promises 4,096 of those.
@@ -12,8 +13,8 @@ const MAX_RESOURCES: usize = 1024;
 
 pub(super) struct Memory<'j> {
     pub job: &'j Job,
-    /// The width and height of the attachments, in a draw.
-    pub frame: Option<[u32; 2]>,
+    /// The extent of the attachments, in a draw.
+    pub frame: Option<Extent>,
     pub buffers: Vec<Data>,
     pub images: Vec<Image>,
     pub outputs: Outputs,
@@ -38,7 +39,7 @@ pub(crate) struct Output {
 }
 
 impl<'j> Memory<'j> {
-    pub fn new(job: &'j Job, frame: Option<[u32; 2]>) -> Self {
+    pub fn new(job: &'j Job, frame: Option<Extent>) -> Self {
         Self {
             job,
             frame,

@@ -5,13 +5,12 @@ use std::sync::Arc;
 use spirule_spirv::execution_model::{Fragment, GLCompute, MeshEXT, TaskEXT, Vertex};
 use spirule_spirv::{Facts, Module, Version, assemble, decoration, storage_class};
 
-use super::draw::DEFAULT_SIZE;
+use super::draw;
 use super::memory::{Memory, Outputs};
 use super::partner;
 use super::refusal::{Refusal, unsupported, wrong};
 use super::sanitized::Sanitized;
 use super::stages::{Chosen, Program, find};
-use crate::job::require;
 use crate::reflect::{self, Reflection};
 use crate::runs::Outcome;
 use crate::task::{Stage, Task};
@@ -118,10 +117,9 @@ impl Work {
             partner = Some(*note);
         }
         let idle = idle(&pipeline, job)?;
-        let size = job.draw.as_ref().and_then(|draw| draw.size).unwrap_or(DEFAULT_SIZE);
-        require(!size.contains(&0), "the draw", "has a size of 0")?;
+        let (runs, draws) = (idle.is_none(), matches!(pipeline, Pipeline::Draw(_)));
+        let frame = draws.then(|| draw::frame(&programs, job.draw.as_ref())).transpose()?;
 
-        let (runs, frame) = (idle.is_none(), matches!(pipeline, Pipeline::Draw(_)).then_some(size));
         let resources = reflect::resources(programs.iter().map(|program| &program.reflection));
         let blocks: Vec<_> = programs.iter().filter_map(|it| it.reflection.push_constants.clone()).collect();
         let mut memory = Memory::new(job, frame);

@@ -55,6 +55,8 @@ pub(crate) struct ImageType {
     pub shape: Shape,
     pub sampled_type: Scalar,
     pub format: Option<Format>,
+    /// A hint of the module's, which Vulkan ignores.
+    pub is_depth: bool,
     pub input_attachment_index: Option<u32>,
 }
 
@@ -140,6 +142,7 @@ impl Resource {
             },
             sampled_type: scalar(facts, image.word(OpTypeImage::SampledType)).unwrap_or(Scalar::F32),
             format: Format::declared(image.word(OpTypeImage::ImageFormat)),
+            is_depth: image.word(OpTypeImage::Depth) == 1,
             input_attachment_index: facts.decoration_value(variable, None, decoration::InputAttachmentIndex),
         });
         let is_buffer = matches!(kind, DescriptorType::STORAGE_BUFFER | DescriptorType::UNIFORM_BUFFER);
@@ -195,6 +198,7 @@ impl Resource {
         match (&mut self.image, alias.image) {
             (Some(ours), Some(mut theirs)) => {
                 (ours.format, theirs.format) = (ours.format.or(theirs.format), theirs.format.or(ours.format));
+                (ours.is_depth, theirs.is_depth) = [ours.is_depth || theirs.is_depth; 2].into();
                 self.is_ambiguous |= *ours != theirs;
             }
             (ours, theirs) => *ours = ours.or(theirs),

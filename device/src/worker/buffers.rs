@@ -4,7 +4,7 @@ use ash::prelude::VkResult;
 use ash::vk::{self, BufferUsageFlags as Usage, MemoryPropertyFlags};
 use serde_bytes::ByteBuf;
 
-use super::physical::Device;
+use super::device::Device;
 use crate::task::{Address, Data};
 
 /// It stays mapped, so the host reads and writes it in place.

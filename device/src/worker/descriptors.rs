@@ -7,8 +7,8 @@ use ash::prelude::VkResult;
 use ash::vk::{self, DescriptorType};
 
 use super::buffers::Buffers;
+use super::device::Device;
 use super::images::{Image, LAYOUT};
-use super::physical::Device;
 use super::scene;
 use crate::task::{Binding, Element, Sampler, Task};
 

@@ -4,8 +4,9 @@ use ash::prelude::VkResult;
 use ash::vk;
 
 use super::buffers::Buffers;
+use super::device::Device;
 use super::images::{self, Image, LAYOUT};
-use super::physical::Device;
+use crate::job::Topology;
 use crate::task::{Draw, Task};
 
 /// A render pass with one subpass. Its attachments keep what was uploaded to them until the draw covers it.
@@ -50,7 +51,7 @@ impl<'t> Pass<'t> {
     }
 
     fn area(&self) -> vk::Rect2D {
-        vk::Extent2D { width: self.draw.size[0], height: self.draw.size[1] }.into()
+        vk::Extent2D { width: self.draw.frame.size[0], height: self.draw.frame.size[1] }.into()
     }
 
     /// Nothing is culled or blended. With a depth attachment, the nearest fragment wins.
@@ -78,7 +79,7 @@ impl<'t> Pass<'t> {
             .topology(vk::PrimitiveTopology::from_raw(draw.topology as i32));
         let tessellation =
             vk::PipelineTessellationStateCreateInfo::default().patch_control_points(draw.patch_points);
-        let [width, height] = draw.size.map(|length| length as f32);
+        let [width, height, _] = draw.frame.size.map(|length| length as f32);
         let (viewports, scissors) =
             ([vk::Viewport { width, height, max_depth: 1.0, ..Default::default() }], [self.area()]);
         let viewport =
@@ -110,7 +111,7 @@ impl<'t> Pass<'t> {
         if !self.is_of_meshes() {
             create = create.vertex_input_state(&input).input_assembly_state(&assembly);
         }
-        if draw.topology == crate::job::Topology::PatchList {
+        if draw.topology == Topology::PatchList {
             create = create.tessellation_state(&tessellation);
         }
         let pipelines =
@@ -129,9 +130,9 @@ impl<'t> Pass<'t> {
         let create = vk::FramebufferCreateInfo::default()
             .render_pass(self.raw)
             .attachments(&views)
-            .width(draw.size[0])
-            .height(draw.size[1])
-            .layers(1);
+            .width(draw.frame.size[0])
+            .height(draw.frame.size[1])
+            .layers(draw.frame.layers);
         unsafe {
             let begin = vk::RenderPassBeginInfo::default()
                 .render_pass(self.raw)

@@ -8,9 +8,9 @@ use ash::vk::{self, AccessFlags, PipelineStageFlags};
 
 use super::buffers::Buffers;
 use super::descriptors::{Layout, Writer};
+use super::device::Device;
 use super::draw::Pass;
 use super::images::Image;
-use super::physical::Device;
 use crate::task::{Done, Reply, Task};
 
 pub(super) fn perform(device: &Device, task: &Task) -> Reply {

@@ -6,7 +6,7 @@ use serde_bytes::ByteBuf;
 use spirule_spirv::dim;
 
 use super::buffers::Buffer;
-use super::physical::Device;
+use super::device::Device;
 use crate::task::{self, Role};
 use crate::texels::Class;
 
@@ -99,7 +99,11 @@ impl<'t> Image<'t> {
             device.raw.bind_image_memory(image.raw, memory, 0)?;
             let create = vk::ImageViewCreateInfo::default()
                 .image(image.raw)
-                .view_type(views[usize::from(wanted.shape.is_arrayed)])
+                .view_type(
+                    views[usize::from(
+                        wanted.shape.is_arrayed || wanted.is_attached() && wanted.extent.layers > 1,
+                    )],
+                )
                 .format(format)
                 .subresource_range(whole(wanted));
             image.view = device.raw.create_image_view(&create, None)?;

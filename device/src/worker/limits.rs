@@ -43,6 +43,9 @@ pub(super) fn check(
         for &entry in facts.entry_points().iter().filter(is_stage) {
             limits.geometry(&facts, entry)?;
             limits.cooperative_matrices(&facts, entry)?;
+            if task.draw.is_none() {
+                stands_alone(&facts, entry)?;
+            }
         }
     }
     if task.runs {
@@ -51,6 +54,20 @@ pub(super) fn check(
     }
     task.draw.iter().try_for_each(|draw| limits.draw(device, draw))?;
     task.images.iter().try_for_each(|image| limits.image(device, image))
+}
+
+/// In a pipeline, either tessellation stage may have these modes. One that is compiled alone must have its own.
+fn stands_alone(facts: &Facts, entry: EntryPoint) -> Result<(), String> {
+    use execution_mode::{Isolines, OutputVertices, Quads, Triangles};
+    let (modes, name): (&[_], _) = match entry.model {
+        execution_model::TessellationControl => (&[OutputVertices], "patch size"),
+        execution_model::TessellationEvaluation => (&[Triangles, Quads, Isolines], "subdivision"),
+        _ => return Ok(()),
+    };
+    let has_one = modes.iter().any(|&mode| facts.execution_mode(entry.function, mode).is_some());
+    has_one
+        .then_some(())
+        .ok_or_else(|| format!("this stage states no {name}, so it compiles only with the other stages"))
 }
 
 impl Limits<'_> {
@@ -150,8 +167,9 @@ impl Limits<'_> {
     }
 
     fn draw(&self, device: &Physical, draw: &Draw) -> Result<(), String> {
-        self.within("maxFramebufferWidth", draw.size[0].into())?;
-        self.within("maxFramebufferHeight", draw.size[1].into())?;
+        self.within("maxFramebufferWidth", draw.frame.size[0].into())?;
+        self.within("maxFramebufferHeight", draw.frame.size[1].into())?;
+        self.within("maxFramebufferLayers", draw.frame.layers.into())?;
         self.within("maxColorAttachments", draw.colors.len() as u64)?;
         self.within("maxPerStageDescriptorInputAttachments", draw.inputs.len() as u64)?;
         self.within("maxVertexInputBindings", draw.attributes.len() as u64)?;

@@ -9,6 +9,7 @@ mod buffers;
 #[cfg_attr(not(target_os = "linux"), path = "unconfined.rs")]
 mod confine;
 mod descriptors;
+mod device;
 mod draw;
 #[cfg(target_os = "linux")]
 mod drivers;
@@ -29,7 +30,8 @@ use serde::de::DeserializeOwned;
 use spirule_rules::{Profile, Rulebook};
 use spirule_spirv::{Facts, Module, capability};
 
-use self::physical::{Device, Physical};
+use self::device::Device;
+use self::physical::Physical;
 use crate::reflect;
 use crate::task::{self, Description, Greeting, Listing, Reply, Setup, Task};
 

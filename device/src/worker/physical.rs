@@ -1,50 +1,27 @@
-//! Finding devices, describing them as profiles, and opening them.
+//! Finding devices, and asking what they have.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::{CStr, CString};
+use std::ffi::CStr;
 
 use ash::vk;
 use serde_json::{Map, Value, json};
 
 use super::loader::{self, no_driver};
-use super::needs::add_implied;
-use super::structs::{Chain, Linked, TABLE, bytes_of, decode};
+use super::structs::{Chain, Linked, bytes_of, decode};
 
-/// A device that has this extension must be opened with it. Its features only lift its own restrictions.
-const PORTABILITY: &str = "VK_KHR_portability_subset";
 /// The features of Vulkan 1.0.
-const FIRST_FEATURES: &str = "VkPhysicalDeviceFeatures";
+pub(super) const FIRST_FEATURES: &str = "VkPhysicalDeviceFeatures";
 
 pub(super) struct Physical {
     entry: ash::Entry,
-    instance: ash::Instance,
-    handle: vk::PhysicalDevice,
+    pub instance: ash::Instance,
+    pub handle: vk::PhysicalDevice,
     extensions: BTreeMap<String, u32>,
+    features: OnceCell<Map<String, Value>>,
     pub name: String,
     pub product: String,
     pub minor: u32,
-}
-
-/// An open device. Nothing on it is ever destroyed: the process ends with its one task.
-pub(super) struct Device {
-    pub raw: ash::Device,
-    pub instance: ash::Instance,
-    pub minor: u32,
-    pub queue_family: u32,
-    pub memory: vk::PhysicalDeviceMemoryProperties,
-    /// The names of its extensions and features.
-    pub enabled: BTreeSet<String>,
-}
-
-impl Device {
-    pub fn has(&self, feature: &str) -> bool {
-        self.enabled.contains(feature)
-    }
-
-    /// Only for a device on which nothing was made.
-    pub fn close(self) {
-        unsafe { self.raw.destroy_device(None) }
-    }
 }
 
 fn text(name: Result<&CStr, impl Sized>) -> String {
@@ -74,7 +51,16 @@ pub(super) fn find() -> Result<Vec<Physical>, String> {
                     .map(|extension| (text(extension.extension_name_as_c_str()), extension.spec_version))
                     .collect();
             let (entry, instance) = (entry.clone(), instance.clone());
-            found.push(Physical { entry, instance, handle, extensions, name, product, minor });
+            found.push(Physical {
+                entry,
+                instance,
+                handle,
+                extensions,
+                features: OnceCell::new(),
+                name,
+                product,
+                minor,
+            });
         }
         Ok(found)
     }
@@ -95,12 +81,16 @@ fn short_name(product: &str) -> String {
 }
 
 impl Physical {
-    fn has(&self, extension: &str) -> bool {
+    pub fn has(&self, extension: &str) -> bool {
         self.extensions.contains_key(extension)
     }
 
     /// By structure, as a Vulkan Profiles file has them.
-    fn features(&self) -> Map<String, Value> {
+    pub fn features(&self) -> &Map<String, Value> {
+        self.features.get_or_init(|| self.query_features())
+    }
+
+    fn query_features(&self) -> Map<String, Value> {
         let mut linked = Linked::new(Chain::Features, self.minor, |extension| self.has(extension));
         let mut first = vk::PhysicalDeviceFeatures2 { p_next: linked.head(), ..Default::default() };
         // SAFETY: the chain holds only structures that the device knows, each of its full size.
@@ -113,8 +103,7 @@ impl Physical {
 
     /// The names of its extensions and features.
     pub fn switches(&self) -> BTreeSet<String> {
-        let features = self.features();
-        present(&features)
+        present(self.features())
             .map(|(_, feature)| feature)
             .chain(self.extensions.keys().map(String::as_str))
             .map(String::from)
@@ -163,7 +152,7 @@ impl Physical {
     /// The device as a Vulkan Profiles file, with its cooperative-matrix shapes.
     pub fn profile(&self) -> Value {
         let mut linked = Linked::new(Chain::Properties, self.minor, |extension| self.has(extension));
-        // SAFETY: as in `features`; the structures start zeroed.
+        // SAFETY: as in `query_features`; the structures start zeroed.
         let (version, properties) = unsafe {
             let mut query: vk::PhysicalDeviceProperties2 = std::mem::zeroed();
             (query.s_type, query.p_next) = (vk::StructureType::PHYSICAL_DEVICE_PROPERTIES_2, linked.head());
@@ -214,98 +203,14 @@ impl Physical {
         };
         shapes.unwrap_or_default().iter().map(describe).collect()
     }
-
-    /// Adds the extensions that bring the wanted features and those that they depend on, and drops what the device
-    /// lacks. Returns the structure that each feature is to be set in.
-    fn complete<'f>(
-        &self,
-        features: &'f Map<String, Value>,
-        wanted: &mut BTreeSet<String>,
-    ) -> BTreeMap<&'f str, &'f str> {
-        let of_subset = present(features).filter(|(of, _)| of.contains("PortabilitySubset"));
-        wanted.extend(of_subset.map(|(_, feature)| feature).chain([PORTABILITY]).map(String::from));
-        let mut homes = BTreeMap::new();
-        loop {
-            let before = wanted.clone();
-            add_implied(wanted);
-            for name in wanted.clone() {
-                let ways = present(features).filter(|(_, feature)| *feature == name).map(|(of, feature)| {
-                    (
-                        feature,
-                        of,
-                        TABLE
-                            .providers(of, self.minor)
-                            .filter(|it| self.has(it))
-                            .min_by_key(|it| rank(it, &before)),
-                    )
-                });
-                if let Some((feature, of, provider)) =
-                    ways.min_by_key(|(.., it)| it.map_or(1, |it| rank(it, &before)))
-                {
-                    homes.insert(feature, of);
-                    wanted.extend(provider.map(String::from));
-                } else if self.has(&name) {
-                    wanted.extend(TABLE.dependencies(&name, self.minor, |it| self.has(it)).map(String::from));
-                }
-            }
-            wanted.retain(|name| homes.contains_key(name.as_str()) || self.has(name));
-            if *wanted == before {
-                return homes;
-            }
-        }
-    }
-
-    /// Opens the device with those of the wanted features and extensions that it has.
-    pub fn open(&self, mut wanted: BTreeSet<String>, draws: bool) -> Result<Device, String> {
-        let features = self.features();
-        let homes = self.complete(&features, &mut wanted);
-        let (mut linked, first) = Linked::enabling(&homes, FIRST_FEATURES);
-        let names: Vec<_> =
-            wanted.iter().filter(|name| self.has(name)).flat_map(|name| CString::new(&**name)).collect();
-        let names: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
-        unsafe {
-            let families = self.instance.get_physical_device_queue_family_properties(self.handle);
-            let with = |flags| families.iter().position(|family| family.queue_flags.contains(flags));
-            // Only a queue that can draw copies to depth images.
-            let family = with(vk::QueueFlags::COMPUTE | vk::QueueFlags::GRAPHICS)
-                .or(with(vk::QueueFlags::COMPUTE).filter(|_| !draws));
-            let queue_family = family.ok_or("the device has no queue for this kind of stage")? as u32;
-            let queue = [vk::DeviceQueueCreateInfo::default()
-                .queue_family_index(queue_family)
-                .queue_priorities(&[1.0])];
-            let (p_next, p_enabled_features) = (linked.head().cast_const(), first.as_ptr().cast());
-            let create = vk::DeviceCreateInfo { p_next, p_enabled_features, ..Default::default() }
-                .queue_create_infos(&queue)
-                .enabled_extension_names(&names);
-            let raw = self.instance.create_device(self.handle, &create, None);
-            Ok(Device {
-                raw: raw.map_err(|error| format!("the device did not open: {error:?}"))?,
-                instance: self.instance.clone(),
-                minor: self.minor,
-                queue_family,
-                memory: self.instance.get_physical_device_memory_properties(self.handle),
-                enabled: wanted,
-            })
-        }
-    }
 }
 
 /// Each feature that the device has, after the name of its structure.
-fn present(features: &Map<String, Value>) -> impl Iterator<Item = (&str, &str)> {
+pub(super) fn present(features: &Map<String, Value>) -> impl Iterator<Item = (&str, &str)> {
     features.iter().flat_map(|(of, members)| {
         let present = members.as_object().into_iter().flatten().filter(|(_, has)| **has == true);
         present.map(move |(feature, _)| (of.as_str(), feature.as_str()))
     })
-}
-
-/// Of the extensions that bring a feature, the lowest is taken. Vulkan's core has the rank 1.
-fn rank(extension: &str, wanted: &BTreeSet<String>) -> u8 {
-    match extension {
-        _ if wanted.contains(extension) => 0,
-        _ if extension.starts_with("VK_KHR") => 2,
-        _ if extension.starts_with("VK_EXT") => 3,
-        _ => 4,
-    }
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use ash::prelude::VkResult;
 use ash::vk::{self, BufferUsageFlags};
 
-use super::physical::Device;
+use super::device::Device;
 
 pub(super) fn build(device: &Device, commands: vk::CommandBuffer) -> VkResult<vk::AccelerationStructureKHR> {
     // The largest `minAccelerationStructureScratchOffsetAlignment` that Vulkan allows.
