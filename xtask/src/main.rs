@@ -18,6 +18,7 @@ mod peer;
 mod proofread;
 mod requirements;
 mod review;
+mod runs;
 mod score;
 mod seeds;
 mod shapes;
@@ -57,6 +58,8 @@ enum Task {
     Requirements(requirements::Args),
     /// Take what Khronos has published into rules/catalog, and list the sentences that wait for a check
     Review(review::Args),
+    /// Run a corpus on a Vulkan device with no job, under the validation layers, and count the outcomes
+    Runs(runs::Args),
     /// Compare verdicts with those that a corpus records
     Score(score::Args),
     /// Write the fuzzers' first inputs to fuzz/corpus
@@ -87,6 +90,7 @@ fn main() -> anyhow::Result<()> {
         Task::Proofread(args) => proofread::run(&args),
         Task::Requirements(args) => requirements::run(&args),
         Task::Review(args) => review::run(args),
+        Task::Runs(args) => runs::run(&args),
         Task::Score(args) => score::run(&args),
         Task::Seeds => seeds::run(),
         Task::Shapes(args) => shapes::run(&args),

@@ -33,7 +33,7 @@ pub fn run() -> Result<()> {
             seeds.insert(("assembler", example.text.into()));
         }
     }
-    for folder in ["examples", "examples/sanitize", "examples/project"] {
+    for folder in ["examples", "examples/draw", "examples/sanitize", "examples/project"] {
         for entry in fs::read_dir(root().join(folder))? {
             let path = entry?.path();
             let target = match path.extension().and_then(|extension| extension.to_str()) {
@@ -46,6 +46,8 @@ pub fn run() -> Result<()> {
             seeds.insert((target, fs::read(path)?));
         }
     }
+    let [job, png] = ["quad.json", "tiles.png"].map(|name| fs::read(root().join("examples/draw").join(name)));
+    seeds.insert(("job", [job?, png?].join(&0)));
     for (number, (target, bytes)) in seeds.iter().enumerate() {
         let folder = root().join("fuzz/corpus").join(target);
         fs::create_dir_all(&folder)
