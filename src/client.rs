@@ -11,6 +11,7 @@ use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::files;
 use crate::pipelines::{RoundFiles, Schedule};
+use crate::settings::Settings;
 
 /// A batch stays well within a service's default limits.
 const BATCH_MODULES: usize = 100;
@@ -21,13 +22,13 @@ const LONGEST_WAIT: Duration = Duration::from_secs(60);
 pub(crate) struct Client<'a> {
     agent: ureq::Agent,
     server: &'a str,
-    query: String,
-    choices: &'a Choices,
+    settings: &'a Settings,
+    devices: &'a [String],
 }
 
 impl<'a> Client<'a> {
     #[allow(deprecated, reason = "the other provider needs CMake and a long C build")]
-    pub fn new(server: &'a str, choices: &'a Choices, devices: &[String]) -> Result<Self> {
+    pub fn new(server: &'a str, settings: &'a Settings, devices: &'a [String]) -> Result<Self> {
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)
             .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
@@ -38,13 +39,7 @@ impl<'a> Client<'a> {
             .max_redirects(0)
             .timeout_connect(Some(Duration::from_secs(10)))
             .timeout_global(Some(Duration::from_secs(300)));
-        // The files are grouped here, and each request says whether it is a pipeline.
-        let values = choices.values().filter(|(name, _)| !["pipeline", "pipelines"].contains(name));
-        let query = form_urlencoded::Serializer::new(String::new())
-            .extend_pairs(values.map(|(name, value)| (name.replace('-', "_"), value)))
-            .extend_pairs(devices.iter().map(|device| ("device", device)))
-            .finish();
-        Ok(Self { agent: config.build().into(), server: server.trim_end_matches('/'), query, choices })
+        Ok(Self { agent: config.build().into(), server: server.trim_end_matches('/'), settings, devices })
     }
 
     /// Sends each pipeline by itself, and the other files in as few requests as their size allows. Hands `take` the
@@ -57,12 +52,13 @@ impl<'a> Client<'a> {
         let mut rounds =
             schedule.rounds.iter().map(|round| (round, schedule.read(round, files::read))).peekable();
         let size_of = |files: &RoundFiles| files.modules().iter().map(|it| it.input.len()).sum::<usize>();
-        let mut setting = Setting::default();
+        let mut parts = Vec::new();
         while let Some(first) = rounds.next() {
             let (mut size, is_pipeline) = (size_of(&first.1), first.1.is_pipeline());
-            let mut batch = vec![first];
-            while let Some(next) = rounds.next_if(|(_, next)| {
+            let (choices, mut batch) = (self.settings.of(first.0), vec![first]);
+            while let Some(next) = rounds.next_if(|(round, next)| {
                 !is_pipeline
+                    && self.settings.of(round) == choices
                     && !next.is_pipeline()
                     && batch.len() < BATCH_MODULES
                     && size + size_of(next) <= BATCH_BYTES
@@ -73,20 +69,26 @@ impl<'a> Client<'a> {
             let modules: Vec<_> = batch.iter().flat_map(|(_, files)| files.modules()).collect();
             let mut reports = Vec::new().into_iter();
             if !modules.is_empty() {
-                let answer =
-                    self.reports(&modules, is_pipeline).with_context(|| format!("from {}", self.server))?;
-                (setting, reports) = (answer.setting, answer.modules.into_iter());
+                let answer = self.reports(&modules, &self.settings.choices[choices], is_pipeline);
+                let Reports { setting, mut modules, .. } = answer.with_context(|| format!("from {}", self.server))?;
+                self.settings.label(&mut modules, || setting.clone());
+                parts.push(setting);
+                reports = modules.into_iter();
             }
             for (round, files) in batch {
                 take(round, files.results(&mut reports));
             }
         }
-        Ok(setting)
+        Ok(self.settings.joined(parts))
     }
 
     /// A multipart header cannot carry every name, so the service knows each module by its number.
-    fn reports(&self, modules: &[PipelineModule], is_pipeline: bool) -> Result<Reports> {
-        let mut query = form_urlencoded::Serializer::new(self.query.clone());
+    fn reports(&self, modules: &[PipelineModule], choices: &Choices, is_pipeline: bool) -> Result<Reports> {
+        // The files are grouped here, and each request says whether it is a pipeline.
+        let values = choices.values().filter(|(name, _)| !["pipeline", "pipelines"].contains(name));
+        let mut query = form_urlencoded::Serializer::new(String::new());
+        query.extend_pairs(values.map(|(name, value)| (name.replace('-', "_"), value)));
+        query.extend_pairs(self.devices.iter().map(|device| ("device", device)));
         if is_pipeline {
             query.append_pair("pipeline", "true");
             for (number, module) in modules.iter().enumerate() {
@@ -95,10 +97,13 @@ impl<'a> Client<'a> {
                 );
             }
         }
-        let mut answer = self.post(modules, &query.finish())?;
+        let mut answer = self.post(modules, choices, &query.finish())?;
         ensure!(answer.modules.len() == modules.len(), "the service did not report on every module");
         for (report, module) in answer.modules.iter_mut().zip(modules) {
             report.name = module.name.into();
+            // With no instruction, the source is a line of the module's own assembly.
+            let whole = report.diagnostics.iter_mut().filter(|it| it.instruction.is_none());
+            whole.flat_map(|it| &mut it.source).for_each(|source| source.file = module.name.into());
             for note in report.diagnostics.iter_mut().flat_map(|it| &mut it.notes) {
                 let other = note.module.take().and_then(|number| modules.get(number.parse::<usize>().ok()?));
                 note.module = other.map(|other| other.name.into());
@@ -107,9 +112,9 @@ impl<'a> Client<'a> {
         Ok(answer)
     }
 
-    fn post(&self, batch: &[PipelineModule], query: &str) -> Result<Reports> {
+    fn post(&self, batch: &[PipelineModule], choices: &Choices, query: &str) -> Result<Reports> {
         let boundary = crate::random::hex()?;
-        let body = self.multipart(batch, &boundary);
+        let body = Self::multipart(batch, choices, &boundary);
         let mut attempt = 0;
         loop {
             attempt += 1;
@@ -157,12 +162,12 @@ impl<'a> Client<'a> {
         Ok((answer, body.into_with_config().limit(1 << 30).read_to_vec()?))
     }
 
-    fn multipart(&self, batch: &[PipelineModule], boundary: &str) -> Vec<u8> {
+    fn multipart(batch: &[PipelineModule], choices: &Choices, boundary: &str) -> Vec<u8> {
         let numbers: Vec<_> = (0..batch.len()).map(|number| number.to_string()).collect();
         let modules = batch.iter().zip(&numbers).map(|(module, number)| ("module", &**number, module.input));
         let rules =
-            self.choices.house_rules.iter().map(|file| ("rules", file.name.as_str(), file.text.as_bytes()));
-        let profile = self.choices.profile_files.iter().map(|text| ("profile", "profile", text.as_bytes()));
+            choices.house_rules.iter().map(|file| ("rules", file.name.as_str(), file.text.as_bytes()));
+        let profile = choices.profile_files.iter().map(|text| ("profile", "profile", text.as_bytes()));
         let mut body = Vec::new();
         for (field, name, bytes) in modules.chain(rules).chain(profile) {
             let name = name.replace(|c: char| c.is_control() || matches!(c, '"' | '\\'), "_");

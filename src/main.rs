@@ -13,6 +13,8 @@ mod profiles;
 mod project;
 mod random;
 mod reporter;
+mod settings;
+mod sources;
 
 use std::path::Path;
 use std::process::ExitCode;

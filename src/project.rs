@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use spirule_frontend::Choices;
 use spirule_rules::RuleFile;
 use toml::Value;
@@ -32,6 +32,8 @@ impl ConfigFlags {
 pub(crate) struct Project {
     pub choices: Choices,
     pub baseline: Option<PathBuf>,
+    pub source_root: Option<PathBuf>,
+    pub folders: Vec<FolderSettings>,
     pub exclusions: Vec<Exclusion>,
     pub pipelines: Vec<ListedPipeline>,
 }
@@ -47,22 +49,19 @@ impl Project {
     fn read(path: &Path) -> Result<Self> {
         let parse = || {
             let mut project = Self::default();
-            let folder = path.parent().unwrap_or(path);
-            for (key, value) in files::read_text(path)?.parse::<toml::Table>()? {
-                match value {
-                    // An empty list of extensions allows none; any other empty list says nothing.
-                    Value::Array(values) if values.is_empty() && key == "extensions" => {
-                        project.choices.push(&key, "")?
-                    }
-                    Value::Array(values) => {
-                        values.into_iter().try_for_each(|value| project.set(&key, value, folder))?
-                    }
-                    value => project.set(&key, value, folder)?,
-                }
-            }
+            project.set_all(files::read_text(path)?.parse()?, path.parent().unwrap_or(path))?;
             anyhow::Ok(project)
         };
         parse().with_context(|| format!("in {path:?}"))
+    }
+
+    fn set_all(&mut self, table: toml::Table, folder: &Path) -> Result<()> {
+        table.into_iter().try_for_each(|(key, value)| match value {
+            // An empty list of extensions allows none; any other empty list says nothing.
+            Value::Array(values) if values.is_empty() && key == "extensions" => Ok(self.choices.push(&key, "")?),
+            Value::Array(values) => values.into_iter().try_for_each(|value| self.set(&key, value, folder)),
+            value => self.set(&key, value, folder),
+        })
     }
 
     fn set(&mut self, key: &str, value: Value, folder: &Path) -> Result<()> {
@@ -74,10 +73,15 @@ impl Project {
                 return ListedPipeline::new(table, folder).map(|pipeline| self.pipelines.push(pipeline));
             }
             Value::Table(_) if key == "pipelines" => bail!("a pipeline's table is called [[pipeline]]"),
+            Value::Table(table) if key == "folder" => {
+                return FolderSettings::new(table, folder).map(|settings| self.folders.push(settings));
+            }
+            Value::Table(_) if key == "folders" => bail!("a folder's table is called [[folder]]"),
             other => bail!("`{key}` cannot be a {}", other.type_str()),
         };
         match key {
             "baseline" => self.baseline = Some(folder.join(value)),
+            "source-root" | "source_root" => self.source_root = Some(folder.join(value.replace('\\', "/"))),
             "exclude" => {
                 let base = files::folder_of(&folder.join("spirule.toml"))?;
                 self.exclusions.push(Exclusion::new(&value, Some(base))?);
@@ -86,6 +90,61 @@ impl Project {
             _ => add_value(&mut self.choices, key, &value, folder)?,
         }
         Ok(())
+    }
+}
+
+/// A `[[folder]]`: the settings of the modules below one folder.
+pub(crate) struct FolderSettings {
+    /// With links resolved.
+    pub path: PathBuf,
+    table: toml::Table,
+    /// The folder of the project file.
+    base: PathBuf,
+}
+
+impl FolderSettings {
+    /// The keys that make sense only for a whole run.
+    const OF_THE_RUN: [&str; 7] = ["baseline", "exclude", "folder", "max-diagnostics", "pipeline", "pipelines", "source-root"];
+
+    fn new(mut table: toml::Table, base: &Path) -> Result<Self> {
+        let Some(Value::String(name)) = table.remove("path") else { bail!("a [[folder]] needs `path = \"FOLDER\"`") };
+        ensure!(!name.contains('*'), "the `path` of a [[folder]] names one folder, and {name:?} is a glob");
+        if let Some(key) = table.keys().find(|key| Self::OF_THE_RUN.contains(&&*key.replace('_', "-"))) {
+            bail!("`{key}` is for the whole run, so it goes above the first [[folder]]");
+        }
+        let path = files::folder_of(&base.join("spirule.toml"))?.join(name.replace('\\', "/"));
+        // It may be a folder that this build has not made.
+        if !path.is_dir() {
+            crate::remark("note", &format!("the [[folder]] {name:?} does not exist"));
+        }
+        let settings = Self { path: path.canonicalize().unwrap_or(path), table, base: base.into() };
+        settings.over(Choices::default()).with_context(|| format!("in the [[folder]] {name:?}"))?;
+        Ok(settings)
+    }
+
+    /// Lays the settings over those of the folders above.
+    pub fn over(&self, mut choices: Choices) -> Result<Choices> {
+        let set = self.table.iter().filter(|(_, value)| value.as_bool() != Some(false));
+        set.for_each(|(name, _)| make_room(&mut choices, name));
+        let mut project = Project { choices, ..Project::default() };
+        project.set_all(self.table.clone(), &self.base)?;
+        Ok(project.choices)
+    }
+}
+
+/// Removes what a flag replaces, or cannot stand beside.
+pub(crate) fn make_room(choices: &mut Choices, name: &str) {
+    match name {
+        "compat" => choices.remove("strict"),
+        "strict" => choices.remove("compat"),
+        "pipeline" => choices.remove("pipelines"),
+        "pipelines" => choices.remove("pipeline"),
+        "extensions" | "spec" => choices.remove(name),
+        "profile" => {
+            choices.remove(name);
+            choices.profile_files.clear();
+        }
+        _ => {}
     }
 }
 

@@ -11,11 +11,13 @@ use spirule_rules::Report;
 
 use crate::baseline::BaselineFile;
 use crate::console::{self, Console};
+use crate::sources::Sources;
 use crate::{TROUBLE, complain, files, verdict};
 
 pub(crate) struct Reporter {
     writer: Writer<BufWriter<Console>>,
     baseline: Option<BaselineFile>,
+    sources: Option<Sources>,
     progress: Option<ProgressBar>,
     all_valid: bool,
     all_read: bool,
@@ -24,11 +26,11 @@ pub(crate) struct Reporter {
 }
 
 impl Reporter {
-    pub fn new(format: Format, baseline: Option<BaselineFile>, files: usize) -> Result<Self> {
+    pub fn new(format: Format, baseline: Option<BaselineFile>, sources: Option<Sources>, files: usize) -> Result<Self> {
         let progress = console::progress(files);
         let out = Console::buffered(progress.clone());
         let writer = Writer::new(format, out, files::takes_color(io::stdout()))?;
-        Ok(Self { writer, baseline, progress, all_valid: true, all_read: true, written: Ok(()) })
+        Ok(Self { writer, baseline, sources, progress, all_valid: true, all_read: true, written: Ok(()) })
     }
 
     /// A file that has no report does not keep the others from theirs.
@@ -37,12 +39,16 @@ impl Reporter {
             Ok(mut report) => {
                 self.baseline.iter_mut().for_each(|baseline| baseline.apply(path, &mut report));
                 self.all_valid &= report.valid;
-                self.writer.module(&report)
+                let given_name = report.name.clone();
+                self.sources.iter_mut().for_each(|sources| sources.place(&mut report));
+                self.writer.renamed_module(&report, &given_name)
             }
             Err(error) => {
                 complain(&error);
                 self.all_read = false;
-                self.writer.unreadable(&path.to_string_lossy(), &format!("{error:#}"))
+                let name = path.to_string_lossy();
+                let placed = self.sources.as_ref().map(|sources| sources.module(&name));
+                self.writer.unreadable(placed.as_deref().unwrap_or(&name), &format!("{error:#}"))
             }
         };
         if self.written.is_ok() {

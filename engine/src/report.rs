@@ -12,6 +12,9 @@ pub struct Report {
     pub name: String,
     /// Whether no rule is broken with the severity `error`.
     pub valid: bool,
+    /// The module's own target, in a run whose modules may differ in that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target_env: Option<String>,
     /// In the order of the module's instructions.
     pub diagnostics: Vec<Diagnostic>,
     /// How many more diagnostics were found than the report may hold.
@@ -53,7 +56,7 @@ pub struct Diagnostic {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub help: Option<String>,
     /// From `OpLine`, `DebugLine`, or the debug information of a declaration. A global variable that has none takes
-    /// the line of its first use.
+    /// the line of its first use. For assembly that cannot be read, it is the place of the mistake.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<Source>,
     /// For a tolerated rule, which is reported once for a module: how many places break it.

@@ -19,6 +19,7 @@ pub struct JsonReports {
     modules: Vec<Report>,
     /// The catalog's digest.
     catalog: String,
+    /// `auto` where each module's report names its own.
     #[schema(required)]
     target_env: Option<String>,
     awaiting_review: usize,

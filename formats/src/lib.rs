@@ -11,6 +11,7 @@ mod inert;
 mod json;
 mod junit;
 mod sarif;
+mod short;
 mod summary;
 mod text;
 mod writer;
@@ -29,6 +30,9 @@ pub use summary::{module_notes, run_notes};
 pub use text::write_diagnostic;
 pub use writer::Writer;
 
+/// Stands for a target that is chosen module by module.
+pub const AUTO: &str = "auto";
+
 /// The reports of one run. It is read from the JSON format.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[non_exhaustive]
@@ -44,6 +48,7 @@ pub struct Reports {
 pub struct Setting {
     /// The digest of the catalog.
     pub catalog: String,
+    /// [`AUTO`] where each report names its own.
     pub target_env: Option<String>,
     /// How many checks are off in the chosen editions until their reworded sentences are reviewed.
     pub awaiting_review: usize,
@@ -66,14 +71,15 @@ pub enum Format {
     Sarif,
     Junit,
     Github,
+    Short,
 }
 
 impl Format {
-    pub const NAMES: [&str; 5] = ["text", "json", "sarif", "junit", "github"];
+    pub const NAMES: [&str; 6] = ["text", "json", "sarif", "junit", "github", "short"];
 
     pub fn media_type(self) -> &'static str {
         match self {
-            Self::Text | Self::Github => "text/plain; charset=utf-8",
+            Self::Text | Self::Github | Self::Short => "text/plain; charset=utf-8",
             Self::Json => "application/json",
             Self::Sarif => "application/sarif+json",
             Self::Junit => "application/xml",
@@ -92,7 +98,7 @@ impl FromStr for Format {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        let formats = [Self::Text, Self::Json, Self::Sarif, Self::Junit, Self::Github];
+        let formats = [Self::Text, Self::Json, Self::Sarif, Self::Junit, Self::Github, Self::Short];
         let index = Self::NAMES.iter().position(|known| *known == name);
         index
             .map(|index| formats[index])

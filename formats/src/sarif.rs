@@ -29,10 +29,9 @@ pub(crate) struct Log {
 }
 
 impl Log {
-    pub fn write_module(&mut self, out: &mut impl Write, report: &Report) -> io::Result<()> {
-        for (diagnostic, fingerprints) in
-            report.diagnostics.iter().zip(Fingerprints::of(&report.name, report))
-        {
+    pub fn write_module(&mut self, out: &mut impl Write, report: &Report, given_name: &str) -> io::Result<()> {
+        let [as_given, in_repository] = [given_name, &report.name].map(|name| Fingerprints::of(name, report));
+        for (diagnostic, (given, own)) in report.diagnostics.iter().zip(as_given.into_iter().zip(in_repository)) {
             if !self.rules.is_empty() {
                 out.write_all(b",")?;
             }
@@ -40,7 +39,7 @@ impl Log {
                 self.rules.push(rule(diagnostic));
                 self.rules.len() - 1
             });
-            let v2 = diagnostic.count.map_or(fingerprints.v2, |_| of_rule(&report.name, &diagnostic.rule));
+            let v2 = |name, v2| diagnostic.count.map_or(v2, |_| of_rule(name, &diagnostic.rule));
             let first = repetition(diagnostic).map_or(diagnostic.message.clone(), |it| format!("{}. {it}", diagnostic.message));
             let text: Vec<String> = [first].into_iter().chain(crate::advice(diagnostic)).collect();
             let mut result = json!({
@@ -50,7 +49,12 @@ impl Log {
                 "message": message(&text.join("\n")),
                 "analysisTarget": artifact(&report.name),
                 "locations": [place(report, diagnostic)],
-                "partialFingerprints": {"spirule/v1": fingerprints.v1, "spirule/v2": v2},
+                "partialFingerprints": {
+                    "spirule/v1": given.v1,
+                    "spirule/v2": v2(given_name, given.v2),
+                    // GitHub reads no other. Its own hashes a line of text, which a binary does not have.
+                    "primaryLocationLineHash": format!("{}:1", v2(&report.name, own.v2)),
+                },
             });
             if crate::places(diagnostic) > 1 {
                 result["occurrenceCount"] = crate::places(diagnostic).into();
@@ -110,8 +114,14 @@ fn message(text: &str) -> Value {
 }
 
 fn artifact(path: &str) -> Value {
-    let scheme = if path.starts_with('/') { "file://" } else { "" };
-    json!({"uri": format!("{scheme}{}", utf8_percent_encode(&path.replace('\\', "/"), NOT_IN_A_PATH))})
+    let path = path.replace('\\', "/");
+    let (start, rest) = match path.as_bytes() {
+        [b'/', b'/', ..] => ("file:".into(), &path[..]),
+        [b'/', ..] => ("file://".into(), &path[..]),
+        [drive, b':', b'/', ..] if drive.is_ascii_alphabetic() => (format!("file:///{}", &path[..2]), &path[2..]),
+        _ => (String::new(), &path[..]),
+    };
+    json!({"uri": format!("{start}{}", utf8_percent_encode(rest, NOT_IN_A_PATH))})
 }
 
 fn physical(location: &Location) -> Value {

@@ -23,6 +23,8 @@ pub(crate) struct Summary {
     pub warnings: usize,
     /// The edition of each document that binds some module.
     pub editions: BTreeMap<String, String>,
+    /// How many modules have each target of their own.
+    pub targets: BTreeMap<String, usize>,
     /// The rules that bind some module and have no check.
     pub unchecked_rules: BTreeSet<String>,
     pub unreadable: Vec<Unreadable>,
@@ -34,6 +36,7 @@ impl Summary {
         self.modules += 1;
         self.valid += usize::from(report.valid);
         self.errors += errors;
+        report.target_env.iter().for_each(|target| *self.targets.entry(target.clone()).or_default() += 1);
         self.warnings += report.diagnostics.len() - errors;
         self.unchecked_rules.extend(report.unchecked_rules.iter().cloned());
         for (document, edition) in &report.editions {
@@ -71,6 +74,10 @@ pub fn run_notes(setting: &Setting, unchecked_rules: &BTreeSet<String>) -> Vec<S
 /// What a module's diagnostics leave unsaid.
 pub fn module_notes(report: &Report) -> Vec<String> {
     let (name, mut notes) = (&report.name, Vec::new());
+    let target = report.target_env.as_ref().and_then(|name| name.parse::<Target>().ok());
+    if let Some(target) = target.filter(|it| matches!(it.client(), Client::Universal | Client::OpenGl)) {
+        notes.push(format!("no client API's rules were checked in {name}, whose target is {target}"));
+    }
     if report.omitted > 0 {
         notes.push(format!("{name} has {} more, not shown", count(report.omitted, "diagnostic")));
     }

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use spirule_device::{DeviceInfo, Job, JobError, Plan, Runs};
-use spirule_formats::{Reports, Setting};
+use spirule_formats::{AUTO, Reports, Setting};
 use spirule_rules::{
-    Client, PipelineModule, Profile, Report, Rulebook, Selection, SelectionError, Validator, limits,
+    Client, PipelineModule, Profile, Report, Rulebook, Selection, SelectionError, Target, Validator, limits,
 };
 use spirule_spirv::concatenated;
 
-use crate::{Choices, Error, Library, Round};
+use crate::{Choices, Error, Library, Round, auto_target};
 
 /// Validates with a library's rulebook, for each device or profile that the choices name.
 pub struct Checker {
@@ -22,11 +22,38 @@ pub struct Checker {
     /// The names of those devices or profiles.
     names: Vec<String>,
     anywhere: OnceLock<Validator>,
+    auto: Option<Auto>,
 }
+
+/// What `--target-env auto` needs to make a validator for each target that turns up.
+struct Auto {
+    choices: Choices,
+    /// In the order of [`Target::ALL`]. `None` where the other choices rule the target out.
+    validators: Vec<OnceLock<Option<Validator>>>,
+}
+
+/// Under `auto`, the target of what suggests none that the other choices allow.
+const NEWEST_VULKAN: &str = "vulkan1.4";
 
 impl Checker {
     /// With `devices`, a module must fit each of them.
     pub fn new(library: Arc<Library>, choices: &Choices, devices: &[DeviceInfo]) -> Result<Self, Error> {
+        if choices.get("target-env") != Some(AUTO) {
+            return Self::with_one_target(library, choices, devices);
+        }
+        let mut choices = choices.clone();
+        // A device or a profile states its own version of Vulkan.
+        if !devices.is_empty() || choices.get("profile").is_some() || !choices.profile_files.is_empty() {
+            choices.remove("target-env");
+            return Self::with_one_target(library, &choices, devices);
+        }
+        choices.push("target-env", NEWEST_VULKAN)?;
+        let checker = Self::with_one_target(library, &choices, devices)?;
+        let validators = Target::ALL.iter().map(|_| OnceLock::new()).collect();
+        Ok(Self { auto: Some(Auto { choices, validators }), ..checker })
+    }
+
+    fn with_one_target(library: Arc<Library>, choices: &Choices, devices: &[DeviceInfo]) -> Result<Self, Error> {
         let (mut selection, profiles) = (choices.selection()?, choices.profiles()?);
         // Each round says whether it is a pipeline.
         selection.pipeline = false;
@@ -60,7 +87,22 @@ impl Checker {
         let rulebook = library.rulebook()?;
         let validators = selections.iter().map(|selection| Validator::new(&rulebook, selection));
         let validators = validators.collect::<Result<_, _>>()?;
-        Ok(Self { library, rulebook, devices: devices.into(), validators, names, anywhere: OnceLock::new() })
+        Ok(Self { library, rulebook, devices: devices.into(), validators, names, anywhere: OnceLock::new(), auto: None })
+    }
+
+    /// Under `auto`, the validator for the target that `suggest` gives.
+    fn automatic(&self, suggest: impl FnOnce() -> Option<Target>) -> Option<&Validator> {
+        let Auto { choices, validators } = self.auto.as_ref()?;
+        let make = |target: Target| {
+            let mut choices = choices.clone();
+            choices.push("target-env", target.name()).ok()?;
+            choices.remove("pipeline");
+            Validator::new(&self.rulebook, &choices.selection().ok()?).ok()
+        };
+        let own = suggest().and_then(|target| {
+            validators[Target::ALL.iter().position(|it| *it == target)?].get_or_init(|| make(target)).as_ref()
+        });
+        own.or(self.validators.first())
     }
 
     /// One report for a file, also if it holds several modules. It still lacks its quotations: see [`Checker::finish`].
@@ -82,6 +124,7 @@ impl Checker {
             let room = limits::DIAGNOSTICS.saturating_sub(all.diagnostics.len());
             all.omitted += report.omitted + report.diagnostics.len().saturating_sub(room);
             all.valid &= report.valid;
+            all.target_env = all.target_env.or(report.target_env);
             all.diagnostics.extend(report.diagnostics.into_iter().take(room));
             all.editions.extend(report.editions);
             for (list, more) in [
@@ -117,6 +160,10 @@ impl Checker {
         if !is_pipeline {
             return modules.iter().map(|module| self.validate(module.name, module.input)).collect();
         }
+        let inputs = modules.iter().map(|module| module.input);
+        if let Some(validator) = self.automatic(|| auto_target::of_pipeline(self.rulebook.grammar(), inputs)) {
+            return validator.validate_pipeline(modules).into_iter().map(|it| with_target(it, validator)).collect();
+        }
         let mut by_validator: Vec<_> =
             self.validators.iter().map(|it| it.validate_pipeline(modules).into_iter()).collect();
         modules
@@ -127,6 +174,9 @@ impl Checker {
 
     /// The report for a file that holds one module.
     pub fn validate_one(&self, name: &str, bytes: &[u8]) -> Report {
+        if let Some(validator) = self.automatic(|| auto_target::of(self.rulebook.grammar(), bytes)) {
+            return with_target(validator.validate(name, bytes), validator);
+        }
         self.merged(self.validators.iter().map(|validator| validator.validate(name, bytes)).collect())
     }
 
@@ -161,7 +211,7 @@ impl Checker {
     pub fn setting(&self) -> Setting {
         let mut setting = Setting::default();
         setting.catalog = self.rulebook.digest().into();
-        setting.target_env = self.validators[0].target().map(|target| target.name().into());
+        setting.target_env = self.auto.as_ref().map(|_| AUTO).or(self.validators[0].target().map(Target::name)).map(Into::into);
         setting.awaiting_review = self.validators[0].awaiting_review();
         setting.idle_severities = self.validators[0].idle_severities();
         setting
@@ -185,7 +235,7 @@ impl Checker {
     fn anywhere(&self) -> &Validator {
         self.anywhere.get_or_init(|| {
             let mut selection = Selection::default();
-            selection.target = "vulkan1.4".parse().ok();
+            selection.target = NEWEST_VULKAN.parse().ok();
             Validator::new(&self.rulebook, &selection).expect("the embedded catalog knows Vulkan")
         })
     }
@@ -196,4 +246,9 @@ impl Checker {
         self.library.quote(runs.runs.iter_mut().flat_map(|run| &mut run.diagnostics))?;
         Ok(runs)
     }
+}
+
+fn with_target(mut report: Report, validator: &Validator) -> Report {
+    report.target_env = validator.target().map(|target| target.name().into());
+    report
 }

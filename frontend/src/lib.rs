@@ -5,6 +5,7 @@
 //!
 //! This crate is internal, and any release may change it. The stable API is that of `spirule-rules`.
 
+mod auto_target;
 mod checker;
 mod choices;
 mod library;

@@ -1,7 +1,7 @@
 //! Answers "which rule is this?" and "what changed?".
 //!
 //! Each answer is plain data: it serializes as the JSON of the command line and the service, and displays as
-//! their text. With a database, answers hold the exact sentences; without one, the checks in English.
+//! their text. With a database, answers hold the exact sentences; without one, only our own.
 //!
 //! This crate is internal, and any release may change it. The stable API is that of `spirule-rules`.
 
@@ -11,6 +11,7 @@ mod example;
 mod explain;
 mod export;
 mod impact;
+mod names;
 mod rule;
 mod rulesets;
 mod search;
@@ -39,7 +40,7 @@ use spirule_rules::{Rulebook, SelectionError};
 pub use tablegen::tablegen;
 
 /// Said once by whatever answers without a database.
-pub const NO_TEXT: &str = "these are the checks in English; `spirule ingest` adds the exact sentences";
+pub const NO_TEXT: &str = "these are spirule's own words; `spirule ingest` adds the specifications' sentences";
 
 /// The catalog, ready for questions from any number of threads.
 pub struct Lookup {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 use spirule_engine::{Check, Grade, Rule, Status};
 use spirule_frontend::Error;
-use spirule_rules::{SelectionError, Severity, Strictness};
+use spirule_rules::{SelectionError, Severity, Strictness, Target};
 use utoipa::ToSchema;
 
 use crate::changes::{Effect, Kind, Piece, Side};
@@ -29,8 +29,12 @@ pub struct RuleSummary {
     pub status: Status,
     /// The exact sentence; null before an ingest.
     pub text: Option<String>,
-    /// What is checked, in English.
+    /// The rule in spirule's own words.
     pub check: Option<String>,
+    /// What to change in a module that breaks it.
+    pub help: Option<String>,
+    /// The rule under which a breach of this one is reported.
+    pub covered_by: Option<String>,
     /// The reason for its status, an erratum's evidence, or what a rule with no sentence is about.
     pub remark: Option<String>,
 }
@@ -79,6 +83,30 @@ pub struct CheckText {
     pub source: String,
     /// The ids that it amends, in which `*` matches any text.
     pub amends: Vec<String>,
+    /// The rules that those ids stand for.
+    pub amended: Vec<String>,
+}
+
+impl RuleDetails {
+    /// Whether the rule's own sentence, with which it is shown first, already says this.
+    pub fn has_said(&self, english: &str) -> bool {
+        self.summary.check.as_ref().is_some_and(|own| own.contains(english))
+    }
+
+    /// The remark, unless that repeats the rule's own sentence.
+    pub fn remark(&self) -> Option<&str> {
+        self.summary.remark.as_deref().filter(|remark| !self.has_said(remark))
+    }
+
+    /// Fails if the rule's document does not apply under the target of this name.
+    pub fn under(self, lookup: &Lookup, target: Option<&str>) -> Result<Self, Error> {
+        let Some(target) = target.filter(|it| !it.is_empty()).map(str::parse::<Target>).transpose()? else { return Ok(self) };
+        let RuleSummary { id, document, .. } = &self.summary;
+        match lookup.document(document)?.origin().binds(target.client()) {
+            true => Ok(self),
+            false => Err(refuse(format!("{id} is a rule of {document}, and does not apply under {target}"))),
+        }
+    }
 }
 
 /// A run of editions in which a rule stands the same, or is gone.
@@ -99,7 +127,8 @@ pub struct Revision {
 
 impl Lookup {
     fn find(&self, id: &str) -> Result<Rule<'_>, SelectionError> {
-        self.rulebook.rule(id).ok_or_else(|| {
+        let in_any_case = || self.rulebook.rules().find(|rule| rule.id().eq_ignore_ascii_case(id));
+        self.rulebook.rule(id).or_else(in_any_case).ok_or_else(|| {
             let mut error = SelectionError::unknown("rule", id, self.rulebook.rules().map(Rule::id));
             // A VUID is known by its number, which stays when the rest is renamed.
             let number =
@@ -147,6 +176,11 @@ impl Lookup {
         })
     }
 
+    /// The id as the catalog spells it.
+    pub fn rule_id(&self, typed: &str) -> Result<&str, SelectionError> {
+        self.find(typed).map(Rule::id)
+    }
+
     /// Oldest first.
     pub fn history(&self, id: &str) -> Result<Vec<Revision>, Error> {
         Ok(self.revisions(self.find(id)?))
@@ -154,6 +188,7 @@ impl Lookup {
 
     pub(crate) fn summary(&self, rule: Rule, at: usize) -> Option<RuleSummary> {
         let (wording, edition) = (rule.wording(at)?, rule.document().edition(at));
+        let covering = wording.covered_by();
         Some(RuleSummary {
             id: rule.id().into(),
             document: rule.document().name().into(),
@@ -163,6 +198,8 @@ impl Lookup {
             status: wording.status(),
             text: self.sentence(rule, at).map(Into::into),
             check: rule.english(at),
+            help: wording.help().or_else(|| covering.and_then(|it| it.wording(current_edition(it))?.help())).map(Into::into),
+            covered_by: covering.map(|it| it.id().into()),
             remark: wording.remark().map(Into::into),
         })
     }
@@ -224,5 +261,6 @@ impl Lookup {
 
 fn check_text(check: Check) -> CheckText {
     let (rule, amends) = (check.rule().id().into(), check.amends().map(Into::into).collect());
-    CheckText { rule, english: check.english(), source: check.source(), amends }
+    let amended = check.amended().map(|rule| rule.id().into()).collect();
+    CheckText { rule, english: check.english(), source: check.source(), amends, amended }
 }

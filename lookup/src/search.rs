@@ -5,13 +5,16 @@ use std::collections::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 use spirule_engine::{Rule, Status};
 use spirule_frontend::Error;
-use spirule_rules::SelectionError;
+use spirule_rules::{SelectionError, Target};
 use utoipa::{IntoParams, ToSchema};
 
+use crate::names::{Name, Sort};
 use crate::specs::precedence;
 use crate::{CORE, Issue, Lookup, RuleSummary, checks, refuse, words};
 
 const QUERY_BYTES: usize = 1000;
+/// A search does not insist on these words, unless it has no others.
+const SMALL_WORDS: [&str; 12] = ["a", "an", "and", "are", "be", "for", "in", "is", "of", "the", "to", "with"];
 const PAGE: usize = 50;
 const LONGEST_PAGE: usize = 500;
 
@@ -24,7 +27,7 @@ pub struct Query {
     /// Words that the rule has all of, in any form and order
     #[param(required = false)]
     pub q: String,
-    /// An instruction, an extended instruction, a decoration or a built-in that the rule binds
+    /// A name of the grammar that the rule is about, in any letter case or as MLIR spells it
     #[param(required = false)]
     pub opcode: String,
     #[param(required = false)]
@@ -36,6 +39,9 @@ pub struct Query {
     pub section: String,
     #[param(required = false)]
     pub status: String,
+    /// Only rules of the documents that apply under this target
+    #[param(required = false)]
+    pub target_env: String,
     /// How many rules to skip
     #[param(required = false)]
     pub offset: usize,
@@ -54,6 +60,13 @@ pub struct Results {
     pub rules: Vec<RuleSummary>,
 }
 
+impl Query {
+    /// Whether its words are too many to search for.
+    pub fn is_too_long(&self) -> bool {
+        self.q.len() > QUERY_BYTES
+    }
+}
+
 fn given(field: &str) -> Option<&str> {
     Some(field.trim()).filter(|field| !field.is_empty())
 }
@@ -61,7 +74,7 @@ fn given(field: &str) -> Option<&str> {
 impl Lookup {
     pub fn search(&self, query: &Query) -> Result<Results, Error> {
         let limit = query.limit.unwrap_or(PAGE);
-        if query.q.len() > QUERY_BYTES || limit > LONGEST_PAGE {
+        if query.is_too_long() || limit > LONGEST_PAGE {
             let limits =
                 format!("a search takes at most {QUERY_BYTES} bytes and gives at most {LONGEST_PAGE} rules");
             return Err(refuse(format!("{limits}; `explain` takes long messages")));
@@ -72,25 +85,16 @@ impl Lookup {
         Ok(Results { total: found.len(), offset: query.offset, rules: page.collect() })
     }
 
-    /// All the rules that bind an instruction or an enumerant, in every document or in one edition.
-    pub fn binding(&self, name: &str, edition: Option<&str>) -> Result<Results, Error> {
-        let edition = edition.unwrap_or_default().into();
-        let found = self.matches(&Query { opcode: name.into(), edition, ..Query::default() })?;
+    /// All the rules about a name of the grammar, in every document or in one edition.
+    pub fn binding(&self, name: &str, edition: Option<&str>, target: Option<&str>) -> Result<Results, Error> {
+        let [edition, target_env] = [edition, target].map(|it| it.unwrap_or_default().into());
+        let found = self.matches(&Query { opcode: self.grammar_name(name)?.into(), edition, target_env, ..Query::default() })?;
         let rules: Vec<_> = found.into_iter().filter_map(|(rule, at)| self.summary(rule, at)).collect();
         Ok(Results { total: rules.len(), offset: 0, rules })
     }
 
-    /// The grammar's own name for an instruction, an extended instruction, a decoration or a built-in.
-    pub fn site_named(&self, name: &str) -> Option<&str> {
-        let grammar = self.rulebook.grammar();
-        let enumerant = |kind| Some(grammar.kind_named(kind)?.enumerant_named(name)?.name());
-        let extended = || grammar.sets().find_map(|set| set.instruction_named(name));
-        let instruction = grammar.instruction_named(name).or_else(extended).map(|spec| spec.name());
-        instruction.or_else(|| ["Decoration", "BuiltIn"].into_iter().find_map(enumerant))
-    }
-
     /// Each rule with the edition in which it matches.
-    fn matches(&self, query: &Query) -> Result<Vec<(Rule<'_>, usize)>, Error> {
+    pub(crate) fn matches(&self, query: &Query) -> Result<Vec<(Rule<'_>, usize)>, Error> {
         let only = match (given(&query.document), given(&query.edition)) {
             (document, Some(edition)) => Some(self.issue(edition, document.unwrap_or(CORE))?),
             (Some(document), None) => Some(Issue::default_of(self.document(document)?)),
@@ -102,7 +106,9 @@ impl Lookup {
             Status::ALL.iter().copied().find(|status| status.name() == name).ok_or_else(unknown)
         });
         let (status, section) = (status.transpose()?, given(&query.section));
+        let target = given(&query.target_env).map(str::parse::<Target>).transpose()?;
         let mut found: Vec<_> = (self.rulebook.rules())
+            .filter(|rule| target.is_none_or(|it| rule.document().origin().binds(it.client())))
             .map(|rule| {
                 (
                     rule,
@@ -131,48 +137,62 @@ impl Lookup {
 
     /// Keeps the rules of the instruction's own entry, then those that run on it, name it or amend its rules.
     fn keep_binding(&self, name: &str, found: &mut Vec<(Rule, usize)>) -> Result<(), SelectionError> {
-        let grammar = self.rulebook.grammar();
-        let instructions = grammar.instructions().chain(grammar.sets().flat_map(|set| set.instructions()));
-        let unknown = || SelectionError::unknown("instruction", name, instructions.map(|spec| spec.name()));
-        let name = self.site_named(name).ok_or_else(unknown)?;
+        let Name { text: name, sort } = self.name(name)?;
         let names = |text: &str| text.contains(name) && words::split(text).any(|word| word == name);
         let is_own = |rule: Rule, at| {
             let section = rule.wording(at).map_or("", |wording| wording.section());
             section.rsplit(": ").next() == Some(name) || rule.id().split('-').any(|part| part == name)
         };
         found.retain(|&(rule, at)| {
+            let in_sentence = || self.sentence(rule, at).is_some_and(names);
             is_own(rule, at)
                 || self.clauses(rule, at).any(|clauses| clauses.sites.contains(name))
                 || checks(rule, at).any(|check| check.amends().any(names))
-                || name.starts_with("Op") && self.sentence(rule, at).is_some_and(names)
+                || match sort {
+                    Sort::Instruction => name.starts_with("Op") && in_sentence(),
+                    Sort::Operand => in_sentence() || rule.english(at).is_some_and(|it| names(&it)),
+                    Sort::Document => rule.document().name() == name,
+                }
         });
         found.sort_by_key(|&(rule, at)| !is_own(rule, at));
         Ok(())
     }
 
-    /// Keeps the rules that have all the words: in their sentence, or if none is at hand, in their check's English.
+    /// Keeps the rules that have all the words: in their id, their section, their sentence or our own words.
     fn keep_worded(&self, text: &str, found: &mut Vec<(Rule, usize)>) -> Result<(), Error> {
-        let typed: Vec<_> = words::split(text).collect();
+        let operation = self.dialect_operation(text);
+        let mut typed: Vec<_> = words::split(operation.unwrap_or(text)).collect();
+        let is_small = |word: &&str| SMALL_WORDS.iter().any(|small| small.eq_ignore_ascii_case(word));
+        if !typed.iter().all(is_small) {
+            typed.retain(|word| !is_small(word));
+        }
+        // SQLite knows more forms of a word, and ranks the sentences.
         let hits = self.library.search(&typed)?;
         let ranks: HashMap<_, _> =
-            hits.iter().zip(1..).map(|((id, edition), rank)| ((&**id, &**edition), rank)).collect();
+            hits.iter().zip(0..).map(|((id, edition), rank)| ((&**id, &**edition), rank)).collect();
         let stems: Vec<_> = typed.iter().map(|word| words::stem(word)).collect();
+        let count = |own: &HashSet<String>| stems.iter().filter(|stem| own.contains(*stem)).count();
         let lowercase = text.to_lowercase();
         let rank = |&(rule, at): &(Rule, usize)| {
             let id = rule.id().to_lowercase();
             if id == lowercase || id.strip_suffix(&lowercase).is_some_and(|start| start.ends_with('-')) {
-                return Some(0);
+                return Some((0, 0));
             }
-            if self.sentence(rule, at).is_some() {
-                return ranks.get(&(rule.id(), rule.document().edition(at).name())).copied();
-            }
-            let wording = rule.wording(at)?;
-            let check = rule.english(at).unwrap_or_default();
-            let all = [rule.id(), wording.section(), &check, wording.remark().unwrap_or_default()];
-            let own: HashSet<_> = all.into_iter().flat_map(words::split).map(words::stem).collect();
-            // The shorter a check is, the more it is about the words.
-            (!stems.is_empty() && stems.iter().all(|stem| own.contains(stem)))
-                .then_some(hits.len() + own.len())
+            let (wording, english) = (rule.wording(at)?, rule.english(at));
+            let hit = ranks.get(&(rule.id(), rule.document().edition(at).name())).copied();
+            let title = [rule.id(), wording.section()];
+            let texts = [english.as_deref(), wording.remark(), self.sentence(rule, at)].into_iter().flatten();
+            let all: Vec<_> = title.into_iter().chain(texts).collect();
+            // Stemming every rule is slow, and a stem starts as its word does.
+            let letters = all.join(" ").to_lowercase();
+            let may_match = stems.iter().all(|stem| letters.contains(&stem[..stem.floor_char_boundary(3)]));
+            let own: HashSet<_> = all.into_iter().filter(|_| may_match).flat_map(words::stems).collect();
+            let is_match = hit.is_some() || !stems.is_empty() && count(&own) == stems.len();
+            // A rule is more about the words if they are in its title, and the shorter it is.
+            is_match.then(|| {
+                let in_title = count(&title.into_iter().flat_map(words::stems).collect());
+                (1 + stems.len() - in_title, hit.unwrap_or(hits.len() + own.len()))
+            })
         };
         let mut ranked: Vec<_> =
             found.iter().filter_map(|candidate| Some((rank(candidate)?, *candidate))).collect();

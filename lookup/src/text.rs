@@ -61,10 +61,15 @@ impl Display for Results {
 
 impl Display for RuleDetails {
     fn fmt(&self, f: &mut Formatter) -> Result {
-        let RuleSummary { id, document, edition, section, url, status, remark, .. } = &self.summary;
+        let RuleSummary { id, document, edition, section, url, status, check, help, .. } = &self.summary;
         line!(f, "{id}: {document} {edition}, {section}")?;
         url.iter().try_for_each(|url| line!(f, "{url}"))?;
         writeln!(f)?;
+        check.iter().try_for_each(|sentence| line!(f, "{sentence}"))?;
+        help.iter().try_for_each(|help| line!(f, "help: {help}"))?;
+        if check.is_some() || help.is_some() {
+            writeln!(f)?;
+        }
         for sentence in &self.context {
             line!(f, "{} {}", if sentence.rule.as_ref() == Some(id) { "  >" } else { "   " }, sentence.text)?;
         }
@@ -75,7 +80,7 @@ impl Display for RuleDetails {
             f,
             "status:   {}{}",
             status.name(),
-            remark.as_ref().map_or(String::new(), |why| format!(": {why}"))
+            self.remark().map_or(String::new(), |why| format!(": {why}"))
         )?;
         if !self.severities.is_empty() {
             line!(f, "severity: {}", self.severity())?;
@@ -87,11 +92,13 @@ impl Display for RuleDetails {
             line!(f, "binds:    {}{rest}", self.binds[..self.binds.len() - more].join(", "))?;
         }
         for check in &self.checks {
-            line!(f, "check:    {}", check.english)?;
             if !check.amends.is_empty() {
                 line!(f, "amends:   {}", check.amends.join(", "))?;
             }
-            check.source.lines().try_for_each(|statement| line!(f, "            {statement}"))?;
+            let english = Some(&*check.english).filter(|english| !self.has_said(english));
+            for (number, text) in english.into_iter().chain(check.source.lines()).enumerate() {
+                line!(f, "{:9} {text}", if number == 0 { "check:" } else { "" })?;
+            }
         }
         self.amended_by
             .iter()
@@ -229,6 +236,9 @@ impl Display for Explanations {
     fn fmt(&self, f: &mut Formatter) -> Result {
         for explanation in &self.messages {
             line!(f, "> {}", explanation.message)?;
+            if explanation.is_guess && !explanation.rules.is_empty() {
+                writeln!(f, "The message names no rule. These are guesses, the likeliest first:")?;
+            }
             explanation.rules.iter().try_for_each(|rule| rule.fmt(f))?;
             writeln!(f, "{}", if explanation.rules.is_empty() { "no match\n" } else { "" })?;
         }

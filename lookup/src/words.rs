@@ -20,9 +20,23 @@ pub(crate) fn humps(word: &str) -> Vec<&str> {
     cuts.windows(2).map(|cut| &word[cut[0]..cut[1]]).collect()
 }
 
+/// The stems by which a text is found: of its words, of their parts, and of each run of up to four parts. So
+/// `OpGroupNonUniformBallot` is found by "ballot", "nonuniform" and "GroupNonUniformBallot".
+pub(crate) fn stems(text: &str) -> impl Iterator<Item = String> {
+    split(text).flat_map(|word| {
+        let parts = humps(word);
+        let runs = (1..parts.len().min(5)).flat_map(|length| parts.windows(length));
+        let wholes = [word].into_iter().chain(word.strip_prefix("Op").filter(|_| parts.len() > 5));
+        runs.map(|run| stem(&run.concat())).chain(wholes.map(stem)).collect::<Vec<_>>()
+    })
+}
+
 /// The word in lower case and without its ending, so that "decorated" finds "decorations".
 pub(crate) fn stem(word: &str) -> String {
-    let mut word = word.to_lowercase().replace("matrices", "matrix").replace("indices", "index");
+    let mut word = match word.to_lowercase() {
+        word if word.ends_with("ices") => word.replace("matrices", "matrix").replace("indices", "index"),
+        word => word,
+    };
     for endings in [&["ies", "ses", "s"][..], &["ion", "ing", "ed", "ly", "e", "y", "s"]] {
         let cut = endings.iter().find_map(|ending| word.strip_suffix(ending).filter(|rest| rest.len() > 2));
         word.truncate(cut.map_or(word.len(), str::len));

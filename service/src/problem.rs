@@ -50,8 +50,13 @@ impl Problem {
         Self::new(StatusCode::NOT_FOUND, detail)
     }
 
+    /// A limit on "the bytes of" something is given as a size.
     pub fn too_large(what: &str, limit: usize) -> Self {
-        Self::new(StatusCode::PAYLOAD_TOO_LARGE, format!("the limit on {what} is {limit}"))
+        let detail = match what.strip_prefix("the bytes of ") {
+            Some(thing) => format!("the limit on the size of {thing} is {}", size(limit)),
+            None => format!("the limit on {what} is {limit}"),
+        };
+        Self::new(StatusCode::PAYLOAD_TOO_LARGE, detail)
     }
 
     pub fn overloaded() -> Self {
@@ -98,6 +103,16 @@ impl Problem {
                 suggestions
             })
         )
+    }
+}
+
+/// Rounded down, so that what has this size is within the limit.
+fn size(bytes: usize) -> String {
+    let tenths = |shift: u32| ((bytes as u64 * 10) >> shift) as f64 / 10.0;
+    match bytes {
+        0x10_0000.. => format!("{} MiB", tenths(20)),
+        0x400.. => format!("{} KiB", tenths(10)),
+        _ => format!("{bytes} bytes"),
     }
 }
 

@@ -16,13 +16,16 @@ use crate::flags::{DatabaseFlag, Output};
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
 pub(crate) enum Command {
-    /// Show a rule, or list the rules that bind an instruction
+    /// Show a rule, or list the rules about a name of the grammar
     Rule {
-        /// A rule's id, or a name such as OpBitcast
+        /// A rule's id, or a name such as OpBitcast, MakePointerVisible or spirv.GL.FMix
         id: String,
         /// Show the rule as it stands in this edition
         #[arg(long)]
         edition: Option<String>,
+        /// Only rules of the documents that apply under this target
+        #[arg(long, value_name = "ENV")]
+        target_env: Option<String>,
         #[command(flatten)]
         common: Common,
     },
@@ -76,9 +79,12 @@ pub(crate) struct Search {
     /// Only rules of this section
     #[arg(long)]
     section: Option<String>,
-    /// Only rules that bind this instruction, decoration or built-in
+    /// Only rules about this instruction, or another name of the grammar
     #[arg(long)]
     opcode: Option<String>,
+    /// Only rules of the documents that apply under this target
+    #[arg(long, value_name = "ENV")]
+    target_env: Option<String>,
     /// Only rules with this status, such as `unchecked`
     #[arg(long)]
     status: Option<String>,
@@ -110,12 +116,14 @@ pub(super) fn answer(format: Output, answer: &(impl Serialize + Display)) -> Res
 
 pub(crate) fn run(command: Command) -> Result<ExitCode> {
     match command {
-        Command::Rule { id, edition, common } => {
+        Command::Rule { id, edition, target_env, common } => {
             let lookup = open(&common.database)?;
-            match lookup.binding(&id, edition.as_deref()) {
-                Ok(rules) => answer(common.format, &rules),
-                Err(error) if !id.contains('-') => Err(error.into()),
-                Err(_) => answer(common.format, &lookup.rule(&id, edition.as_deref())?),
+            let (edition, target) = (edition.as_deref(), target_env.as_deref());
+            // Every id has a dash, and hardly a name does.
+            if id.contains('-') && lookup.grammar_name(&id).is_err() {
+                answer(common.format, &lookup.rule(id.trim(), edition)?.under(&lookup, target)?)
+            } else {
+                answer(common.format, &lookup.binding(&id, edition, target)?)
             }
         }
         Command::Search(args) => search(args),
@@ -143,5 +151,6 @@ fn search(args: Search) -> Result<()> {
     (query.q, query.offset, query.limit) = (args.words.join(" "), args.offset, args.limit);
     [query.document, query.edition, query.section, query.opcode, query.status] =
         [args.document, args.edition, args.section, args.opcode, args.status].map(Option::unwrap_or_default);
+    query.target_env = args.target_env.unwrap_or_default();
     answer(args.common.format, &open(&args.common.database)?.search(&query)?)
 }

@@ -17,6 +17,8 @@ use crate::folders::PathFlags;
 use crate::pipelines::Schedule;
 use crate::project::ConfigFlags;
 use crate::reporter::Reporter;
+use crate::settings::Settings;
+use crate::sources::Sources;
 use crate::{files, parallel};
 
 #[derive(clap::Args)]
@@ -26,6 +28,9 @@ pub(crate) struct Args {
     /// The form of the report
     #[arg(long, default_value = "text", value_parser = PossibleValuesParser::new(Format::NAMES).try_map(|name| name.parse::<Format>()))]
     format: Format,
+    /// Where to look for the source files that debug information names [default: the repository]
+    #[arg(long, value_name = "FOLDER")]
+    source_root: Option<PathBuf>,
     /// Fail only on diagnostics that this file lacks
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
@@ -52,22 +57,24 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
-    let project = args.config.project()?;
-    let mut choices = args.selection.over(project.choices)?;
+    let mut project = args.config.project()?;
     let baseline = args.baseline.or(project.baseline);
     ensure!(baseline.is_some() || !args.update_baseline, "--update-baseline needs --baseline FILE");
     // A diagnostic that the report has no room for could be neither recorded nor accepted.
-    if baseline.is_some() && args.server.is_none() && choices.get("max-diagnostics").is_none() {
-        choices.push("max-diagnostics", "100000")?;
+    if baseline.is_some() && args.server.is_none() && project.choices.get("max-diagnostics").is_none() {
+        project.choices.push("max-diagnostics", "100000")?;
     }
+    let choices = args.selection.over(project.choices.clone())?;
     let baseline = baseline.map(|path| BaselineFile::open(path, args.update_baseline)).transpose()?;
     let schedule = Schedule::new(args.paths.modules(project.exclusions)?, &choices, project.pipelines);
     let Schedule { paths, rounds } = &schedule;
+    let settings = Settings::new(&project.choices, &project.folders, &args.selection, &schedule)?;
+    let sources = Sources::new(args.format, args.source_root.or(project.source_root).as_deref(), paths)?;
     let mut collector = Collector::new(paths.len(), rounds, &choices);
 
     if let Some(server) = &args.server {
-        let mut reporter = Reporter::new(args.format, baseline, paths.len())?;
-        let client = Client::new(server, &choices, &args.device)?;
+        let mut reporter = Reporter::new(args.format, baseline, sources, paths.len())?;
+        let client = Client::new(server, &settings, &args.device)?;
         let setting = client.validate(&schedule, |round, results| {
             collector.add(round, results, |module, result| reporter.take(&paths[module], result));
         })?;
@@ -81,11 +88,10 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     // A named database that cannot be read fails the run, but only after every diagnostic is out.
     let mut unread = library.rulebook().err();
     let library = if unread.is_some() { Arc::default() } else { library };
-    let checker =
-        Checker::new(Arc::clone(&library), &choices, &devices).map_err(|it| unread.clone().unwrap_or(it))?;
-    checker.admit(rounds)?;
-    let mut reporter = Reporter::new(args.format, baseline, paths.len())?;
-    let validate = |round: &Round| schedule.validate(&checker, round, files::read);
+    let checkers = settings.checkers(&library, &devices).map_err(|it| unread.clone().unwrap_or(it))?;
+    settings.admit(&checkers, rounds)?;
+    let mut reporter = Reporter::new(args.format, baseline, sources, paths.len())?;
+    let validate = |round: &Round| settings.validate(&checkers, &schedule, round, files::read);
     parallel::for_each(rounds, args.jobs, validate, |round, results| {
         collector.add(round, results, |module, mut result| {
             if let Ok(report) = &mut result {
@@ -94,6 +100,6 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
             reporter.take(&paths[module], result);
         });
     });
-    let status = reporter.finish(&checker.setting())?;
+    let status = reporter.finish(&settings.joined(checkers.iter().map(Checker::setting)))?;
     unread.map_or(Ok(status), |error| Err(error.into()))
 }

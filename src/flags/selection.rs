@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use spirule_frontend::{Arity, Choices, parameters};
 
-use crate::project::{add_house_rules, add_value};
+use crate::project::{add_house_rules, add_value, make_room};
 
 pub(crate) struct SelectionFlags {
     values: Vec<(&'static str, String)>,
@@ -16,20 +16,7 @@ pub(crate) struct SelectionFlags {
 impl SelectionFlags {
     /// Lays the flags over a project's choices.
     pub fn over(&self, mut choices: Choices) -> Result<Choices> {
-        for (name, _) in &self.values {
-            match *name {
-                "compat" => choices.remove("strict"),
-                "strict" => choices.remove("compat"),
-                "pipeline" => choices.remove("pipelines"),
-                "pipelines" => choices.remove("pipeline"),
-                "extensions" | "spec" => choices.remove(name),
-                "profile" => {
-                    choices.remove(name);
-                    choices.profile_files.clear();
-                }
-                _ => {}
-            }
-        }
+        self.values.iter().for_each(|(name, _)| make_room(&mut choices, name));
         for (name, value) in &self.values {
             add_value(&mut choices, name, value, Path::new(""))?;
         }

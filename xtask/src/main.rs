@@ -7,6 +7,7 @@ mod checkout;
 mod corpus;
 mod evidence;
 mod examples;
+mod explain;
 mod generate;
 mod grades;
 mod harvest;
@@ -38,6 +39,8 @@ enum Task {
     Evidence(evidence::Args),
     /// List the examples on which `--compat` and the spirv-val on PATH disagree
     Examples(examples::Args),
+    /// Score `spirule explain` on what spirv-val and MLIR say of a suite's modules
+    Explain(explain::Args),
     /// Regenerate the files that describe the rules: their coverage, their English, and docs/tolerated.md
     Generate(generate::Args),
     /// List the modules of a suite on which `--compat` and the spirv-val on PATH disagree
@@ -75,6 +78,7 @@ fn main() -> anyhow::Result<()> {
         Task::Check(args) => check::run(&args),
         Task::Evidence(args) => evidence::run(&args),
         Task::Examples(args) => examples::run(&args),
+        Task::Explain(args) => explain::run(&args),
         Task::Generate(args) => generate::run(&args),
         Task::Grades(args) => grades::run(&args),
         Task::Harvest(args) => harvest::run(&args),

@@ -319,6 +319,12 @@ impl<'b> Check<'b> {
         words(self.text(self.row().amends)).into_iter()
     }
 
+    /// The rules that [`Self::amends`] stands for.
+    pub fn amended(self) -> impl Iterator<Item = Rule<'b>> {
+        let patterns: Vec<&str> = self.amends().map(|id| split_clause(id).0).collect();
+        self.book.rules().filter(move |rule| patterns.iter().any(|it| crate::language::glob(it, rule.id())))
+    }
+
     /// Tells it from the rulebook's other checks.
     pub fn number(self) -> usize {
         self.index

@@ -162,8 +162,11 @@ impl Validator {
             return Ok((Module::decode(grammar, input).map_err(undecodable)?, None));
         };
         let version = Version::from_word(self.selection.target.unwrap_or_default().spirv_version());
-        let mut assembly = assemble(grammar, &text, version)
-            .map_err(|error| fatal(Native::assembly_syntax, &error.to_string()))?;
+        let mut assembly = assemble(grammar, &text, version).map_err(|error| {
+            let source = crate::Source { file: String::new(), line: error.line, column: error.column, text: None };
+            let fault = fatal(Native::assembly_syntax, &error.to_string());
+            fault.map(|fault| Box::new(Diagnostic { source: Some(source), ..*fault }))
+        })?;
         let module = Module::from_words(grammar, std::mem::take(&mut assembly.words)).map_err(undecodable)?;
         Ok((module, Some(assembly)))
     }
@@ -241,7 +244,8 @@ impl Validator {
     }
 }
 
-fn refusal(name: &str, fault: Unreadable) -> Report {
+fn refusal(name: &str, mut fault: Unreadable) -> Report {
+    fault.iter_mut().flat_map(|fault| &mut fault.source).for_each(|source| source.file = name.into());
     Report {
         name: name.into(),
         diagnostics: fault.into_iter().map(|fault| *fault).collect(),

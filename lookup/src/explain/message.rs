@@ -5,13 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use spirule_engine::Origin;
 use spirule_spirv::Grammar;
 
+use super::log::{instruction_start, unwrapped};
 use crate::Lookup;
 use crate::words::{humps, split, stem};
-
-/// How much of one message is read.
-const MESSAGE_BYTES: usize = 2000;
-/// How many lines may follow a message's first.
-const CONTINUATIONS: usize = 8;
 
 /// What these count for beside a plain word: a whole name, a part of one, a pair of words, and a word that stands
 /// outside the message's first sentence.
@@ -46,64 +42,6 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("aligned", "alignment"),
     ("larger", "greater"),
 ];
-
-/// The messages of a log. Text in which no line looks like the start of one is a single message.
-pub(super) fn find_all(log: &str) -> Vec<String> {
-    let starts = |line: &str| {
-        let lowercase = line.to_lowercase();
-        ["error:", "error[", "error :", "warning:", "warning[", "vuid-", "' op "]
-            .iter()
-            .any(|sign| lowercase.contains(sign))
-    };
-    // A build tool ends its progress lines with a lone carriage return.
-    let lines: Vec<_> =
-        log.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r')).map(uncolored).collect();
-    let mut messages = Vec::new();
-    for (at, first) in lines.iter().enumerate().filter(|(_, line)| starts(line)) {
-        let rest = lines[at + 1..]
-            .iter()
-            .take(CONTINUATIONS)
-            .take_while(|line| !starts(line) && !line.trim().is_empty());
-        // A message goes on to the instruction that it quotes, or else for as long as it is indented.
-        let quoted = rest.clone().position(|line| instruction_start(line).is_some());
-        let count = quoted
-            .map_or_else(|| rest.take_while(|line| line.starts_with([' ', '\t'])).count(), |last| last + 1);
-        let count =
-            if instruction_start(first).is_some_and(|at| first[..at].ends_with("= ")) { 0 } else { count };
-        messages.push(joined(&lines[at..=at + count]));
-    }
-    if messages.is_empty() {
-        messages.extend(Some(joined(&lines)).filter(|whole| !whole.is_empty()));
-    }
-    messages
-}
-
-fn uncolored(line: &str) -> String {
-    let mut pieces = line.split("\u{1b}[");
-    let first = pieces.next().unwrap_or_default();
-    let rest =
-        pieces.map(|piece| piece.split_once(|c: char| c.is_ascii_alphabetic()).map_or("", |(_, text)| text));
-    [first].into_iter().chain(rest).collect()
-}
-
-fn joined(lines: &[String]) -> String {
-    let words = lines.iter().flat_map(|line| line.split_whitespace()).take(MESSAGE_BYTES);
-    let mut text = words.collect::<Vec<_>>().join(" ");
-    text.truncate(text.floor_char_boundary(MESSAGE_BYTES));
-    text
-}
-
-/// Where the opcode stands, if the text ends in a line of assembly.
-fn instruction_start(text: &str) -> Option<usize> {
-    let is_opcode = |at: &usize| {
-        text[at + 2..].starts_with(char::is_uppercase) && (*at == 0 || text[..*at].ends_with(' '))
-    };
-    let at = text.rmatch_indices("Op").map(|(at, _)| at).find(is_opcode)?;
-    let operands = text[at..].split('"').next().unwrap_or_default();
-    // Prose ends in a full stop, and has more words in lower case than an extended instruction's name.
-    let prose = operands.split_whitespace().filter(|word| word.starts_with(char::is_lowercase)).count();
-    (text[..at].ends_with("= ") || prose == 0 && !operands.ends_with('.')).then_some(at)
-}
 
 /// What a text is indexed and looked up by, with how much each tells: names, their parts, words, and pairs of words.
 pub(super) fn terms(text: &str) -> Vec<(String, f32)> {
@@ -145,6 +83,8 @@ pub(super) struct Message<'l> {
 
 impl<'l> Message<'l> {
     pub fn read(lookup: &'l Lookup, text: &str) -> Self {
+        let text = unwrapped(text).unwrap_or(text);
+        let text = text.split(super::log::OPERATION_NOTE).next().unwrap_or(text);
         // What precedes the severity is a file's name or a time, and what follows it may be a line's number.
         let text = ["error: ", "warning: "]
             .iter()
@@ -156,9 +96,7 @@ impl<'l> Message<'l> {
         let quoted: Vec<_> =
             quoted.split([' ', '|']).filter(|word| word.starts_with(char::is_alphabetic)).collect();
         let mut subjects: BTreeSet<_> = quoted.iter().filter_map(|word| lookup.site_named(word)).collect();
-        let dialect =
-            prose.split('\'').filter_map(|name| name.strip_prefix("spirv.").or(name.strip_prefix("spv.")));
-        subjects.extend(dialect.take(1).filter_map(|name| mlir_operation(lookup, name)));
+        subjects.extend(prose.split('\'').find_map(|name| lookup.dialect_operation(name)));
         let is_name = |word: &&str| word.contains(char::is_uppercase);
         // "Image" is a word before it is OpImage without its prefix.
         let unprefixed = |word| lookup.site_named(&format!("Op{word}")).filter(|_| humps(word).len() > 1);
@@ -222,28 +160,3 @@ fn needs(grammar: &Grammar, words: &[&str]) -> BTreeSet<String> {
     needs
 }
 
-/// The instruction that MLIR calls `spirv.NAME`: `IAdd`, `KHR.CooperativeMatrixLoad`, `GL.FAbs`, `CL.fma`.
-fn mlir_operation<'l>(lookup: &'l Lookup, name: &str) -> Option<&'l str> {
-    match name.split_once('.') {
-        Some(("GL" | "CL", name)) => lookup.site_named(name),
-        Some((vendor, name)) => lookup.site_named(&format!("Op{name}{vendor}")),
-        None => lookup.site_named(&format!("Op{name}")),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_log_gives_its_messages_with_their_instructions() {
-        let log = "[1/2] cc a.c\r\n\u{1b}[31merror:\u{1b}[0m line 7: Wrong.\r\nSee why.\r\n  OpStore %a %b\r\n\r\n\
-                   ninja: stopped\r\nk.mlir:3:8: error: 'spirv.IAdd' op is odd\r\ndone";
-        assert_eq!(
-            find_all(log),
-            ["error: line 7: Wrong. See why. OpStore %a %b", "k.mlir:3:8: error: 'spirv.IAdd' op is odd"]
-        );
-        assert_eq!(find_all("just\nwords"), ["just words"]);
-        assert!(find_all(" \n").is_empty());
-    }
-}

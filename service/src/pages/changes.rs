@@ -16,6 +16,8 @@ const LATEST: usize = 8;
 #[derive(Deserialize)]
 pub(super) struct Query {
     document: Option<String>,
+    /// The document whose editions the form offered.
+    editions_of: Option<String>,
     from: Option<String>,
     to: Option<String>,
     effect: Option<Effect>,
@@ -42,7 +44,10 @@ impl Comparison<'_> {
     }
 }
 
-pub(super) async fn page(State(app): State<Arc<App>>, Params(query): Params<Query>) -> Page {
+pub(super) async fn page(State(app): State<Arc<App>>, Params(mut query): Params<Query>) -> Page {
+    if query.editions_of.is_some() && query.editions_of != query.document {
+        (query.from, query.to) = (None, None);
+    }
     app.ask(move |lookup| {
         let mut documents = lookup.specs().documents;
         documents.retain(|document| document.editions.len() > 1);

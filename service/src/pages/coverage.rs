@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use askama::Template;
 use axum::extract::State;
-use spirule_lookup::{DocumentCoverage, Tally};
+use spirule_lookup::Tally;
 
 use super::{Page, address, render};
 use crate::app::App;
@@ -61,10 +61,6 @@ impl Row {
     }
 }
 
-fn filters(document: &DocumentCoverage) -> [(&str, &str); 2] {
-    [("document", &document.document), ("edition", &document.edition)]
-}
-
 pub(super) async fn page(State(app): State<Arc<App>>, Params(query): Params<OfDocument>) -> Page {
     app.ask(move |lookup| {
         let coverage = lookup.coverage(query.document.as_deref())?;
@@ -72,7 +68,7 @@ pub(super) async fn page(State(app): State<Arc<App>>, Params(query): Params<OfDo
             let rows =
                 coverage.documents.iter().filter(|document| document.tally.rules > 0).map(|document| Row {
                     href: address("/coverage", &[("document", &document.document)]),
-                    ..Row::new(&document.document, &document.tally, &filters(document))
+                    ..Row::new(&document.document, &document.tally, &[("document", &document.document)])
                 });
             return render(&Coverage {
                 of: None,
@@ -80,7 +76,9 @@ pub(super) async fn page(State(app): State<Arc<App>>, Params(query): Params<OfDo
                 rows: rows.collect(),
             });
         };
-        let [name, edition] = filters(document);
+        // Only an edition that was asked for is passed on, so that the search can be changed to another document.
+        let edition = query.document.as_ref().and_then(|it| it.split_once('@')).map_or("", |it| it.1);
+        let [name, edition] = [("document", &*document.document), ("edition", edition)];
         let rows = document
             .sections
             .iter()

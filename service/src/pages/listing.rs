@@ -15,12 +15,15 @@ use crate::problem::Problem;
 const SHOWN_WHOLE: usize = 600;
 const AROUND: usize = 5;
 const SHOWN_OPERANDS: usize = 64;
+const SHOWN_CHARACTERS: usize = 500;
 const DRAWINGS: usize = 10;
 
 #[derive(Default)]
 pub(super) struct Listing {
     /// What the id of each line starts with. Each listing of a page has its own.
     pub anchor: String,
+    /// Whether the module came as assembly, whose lines have numbers of their own.
+    is_text: bool,
     /// The faults of the whole module, and those of a module that does not decode.
     pub loose: Vec<Finding>,
     pub lines: Vec<Line>,
@@ -32,6 +35,8 @@ pub(super) struct Line {
     /// How many instructions are left out before it.
     pub skipped: usize,
     pub index: usize,
+    /// Its line in the assembly, or in a binary, its index.
+    pub number: usize,
     pub tokens: Vec<Token>,
     pub findings: Vec<Finding>,
 }
@@ -49,29 +54,48 @@ pub(super) struct Finding {
     pub drawing: Option<Drawing>,
 }
 
-/// A module, and a disassembler that names its ids as the diagnostics do.
-fn load<'w>(grammar: &Grammar, bytes: &'w [u8]) -> Option<(Disassembler, Module<'w>)> {
+/// A module, and a disassembler that names its ids as the diagnostics do. Assembly also has each instruction's line.
+fn load<'w>(grammar: &Grammar, bytes: &'w [u8]) -> Option<(Disassembler, Module<'w>, Vec<u32>)> {
     let Some(text) = assembly_text(bytes) else {
-        return Module::decode(grammar, bytes).ok().map(|module| (Disassembler::new(&module), module));
+        return Module::decode(grammar, bytes).ok().map(|module| (Disassembler::new(&module), module, Vec::new()));
     };
     let assembly = assemble(grammar, &text, Version::new(1, 6)).ok()?;
     let module = Module::from_words(grammar, assembly.words).ok()?;
-    Some((Disassembler::with_names(&module, &assembly.names), module))
+    Some((Disassembler::with_names(&module, &assembly.names), module, assembly.lines))
 }
 
 impl Listing {
+    /// What the numbers beside the lines count.
+    pub fn unit(&self) -> &'static str {
+        if self.is_text { "line" } else { "instruction" }
+    }
+
+    /// The lines around a mistake in assembly, as they were written.
+    fn around_mistake(bytes: &[u8], report: &Report) -> Option<Self> {
+        let (text, [diagnostic]) = (assembly_text(bytes)?, &report.diagnostics[..]) else { return None };
+        let mut finding = Finding { diagnostic: diagnostic.clone(), drawing: None };
+        let (count, at) = (text.lines().count(), finding.diagnostic.source.take()?.line as usize);
+        let (at, mut finding) = (at.min(count).saturating_sub(1), Some(finding));
+        let (first, end) = (at.saturating_sub(AROUND), count.min(at + AROUND + 1));
+        let lines = text.lines().enumerate().take(end).skip(first).map(|(index, line)| Line {
+            skipped: if index == first { first } else { 0 },
+            index,
+            number: index + 1,
+            tokens: vec![Token { text: line.chars().take(SHOWN_CHARACTERS).collect(), class: "", href: None, blamed: false }],
+            findings: Vec::from_iter(finding.take_if(|_| index == at)),
+        });
+        Some(Self { is_text: true, lines: lines.collect(), rest: count - end, ..Self::default() })
+    }
+
     pub fn new(library: &Library, bytes: &[u8], report: &Report, anchor: String) -> Result<Self, Problem> {
         let plain = |diagnostic: &Diagnostic| Finding { diagnostic: diagnostic.clone(), drawing: None };
-        let Some((disassembler, module)) = load(library.rulebook()?.grammar(), bytes) else {
-            return Ok(Self {
-                anchor,
-                loose: report.diagnostics.iter().map(plain).collect(),
-                ..Self::default()
-            });
+        let Some((disassembler, module, numbers)) = load(library.rulebook()?.grammar(), bytes) else {
+            let bare = || Self { loose: report.diagnostics.iter().map(plain).collect(), ..Self::default() };
+            return Ok(Self { anchor, ..Self::around_mistake(bytes, report).unwrap_or_else(bare) });
         };
         let facts = Facts::new(&module);
         let (mut listing, mut placed, mut drawings) =
-            (Self { anchor, ..Self::default() }, BTreeMap::<_, Vec<_>>::new(), 0);
+            (Self { anchor, is_text: !numbers.is_empty(), ..Self::default() }, BTreeMap::<_, Vec<_>>::new(), 0);
         for diagnostic in &report.diagnostics {
             let drawing =
                 (drawings < DRAWINGS).then(|| Drawing::new(&facts, &disassembler, diagnostic)).flatten();
@@ -87,7 +111,8 @@ impl Listing {
         for &index in &shown {
             let findings = placed.remove(&index).unwrap_or_default();
             let tokens = tokens(module.instruction(index), &disassembler, &shown, &findings, &listing.anchor);
-            listing.lines.push(Line { skipped: index - next, index, tokens, findings });
+            let number = numbers.get(index).map_or(index, |&line| line as usize);
+            listing.lines.push(Line { skipped: index - next, index, number, tokens, findings });
             next = index + 1;
         }
         listing.rest = module.instruction_count() - next;

@@ -8,7 +8,9 @@ mod flow;
 mod inputs;
 mod listing;
 mod rules;
+mod search;
 mod session;
+mod statuses;
 mod validate;
 
 use std::sync::Arc;
@@ -42,7 +44,8 @@ pub(crate) fn router(app: &Arc<App>) -> Router<Arc<App>> {
         .route("/", get(validate::form).post(validate::submit))
         .route("/rules/{id}", get(rules::rule))
         .route("/instructions/{name}", get(rules::instruction))
-        .route("/search", get(rules::search))
+        .route("/search", get(search::page).post(search::submit))
+        .route("/statuses", get(statuses::page))
         .route("/changes", get(changes::page))
         .route("/coverage", get(coverage::page))
         .route("/devices", get(devices::page));
@@ -68,6 +71,7 @@ async fn as_page(request: Request, next: Next) -> Response {
         (_, "/sign-in") => "/".into(),
         (_, "/devices/run") => "/devices".into(),
         (&Method::GET, _) => request.uri().to_string(),
+        (_, "/search") => "/search".into(),
         _ => "/".into(),
     };
     dress(next.run(request).await, &address)

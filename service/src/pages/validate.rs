@@ -5,8 +5,8 @@ use std::sync::Arc;
 use askama::Template;
 use axum::extract::State;
 use serde::Deserialize;
-use spirule_formats::{Reports, module_notes, run_notes};
-use spirule_frontend::Choices;
+use spirule_formats::{AUTO, Reports, module_notes, run_notes};
+use spirule_frontend::{Arity, Choices, parameters};
 use spirule_rules::{Profile, Report, Severity, Target};
 
 use super::inputs::{File, fields};
@@ -19,7 +19,7 @@ use crate::limits::{MODULES_ON_A_PAGE, PROFILE_BYTES};
 use crate::problem::{Params, Problem};
 
 /// More diagnostics than this make a page that nobody reads.
-const DIAGNOSTICS: &str = "200";
+const DIAGNOSTICS: usize = 200;
 
 /// The name in the address, the label, the target and the text.
 const SAMPLES: [(&str, &str, &str, &str); 3] = [
@@ -43,7 +43,7 @@ struct Form {
     extensions: String,
     /// `profile:NAME` or `device:NAME`.
     fit: String,
-    /// As on the command line, each `--name` or `--name=value`.
+    /// As on the command line.
     flags: String,
     #[serde(skip)]
     modules: Vec<File>,
@@ -100,21 +100,47 @@ struct Validate {
 struct Outcome {
     report: Report,
     target_env: Option<String>,
+    /// Of all the diagnostics, shown or not.
+    counts: String,
     /// What was not checked, or is not shown.
     notes: Vec<String>,
     listing: Listing,
 }
 
-impl Outcome {
-    fn count(&self, severity: Severity, noun: &str) -> String {
-        let count =
-            self.report.diagnostics.iter().filter(|diagnostic| diagnostic.severity == severity).count();
+fn counts(report: &Report) -> String {
+    let count = |severity, noun| {
+        let count = report.diagnostics.iter().filter(|diagnostic| diagnostic.severity == severity).count();
         format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-    }
+    };
+    let more = if report.omitted > 0 { format!(", and {} more of either kind", report.omitted) } else { String::new() };
+    format!("{}, {}{more}", count(Severity::Error, "error"), count(Severity::Warning, "warning"))
+}
 
-    fn counts(&self) -> String {
-        format!("{}, {}", self.count(Severity::Error, "error"), self.count(Severity::Warning, "warning"))
+/// Keeps what a page has room for, errors before warnings.
+fn shorten(report: &mut Report) {
+    report.omitted += report.diagnostics.len().saturating_sub(DIAGNOSTICS);
+    report.diagnostics.sort_by_key(|it| it.severity != Severity::Error);
+    report.diagnostics.truncate(DIAGNOSTICS);
+}
+
+/// Reads flags as the command line does: `--strict`, `--allow ID` or `--allow=ID`, with a shell's quotes.
+fn push_flags(choices: &mut Choices, text: &str) -> Result<(), Problem> {
+    let words = shlex::split(text).ok_or_else(|| Problem::bad_request("a quote in the flags is not closed"))?;
+    let mut words = words.iter().peekable();
+    while let Some(word) = words.next() {
+        let flag = word.trim_start_matches('-');
+        let takes_a_value = parameters().any(|it| it.name == flag.replace('_', "-") && it.arity != Arity::Switch);
+        let (name, value) = match flag.split_once('=') {
+            Some(both) => both,
+            None if takes_a_value => {
+                let value = words.next_if(|next| !next.starts_with("--"));
+                (flag, &**value.ok_or_else(|| Problem::bad_request(format!("--{flag} needs a value")))?)
+            }
+            None => (flag, ""),
+        };
+        choices.push(name, value)?;
     }
+    Ok(())
 }
 
 #[derive(Deserialize)]
@@ -174,21 +200,18 @@ fn check(app: &App, form: &Form, files: &[File]) -> Result<Vec<Outcome>, Problem
         ("extensions", &form.extensions),
         ("profile", fit("profile:")),
     ];
-    let flags = form
-        .flags
-        .split_whitespace()
-        .map(|flag| flag.trim_start_matches('-'))
-        .chain([&*form.strictness, &form.stages]);
-    let flags = flags.filter(|flag| !flag.is_empty()).map(|flag| flag.split_once('=').unwrap_or((flag, "")));
+    let menus = [&*form.strictness, &form.stages].into_iter().filter(|flag| !flag.is_empty());
+    let menus = menus.map(|flag| flag.split_once('=').unwrap_or((flag, "")));
     let named = named.into_iter().filter(|(_, value)| !value.trim().is_empty());
     // Later values win, so a menu that is set is never overruled by a flag.
-    for (name, value) in flags.chain(named).chain([("max-diagnostics", DIAGNOSTICS)]) {
-        choices.push(name, value)?;
-    }
+    push_flags(&mut choices, &form.flags)?;
+    menus.chain(named).try_for_each(|(name, value)| choices.push(name, value))?;
     let devices = Vec::from_iter(form.fit.strip_prefix("device:").map(String::from));
     let batch = Batch::of(files.iter().map(|file| (file.name.clone(), file.bytes.clone())).collect());
     let Reports { setting, modules, .. } = batch.validate(app, choices, &devices)?;
-    let outcomes = modules.into_iter().zip(files).enumerate().map(|(number, (report, file))| {
+    let outcomes = modules.into_iter().zip(files).enumerate().map(|(number, (mut report, file))| {
+        let counts = counts(&report);
+        shorten(&mut report);
         let anchor = if number == 0 { "i".into() } else { format!("m{number}i") };
         Ok(Outcome {
             listing: Listing::new(&app.library(), &file.bytes, &report, anchor)?,
@@ -197,8 +220,9 @@ fn check(app: &App, form: &Form, files: &[File]) -> Result<Vec<Outcome>, Problem
                 module_notes(&report),
             ]
             .concat(),
+            target_env: report.target_env.clone().or(setting.target_env.clone()),
+            counts,
             report,
-            target_env: setting.target_env.clone(),
         })
     });
     outcomes.collect()

@@ -31,6 +31,9 @@ pub(crate) struct InEdition {
     /// The default is the document's default edition, or else the last one that has the rule
     #[param(nullable = false)]
     pub edition: Option<String>,
+    /// Refuse a rule whose document does not apply under this target
+    #[param(nullable = false)]
+    pub target_env: Option<String>,
 }
 
 /// Read a rule
@@ -40,9 +43,13 @@ pub(crate) struct InEdition {
 pub(super) async fn rule(
     State(app): State<Arc<App>>,
     Segment(id): Segment,
-    Params(InEdition { edition }): Params<InEdition>,
+    Params(query): Params<InEdition>,
 ) -> Answer<RuleDetails> {
-    app.ask(move |lookup| lookup.rule(&id, edition.as_deref()).map(Json).map_err(Problem::missing)).await
+    app.ask(move |lookup| {
+        let rule = lookup.rule(&id, query.edition.as_deref()).map_err(Problem::missing)?;
+        Ok(Json(rule.under(lookup, query.target_env.as_deref())?))
+    })
+    .await
 }
 
 #[derive(Serialize, ToSchema)]

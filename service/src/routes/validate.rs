@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::extract::{RawQuery, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use spirule_formats::{Format, JsonReports};
+use spirule_formats::{AUTO, Format, JsonReports};
 use spirule_frontend::{Arity, Choices, parameters};
 use spirule_rules::Target;
 use utoipa::openapi::path::{Parameter, ParameterBuilder, ParameterIn};
@@ -77,7 +77,7 @@ pub(super) fn describe_parameters(own: &[(&'static str, Arity, &'static str)]) -
             ("format", _) => string.enum_values(Some(Format::NAMES)).into(),
             ("pipelines", _) => string.enum_values(Some(["by-name"])).into(),
             ("target-env", _) => {
-                string.enum_values(Some(Target::ALL.iter().map(|target| target.name()))).into()
+                string.enum_values(Some(Target::ALL.iter().map(|target| target.name()).chain([AUTO]))).into()
             }
             (_, Arity::Switch) => string.schema_type(Type::Boolean).into(),
             (_, Arity::One("N")) => string.schema_type(Type::Integer).minimum(Some(0)).into(),
