@@ -70,7 +70,8 @@ impl<'a> Client<'a> {
             let mut reports = Vec::new().into_iter();
             if !modules.is_empty() {
                 let answer = self.reports(&modules, &self.settings.choices[choices], is_pipeline);
-                let Reports { setting, mut modules, .. } = answer.with_context(|| format!("from {}", self.server))?;
+                let Reports { setting, mut modules, .. } =
+                    answer.with_context(|| format!("from {}", self.server))?;
                 self.settings.label(&mut modules, || setting.clone());
                 parts.push(setting);
                 reports = modules.into_iter();

@@ -58,7 +58,9 @@ impl Project {
     fn set_all(&mut self, table: toml::Table, folder: &Path) -> Result<()> {
         table.into_iter().try_for_each(|(key, value)| match value {
             // An empty list of extensions allows none; any other empty list says nothing.
-            Value::Array(values) if values.is_empty() && key == "extensions" => Ok(self.choices.push(&key, "")?),
+            Value::Array(values) if values.is_empty() && key == "extensions" => {
+                Ok(self.choices.push(&key, "")?)
+            }
             Value::Array(values) => values.into_iter().try_for_each(|value| self.set(&key, value, folder)),
             value => self.set(&key, value, folder),
         })
@@ -104,10 +106,13 @@ pub(crate) struct FolderSettings {
 
 impl FolderSettings {
     /// The keys that make sense only for a whole run.
-    const OF_THE_RUN: [&str; 7] = ["baseline", "exclude", "folder", "max-diagnostics", "pipeline", "pipelines", "source-root"];
+    const OF_THE_RUN: [&str; 7] =
+        ["baseline", "exclude", "folder", "max-diagnostics", "pipeline", "pipelines", "source-root"];
 
     fn new(mut table: toml::Table, base: &Path) -> Result<Self> {
-        let Some(Value::String(name)) = table.remove("path") else { bail!("a [[folder]] needs `path = \"FOLDER\"`") };
+        let Some(Value::String(name)) = table.remove("path") else {
+            bail!("a [[folder]] needs `path = \"FOLDER\"`")
+        };
         ensure!(!name.contains('*'), "the `path` of a [[folder]] names one folder, and {name:?} is a glob");
         if let Some(key) = table.keys().find(|key| Self::OF_THE_RUN.contains(&&*key.replace('_', "-"))) {
             bail!("`{key}` is for the whole run, so it goes above the first [[folder]]");

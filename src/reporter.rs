@@ -26,7 +26,12 @@ pub(crate) struct Reporter {
 }
 
 impl Reporter {
-    pub fn new(format: Format, baseline: Option<BaselineFile>, sources: Option<Sources>, files: usize) -> Result<Self> {
+    pub fn new(
+        format: Format,
+        baseline: Option<BaselineFile>,
+        sources: Option<Sources>,
+        files: usize,
+    ) -> Result<Self> {
         let progress = console::progress(files);
         let out = Console::buffered(progress.clone());
         let writer = Writer::new(format, out, files::takes_color(io::stdout()))?;

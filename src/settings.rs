@@ -25,7 +25,12 @@ pub(crate) struct Settings {
 
 impl Settings {
     /// An inner folder's settings lie over an outer one's, and the flags over all.
-    pub fn new(base: &Choices, folders: &[FolderSettings], flags: &SelectionFlags, schedule: &Schedule) -> Result<Self> {
+    pub fn new(
+        base: &Choices,
+        folders: &[FolderSettings],
+        flags: &SelectionFlags,
+        schedule: &Schedule,
+    ) -> Result<Self> {
         let (mut choices, mut of_module, mut places) = (Vec::new(), Vec::new(), HashMap::new());
         for path in &schedule.paths {
             let is_placed = !folders.is_empty() && !files::is_stdio(path);
@@ -35,7 +40,10 @@ impl Settings {
             layers.sort_by_key(|&at| folders[at].path.components().count());
             let place = *places.entry(layers.clone()).or_insert(choices.len());
             if place == choices.len() {
-                choices.push(flags.over(layers.iter().try_fold(base.clone(), |below, &at| folders[at].over(below))?)?);
+                choices.push(
+                    flags
+                        .over(layers.iter().try_fold(base.clone(), |below, &at| folders[at].over(below))?)?,
+                );
             }
             of_module.push(place);
         }
@@ -72,7 +80,11 @@ impl Settings {
     }
 
     /// Where the modules' choices differ, each report names its own target.
-    pub fn label<'r>(&self, reports: impl IntoIterator<Item = &'r mut Report>, setting: impl Fn() -> Setting) {
+    pub fn label<'r>(
+        &self,
+        reports: impl IntoIterator<Item = &'r mut Report>,
+        setting: impl Fn() -> Setting,
+    ) {
         for report in reports.into_iter().filter(|it| self.choices.len() > 1 && it.target_env.is_none()) {
             report.target_env = setting().target_env.or(Some(Target::default().name().into()));
         }

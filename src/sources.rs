@@ -45,7 +45,13 @@ impl Sources {
                 .or_else(|| repository(&files::folder_of(modules.first()?).ok()?))
                 .unwrap_or_else(|| working.clone()),
         };
-        Ok(Some(Self { named, checkout, working, is_for_editor: format == Format::Short, found: HashMap::new() }))
+        Ok(Some(Self {
+            named,
+            checkout,
+            working,
+            is_for_editor: format == Format::Short,
+            found: HashMap::new(),
+        }))
     }
 
     /// Rewrites the paths that can be placed, and leaves the others as they are.
@@ -74,7 +80,8 @@ impl Sources {
         let key = (Path::new(module).with_file_name(""), source.file.clone());
         if !self.found.contains_key(&key) {
             let folder = files::folder_of(Path::new(module)).unwrap_or_else(|_| self.working.clone());
-            self.found.insert(key.clone(), self.find(&folder, &source.file).and_then(|file| self.shown(&file)));
+            self.found
+                .insert(key.clone(), self.find(&folder, &source.file).and_then(|file| self.shown(&file)));
         }
         self.found[&key].iter().for_each(|file| source.file.clone_from(file));
     }
@@ -85,21 +92,25 @@ impl Sources {
         let roots = || self.named.as_deref().into_iter();
         // The compiler ran in one of these folders. On Windows, even looking for `//host/…` would call that host.
         let starts = roots().chain([folder]).chain(above).chain([&*self.working, &self.checkout]);
-        let exact = starts.filter(|_| !path.starts_with("//")).map(|start| start.join(&path)).find(|it| it.is_file());
+        let exact =
+            starts.filter(|_| !path.starts_with("//")).map(|start| start.join(&path)).find(|it| it.is_file());
         let exact = exact.and_then(|file| file.canonicalize().ok());
         if exact.as_ref().is_some_and(|file| self.named.is_none() || file.starts_with(&self.checkout)) {
             return exact;
         }
         // Or it ran in a copy of the checkout that lay elsewhere, and the path ends like one of ours.
         let parts = path.rsplit('/').filter(|part| !["", "."].contains(part));
-        let parts: Vec<_> = parts.take_while(|part| *part != ".." && !part.contains(':')).take(TAIL_PARTS).collect();
+        let parts: Vec<_> =
+            parts.take_while(|part| *part != ".." && !part.contains(':')).take(TAIL_PARTS).collect();
         let mut tails = (1..=parts.len()).rev().map(|count| PathBuf::from_iter(parts[..count].iter().rev()));
-        let ours = |tail: PathBuf| roots().chain([&*self.checkout]).map(|it| it.join(&tail)).find(|it| it.is_file());
+        let ours =
+            |tail: PathBuf| roots().chain([&*self.checkout]).map(|it| it.join(&tail)).find(|it| it.is_file());
         tails.find_map(ours).or(exact)
     }
 
     fn shown(&self, file: &Path) -> Option<String> {
-        let inside = files::seen_from(&self.checkout, file).filter(|it| !it.starts_with("../") && Path::new(it).is_relative());
+        let inside = files::seen_from(&self.checkout, file)
+            .filter(|it| !it.starts_with("../") && Path::new(it).is_relative());
         match inside {
             Some(_) if self.is_for_editor => files::seen_from(&self.working, file),
             Some(inside) => Some(inside),

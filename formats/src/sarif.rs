@@ -29,9 +29,16 @@ pub(crate) struct Log {
 }
 
 impl Log {
-    pub fn write_module(&mut self, out: &mut impl Write, report: &Report, given_name: &str) -> io::Result<()> {
+    pub fn write_module(
+        &mut self,
+        out: &mut impl Write,
+        report: &Report,
+        given_name: &str,
+    ) -> io::Result<()> {
         let [as_given, in_repository] = [given_name, &report.name].map(|name| Fingerprints::of(name, report));
-        for (diagnostic, (given, own)) in report.diagnostics.iter().zip(as_given.into_iter().zip(in_repository)) {
+        for (diagnostic, (given, own)) in
+            report.diagnostics.iter().zip(as_given.into_iter().zip(in_repository))
+        {
             if !self.rules.is_empty() {
                 out.write_all(b",")?;
             }
@@ -40,7 +47,8 @@ impl Log {
                 self.rules.len() - 1
             });
             let v2 = |name, v2| diagnostic.count.map_or(v2, |_| of_rule(name, &diagnostic.rule));
-            let first = repetition(diagnostic).map_or(diagnostic.message.clone(), |it| format!("{}. {it}", diagnostic.message));
+            let first = repetition(diagnostic)
+                .map_or(diagnostic.message.clone(), |it| format!("{}. {it}", diagnostic.message));
             let text: Vec<String> = [first].into_iter().chain(crate::advice(diagnostic)).collect();
             let mut result = json!({
                 "ruleId": diagnostic.rule,
@@ -118,7 +126,9 @@ fn artifact(path: &str) -> Value {
     let (start, rest) = match path.as_bytes() {
         [b'/', b'/', ..] => ("file:".into(), &path[..]),
         [b'/', ..] => ("file://".into(), &path[..]),
-        [drive, b':', b'/', ..] if drive.is_ascii_alphabetic() => (format!("file:///{}", &path[..2]), &path[2..]),
+        [drive, b':', b'/', ..] if drive.is_ascii_alphabetic() => {
+            (format!("file:///{}", &path[..2]), &path[2..])
+        }
         _ => (String::new(), &path[..]),
     };
     json!({"uri": format!("{start}{}", utf8_percent_encode(rest, NOT_IN_A_PATH))})

@@ -20,7 +20,8 @@ pub(crate) fn write_module(out: &mut impl Write, report: &Report) -> io::Result<
         ];
         let asides = Vec::from_iter(asides.into_iter().flatten()).join(", ");
         let asides = if asides.is_empty() { asides } else { format!(" ({asides})") };
-        let text = format!("{place}: {}: {}{asides} [{}]", level(diagnostic), diagnostic.message, diagnostic.rule);
+        let text =
+            format!("{place}: {}: {}{asides} [{}]", level(diagnostic), diagnostic.message, diagnostic.rule);
         writeln!(out, "{}", inert_line(&text))?;
     }
     write_notes(out, module_notes(report))

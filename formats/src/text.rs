@@ -31,7 +31,8 @@ pub(crate) fn write_summary(out: &mut impl Write, setting: &Setting, summary: &S
         counts += &format!("; {} could not be read", count(summary.unreadable.len(), "file"));
     }
     if !summary.targets.is_empty() {
-        let targets = summary.targets.iter().map(|(name, &modules)| format!("{name} for {}", count(modules, "module")));
+        let targets =
+            summary.targets.iter().map(|(name, &modules)| format!("{name} for {}", count(modules, "module")));
         write_notes(out, vec![format!("the target is {}", Vec::from_iter(targets).join(", "))])?;
     }
     if summary.modules > 0 {

@@ -71,7 +71,9 @@ impl<W: Write> Writer<W> {
     pub fn finish(self, setting: &Setting) -> io::Result<()> {
         let Self { mut out, state, summary } = self;
         match state {
-            State::Text { .. } | State::Short | State::Github => text::write_summary(&mut out, setting, &summary),
+            State::Text { .. } | State::Short | State::Github => {
+                text::write_summary(&mut out, setting, &summary)
+            }
             State::Json => json::finish(&mut out, setting, &summary),
             State::Sarif(log) => log.finish(&mut out, setting, &summary),
             State::Junit(suite) => suite.finish(&mut out, setting, &summary),

@@ -10,7 +10,8 @@ pub(crate) fn of(grammar: &Grammar, bytes: &[u8]) -> Option<Target> {
         None => Module::decode(grammar, bytes),
     };
     let module = module.ok()?;
-    let has = |opcode, word, value| module.instructions().any(|it| it.opcode() == opcode && it.word(word) == value);
+    let has =
+        |opcode, word, value| module.instructions().any(|it| it.opcode() == opcode && it.word(word) == value);
     let declares = |capability| has(op::Capability, 1, capability);
     if declares(capability::Kernel) {
         // Any version may be for OpenCL 3.0, where the device says which it takes.
@@ -23,7 +24,9 @@ pub(crate) fn of(grammar: &Grammar, bytes: &[u8]) -> Option<Target> {
     // Vulkan takes neither a library nor what only OpenGL has.
     if declares(capability::Linkage) {
         takes(Client::Universal).next()
-    } else if declares(capability::AtomicStorage) || has(op::ExecutionMode, 2, execution_mode::OriginLowerLeft) {
+    } else if declares(capability::AtomicStorage)
+        || has(op::ExecutionMode, 2, execution_mode::OriginLowerLeft)
+    {
         takes(Client::OpenGl).next_back().or(takes(Client::Universal).next())
     } else {
         takes(Client::Vulkan).next()

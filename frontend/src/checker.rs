@@ -53,7 +53,11 @@ impl Checker {
         Ok(Self { auto: Some(Auto { choices, validators }), ..checker })
     }
 
-    fn with_one_target(library: Arc<Library>, choices: &Choices, devices: &[DeviceInfo]) -> Result<Self, Error> {
+    fn with_one_target(
+        library: Arc<Library>,
+        choices: &Choices,
+        devices: &[DeviceInfo],
+    ) -> Result<Self, Error> {
         let (mut selection, profiles) = (choices.selection()?, choices.profiles()?);
         // Each round says whether it is a pipeline.
         selection.pipeline = false;
@@ -87,7 +91,15 @@ impl Checker {
         let rulebook = library.rulebook()?;
         let validators = selections.iter().map(|selection| Validator::new(&rulebook, selection));
         let validators = validators.collect::<Result<_, _>>()?;
-        Ok(Self { library, rulebook, devices: devices.into(), validators, names, anywhere: OnceLock::new(), auto: None })
+        Ok(Self {
+            library,
+            rulebook,
+            devices: devices.into(),
+            validators,
+            names,
+            anywhere: OnceLock::new(),
+            auto: None,
+        })
     }
 
     /// Under `auto`, the validator for the target that `suggest` gives.
@@ -161,8 +173,13 @@ impl Checker {
             return modules.iter().map(|module| self.validate(module.name, module.input)).collect();
         }
         let inputs = modules.iter().map(|module| module.input);
-        if let Some(validator) = self.automatic(|| auto_target::of_pipeline(self.rulebook.grammar(), inputs)) {
-            return validator.validate_pipeline(modules).into_iter().map(|it| with_target(it, validator)).collect();
+        if let Some(validator) = self.automatic(|| auto_target::of_pipeline(self.rulebook.grammar(), inputs))
+        {
+            return validator
+                .validate_pipeline(modules)
+                .into_iter()
+                .map(|it| with_target(it, validator))
+                .collect();
         }
         let mut by_validator: Vec<_> =
             self.validators.iter().map(|it| it.validate_pipeline(modules).into_iter()).collect();
@@ -211,7 +228,12 @@ impl Checker {
     pub fn setting(&self) -> Setting {
         let mut setting = Setting::default();
         setting.catalog = self.rulebook.digest().into();
-        setting.target_env = self.auto.as_ref().map(|_| AUTO).or(self.validators[0].target().map(Target::name)).map(Into::into);
+        setting.target_env = self
+            .auto
+            .as_ref()
+            .map(|_| AUTO)
+            .or(self.validators[0].target().map(Target::name))
+            .map(Into::into);
         setting.awaiting_review = self.validators[0].awaiting_review();
         setting.idle_severities = self.validators[0].idle_severities();
         setting

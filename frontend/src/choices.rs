@@ -23,7 +23,11 @@ pub enum Arity {
 }
 
 const OWN: [(&str, Arity, &str); 15] = [
-    ("target-env", Arity::One("ENV"), "The environment: vulkan1.3, opencl3.0, opengl4.5, spv1.6, …, or auto for each module's own"),
+    (
+        "target-env",
+        Arity::One("ENV"),
+        "The environment: vulkan1.3, opencl3.0, opengl4.5, spv1.6, …, or auto for each module's own",
+    ),
     ("spec", Arity::Many("EDITION"), "An edition: 1.6r2 for the core spec, DOCUMENT@EDITION for the rest"),
     ("as-of", Arity::One("YYYY-MM-DD"), "Use the editions that were current on that day"),
     ("extensions", Arity::Many("NAME"), "Allow only these extensions"),

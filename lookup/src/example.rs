@@ -62,11 +62,6 @@ impl Lookup {
         written(rule, at).filter(draws).find_map(|(check, text)| self.expanded(check, &text))
     }
 
-    /// The written examples of the rule's checks, which rules that are worded alike share.
-    pub(crate) fn examples(&self, rule: Rule, at: usize) -> impl Iterator<Item = Example> {
-        written(rule, at).filter_map(|(check, text)| self.expanded(check, &text))
-    }
-
     fn expanded(&self, check: Check, text: &str) -> Option<Example> {
         let example = examples::expand(&self.rulebook, check, text).ok()?;
         let flags = example.options().chain(["--strict".into()]).collect();

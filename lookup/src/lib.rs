@@ -40,7 +40,8 @@ use spirule_rules::{Rulebook, SelectionError};
 pub use tablegen::tablegen;
 
 /// Said once by whatever answers without a database.
-pub const NO_TEXT: &str = "these are spirule's own words; `spirule ingest` adds the specifications' sentences";
+pub const NO_TEXT: &str =
+    "these are spirule's own words; `spirule ingest` adds the specifications' sentences";
 
 /// The catalog, ready for questions from any number of threads.
 pub struct Lookup {

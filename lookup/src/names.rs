@@ -22,7 +22,8 @@ const DIALECT: [(&str, &str); 12] = [
 ];
 
 /// What MLIR puts before the name of an extended instruction, and how the name of its set starts.
-const DIALECT_SETS: [(&str, &str); 3] = [("GL", "GLSL.std"), ("CL", "OpenCL.std"), ("Tosa", "TOSA")];
+pub(crate) const DIALECT_SETS: [(&str, &str); 3] =
+    [("GL", "GLSL.std"), ("CL", "OpenCL.std"), ("Tosa", "TOSA")];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Sort {
@@ -50,6 +51,11 @@ impl Lookup {
         instruction.or_else(|| ["Decoration", "BuiltIn"].into_iter().find_map(enumerant))
     }
 
+    pub(crate) fn is_in_grammar(&self, name: &str) -> bool {
+        self.site_named(name).is_some()
+            || self.rulebook.grammar().kinds().any(|kind| kind.enumerant_named(name).is_some())
+    }
+
     /// The grammar's own spelling of any of its names. It may be typed in any letter case, and an instruction's
     /// without its `Op` or as MLIR spells it.
     pub fn grammar_name(&self, typed: &str) -> Result<&str, SelectionError> {
@@ -59,7 +65,8 @@ impl Lookup {
     pub(crate) fn name(&self, typed: &str) -> Result<Name<'_>, SelectionError> {
         let typed = typed.trim().trim_matches(['\'', '"', '`', '!']);
         let prefixed = format!("Op{typed}");
-        let find = |same: &dyn Fn(&str) -> bool| self.names().find(|(spelled, _)| same(spelled)).map(|it| it.1);
+        let find =
+            |same: &dyn Fn(&str) -> bool| self.names().find(|(spelled, _)| same(spelled)).map(|it| it.1);
         (self.dialect_operation(typed).map(|text| Name { text, sort: Sort::Instruction }))
             .or_else(|| find(&|it| it == typed))
             .or_else(|| find(&|it| it == prefixed))
@@ -83,7 +90,10 @@ impl Lookup {
         let enumerants = grammar.kinds().flat_map(|kind| kind.enumerants());
         let enumerants = enumerants.flat_map(|it| spellings(it.name(), it.aliases(), Sort::Operand));
         let kinds = grammar.kinds().flat_map(|kind| spellings(kind.name(), [].into_iter(), Sort::Operand));
-        let documents = self.rulebook.documents().filter(|it| matches!(it.origin(), Origin::Extension | Origin::InstructionSet));
+        let documents = self
+            .rulebook
+            .documents()
+            .filter(|it| matches!(it.origin(), Origin::Extension | Origin::InstructionSet));
         let documents = documents.flat_map(|it| spellings(it.name(), [].into_iter(), Sort::Document));
         instructions.chain(enumerants).chain(kinds).chain(documents)
     }
@@ -101,11 +111,16 @@ impl Lookup {
         }
         let own = DIALECT.iter().find(|it| it.0.eq_ignore_ascii_case(name));
         let opcode = own.map_or_else(|| format!("Op{rest}{group}"), |it| it.1.into());
-        let mut all = grammar.instructions().flat_map(|it| spellings(it.name(), it.aliases(), Sort::Instruction));
+        let mut all =
+            grammar.instructions().flat_map(|it| spellings(it.name(), it.aliases(), Sort::Instruction));
         all.find(|it| it.0.eq_ignore_ascii_case(&opcode)).map(|it| it.1.text)
     }
 }
 
-fn spellings<'l>(text: &'l str, aliases: impl Iterator<Item = &'l str>, sort: Sort) -> impl Iterator<Item = (&'l str, Name<'l>)> {
+fn spellings<'l>(
+    text: &'l str,
+    aliases: impl Iterator<Item = &'l str>,
+    sort: Sort,
+) -> impl Iterator<Item = (&'l str, Name<'l>)> {
     [text].into_iter().chain(aliases).map(move |spelled| (spelled, Name { text, sort }))
 }

@@ -100,7 +100,9 @@ impl RuleDetails {
 
     /// Fails if the rule's document does not apply under the target of this name.
     pub fn under(self, lookup: &Lookup, target: Option<&str>) -> Result<Self, Error> {
-        let Some(target) = target.filter(|it| !it.is_empty()).map(str::parse::<Target>).transpose()? else { return Ok(self) };
+        let Some(target) = target.filter(|it| !it.is_empty()).map(str::parse::<Target>).transpose()? else {
+            return Ok(self);
+        };
         let RuleSummary { id, document, .. } = &self.summary;
         match lookup.document(document)?.origin().binds(target.client()) {
             true => Ok(self),
@@ -198,7 +200,10 @@ impl Lookup {
             status: wording.status(),
             text: self.sentence(rule, at).map(Into::into),
             check: rule.english(at),
-            help: wording.help().or_else(|| covering.and_then(|it| it.wording(current_edition(it))?.help())).map(Into::into),
+            help: wording
+                .help()
+                .or_else(|| covering.and_then(|it| it.wording(current_edition(it))?.help()))
+                .map(Into::into),
             covered_by: covering.map(|it| it.id().into()),
             remark: wording.remark().map(Into::into),
         })

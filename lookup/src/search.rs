@@ -88,7 +88,12 @@ impl Lookup {
     /// All the rules about a name of the grammar, in every document or in one edition.
     pub fn binding(&self, name: &str, edition: Option<&str>, target: Option<&str>) -> Result<Results, Error> {
         let [edition, target_env] = [edition, target].map(|it| it.unwrap_or_default().into());
-        let found = self.matches(&Query { opcode: self.grammar_name(name)?.into(), edition, target_env, ..Query::default() })?;
+        let found = self.matches(&Query {
+            opcode: self.grammar_name(name)?.into(),
+            edition,
+            target_env,
+            ..Query::default()
+        })?;
         let rules: Vec<_> = found.into_iter().filter_map(|(rule, at)| self.summary(rule, at)).collect();
         Ok(Results { total: rules.len(), offset: 0, rules })
     }

@@ -53,7 +53,8 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         let checkers = settings.checkers(&library, &[])?;
         settings.admit(&checkers, rounds)?;
         let (mut collector, mut checked) = (Collector::new(paths.len(), rounds, &choices), Vec::new());
-        let results = parallel::map(rounds, None, |round| settings.validate(&checkers, &schedule, round, read));
+        let results =
+            parallel::map(rounds, None, |round| settings.validate(&checkers, &schedule, round, read));
         for (round, results) in rounds.iter().zip(results) {
             collector.add(round, results, |_, result| checked.push(result));
         }

@@ -43,8 +43,11 @@ fn an_upload_leads_to_its_rule_and_history_and_all_text_stays_text() {
     shows(".cards", SENTENCE);
 
     browser.open(&service.url("/search"));
-    browser.fill("textarea", &format!("</textarea>{SCRIPT}"));
-    browser.follow("main button");
+    browser.enter("#search [name=q]", &format!("\"></textarea>{SCRIPT}"));
+    shows("main", SCRIPT);
+    browser.click("summary");
+    browser.fill("textarea", &format!("</textarea>\n{SCRIPT}"));
+    browser.follow("#log button");
     shows("main", SCRIPT);
 }
 
@@ -166,7 +169,7 @@ fn every_page_is_accessible_in_both_themes_and_fits_a_phone() {
         (Service::with_devices(&format!("--workers 1 {}", with_database(&folder))), Browser::start());
     let pages = "/ /?sample=types /?sample=flow /rules/SPIRV-OpMatrixTimesScalar-03 /rules/SPIRV-OpGroupNonUniformBallot-02 \
                  /instructions/OpBitcast /search /search?q=zebra /search?q=nothing-like-it /changes /coverage?document=GLSL.std.450 \
-                 /api /sign-in /absent /rules/SPIRV-OpNothing-01 /devices";
+                 /statuses /api /sign-in /absent /rules/SPIRV-OpNothing-01 /devices";
     browser.open(&service.sign_in_url());
     for page in pages.split_whitespace() {
         browser.open(&service.url(page));

@@ -96,3 +96,134 @@ fn coverage_adds_up() {
     assert_eq!(spirule("coverage --format json").json()["documents"][0]["statuses"], core["statuses"]);
     assert_has(&spirule("specs").stdout, "1.6r5 1.6r6*");
 }
+
+#[test]
+fn search_splits_names_at_their_capitals() {
+    for (words, found) in [
+        ("bitcast", "-OpBitcast-"),
+        ("atomic exchange", "-OpAtomicExchange-"),
+        ("cooperative matrix bitcast", "cooperative_matrix-OpBitcast-"),
+        ("the nonuniform ballot", "-OpGroupNonUniformBallot"),
+    ] {
+        assert_has(each(&spirule(&format!("search {words} --format json")).json()["rules"], "id")[0], found);
+    }
+}
+
+#[test]
+fn rule_takes_any_name_in_any_spelling_and_narrows_by_target() {
+    let service = Service::start("");
+    let ids =
+        |line: &str| each(&spirule(&format!("rule {line} --format json")).json()["rules"], "id").join(" ");
+    for (name, found) in [
+        ("MakePointerVisible", "SPIRV-MemoryOperands-MakePointerVisible-01"),
+        ("makepointervisiblekhr", "SPIRV-MemoryOperands-MakePointerVisible-01"),
+        ("Scope", "SPIRV-Scope-01"),
+        ("bitcast", "SPIRV-OpBitcast-01"),
+        ("spirv.GL.FMix", "GLSL.std.450-FMix-01"),
+        ("spirv.CL.fma", "OpenCL.std-fma-01"),
+        ("SPIRV.KHR.COOPERATIVEMATRIXLOAD", "-OpCooperativeMatrixLoadKHR-"),
+        ("spirv.GlobalVariable", "SPIRV-OpVariable-"),
+        ("SPV_KHR_ray_query", "SPV_KHR_ray_query-"),
+    ] {
+        assert_has(&ids(name), found);
+    }
+    assert_eq!(spirule("rule spirv-opbitcast-01 --format json").json()["id"], "SPIRV-OpBitcast-01");
+    assert_has(&spirule("rule spirv.Bitcats").stderr, "try OpBitcast");
+    for (target, has_vulkan) in [("vulkan1.3", true), ("opencl2.2", false), ("spv1.6", false)] {
+        let listed = ids(&format!("OpAtomicLoad --target-env {target}"));
+        assert_eq!(listed.contains("VUID-"), has_vulkan);
+        let answer = service.get(&format!("/v1/rules?opcode=spirv.AtomicLoad&target_env={target}&limit=500"));
+        assert_eq!(each(&answer.json()["rules"], "id").join(" "), listed);
+    }
+    assert_has(
+        &spirule("rule VUID-StandaloneSpirv-None-04636 --target-env opencl2.2").stderr,
+        "does not apply",
+    );
+}
+
+#[test]
+fn a_rule_starts_with_its_sentence_and_help_and_says_them_once() {
+    let rules = spirule("search --document SPIRV --status native --limit 500 --format json").json();
+    let rule = list(&rules["rules"]).iter().find(|rule| rule["help"].is_string()).unwrap();
+    let [id, english, help] = ["id", "check", "help"].map(|field| rule[field].as_str().unwrap());
+    let text = spirule(&format!("rule {id}")).stdout;
+    assert!(text.split_once("\n\n").unwrap().1.starts_with(&format!("{english}\nhelp: {help}\n")), "{text}");
+    assert_eq!(text.matches(english).count(), 1, "{text}");
+}
+
+/// The words of the messages are ours. Their wrapping is the validation layers'.
+#[test]
+fn explain_looks_inside_a_validation_layers_message() {
+    let fault = "The scalar is not of the matrix's component type\n  %r = OpMatrixTimesScalar %m %a %b\n";
+    let umbrella = "VUID-VkShaderModuleCreateInfo-pCode-08737";
+    let call = "vkCreateShaderModule(): pCreateInfo->pCode (spirv-val produced an error):";
+    let states = |vuid: &str| {
+        format!("The Vulkan spec states: The code is to be valid (https://example.org/spec.html#{vuid})")
+    };
+    let (heading, end) =
+        (format!("Validation Error: [ {umbrella} ] | MessageID = 0xa5625282"), states(umbrella));
+    let again =
+        "Command to reproduce:\n\tspirv-val <input.spv> --relax-block-layout --target-env vulkan1.3\n";
+    let vuid = "VUID-StandaloneSpirv-None-04636";
+    let wrapped = [
+        (format!("{call}\n{fault}{again}\n{end}"), BROKEN_RULE),
+        (format!("[app] validation: {call}\n{fault}"), BROKEN_RULE),
+        (
+            format!("{heading}\n{call}\n{fault}\n{again}\n{end}\nObjects: 1\n    [0] VkDevice 0x1"),
+            BROKEN_RULE,
+        ),
+        (format!("{heading} | {call}\n{fault}.\n{end}"), BROKEN_RULE),
+        (
+            format!(
+                "{heading} | vkCreateShaderModule(): pCreateInfo->pCode is not valid SPIR-V: {fault}. {end}"
+            ),
+            BROKEN_RULE,
+        ),
+        (
+            format!(
+                "Validation Error: [ UNASSIGNED-CoreValidation-Shader-InconsistentSpirv ] | SPIR-V module not valid: {fault}"
+            ),
+            BROKEN_RULE,
+        ),
+        (format!("{heading}\n{call}\n[{vuid}] Bad scope\n  OpControlBarrier %a %b %c\n{end}"), vuid),
+        (format!("{call}\nBad scope\n  OpControlBarrier %a %b %c\n{}", states(vuid)), vuid),
+        (format!("vkCreateGraphicsPipelines(): a stage has a bad scope.\n{}", states(vuid)), vuid),
+    ];
+    let log: String = wrapped.iter().map(|(message, _)| format!("frame 1\n{message}\n")).collect();
+    let folder = Folder::new();
+    write_database(&folder.path("catalog.db"));
+    for (log, flags) in
+        [(log.replace('\n', "\r\n"), String::new()), (log, format!("--db {}", folder.path("catalog.db")))]
+    {
+        let answer = piped(&format!("explain --format json {flags}"), log).json();
+        let first = list(&answer["messages"])
+            .iter()
+            .map(|it| (it["rules"][0]["id"].as_str(), it["is_guess"] == true));
+        let expected = wrapped.iter().map(|(_, rule)| (Some(*rule), *rule != vuid));
+        assert_eq!(Vec::from_iter(first), Vec::from_iter(expected), "{answer}");
+    }
+}
+
+#[test]
+fn explain_tells_operands_apart_and_says_no_match_to_other_tools() {
+    let messages = [
+        ("'spirv.IAdd' op result #0 must be integer, but got 'f32'", Some("SPIRV-OpIAdd-01")),
+        ("'spirv.IAdd' op operand #1 must be integer, but got 'f32'", Some("SPIRV-OpIAdd-02")),
+        (
+            "Value is of another type than the result\n  %r = OpAtomicAnd %uint %p %s %m %float_1",
+            Some("SPIRV-OpAtomicAnd-02"),
+        ),
+        ("use of undeclared identifier 'result'", None),
+        ("expected ';' after expression", None),
+        ("no matching function for call to 'load'", None),
+        ("cannot convert from 'const float' to 'int'", None),
+        ("linker command failed with exit code 1", None),
+        ("mismatched types", None),
+        ("unused variable 'index' [-Wunused-variable]", None),
+        ("'arith.addi' op requires the same type for all operands and results", None),
+    ];
+    let log: String = messages.iter().map(|(message, _)| format!("a.c:1:2: error: {message}\n")).collect();
+    let answer = piped("explain --format json", log).json();
+    let first = list(&answer["messages"]).iter().map(|it| it["rules"][0]["id"].as_str());
+    assert_eq!(Vec::from_iter(first), messages.map(|it| it.1));
+}

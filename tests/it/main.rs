@@ -10,6 +10,8 @@ mod devices;
 mod drop_in;
 mod files;
 mod follow;
+mod forms;
+mod in_ci;
 mod ingest;
 mod library;
 mod limits;

@@ -13,6 +13,7 @@ fn every_page_has_a_strict_policy_and_no_script() {
         "/instructions/OpLoad",
         "/changes",
         "/coverage",
+        "/statuses",
         "/devices",
         "/api",
     ];

@@ -9,7 +9,8 @@ const LAYER_CONTINUATIONS: usize = 40;
 /// A line with one of these, in any letter case, starts a message.
 const STARTS: [&str; 7] = ["error:", "error[", "error :", "warning:", "warning[", "vuid-", "' op "];
 /// What a validation layer puts before spirv-val's message: today, and in earlier releases.
-const OPENINGS: [&str; 3] = ["(spirv-val produced an error):", "is not valid SPIR-V:", "SPIR-V module not valid:"];
+const OPENINGS: [&str; 3] =
+    ["(spirv-val produced an error):", "is not valid SPIR-V:", "SPIR-V module not valid:"];
 /// What it puts after the message.
 const SPEC_STATES: &str = "The Vulkan spec states";
 const CLOSINGS: [&str; 3] = [SPEC_STATES, "Command to reproduce", " Objects: "];
@@ -56,7 +57,9 @@ fn is_layer_heading(line: &str) -> bool {
 
 /// A debug callback gets no heading, and its text starts with the call: `vkCreateShaderModule(): `.
 fn names_a_call(line: &str) -> bool {
-    let is_call = |before: &str| before.rsplit(|c: char| !c.is_alphanumeric()).next().is_some_and(|it| it.starts_with("vk"));
+    let is_call = |before: &str| {
+        before.rsplit(|c: char| !c.is_alphanumeric()).next().is_some_and(|it| it.starts_with("vk"))
+    };
     line.split_once("():").is_some_and(|(before, _)| is_call(before))
 }
 
@@ -69,15 +72,21 @@ fn layer_continuations(first: &str, rest: &[String]) -> usize {
     if first.contains(SPEC_STATES) {
         return 0;
     }
-    let call = usize::from(!names_a_call(first) && rest.first().is_some_and(|it| names_a_call(it) && !is_layer_heading(it)));
+    let call = usize::from(
+        !names_a_call(first) && rest.first().is_some_and(|it| names_a_call(it) && !is_layer_heading(it)),
+    );
     let (opening, rest) = (rest[..call].first().map_or(first, |it| it), &rest[call..]);
     let own = rest.iter().take(LAYER_CONTINUATIONS).take_while(|line| !is_of_layer(line));
     let wrapped = || match rest.split_first() {
-        Some((first, rest)) if opening.trim_end().ends_with(':') && !is_of_layer(first) => 1 + continuations(first, rest),
+        Some((first, rest)) if opening.trim_end().ends_with(':') && !is_of_layer(first) => {
+            1 + continuations(first, rest)
+        }
         _ => continuations(opening, rest),
     };
     // Only the wrapped text's first line may look like the start of a message.
-    let mut own = own.enumerate().take_while(|(at, line)| *at == 0 || line.contains(SPEC_STATES) || !line.contains("error:"));
+    let mut own = own
+        .enumerate()
+        .take_while(|(at, line)| *at == 0 || line.contains(SPEC_STATES) || !line.contains("error:"));
     call + own.position(|(_, line)| line.contains(SPEC_STATES)).map_or_else(wrapped, |last| last + 1)
 }
 
@@ -86,8 +95,14 @@ fn continuations(first: &str, rest: &[String]) -> usize {
     if instruction_start(first).is_some_and(|at| first[..at].ends_with("= ")) {
         return 0;
     }
-    let own = rest.iter().take(CONTINUATIONS).take_while(|line| !is_start(line) && !is_of_layer(line));
-    let is_quote = |line: &String| line.contains(OPERATION_NOTE) || line.starts_with(' ') && instruction_start(line).is_some();
+    // spirv-val may give the reason, with its VUID, on a line of its own.
+    let is_own = |line: &&String| {
+        line.starts_with("[VUID-") && first.trim_end().ends_with(':') || !is_start(line) && !is_of_layer(line)
+    };
+    let own = rest.iter().take(CONTINUATIONS).take_while(is_own);
+    let is_quote = |line: &String| {
+        line.contains(OPERATION_NOTE) || line.starts_with(' ') && instruction_start(line).is_some()
+    };
     // A blank line may stand before the instruction, which is always indented.
     let quoted = own.clone().position(is_quote);
     let own = own.take_while(|line| !line.trim().is_empty());
@@ -98,7 +113,8 @@ fn continuations(first: &str, rest: &[String]) -> usize {
 fn uncolored(line: &str) -> String {
     let mut pieces = line.split("\u{1b}[");
     let first = pieces.next().unwrap_or_default();
-    let rest = pieces.map(|piece| piece.split_once(|c: char| c.is_ascii_alphabetic()).map_or("", |(_, text)| text));
+    let rest =
+        pieces.map(|piece| piece.split_once(|c: char| c.is_ascii_alphabetic()).map_or("", |(_, text)| text));
     [first].into_iter().chain(rest).collect()
 }
 
@@ -107,7 +123,9 @@ fn unflattened(line: String) -> Vec<String> {
     if line.len() <= MESSAGE_BYTES {
         return vec![line];
     }
-    let starts = ["error: ", "warning: ", "Validation Error: ", "vkCreate"].iter().flat_map(|sign| line.match_indices(sign));
+    let starts = ["error: ", "warning: ", "Validation Error: ", "vkCreate"]
+        .iter()
+        .flat_map(|sign| line.match_indices(sign));
     let mut cuts: Vec<_> = starts.map(|(at, _)| at).chain([0, line.len()]).collect();
     cuts.sort_unstable();
     cuts.windows(2).map(|cut| line[cut[0]..cut[1]].into()).collect()
@@ -122,7 +140,9 @@ fn joined(lines: &[String]) -> String {
 
 /// Where the opcode stands, if the text ends in a line of assembly.
 pub(super) fn instruction_start(text: &str) -> Option<usize> {
-    let is_opcode = |at: &usize| text[at + 2..].starts_with(char::is_uppercase) && (*at == 0 || text[..*at].ends_with(' '));
+    let is_opcode = |at: &usize| {
+        text[at + 2..].starts_with(char::is_uppercase) && (*at == 0 || text[..*at].ends_with(' '))
+    };
     let at = text.rmatch_indices("Op").map(|(at, _)| at).find(is_opcode)?;
     let operands = text[at..].split('"').next().unwrap_or_default();
     // Prose ends in a full stop, and has more words in lower case than an extended instruction's name.

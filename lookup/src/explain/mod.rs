@@ -1,8 +1,11 @@
 //! Finds the rules that another tool's message is about.
 
+mod entry;
 mod index;
 mod log;
 mod message;
+mod operands;
+mod terms;
 
 use std::collections::HashSet;
 
@@ -49,7 +52,8 @@ impl Lookup {
             return Err(refuse(format!("a log may have at most {} MiB", EXPLAINED_BYTES >> 20)));
         }
         let among = filters.map(|query| self.matches(query)).transpose()?;
-        let among: Option<HashSet<_>> = among.map(|rules| rules.into_iter().map(|(rule, _)| rule.id()).collect());
+        let among: Option<HashSet<_>> =
+            among.map(|rules| rules.into_iter().map(|(rule, _)| rule.id()).collect());
         let is_wanted = |id: &str| among.as_ref().is_none_or(|ids| ids.contains(id));
         let mut seen = HashSet::new();
         let mut all = log::messages(text).into_iter().filter(|message| seen.insert(message.clone()));
@@ -60,7 +64,8 @@ impl Lookup {
     /// The rules whose ids the message quotes, or else those that rank best.
     fn explanation(&self, message: String, is_wanted: &dyn Fn(&str) -> bool) -> Explanation {
         let words = message.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c));
-        let quoted = words.filter_map(|word| self.rulebook.rule(word.trim_matches('.'))).map(|rule| rule.id());
+        let quoted =
+            words.filter_map(|word| self.rulebook.rule(word.trim_matches('.'))).map(|rule| rule.id());
         // Around any message of spirv-val, a validation layer quotes a VUID that only says that `pCode` must be valid.
         let is_wrapped = log::unwrapped(&message).is_some();
         let mut ids: Vec<_> = quoted.filter(|id| !(is_wrapped && id.contains("-pCode-"))).collect();
@@ -70,7 +75,13 @@ impl Lookup {
         }
         let mut seen = HashSet::new();
         let ids = ids.into_iter().filter(|id| is_wanted(id) && seen.insert(*id));
-        let rules = ids.filter_map(|id| self.rulebook.rule(id)).filter_map(|rule| self.summary(rule, current_edition(rule)));
-        Explanation { rules: rules.take(if is_guess { RULES_PER_MESSAGE } else { usize::MAX }).collect(), is_guess, message }
+        let rules = ids
+            .filter_map(|id| self.rulebook.rule(id))
+            .filter_map(|rule| self.summary(rule, current_edition(rule)));
+        Explanation {
+            rules: rules.take(if is_guess { RULES_PER_MESSAGE } else { usize::MAX }).collect(),
+            is_guess,
+            message,
+        }
     }
 }

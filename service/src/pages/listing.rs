@@ -57,7 +57,9 @@ pub(super) struct Finding {
 /// A module, and a disassembler that names its ids as the diagnostics do. Assembly also has each instruction's line.
 fn load<'w>(grammar: &Grammar, bytes: &'w [u8]) -> Option<(Disassembler, Module<'w>, Vec<u32>)> {
     let Some(text) = assembly_text(bytes) else {
-        return Module::decode(grammar, bytes).ok().map(|module| (Disassembler::new(&module), module, Vec::new()));
+        return Module::decode(grammar, bytes)
+            .ok()
+            .map(|module| (Disassembler::new(&module), module, Vec::new()));
     };
     let assembly = assemble(grammar, &text, Version::new(1, 6)).ok()?;
     let module = Module::from_words(grammar, assembly.words).ok()?;
@@ -81,7 +83,12 @@ impl Listing {
             skipped: if index == first { first } else { 0 },
             index,
             number: index + 1,
-            tokens: vec![Token { text: line.chars().take(SHOWN_CHARACTERS).collect(), class: "", href: None, blamed: false }],
+            tokens: vec![Token {
+                text: line.chars().take(SHOWN_CHARACTERS).collect(),
+                class: "",
+                href: None,
+                blamed: false,
+            }],
             findings: Vec::from_iter(finding.take_if(|_| index == at)),
         });
         Some(Self { is_text: true, lines: lines.collect(), rest: count - end, ..Self::default() })
@@ -94,8 +101,11 @@ impl Listing {
             return Ok(Self { anchor, ..Self::around_mistake(bytes, report).unwrap_or_else(bare) });
         };
         let facts = Facts::new(&module);
-        let (mut listing, mut placed, mut drawings) =
-            (Self { anchor, is_text: !numbers.is_empty(), ..Self::default() }, BTreeMap::<_, Vec<_>>::new(), 0);
+        let (mut listing, mut placed, mut drawings) = (
+            Self { anchor, is_text: !numbers.is_empty(), ..Self::default() },
+            BTreeMap::<_, Vec<_>>::new(),
+            0,
+        );
         for diagnostic in &report.diagnostics {
             let drawing =
                 (drawings < DRAWINGS).then(|| Drawing::new(&facts, &disassembler, diagnostic)).flatten();

@@ -49,7 +49,11 @@ pub(super) struct UnderTarget {
     target_env: String,
 }
 
-pub(super) async fn instruction(State(app): State<Arc<App>>, Segment(name): Segment, Params(UnderTarget { target_env }): Params<UnderTarget>) -> Page {
+pub(super) async fn instruction(
+    State(app): State<Arc<App>>,
+    Segment(name): Segment,
+    Params(UnderTarget { target_env }): Params<UnderTarget>,
+) -> Page {
     app.ask(move |lookup| {
         let name = lookup.grammar_name(&name).map_err(Problem::missing)?;
         let results = lookup.binding(name, None, Some(&target_env))?;
@@ -60,8 +64,13 @@ pub(super) async fn instruction(State(app): State<Arc<App>>, Segment(name): Segm
                 None => groups.push((&rule.document, vec![rule])),
             }
         }
-        render(&Instruction { name, target_env: &target_env, total: results.total, groups, has_text: lookup.has_text() })
+        render(&Instruction {
+            name,
+            target_env: &target_env,
+            total: results.total,
+            groups,
+            has_text: lookup.has_text(),
+        })
     })
     .await
 }
-

@@ -49,7 +49,8 @@ impl Search {
     fn next(&self) -> Option<String> {
         let results = self.results.as_ref()?;
         let end = results.offset + results.rules.len();
-        (end < results.total).then(|| address("/search", &[pairs(&self.query), vec![("offset", &end.to_string())]].concat()))
+        (end < results.total)
+            .then(|| address("/search", &[pairs(&self.query), vec![("offset", &end.to_string())]].concat()))
     }
 
     /// Those of the chosen document, the newest first.
@@ -62,15 +63,18 @@ impl Search {
     fn drop_foreign_filters(&mut self, lookup: &Lookup) {
         let mut place = Query::default();
         (place.document, place.limit) = (self.query.document.clone(), Some(0));
-        let document = if place.document.is_empty() { "The catalog" } else { &self.query.document }.to_owned();
+        let document =
+            if place.document.is_empty() { "The catalog" } else { &self.query.document }.to_owned();
         place.edition.clone_from(&self.query.edition);
         if !place.edition.is_empty() && lookup.search(&place).is_err() {
-            self.notes.push(format!("{document} has no edition {}, so the default one is shown.", place.edition));
+            self.notes
+                .push(format!("{document} has no edition {}, so the default one is shown.", place.edition));
             (place.edition, self.query.edition) = Default::default();
         }
         place.section.clone_from(&self.query.section);
         if !place.section.is_empty() && lookup.search(&place).is_ok_and(|found| found.total == 0) {
-            self.notes.push(format!("{document} has no section “{}”, so all sections are shown.", place.section));
+            self.notes
+                .push(format!("{document} has no section “{}”, so all sections are shown.", place.section));
             self.query.section.clear();
         }
     }
@@ -93,7 +97,10 @@ impl Search {
     }
 }
 
-pub(super) async fn page(State(app): State<Arc<App>>, Params(query): Params<Query>) -> Result<Response, Problem> {
+pub(super) async fn page(
+    State(app): State<Arc<App>>,
+    Params(query): Params<Query>,
+) -> Result<Response, Problem> {
     app.ask(move |lookup| answer(lookup, query)).await
 }
 
@@ -106,7 +113,9 @@ pub(super) async fn submit(State(app): State<Arc<App>>, mut upload: Upload) -> R
             query.edition.clear();
         }
         match address("/search", &pairs(&query)) {
-            address if address.len() <= ADDRESS_BYTES && !is_log(&query) => Ok(Redirect::to(&address).into_response()),
+            address if address.len() <= ADDRESS_BYTES && !is_log(&query) => {
+                Ok(Redirect::to(&address).into_response())
+            }
             _ => answer(&app.lookup(), query),
         }
     })
@@ -118,7 +127,12 @@ fn is_log(query: &Query) -> bool {
 }
 
 fn answer(lookup: &Lookup, query: Query) -> Result<Response, Problem> {
-    let mut page = Search { query, documents: lookup.specs().documents, has_text: lookup.has_text(), ..Search::default() };
+    let mut page = Search {
+        query,
+        documents: lookup.specs().documents,
+        has_text: lookup.has_text(),
+        ..Search::default()
+    };
     if is_log(&page.query) {
         page.log = std::mem::take(&mut page.query.q);
     }

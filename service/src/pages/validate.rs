@@ -112,7 +112,11 @@ fn counts(report: &Report) -> String {
         let count = report.diagnostics.iter().filter(|diagnostic| diagnostic.severity == severity).count();
         format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
     };
-    let more = if report.omitted > 0 { format!(", and {} more of either kind", report.omitted) } else { String::new() };
+    let more = if report.omitted > 0 {
+        format!(", and {} more of either kind", report.omitted)
+    } else {
+        String::new()
+    };
     format!("{}, {}{more}", count(Severity::Error, "error"), count(Severity::Warning, "warning"))
 }
 
@@ -125,11 +129,13 @@ fn shorten(report: &mut Report) {
 
 /// Reads flags as the command line does: `--strict`, `--allow ID` or `--allow=ID`, with a shell's quotes.
 fn push_flags(choices: &mut Choices, text: &str) -> Result<(), Problem> {
-    let words = shlex::split(text).ok_or_else(|| Problem::bad_request("a quote in the flags is not closed"))?;
+    let words =
+        shlex::split(text).ok_or_else(|| Problem::bad_request("a quote in the flags is not closed"))?;
     let mut words = words.iter().peekable();
     while let Some(word) = words.next() {
         let flag = word.trim_start_matches('-');
-        let takes_a_value = parameters().any(|it| it.name == flag.replace('_', "-") && it.arity != Arity::Switch);
+        let takes_a_value =
+            parameters().any(|it| it.name == flag.replace('_', "-") && it.arity != Arity::Switch);
         let (name, value) = match flag.split_once('=') {
             Some(both) => both,
             None if takes_a_value => {

@@ -66,8 +66,25 @@ impl Browser {
     /// Clicks, and waits for the next page.
     #[track_caller]
     pub fn follow(&self, selector: &str) {
+        self.leave(|| self.click(selector));
+    }
+
+    /// Types into a field, presses Enter, and waits for the next page.
+    #[track_caller]
+    pub fn enter(&self, selector: &str, text: &str) {
+        self.leave(|| self.fill(selector, &format!("{text}\u{e007}")));
+    }
+
+    /// Replaces a field's text at once. Typing a long one would take minutes.
+    #[track_caller]
+    pub fn paste(&self, selector: &str, text: &str) {
+        self.run(&format!("document.querySelector({selector:?}).value = {}", json!(text)));
+    }
+
+    #[track_caller]
+    fn leave(&self, act: impl FnOnce()) {
         self.evaluate("window.stale = true");
-        self.click(selector);
+        act();
         eventually(|| (self.evaluate("!window.stale && document.readyState") == "complete").then_some(()));
     }
 

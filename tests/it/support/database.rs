@@ -24,6 +24,7 @@ pub fn write_database(path: &str) {
     for Sentence { id, wordings, .. } in &mut core.sentences {
         let (text, check) = match id.as_str() {
             BROKEN_RULE => (SENTENCE, None),
+            "SPIRV-OpMatrixTimesScalar-01" => ("It has a neighbour.", None),
             "SPIRV-OpNop-01" => ("It rests.", Some(("It sleeps.", ""))),
             "SPIRV-OpIAdd-01" => ("A sum is whole.", Some(("A sum is fractional.", "float"))),
             "SPIRV-OpISub-01" => {

@@ -56,15 +56,16 @@ pub fn run(args: &Args) -> Result<()> {
     }
     let messages: Vec<Labelled> = serde_json::from_slice(&fs::read(&args.cache)?)?;
     let lookup = Lookup::new(Arc::new(Library::new(args.db.clone())))?;
-    let lacks_a_feature = Regex::new(r"^\S+ error: (unhandled (opcode|Decoration|deserialization)|unknown (capability|extension))")?;
-    // A message's wording is its first line, without what differs from module to module.
-    let incidental = Regex::new(r"line \d+|'?\d*\[%\w+\]'?|%\w+|<\d+>|, but got .*")?;
-    let wording = |it: &Labelled| {
-        let lines = it.text.lines().filter(|line| !line.starts_with("  ") && !line.contains(" note: "));
-        (it.opcode.clone(), incidental.replace_all(&Vec::from_iter(lines).join("\n"), "").into_owned())
-    };
+    let lacks_a_feature = Regex::new(
+        r"^\S+ error: (unhandled (opcode|Decoration|deserialization)|unknown (capability|extension))",
+    )?;
+    // A message's wording keeps its prose and its instruction, but not the ids, numbers and types of one module.
+    let incidental = Regex::new(r#"line \d+|'?\d*\[%\w+\]'?| *%\w+|<\d+>|, but got .*|"\(.*"#)?;
+    let wording = |it: &Labelled| incidental.replace_all(&it.text, "").into_owned();
     let mut alike = HashMap::<_, BTreeSet<&str>>::new();
-    messages.iter().for_each(|it| drop(alike.entry(wording(it)).or_default().insert(&it.rule)));
+    for message in &messages {
+        alike.entry(wording(message)).or_default().insert(&message.rule);
+    }
 
     let mut tallies = BTreeMap::<_, Tally>::new();
     for message in &messages {
@@ -72,15 +73,20 @@ pub fn run(args: &Args) -> Result<()> {
         if args.misses && !is_for_tuning {
             continue;
         }
-        let tally = tallies.entry((&message.tool, if is_for_tuning { "tuning" } else { "held out" })).or_default();
+        let tally =
+            tallies.entry((&message.tool, if is_for_tuning { "tuning" } else { "held out" })).or_default();
         if lacks_a_feature.is_match(&message.text) {
             tally.left_out += 1;
             continue;
         }
-        let found = lookup.explain(&message.text)?.messages.into_iter().next().map_or(Vec::new(), |it| it.rules);
+        let found =
+            lookup.explain(&message.text)?.messages.into_iter().next().map_or(Vec::new(), |it| it.rules);
         let is_broken = |id: &String| *id == message.rule || message.also.contains(id);
-        let is_cited = |it: &spirule_lookup::RuleSummary| is_broken(&it.id) || it.covered_by.as_ref().is_some_and(is_broken);
-        let is_right = |it: &spirule_lookup::RuleSummary| is_cited(it) || alike[&wording(message)].contains(&*it.id);
+        let is_cited = |it: &spirule_lookup::RuleSummary| {
+            is_broken(&it.id) || it.covered_by.as_ref().is_some_and(is_broken)
+        };
+        let is_right =
+            |it: &spirule_lookup::RuleSummary| is_cited(it) || alike[&wording(message)].contains(&*it.id);
         tally.messages += 1;
         tally.own += usize::from(found.first().is_some_and(|it| it.id == message.rule));
         tally.broken += usize::from(found.first().is_some_and(is_cited));
@@ -92,11 +98,17 @@ pub fn run(args: &Args) -> Result<()> {
             println!("{}\t{}\t{ids}\t{}", message.tool, message.rule, message.text.replace('\n', " | "));
         }
     }
-    println!("tool       half      left out  messages  own rule  a broken rule   right  right in 3  no match");
+    println!(
+        "tool       half      left out  messages  own rule  a broken rule   right  right in 3  no match"
+    );
     for ((tool, half), it) in tallies {
-        let [own, broken, right, in_three, none] = [it.own, it.broken, it.right, it.right_in_three, it.no_match]
-            .map(|count| format!("{:.1}%", 100.0 * count as f64 / it.messages as f64));
-        println!("{tool:10} {half:9} {:8} {:9} {own:>9} {broken:>14} {right:>7} {in_three:>11} {none:>9}", it.left_out, it.messages);
+        let [own, broken, right, in_three, none] =
+            [it.own, it.broken, it.right, it.right_in_three, it.no_match]
+                .map(|count| format!("{:.1}%", 100.0 * count as f64 / it.messages as f64));
+        println!(
+            "{tool:10} {half:9} {:8} {:9} {own:>9} {broken:>14} {right:>7} {in_three:>11} {none:>9}",
+            it.left_out, it.messages
+        );
     }
     Ok(())
 }

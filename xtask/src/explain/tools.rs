@@ -19,7 +19,6 @@ pub struct Labelled {
     pub rule: String,
     /// The other rules that the module breaks.
     pub also: Vec<String>,
-    pub opcode: Option<String>,
     pub text: String,
 }
 
@@ -32,7 +31,6 @@ struct Manifest {
 struct Pair {
     rule: String,
     also: Vec<String>,
-    opcode: Option<String>,
     args: Vec<String>,
     invalid: String,
     valid: String,
@@ -42,7 +40,8 @@ struct Pair {
 type Answers = Vec<Option<String>>;
 
 pub fn label(suite: &Path, mlir_translate: &str) -> Result<Vec<Labelled>> {
-    let manifest = fs::read(suite.join("manifest.json")).context("`spirule suite --to FOLDER` writes a suite")?;
+    let manifest =
+        fs::read(suite.join("manifest.json")).context("`spirule suite --to FOLDER` writes a suite")?;
     let Manifest { pairs } = serde_json::from_slice(&manifest)?;
     let mut by_target = BTreeMap::<_, Vec<_>>::new();
     for pair in &pairs {
@@ -61,14 +60,22 @@ pub fn label(suite: &Path, mlir_translate: &str) -> Result<Vec<Labelled>> {
     Ok(all)
 }
 
-fn ask(tool: &str, suite: &Path, pairs: &[&Pair], run: impl Fn(&[Vec<u8>]) -> Result<Answers>) -> Result<Vec<Labelled>> {
-    let run = |names: Vec<&String>| run(&names.iter().map(|it| fs::read(suite.join(it))).collect::<Result<Vec<_>, _>>()?);
+fn ask(
+    tool: &str,
+    suite: &Path,
+    pairs: &[&Pair],
+    run: impl Fn(&[Vec<u8>]) -> Result<Answers>,
+) -> Result<Vec<Labelled>> {
+    let run = |names: Vec<&String>| {
+        run(&names.iter().map(|it| fs::read(suite.join(it))).collect::<Result<Vec<_>, _>>()?)
+    };
     let twins = run(pairs.iter().map(|pair| &pair.valid).collect())?;
-    let pairs: Vec<_> = pairs.iter().zip(twins).filter(|(_, said)| said.as_deref() == Some("")).map(|it| it.0).collect();
+    let pairs: Vec<_> =
+        pairs.iter().zip(twins).filter(|(_, said)| said.as_deref() == Some("")).map(|it| it.0).collect();
     let answers = run(pairs.iter().map(|pair| &pair.invalid).collect())?;
     let labelled = pairs.into_iter().zip(answers).filter_map(|(pair, said)| {
-        let (rule, also, opcode) = (pair.rule.clone(), pair.also.clone(), pair.opcode.clone());
-        Some(Labelled { tool: tool.into(), rule, also, opcode, text: said.filter(|it| !it.is_empty())? })
+        let (rule, also) = (pair.rule.clone(), pair.also.clone());
+        Some(Labelled { tool: tool.into(), rule, also, text: said.filter(|it| !it.is_empty())? })
     });
     Ok(labelled.collect())
 }
@@ -78,7 +85,10 @@ fn spirv_val(target: &str, modules: &[Vec<u8>]) -> Result<Answers> {
     for (at, module) in modules.iter().enumerate() {
         fs::write(folder.path().join(format!("{at}.spv")), module)?;
     }
-    let output = Command::new("timeout").args(["30", "spirv-val", "--target-env", target]).arg(folder.path()).output()?;
+    let output = Command::new("timeout")
+        .args(["30", "spirv-val", "--target-env", target])
+        .arg(folder.path())
+        .output()?;
     ensure!(output.status.code() != Some(127), "spirv-val is not on PATH");
     match (output.status.code(), modules.len()) {
         (Some(0 | 1), _) | (_, 0) => {}
@@ -88,11 +98,16 @@ fn spirv_val(target: &str, modules: &[Vec<u8>]) -> Result<Answers> {
             return Ok(parts.collect::<Result<Vec<_>>>()?.concat());
         }
     }
-    let (said, start) = (String::from_utf8_lossy(&output.stderr), Regex::new(r"(?m)^error: \S*/(\d+)\.spv:(\d+): ")?);
+    let (said, start) =
+        (String::from_utf8_lossy(&output.stderr), Regex::new(r"(?m)^error: \S*/(\d+)\.spv:(\d+): ")?);
     let mut answers = vec![None; modules.len()];
     for (head, text) in start.captures_iter(&said).zip(start.split(&said).skip(1)) {
         // This is how it starts a message when it is given one file.
-        answers[head[1].parse::<usize>()?].get_or_insert(format!("error: line {}: {}", &head[2], text.trim_end()));
+        answers[head[1].parse::<usize>()?].get_or_insert(format!(
+            "error: line {}: {}",
+            &head[2],
+            text.trim_end()
+        ));
     }
     Ok(answers.into_iter().map(|said| said.or(Some(String::new()))).collect())
 }
@@ -106,10 +121,15 @@ fn mlir(program: &str, modules: &[Vec<u8>]) -> Result<Answers> {
         let pieces = modules[answers.len()..].iter().flat_map(|module| [&module[..], b"x"]);
         fs::write(&input, Vec::from_iter(pieces).join(&b"// -----"[..]))?;
         let flags = ["10", program, "--deserialize-spirv", "--split-input-file", "-o", "/dev/null"];
-        let output = Command::new("timeout").args(flags).arg(input.path()).env("LLVM_DISABLE_SYMBOLIZATION", "1").output()?;
+        let output = Command::new("timeout")
+            .args(flags)
+            .arg(input.path())
+            .env("LLVM_DISABLE_SYMBOLIZATION", "1")
+            .output()?;
         ensure!(output.status.code() != Some(127), "{program} is not on PATH");
         let said = String::from_utf8_lossy(&output.stderr);
-        answers.extend(stray.split(&said).zip(stray.find_iter(&said)).map(|(text, _)| Some(text.trim().into())));
+        answers
+            .extend(stray.split(&said).zip(stray.find_iter(&said)).map(|(text, _)| Some(text.trim().into())));
         answers.extend((answers.len() < modules.len()).then_some(None));
     }
     Ok(answers)
