@@ -13,6 +13,8 @@ mod profiles;
 mod project;
 mod random;
 mod reporter;
+mod settings;
+mod sources;
 mod union;
 
 use std::path::Path;

@@ -14,6 +14,8 @@ mod drop_in;
 mod files;
 mod fit;
 mod follow;
+mod forms;
+mod in_ci;
 mod ingest;
 mod library;
 mod limits;
