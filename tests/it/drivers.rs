@@ -101,6 +101,29 @@ fn a_device_is_opened_with_just_what_the_module_needs() {
 }
 
 #[test]
+#[ignore = "needs lavapipe and glslang"]
+fn a_cooperative_matrix_needs_a_shape_and_whole_subgroups() {
+    let run = |width: u32, component: &str, size: u32| {
+        let source = format!(
+            "#extension GL_KHR_cooperative_matrix : require\n#extension GL_KHR_memory_scope_semantics : require
+             #extension GL_EXT_shader_explicit_arithmetic_types : require
+             #pragma use_vulkan_memory_model
+             layout(local_size_x = {width}) in; layout(binding = 0) buffer Data {{ uvec4 data[]; }};
+             void main() {{
+                 coopMatStore(coopmat<{component}, gl_ScopeSubgroup, {size}, {size}, gl_MatrixUseA>(1), data, 0, 4, 0);
+             }}"
+        );
+        let run = &Shaders::new(&[("comp", &source)]).run(&json!({}), "--device lavapipe").json()["runs"][0];
+        format!("{} {} {}", run["outcome"], run["reason"], run["enabled"])
+    };
+    let fixed = run(8, "float16_t", 8);
+    assert!(fixed.starts_with("\"passed") && !fixed.contains("Flexible"), "{fixed}");
+    assert_has(&run(8, "float16_t", 16), "cooperativeMatrixFlexibleDimensions");
+    assert_has(&run(8, "uint", 8), "\"unsupported\" \"the device has no cooperative-matrix shape");
+    assert_has(&run(4, "float16_t", 8), "a multiple of the subgroupSize");
+}
+
+#[test]
 #[ignore = "needs lavapipe, SwiftShader and glslang"]
 fn a_pipeline_past_a_limit_is_refused_before_the_driver_is_called() {
     let source = "layout(binding = 0) uniform U { int value; } all[16]; shared int sum; void main() { sum = all[15].value; }";

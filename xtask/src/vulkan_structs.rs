@@ -14,8 +14,12 @@ pub(crate) struct Args {
 }
 
 /// Structures that no chain holds, but which a worker reads.
-const ROOTS: [&str; 3] =
-    ["VkPhysicalDeviceFeatures", "VkPhysicalDeviceProperties", "VkCooperativeMatrixPropertiesKHR"];
+const ROOTS: [&str; 4] = [
+    "VkPhysicalDeviceFeatures",
+    "VkPhysicalDeviceProperties",
+    "VkCooperativeMatrixPropertiesKHR",
+    "VkCooperativeMatrixFlexibleDimensionsPropertiesNV",
+];
 
 pub(crate) fn run(args: &Args) -> Result<()> {
     let text = std::fs::read_to_string(&args.vk_xml).with_context(|| args.vk_xml.display().to_string())?;

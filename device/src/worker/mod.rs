@@ -17,6 +17,7 @@ mod execute;
 mod images;
 mod limits;
 mod loader;
+mod matrices;
 mod needs;
 mod physical;
 mod scene;
@@ -126,10 +127,11 @@ fn open(physical: &Physical, profile: &Profile, task: &Task, setup: &Setup) -> R
         }
     }
     let offer = needs::Offer { minor: physical.minor, profile, switches: &switches };
-    physical.open(
-        needs::of(task, &modules, &offer),
-        task.stage_flags() != ash::vk::ShaderStageFlags::COMPUTE.as_raw(),
-    )
+    let mut needed = needs::of(task, &modules, &offer);
+    for module in &modules {
+        needed.extend(matrices::needed_feature(physical, module)?.map(String::from));
+    }
+    physical.open(needed, task.stage_flags() != ash::vk::ShaderStageFlags::COMPUTE.as_raw())
 }
 
 fn receive<T: DeserializeOwned>() -> io::Result<T> {

@@ -2,13 +2,13 @@
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::CStr;
+use std::ffi::{CStr, c_void};
 
 use ash::vk;
 use serde_json::{Map, Value, json};
 
 use super::loader::{self, no_driver};
-use super::structs::{Chain, Linked, bytes_of, decode};
+use super::structs::{Chain, Linked, bytes_of, decode, enumerate};
 
 /// The features of Vulkan 1.0.
 pub(super) const FIRST_FEATURES: &str = "VkPhysicalDeviceFeatures";
@@ -176,6 +176,24 @@ impl Physical {
                 "description": "Exported by spirule",
                 "capabilities": ["device"],
             }},
+        })
+    }
+
+    /// The shapes of `VK_NV_cooperative_matrix2`, which is newer than `ash`.
+    pub fn flexible_matrices(&self) -> Vec<Value> {
+        type List = unsafe extern "system" fn(vk::PhysicalDevice, *mut u32, *mut c_void) -> vk::Result;
+        let name = c"vkGetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV";
+        let function = unsafe { self.entry.get_instance_proc_addr(self.instance.handle(), name.as_ptr()) };
+        let Some(function) = function.filter(|_| self.has("VK_NV_cooperative_matrix2")) else {
+            return Vec::new();
+        };
+        // SAFETY: that is the function's signature, and it writes no more structures than `count`.
+        enumerate("VkCooperativeMatrixFlexibleDimensionsPropertiesNV", |count, shapes| unsafe {
+            let _ = std::mem::transmute::<unsafe extern "system" fn(), List>(function)(
+                self.handle,
+                count,
+                shapes,
+            );
         })
     }
 

@@ -142,6 +142,19 @@ pub(super) fn decode(name: &str, bytes: &[u8]) -> Value {
     }
 }
 
+/// Asks a function that lists structures of this name: first for their count, and then for them.
+pub(super) fn enumerate(name: &str, mut list: impl FnMut(&mut u32, *mut c_void)) -> Vec<Value> {
+    let (layout, mut count) = (&TABLE.structs[name], 0);
+    list(&mut count, std::ptr::null_mut());
+    let mut one = layout.zeroed();
+    // SAFETY: the structure begins with its `sType`.
+    unsafe { one.as_mut_ptr().cast::<i32>().write(layout.tag.unwrap_or_default()) };
+    let mut all = one.repeat(count as usize);
+    list(&mut count, all.as_mut_ptr().cast());
+    let bytes: Vec<_> = all.iter().flat_map(|word| word.to_ne_bytes()).collect();
+    bytes.chunks(size_of_val(&one[..])).take(count as usize).map(|bytes| decode(name, bytes)).collect()
+}
+
 /// The bytes of a structure that a driver filled in.
 ///
 /// # Safety
