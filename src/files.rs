@@ -43,7 +43,7 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
 /// The folder that holds a file, or would, with links resolved.
 pub(crate) fn folder_of(file: &Path) -> io::Result<PathBuf> {
     let file = std::path::absolute(file)?;
-    file.parent().unwrap_or(&file).canonicalize()
+    dunce::canonicalize(file.parent().unwrap_or(&file))
 }
 
 /// The way to a file from a folder that [`folder_of`] gave, with `/` on every system.

@@ -33,7 +33,7 @@ impl PathFlags {
     /// The path, if there is just one and it is no folder.
     pub fn single_file(&self) -> Option<&Path> {
         let [path] = &self.paths[..] else { return None };
-        (files::is_stdio(path) || !path.is_dir()).then_some(path)
+        (!path.is_dir() && matching(path) == [path.clone()] || files::is_stdio(path)).then_some(path)
     }
 
     /// The files that the paths name, and the modules in the folders among them.
@@ -100,6 +100,16 @@ fn has_magic_number(path: &Path) -> io::Result<bool> {
     Ok(spirule_spirv::is_binary(&start))
 }
 
+/// What `*.spv` stands for, since the shells of Windows leave that to the program. Any other path stands for itself.
+fn matching(path: &Path) -> Vec<PathBuf> {
+    let pattern = path.to_str().filter(|it| it.contains(['*', '?']) && !path.exists());
+    let options = glob::MatchOptions { case_sensitive: !cfg!(windows), ..Default::default() };
+    let found =
+        pattern.and_then(|it| glob::glob_with(&it.replace('[', "[[]"), options).ok()).into_iter().flatten();
+    let found: Vec<_> = found.map(|it| it.unwrap_or_else(|error| error.path().into())).collect();
+    if found.is_empty() { vec![path.into()] } else { found }
+}
+
 /// The paths, with each folder replaced by the wanted files below it, sorted by name.
 pub(crate) fn expand(
     paths: &[PathBuf],
@@ -109,7 +119,7 @@ pub(crate) fn expand(
     // Siblings differ only in their names, and whole paths are quicker to compare.
     let by_name = |a: &DirEntry, b: &DirEntry| a.path().as_os_str().cmp(b.path().as_os_str());
     let mut files = Vec::new();
-    for path in paths {
+    for path in &Vec::from_iter(paths.iter().flat_map(|path| matching(path))) {
         if files::is_stdio(path) || !path.is_dir() {
             files.push(path.clone());
             continue;

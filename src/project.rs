@@ -122,7 +122,7 @@ impl FolderSettings {
         if !path.is_dir() {
             crate::remark("note", &format!("the [[folder]] {name:?} does not exist"));
         }
-        let settings = Self { path: path.canonicalize().unwrap_or(path), table, base: base.into() };
+        let settings = Self { path: dunce::canonicalize(&path).unwrap_or(path), table, base: base.into() };
         settings.over(Choices::default()).with_context(|| format!("in the [[folder]] {name:?}"))?;
         Ok(settings)
     }

@@ -32,13 +32,13 @@ impl Sources {
     pub fn new(format: Format, root: Option<&Path>, modules: &[PathBuf]) -> Result<Option<Self>> {
         let named = root.map(|root| {
             ensure!(root.is_dir(), "the source root {root:?} is not a folder");
-            Ok(root.canonicalize()?)
+            Ok(dunce::canonicalize(root)?)
         });
         let named = named.transpose()?;
         if !matches!(format, Format::Sarif | Format::Github | Format::Short) {
             return Ok(None);
         }
-        let working = Path::new(".").canonicalize().context("cannot find the working folder")?;
+        let working = dunce::canonicalize(".").context("cannot find the working folder")?;
         let checkout = match &named {
             Some(root) => repository(root).unwrap_or_else(|| root.clone()),
             None => (repository(&working))
@@ -94,7 +94,7 @@ impl Sources {
         let starts = roots().chain([folder]).chain(above).chain([&*self.working, &self.checkout]);
         let exact =
             starts.filter(|_| !path.starts_with("//")).map(|start| start.join(&path)).find(|it| it.is_file());
-        let exact = exact.and_then(|file| file.canonicalize().ok());
+        let exact = exact.and_then(|file| dunce::canonicalize(file).ok());
         if exact.as_ref().is_some_and(|file| self.named.is_none() || file.starts_with(&self.checkout)) {
             return exact;
         }

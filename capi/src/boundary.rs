@@ -11,7 +11,8 @@ pub unsafe fn text<'a>(pointer: *const c_char) -> Option<Cow<'a, str>> {
 
 /// `None` for a pointer that cannot hold so many. An empty C++ vector gives NULL, which is no items.
 pub unsafe fn items<'a, T>(pointer: *const T, count: usize) -> Option<&'a [T]> {
-    let is_possible = !pointer.is_null() && pointer.is_aligned() && count <= isize::MAX as usize / size_of::<T>();
+    let is_possible =
+        !pointer.is_null() && pointer.is_aligned() && count <= isize::MAX as usize / size_of::<T>();
     match count {
         0 => Some(&[]),
         _ => is_possible.then(|| unsafe { std::slice::from_raw_parts(pointer, count) }),

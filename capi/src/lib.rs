@@ -82,7 +82,8 @@ pub unsafe extern "C" fn spirule_validate(
     count: usize,
 ) -> *mut OwnedReport {
     let (name, words) = unsafe { (text(name), items(words, count)) };
-    guarded(|| Some(boxed(validator?.validate_words(name.as_deref().unwrap_or(UNNAMED), words?)))).unwrap_or(null_mut())
+    guarded(|| Some(boxed(validator?.validate_words(name.as_deref().unwrap_or(UNNAMED), words?))))
+        .unwrap_or(null_mut())
 }
 
 #[unsafe(no_mangle)]
@@ -93,7 +94,8 @@ pub unsafe extern "C" fn spirule_validate_bytes(
     count: usize,
 ) -> *mut OwnedReport {
     let (name, bytes) = unsafe { (text(name), items(bytes, count)) };
-    guarded(|| Some(boxed(validator?.validate(name.as_deref().unwrap_or(UNNAMED), bytes?)))).unwrap_or(null_mut())
+    guarded(|| Some(boxed(validator?.validate(name.as_deref().unwrap_or(UNNAMED), bytes?))))
+        .unwrap_or(null_mut())
 }
 
 #[unsafe(no_mangle)]
@@ -107,7 +109,9 @@ pub unsafe extern "C" fn spirule_validate_pipeline(
         let given = unsafe { items(modules, count) }.filter(|_| count == 0 || !reports.is_null())?;
         let read = given.iter().map(|it| unsafe { Some((text(it.name), items(it.words, it.word_count)?)) });
         let read: Vec<_> = read.collect::<Option<_>>()?;
-        let stages = read.iter().map(|(name, words)| PipelineModule::from_words(name.as_deref().unwrap_or(UNNAMED), words));
+        let stages = read
+            .iter()
+            .map(|(name, words)| PipelineModule::from_words(name.as_deref().unwrap_or(UNNAMED), words));
         Some(Vec::from_iter(validator?.validate_pipeline(&Vec::from_iter(stages)).into_iter().map(boxed)))
     };
     let Some(made) = guarded(validate) else { return false };

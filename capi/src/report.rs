@@ -40,7 +40,8 @@ pub fn c_string(text: &str) -> CString {
 impl OwnedReport {
     pub fn new(report: Report) -> Self {
         let mut strings = Vec::new();
-        let mut kept = |text: Option<&String>| text.map_or(null(), |text| strings.push_mut(c_string(text)).as_ptr());
+        let mut kept =
+            |text: Option<&String>| text.map_or(null(), |text| strings.push_mut(c_string(text)).as_ptr());
         let diagnostics = report.diagnostics.iter().map(|it| Diagnostic {
             rule: kept(Some(&it.rule)),
             severity: (it.severity == Severity::Error).into(),
@@ -70,13 +71,18 @@ pub extern "C" fn spirule_report_count(report: Option<&OwnedReport>) -> usize {
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn spirule_report_diagnostic(report: Option<&OwnedReport>, index: usize) -> Option<&Diagnostic> {
+pub extern "C" fn spirule_report_diagnostic(
+    report: Option<&OwnedReport>,
+    index: usize,
+) -> Option<&Diagnostic> {
     report?.diagnostics.get(index)
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn spirule_report_text(report: Option<&OwnedReport>) -> *const c_char {
-    let text = |it: &OwnedReport| it.text.get_or_init(|| c_string(&spirule_formats::report_text(&it.report))).as_ptr();
+    let text = |it: &OwnedReport| {
+        it.text.get_or_init(|| c_string(&spirule_formats::report_text(&it.report))).as_ptr()
+    };
     guarded(|| report.map(text)).unwrap_or(null())
 }
 

@@ -7,11 +7,25 @@ use std::ptr::{null, null_mut};
 use spirule_c as _;
 
 unsafe extern "C" {
-    fn spirule_validator_new(options: *const [*const c_char; 2], count: usize, error: *mut *mut c_char) -> *mut c_void;
+    fn spirule_validator_new(
+        options: *const [*const c_char; 2],
+        count: usize,
+        error: *mut *mut c_char,
+    ) -> *mut c_void;
     fn spirule_validator_free(validator: *mut c_void);
     fn spirule_error_free(error: *mut c_char);
-    fn spirule_validate(validator: *const c_void, name: *const c_char, words: *const u32, count: usize) -> *mut c_void;
-    fn spirule_validate_bytes(validator: *const c_void, name: *const c_char, bytes: *const u8, count: usize) -> *mut c_void;
+    fn spirule_validate(
+        validator: *const c_void,
+        name: *const c_char,
+        words: *const u32,
+        count: usize,
+    ) -> *mut c_void;
+    fn spirule_validate_bytes(
+        validator: *const c_void,
+        name: *const c_char,
+        bytes: *const u8,
+        count: usize,
+    ) -> *mut c_void;
     fn spirule_report_valid(report: *const c_void) -> bool;
     fn spirule_report_diagnostic(report: *const c_void, index: usize) -> *const c_void;
     fn spirule_report_text(report: *const c_void) -> *const c_char;
@@ -33,7 +47,10 @@ fn validator(options: &[[&CStr; 2]]) -> Result<*mut c_void, String> {
 /// The verdict and the text of a report, which it frees.
 fn read(report: *mut c_void) -> (bool, String) {
     unsafe {
-        let read = (spirule_report_valid(report), CStr::from_ptr(spirule_report_text(report)).to_string_lossy().into());
+        let read = (
+            spirule_report_valid(report),
+            CStr::from_ptr(spirule_report_text(report)).to_string_lossy().into(),
+        );
         assert!(spirule_report_diagnostic(report, usize::MAX).is_null());
         spirule_report_free(report);
         read
@@ -66,7 +83,8 @@ fn house_rules_apply_to_assembly() {
     let rule = c"rule ACME-NoFloats\n  about \"No floats.\"\n  on OpTypeFloat\n  require false";
     for (options, expected) in [(&[][..], true), (&[[c"rules-text", rule]], false)] {
         let made = validator(options).unwrap();
-        let (valid, text) = read(unsafe { spirule_validate_bytes(made, c"a".as_ptr(), VALID.as_ptr(), VALID.len()) });
+        let (valid, text) =
+            read(unsafe { spirule_validate_bytes(made, c"a".as_ptr(), VALID.as_ptr(), VALID.len()) });
         assert_eq!((valid, text.contains("ACME-NoFloats")), (expected, !expected), "{text}");
         unsafe { spirule_validator_free(made) };
     }

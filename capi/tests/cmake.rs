@@ -43,8 +43,12 @@ fn the_example_links_both_ways_and_runs_clean() {
     let (prefix, build) = (scratch.path().join("prefix"), scratch.path().join("build"));
     install(&prefix);
     let mut configure = Command::new("cmake");
-    configure.args(["-S", "example", "-DCMAKE_CXX_FLAGS=-fsanitize=address -Wall -Wextra -Werror", "-B"]).arg(&build);
-    for command in [configure.env("CMAKE_PREFIX_PATH", &prefix), Command::new("cmake").arg("--build").arg(&build)] {
+    configure
+        .args(["-S", "example", "-DCMAKE_CXX_FLAGS=-fsanitize=address -Wall -Wextra -Werror", "-B"])
+        .arg(&build);
+    for command in
+        [configure.env("CMAKE_PREFIX_PATH", &prefix), Command::new("cmake").arg("--build").arg(&build)]
+    {
         let (status, output) = run(command);
         assert_eq!(status, Some(0), "{output}");
     }
@@ -64,7 +68,10 @@ fn the_example_links_both_ways_and_runs_clean() {
             (&["vulkan9"], 2, "unknown target"),
         ] {
             let (found, output) = validate(words, &[&valid, &invalid, &invalid]);
-            assert!(found == Some(status) && output.contains(expected), "{program} {words:?}: {found:?} {output}");
+            assert!(
+                found == Some(status) && output.contains(expected),
+                "{program} {words:?}: {found:?} {output}"
+            );
         }
     }
 }

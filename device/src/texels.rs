@@ -198,7 +198,7 @@ mod tests {
 
     #[test]
     fn each_format_has_the_number_of_its_name_in_the_grammar() {
-        let rulebook = spirule_rules::Rulebook::embedded();
+        let rulebook = spirule_rules::built_in::rulebook();
         for number in 1..=41 {
             let format = Format::declared(number).unwrap();
             assert_eq!(

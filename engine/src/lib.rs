@@ -43,7 +43,7 @@ pub use profile::Profile;
 pub use report::{Citation, Diagnostic, Note, Place, ProfileFit, Reason, Report, Severity, Source};
 pub use requirements::Requirements;
 pub use rulebook::{
-    Check, Clause, Document, EditedSections, Edition, Rule, Rulebook, Ruleset, Tolerance, Wording,
+    AsRulebook, Check, Clause, Document, EditedSections, Edition, Rule, Rulebook, Ruleset, Tolerance, Wording,
 };
 pub use selection::{Options, RuleFile, Selection, Strictness};
 pub use status::{Grade, Origin, Status};

@@ -11,7 +11,9 @@ use spirule_spirv::facts::Facts;
 
 use crate::profile::{Fact, Profile, feature_table, version_name};
 use crate::validator::Fit;
-use crate::{Client, Report, Rulebook, Selection, SelectionError, Target, Validator, limits, specialize};
+use crate::{
+    AsRulebook, Client, Report, Rulebook, Selection, SelectionError, Target, Validator, limits, specialize,
+};
 
 /// What a module asks of a Vulkan device. Where there are several ways to load it, this is one of them.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -32,11 +34,12 @@ impl Requirements {
     /// For the selection's Vulkan target, or else the first under which the module is valid. The inner error is the
     /// report of a module that fits no device.
     pub fn of(
-        rulebook: &Rulebook,
+        rulebook: &impl AsRulebook,
         selection: &Selection,
         name: &str,
         input: &[u8],
     ) -> Result<Result<Self, Box<Report>>, SelectionError> {
+        let rulebook = rulebook.as_rulebook();
         let chosen = selection.target.filter(|target| target.client() != Client::Universal);
         let is_plain = |it: &&Target| it.client() == Client::Vulkan && !it.name().contains("spv");
         let targets =

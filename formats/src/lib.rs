@@ -29,7 +29,7 @@ pub use fit_table::{Cell, FitRow, FitTable};
 pub use inert::{inert, inert_line, write_json, xml_text};
 pub use json::JsonReports;
 pub use summary::{module_notes, run_notes};
-pub use text::write_diagnostic;
+pub use text::{report_text, write_diagnostic};
 pub use writer::Writer;
 
 /// Stands for a target that is chosen module by module.

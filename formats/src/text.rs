@@ -20,6 +20,13 @@ pub(crate) fn write_module(out: &mut impl Write, report: &Report, color: bool) -
     write_notes(out, module_notes(report))
 }
 
+/// One module's diagnostics and notes, without colours.
+pub fn report_text(report: &Report) -> String {
+    let mut text = Vec::new();
+    write_module(&mut text, report, false).expect("memory takes whatever is written");
+    String::from_utf8_lossy(&text).into_owned()
+}
+
 pub(crate) fn write_notes(out: &mut impl Write, notes: Vec<String>) -> io::Result<()> {
     notes.iter().try_for_each(|note| writeln!(out, "note: {}", inert(note)))
 }

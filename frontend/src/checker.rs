@@ -1,247 +1,71 @@
-//! Validation under one set of choices.
+//! Validation with a library's rulebook and sentences, and on a pool's devices.
 
-use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
+use spirule_choices::{Device, NEWEST_VULKAN, Validators};
 use spirule_device::{DeviceInfo, Job, JobError, Plan, Runs};
-use spirule_formats::{AUTO, Reports, Setting};
-use spirule_rules::{
-    Client, PipelineModule, Profile, ProfileFit, Report, Rulebook, Selection, SelectionError, Target,
-    Validator, limits,
-};
-use spirule_spirv::concatenated;
+use spirule_formats::{Reports, Setting};
+use spirule_rules::built_in::Rulebook;
+use spirule_rules::{PipelineModule, Report, Selection, Validator};
 
-use crate::{Choices, Error, Library, Round, auto_target};
+use crate::{Choices, Error, Library, Round};
 
-/// Validates with a library's rulebook, for each device or profile that the choices name.
+/// Its reports lack their quotations until [`Checker::finish`].
 pub struct Checker {
     library: Arc<Library>,
     rulebook: Rulebook,
     devices: Vec<DeviceInfo>,
-    /// One for each device or profile, or without any, just one.
-    validators: Vec<Validator>,
-    /// The names of those devices or profiles.
-    names: Vec<String>,
+    validators: Validators,
     anywhere: OnceLock<Validator>,
-    auto: Option<Auto>,
 }
 
-/// What `--target-env auto` needs to make a validator for each target that turns up.
-struct Auto {
-    choices: Choices,
-    /// In the order of [`Target::ALL`]. `None` where the other choices rule the target out.
-    validators: Vec<OnceLock<Option<Validator>>>,
+/// The choices under which a job's module is validated: specialized as it will run, and nothing relaxed.
+pub fn choices_of_job(job: &Job) -> Choices {
+    Choices::specialized(job.spec_constants())
 }
-
-/// Under `auto`, the target of what suggests none that the other choices allow.
-const NEWEST_VULKAN: &str = "vulkan1.4";
 
 impl Checker {
     /// With `devices`, a module must fit each of them.
     pub fn new(library: Arc<Library>, choices: &Choices, devices: &[DeviceInfo]) -> Result<Self, Error> {
-        if choices.get("target-env") != Some(AUTO) {
-            return Self::with_one_target(library, choices, devices);
-        }
-        let mut choices = choices.clone();
-        // A device or a profile states its own version of Vulkan.
-        if !devices.is_empty() || choices.get("profile").is_some() || !choices.profile_files.is_empty() {
-            choices.remove("target-env");
-            return Self::with_one_target(library, &choices, devices);
-        }
-        choices.push("target-env", NEWEST_VULKAN)?;
-        let checker = Self::with_one_target(library, &choices, devices)?;
-        let validators = Target::ALL.iter().map(|_| OnceLock::new()).collect();
-        Ok(Self { auto: Some(Auto { choices, validators }), ..checker })
-    }
-
-    fn with_one_target(
-        library: Arc<Library>,
-        choices: &Choices,
-        devices: &[DeviceInfo],
-    ) -> Result<Self, Error> {
-        let (mut selection, profiles) = (choices.selection()?, choices.profiles()?);
-        // Each round says whether it is a pipeline.
-        selection.pipeline = false;
-        if [!profiles.is_empty(), !devices.is_empty(), selection.profile.is_some()]
-            .iter()
-            .filter(|it| **it)
-            .count()
-            > 1
-        {
-            return Err(SelectionError::Malformed(
-                "`assume`, `profile` and `device` exclude each other".into(),
-            )
-            .into());
-        }
-        let on_device = |device: &DeviceInfo| {
-            let mut selection = selection.clone();
-            selection.profile = Some(Arc::new(Profile::parse(&device.profile, None)?));
-            selection.target = selection.target.or(Some(device.target_env.parse()?));
-            Ok(selection)
-        };
-        let names = devices.iter().map(|device| &*device.name).chain(profiles.iter().map(Profile::name));
-        let names: Vec<_> = names.map(String::from).collect();
-        let on_profile = |profile| {
-            let mut selection = selection.clone();
-            selection.profile = Some(Arc::new(profile));
-            Ok(selection)
-        };
-        let selections = devices.iter().map(on_device).chain(profiles.into_iter().map(on_profile));
-        let selections = selections.collect::<Result<Vec<_>, SelectionError>>()?;
-        let selections = if selections.is_empty() { vec![selection] } else { selections };
         let rulebook = library.rulebook()?;
-        let validators = selections.iter().map(|selection| Validator::new(&rulebook, selection));
-        let validators = validators.collect::<Result<_, _>>()?;
-        Ok(Self {
-            library,
-            rulebook,
-            devices: devices.into(),
-            validators,
-            names,
-            anywhere: OnceLock::new(),
-            auto: None,
-        })
-    }
-
-    /// Under `auto`, the validator for the target that `suggest` gives.
-    fn automatic(&self, suggest: impl FnOnce() -> Option<Target>) -> Option<&Validator> {
-        let Auto { choices, validators } = self.auto.as_ref()?;
-        let make = |target: Target| {
-            let mut choices = choices.clone();
-            choices.push("target-env", target.name()).ok()?;
-            choices.remove("pipeline");
-            Validator::new(&self.rulebook, &choices.selection().ok()?).ok()
-        };
-        let own = suggest().and_then(|target| {
-            validators[Target::ALL.iter().position(|it| *it == target)?].get_or_init(|| make(target)).as_ref()
+        let stated = devices.iter().map(|it| Device {
+            name: &it.name,
+            profile: &it.profile,
+            target_env: &it.target_env,
         });
-        own.or(self.validators.first())
+        let validators = Validators::on_devices(&rulebook, choices, &Vec::from_iter(stated))?;
+        Ok(Self { library, rulebook, devices: devices.into(), validators, anywhere: OnceLock::new() })
     }
 
-    /// One report for a file, also if it holds several modules. It still lacks its quotations: see [`Checker::finish`].
+    /// One report for a file, also if it holds several modules.
     pub fn validate(&self, name: &str, bytes: &[u8]) -> Report {
-        let whole = self.validate_one(name, bytes);
-        // Only what does not even decode is looked into.
-        let is_suspect = whole.editions.is_empty() && !whole.valid && bytes.len() <= limits::MODULE_BYTES;
-        let modules = if is_suspect { concatenated(bytes) } else { Vec::new() };
-        if !(2..=limits::CONCATENATED_MODULES).contains(&modules.len()) {
-            return whole;
-        }
-        let mut all = Report::default();
-        (all.name, all.valid) = (whole.name, true);
-        for (number, mut report) in (1..).zip(modules.iter().map(|module| self.validate_one(name, module))) {
-            report
-                .diagnostics
-                .iter_mut()
-                .for_each(|it| it.message = format!("In module {number}: {}", it.message));
-            let room = limits::DIAGNOSTICS.saturating_sub(all.diagnostics.len());
-            all.omitted += report.omitted + report.diagnostics.len().saturating_sub(room);
-            all.valid &= report.valid;
-            all.target_env = all.target_env.or(report.target_env);
-            all.diagnostics.extend(report.diagnostics.into_iter().take(room));
-            all.editions.extend(report.editions);
-            ProfileFit::join(&mut all.profiles, report.profiles);
-            for (list, more) in [
-                (&mut all.unknown_documents, report.unknown_documents),
-                (&mut all.unchecked_rules, report.unchecked_rules),
-                (&mut all.not_checked, report.not_checked),
-            ] {
-                *list = list
-                    .drain(..)
-                    .chain(more)
-                    .collect::<BTreeSet<_>>()
-                    .into_iter()
-                    .take(limits::DIAGNOSTICS)
-                    .collect();
-            }
-        }
-        all
-    }
-
-    /// Refuses a run that has a pipeline, unless the target is Vulkan.
-    pub fn admit(&self, rounds: &[Round]) -> Result<(), Error> {
-        let is_vulkan = self.validators[0].target().is_some_and(|target| target.client() == Client::Vulkan);
-        if is_vulkan || rounds.iter().all(|round| !round.is_pipeline) {
-            return Ok(());
-        }
-        let message =
-            "matching the stages of a pipeline needs a Vulkan target, such as --target-env vulkan1.3";
-        Err(SelectionError::Malformed(message.into()).into())
-    }
-
-    /// A report for each module.
-    pub fn validate_round(&self, modules: &[PipelineModule], is_pipeline: bool) -> Vec<Report> {
-        if !is_pipeline {
-            return modules.iter().map(|module| self.validate(module.name, module.input)).collect();
-        }
-        let inputs = modules.iter().map(|module| module.input);
-        if let Some(validator) = self.automatic(|| auto_target::of_pipeline(self.rulebook.grammar(), inputs))
-        {
-            return validator
-                .validate_pipeline(modules)
-                .into_iter()
-                .map(|it| with_target(it, validator))
-                .collect();
-        }
-        let mut by_validator: Vec<_> =
-            self.validators.iter().map(|it| it.validate_pipeline(modules).into_iter()).collect();
-        modules
-            .iter()
-            .map(|_| self.merged(by_validator.iter_mut().filter_map(Iterator::next).collect()))
-            .collect()
+        self.validators.validate(name, bytes)
     }
 
     /// The report for a file that holds one module.
     pub fn validate_one(&self, name: &str, bytes: &[u8]) -> Report {
-        if let Some(validator) = self.automatic(|| auto_target::of(self.rulebook.grammar(), bytes)) {
-            return with_target(validator.validate(name, bytes), validator);
-        }
-        self.merged(self.validators.iter().map(|validator| validator.validate(name, bytes)).collect())
+        self.validators.validate_one(name, bytes)
     }
 
-    /// One report for all devices or profiles. A diagnostic that not all of them draw names its own.
-    fn merged(&self, mut reports: Vec<Report>) -> Report {
-        let fits =
-            self.names.iter().zip(&reports).map(|(name, report)| ProfileFit::of(name, report)).collect();
-        reports[0].profiles = fits;
-        if reports.len() == 1 {
-            return reports.swap_remove(0);
+    /// Refuses a run that has a pipeline, unless the target is Vulkan.
+    pub fn admit(&self, rounds: &[Round]) -> Result<(), Error> {
+        Ok(rounds
+            .iter()
+            .filter(|round| round.is_pipeline)
+            .try_for_each(|_| self.validators.admit_pipeline())?)
+    }
+
+    /// A report for each module.
+    pub fn validate_round(&self, modules: &[PipelineModule], is_pipeline: bool) -> Vec<Report> {
+        match is_pipeline {
+            true => self.validators.validate_pipeline(modules),
+            false => modules.iter().map(|module| self.validate(module.name, module.input)).collect(),
         }
-        let mut merged = reports[0].clone();
-        merged
-            .diagnostics
-            .retain(|diagnostic| reports.iter().all(|report| report.diagnostics.contains(diagnostic)));
-        let common = merged.diagnostics.len();
-        for (report, device) in reports.into_iter().zip(&self.names) {
-            for mut diagnostic in report.diagnostics {
-                if !merged.diagnostics[..common].contains(&diagnostic) {
-                    diagnostic.message = format!("on {device}: {}", diagnostic.message);
-                    merged.diagnostics.push(diagnostic);
-                }
-            }
-            merged.valid &= report.valid;
-            merged.omitted = merged.omitted.max(report.omitted);
-            merged.not_checked.extend(report.not_checked);
-        }
-        merged.diagnostics.sort_by_key(|diagnostic| diagnostic.instruction.as_ref().map(|place| place.index));
-        merged.not_checked.sort();
-        merged.not_checked.dedup();
-        merged
     }
 
     /// What reports are made with.
     pub fn setting(&self) -> Setting {
-        let mut setting = Setting::default();
-        setting.catalog = self.rulebook.digest().into();
-        setting.target_env = self
-            .auto
-            .as_ref()
-            .map(|_| AUTO)
-            .or(self.validators[0].target().map(Target::name))
-            .map(Into::into);
-        setting.awaiting_review = self.validators[0].awaiting_review();
-        setting.idle_severities = self.validators[0].idle_severities();
-        setting
+        self.validators.setting()
     }
 
     /// Quotes the sentences, and notes what the reports were made with.
@@ -252,9 +76,9 @@ impl Checker {
         Ok(reports)
     }
 
-    /// Prepares a job for the checker's devices. Make the checker from [`Choices::of_job`].
+    /// Prepares a job for the checker's devices. Make the checker from [`choices_of_job`].
     pub fn plan(&self, modules: &[PipelineModule], job: &Job) -> Result<Plan, JobError> {
-        let devices: Vec<_> = self.devices.iter().zip(&self.validators).collect();
+        let devices: Vec<_> = self.devices.iter().zip(self.validators.each()).collect();
         Plan::new(modules, job, &devices, self.anywhere())
     }
 
@@ -274,9 +98,4 @@ impl Checker {
         self.library.quote(diagnostics.map(|it| &mut it.diagnostic))?;
         Ok(runs)
     }
-}
-
-fn with_target(mut report: Report, validator: &Validator) -> Report {
-    report.target_env = validator.target().map(|target| target.name().into());
-    report
 }

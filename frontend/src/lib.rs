@@ -5,19 +5,16 @@
 //!
 //! This crate is internal, and any release may change it. The stable API is that of `spirule-rules`.
 
-mod auto_target;
 mod checker;
-mod choices;
 mod library;
 pub mod overlay;
-mod profiles;
 mod schedule;
 mod stage_names;
 
-pub use checker::Checker;
-pub use choices::{Arity, Choices, Parameter, parameters};
+pub use checker::{Checker, choices_of_job};
 pub use library::Library;
 pub use schedule::{Collector, Member, Round};
+pub use spirule_choices::{Arity, Choices, Parameter, parameters};
 
 /// Why nothing could be validated.
 #[derive(Debug, Clone, thiserror::Error)]

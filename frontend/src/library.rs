@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use spirule_catalog::Catalog;
-use spirule_rules::{Diagnostic, Rulebook};
+use spirule_rules::Diagnostic;
+use spirule_rules::built_in::{self, Rulebook};
 use spirule_store::Store;
 
 use crate::{Error, overlay};
@@ -100,7 +101,7 @@ impl Library {
     /// The built-in rulebook, under the database's overlay.
     pub fn rulebook(&self) -> Result<Rulebook, Error> {
         let rulebook = self.force(&self.rulebook, || self.store()?.map(overlay::load).transpose())?;
-        Ok(rulebook.cloned().unwrap_or_else(Rulebook::embedded))
+        Ok(rulebook.cloned().unwrap_or_else(built_in::rulebook))
     }
 
     fn in_memory(&self) -> Option<&Loaded> {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use etcetera::BaseStrategy;
 use spirule_catalog::Catalog;
-use spirule_rules::Rulebook;
+use spirule_rules::built_in::{self, Rulebook};
 use spirule_spirv::grammar::extend;
 use spirule_store::{Overlay, Store};
 
@@ -13,8 +13,8 @@ use crate::Error;
 
 /// The built-in rulebook with all that the catalog adds.
 pub fn compile(mut catalog: Catalog) -> Result<Rulebook, Error> {
-    let built_in = Rulebook::embedded();
-    catalog.grammar = extend(Rulebook::EMBEDDED_GRAMMAR, &catalog.grammar);
+    let built_in = built_in::rulebook();
+    catalog.grammar = extend(built_in::GRAMMAR, &catalog.grammar);
     // An earlier release may have stored these documents, and understood less of them.
     spirule_ingest::interpret(&mut catalog, |document| built_in.document(document).is_none());
     let unusable =
@@ -30,13 +30,13 @@ pub fn pack(catalog: &Catalog) -> Result<Overlay, Error> {
         catalog.documents.iter().flat_map(|it| it.editions.iter().map(|edition| (&it.name, &edition.name)));
     let packed =
         if is_news(editions, &catalog.grammar) { compile(catalog.clone())?.to_overlay() } else { Vec::new() };
-    Ok(Overlay { built_in: Rulebook::embedded().digest().into(), packed })
+    Ok(Overlay { built_in: built_in::rulebook().digest().into(), packed })
 }
 
 /// The built-in rulebook under the database's overlay. Reading never writes to a database, so where another
 /// release made that overlay, or none, this one's is compiled and kept in the user's cache folder.
 pub(crate) fn load(store: &Store) -> Result<Rulebook, Error> {
-    let built_in = Rulebook::embedded();
+    let built_in = built_in::rulebook();
     let stored = store.overlay(built_in.digest())?;
     if stored.as_ref().is_some_and(Vec::is_empty) {
         return Ok(built_in);
@@ -59,7 +59,7 @@ pub(crate) fn load(store: &Store) -> Result<Rulebook, Error> {
 }
 
 fn is_news<'n>(mut editions: impl Iterator<Item = (&'n String, &'n String)>, grammar: &str) -> bool {
-    let (built_in, known) = (Rulebook::embedded(), Rulebook::EMBEDDED_GRAMMAR);
+    let (built_in, known) = (built_in::rulebook(), built_in::GRAMMAR);
     let is_known = |(document, edition): (&String, &String)| {
         built_in.document(document).is_some_and(|known| known.editions().any(|it| it.name() == edition))
     };

@@ -3,10 +3,10 @@
 
 use std::sync::LazyLock;
 
-use spirule_rules::Rulebook;
+use spirule_rules::built_in::{self, Rulebook};
 use spirule_spirv::{Disassembler, Module, Version, assemble, assembly_text};
 
-static RULEBOOK: LazyLock<Rulebook> = LazyLock::new(Rulebook::embedded);
+static RULEBOOK: LazyLock<Rulebook> = LazyLock::new(built_in::rulebook);
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let assemble = |text: &str| assemble(RULEBOOK.grammar(), text, Version::new(1, 6));

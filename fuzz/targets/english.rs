@@ -21,9 +21,9 @@ use std::sync::{Arc, LazyLock};
 use ingest::markup::Block;
 use ingest::scrape::{Found, Topic};
 use ingest::{fingerprint, force, markup, scrape, sentences};
-use spirule_rules::Rulebook;
+use spirule_rules::built_in::{self, Rulebook};
 
-static RULEBOOK: LazyLock<Rulebook> = LazyLock::new(Rulebook::embedded);
+static RULEBOOK: LazyLock<Rulebook> = LazyLock::new(built_in::rulebook);
 
 macro_rules! lazy_regex {
     ($pattern:literal) => {{

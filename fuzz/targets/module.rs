@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use spirule_rules::{Profile, Rulebook, Selection, Strictness, Target, Validator};
+use spirule_rules::{Profile, Selection, Strictness, Target, Validator, built_in};
 use spirule_spirv::Disassembler;
 
 const HEADER_WORDS: usize = 5;
@@ -22,7 +22,7 @@ static VALIDATORS: LazyLock<Vec<Validator>> = LazyLock::new(|| {
     let on_device = selections.last_mut().unwrap();
     on_device.profile = Some(Profile::named("VP_KHR_roadmap_2026").unwrap().into());
     on_device.spec_constants.insert(0, "7".into());
-    selections.iter().map(|selection| Validator::new(&Rulebook::embedded(), selection).unwrap()).collect()
+    selections.iter().map(|selection| Validator::new(&built_in::rulebook(), selection).unwrap()).collect()
 });
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

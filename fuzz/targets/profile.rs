@@ -3,9 +3,10 @@
 
 use std::sync::LazyLock;
 
-use spirule_rules::{Profile, Rulebook, Selection, Validator};
+use spirule_rules::built_in::{self, Rulebook};
+use spirule_rules::{Profile, Selection, Validator};
 
-static RULEBOOK: LazyLock<Rulebook> = LazyLock::new(Rulebook::embedded);
+static RULEBOOK: LazyLock<Rulebook> = LazyLock::new(built_in::rulebook);
 static MODULE: LazyLock<spirule_spirv::Module> = LazyLock::new(|| {
     let validator = Validator::new(&RULEBOOK, &Selection::default()).unwrap();
     validator.load(include_bytes!("../../examples/cooperative-matrix.spvasm")).unwrap()

@@ -3,9 +3,10 @@
 
 use std::sync::LazyLock;
 
-use spirule_rules::{RuleFile, Rulebook, Selection, Validator};
+use spirule_rules::built_in::{self, Rulebook};
+use spirule_rules::{RuleFile, Selection, Validator};
 
-static RULEBOOK: LazyLock<Rulebook> = LazyLock::new(Rulebook::embedded);
+static RULEBOOK: LazyLock<Rulebook> = LazyLock::new(built_in::rulebook);
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
     let (text, module) = input.split_once('\0').unwrap_or((input, ""));

@@ -36,7 +36,8 @@ pub use specs::{Spec, SpecEdition, Specs};
 use spirule_catalog::{Catalog, EditionSet};
 use spirule_engine::{Document, Grade, Rule};
 use spirule_frontend::{Error, Library};
-use spirule_rules::{Rulebook, SelectionError};
+use spirule_rules::SelectionError;
+use spirule_rules::built_in::{self, Rulebook};
 pub use tablegen::tablegen;
 
 /// Said once by whatever answers without a database.
@@ -117,7 +118,7 @@ impl Lookup {
 
     /// The document's record in a catalog that has this edition, and the edition's position there.
     fn record(&self, issue: Issue) -> Option<(&spirule_catalog::Document, usize)> {
-        let embedded = std::iter::once_with(|| self.embedded_catalog.get_or_init(Rulebook::embedded_catalog));
+        let embedded = std::iter::once_with(|| self.embedded_catalog.get_or_init(built_in::catalog));
         self.ingested().into_iter().chain(embedded).find_map(|catalog| {
             let record = catalog.document(issue.document.name())?;
             Some((record, record.edition(issue.name())?))

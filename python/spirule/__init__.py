@@ -10,7 +10,7 @@ A wrong option raises ValueError. An invalid module raises nothing: its report s
 from ._command import Rule, command_path, rule, spirv_val_path
 from ._modules import Module, assemble, disassemble
 from ._native import VERSION, profiles
-from ._report import Citation, Diagnostic, Instruction, Note, Report, Source
+from ._report import Citation, Diagnostic, Instruction, Note, ProfileFit, Reason, Report, Source
 from ._validator import Option, Validator, validate, validate_pipeline
 
 __version__ = VERSION
@@ -22,6 +22,8 @@ __all__ = [
     "Module",
     "Note",
     "Option",
+    "ProfileFit",
+    "Reason",
     "Report",
     "Rule",
     "Source",

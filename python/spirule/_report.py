@@ -67,6 +67,22 @@ class Diagnostic:
 
 
 @dataclass(frozen=True)
+class Reason:
+    rule: str
+    message: str
+
+
+@dataclass(frozen=True)
+class ProfileFit:
+    """Whether a module will load on the devices of one profile."""
+
+    profile: str
+    fits: bool
+    reasons: list[Reason]
+    not_checked: list[str]
+
+
+@dataclass(frozen=True)
 class Report:
     """The verdict on one module. It is true if the module is valid, and `str` gives the command's text."""
 
@@ -78,6 +94,9 @@ class Report:
     not_checked: list[str] = field(default_factory=list)
     unknown_documents: list[str] = field(default_factory=list)
     unchecked_rules: list[str] = field(default_factory=list)
+    profiles: list[ProfileFit] = field(default_factory=list)
+    #: Under `target_env="auto"`, the target that was chosen.
+    target_env: str | None = None
     #: The report as one of the `modules` of `spirule validate --format json`.
     json: str = field(default="", repr=False, compare=False)
     text: str = field(default="", repr=False, compare=False)
@@ -94,6 +113,8 @@ _PARTS: dict[str, type] = {
     "diagnostics": Diagnostic,
     "instruction": Instruction,
     "notes": Note,
+    "profiles": ProfileFit,
+    "reasons": Reason,
     "source": Source,
 }
 

@@ -37,7 +37,11 @@ impl Validator {
         python.detach(|| rendered(&self.0.validate(name, data)))
     }
 
-    fn validate_pipeline(&self, python: Python, modules: Vec<(String, Vec<u8>)>) -> PyResult<Vec<(String, String)>> {
+    fn validate_pipeline(
+        &self,
+        python: Python,
+        modules: Vec<(String, Vec<u8>)>,
+    ) -> PyResult<Vec<(String, String)>> {
         self.0.admit_pipeline().map_err(refused)?;
         let modules: Vec<_> = modules.iter().map(|(name, data)| PipelineModule::new(name, data)).collect();
         Ok(python.detach(|| self.0.validate_pipeline(&modules).iter().map(rendered).collect()))
@@ -47,13 +51,16 @@ impl Validator {
 #[pyfunction]
 fn assemble(python: Python, text: &str, target: &str) -> PyResult<Vec<u8>> {
     let version = Version::from_word(target.parse::<Target>().map_err(refused)?.spirv_version());
-    let assembly = python.detach(|| spirule_spirv::assemble(rulebook().grammar(), text, version)).map_err(refused)?;
+    let assembly =
+        python.detach(|| spirule_spirv::assemble(rulebook().grammar(), text, version)).map_err(refused)?;
     Ok(assembly.words.into_iter().flat_map(u32::to_le_bytes).collect())
 }
 
 #[pyfunction]
 fn disassemble(python: Python, data: &[u8], raw_id: bool) -> PyResult<String> {
-    let text = |module: Module| if raw_id { Disassembler::numeric() } else { Disassembler::new(&module) }.module(&module);
+    let text = |module: Module| {
+        if raw_id { Disassembler::numeric() } else { Disassembler::new(&module) }.module(&module)
+    };
     python.detach(|| Module::decode(rulebook().grammar(), data).map(text)).map_err(refused)
 }
 

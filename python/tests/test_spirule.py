@@ -91,6 +91,9 @@ class Wheel(unittest.TestCase):
         self.assertTrue(spirule.validate(VALID, profile="VP_KHR_roadmap_2022").valid)
         fit = spirule.validate(INVALID, allow=BROKEN_RULE, profile=EXAMPLES / "project/profile.json")
         self.assertIn("shaderFloat64", str(fit))
+        fits = spirule.validate(INVALID, allow=BROKEN_RULE, profile=["android-2022", "desktop-2024"]).profiles
+        self.assertEqual([len(it.reasons) == 0 for it in fits], [it.fits for it in fits])
+        self.assertFalse(fits[0].fits)
 
     def test_the_stages_of_a_pipeline_are_matched(self):
         vertex = stage("Vertex", "Output", "OpTypeFloat 32")

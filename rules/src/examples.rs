@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use spirule_engine::{Check, Origin, Profile, Report, Selection, Status, Strictness, Validator};
 use spirule_spirv::Version;
 
-use crate::Rulebook;
+use crate::built_in::Rulebook;
 use crate::scaffold::{self, Example};
 
 /// One of a check's examples as a whole module.

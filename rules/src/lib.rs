@@ -7,9 +7,9 @@
 //! selection.target = Some("vulkan1.3".parse()?);
 //! let validator = Validator::new(&Rulebook::embedded(), &selection)?;
 //!
-//! // A header and nothing else. A binary of either byte order will do, and so will assembly text.
+//! // A header and nothing else.
 //! let words: [u32; 5] = [0x0723_0203, 0x0001_0000, 0, 1, 0];
-//! let report = validator.validate("empty.spv", words.map(u32::to_le_bytes).as_flattened());
+//! let report = validator.validate_words("empty.spv", &words);
 //! assert!(!report.valid);
 //! for diagnostic in &report.diagnostics {
 //!     println!("{}: {}", diagnostic.rule, diagnostic.message);
@@ -17,6 +17,7 @@
 //! # Ok::<(), spirule_rules::SelectionError>(())
 //! ```
 //!
+//! [`Validator::validate`] takes the bytes of a file: a binary of either byte order, or assembly text.
 //! [`Validator::validate_pipeline`] also matches the stages of a Vulkan pipeline against each other:
 //!
 //! ```no_run
@@ -39,6 +40,8 @@
 //!
 //! The items that these pages show are stable. Hidden ones, and the other `spirule-*` crates, are internal.
 
+#[doc(hidden)]
+pub mod built_in;
 #[doc(hidden)]
 pub mod examples;
 mod files;

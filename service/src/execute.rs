@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use spirule_device::{Job, Plan, Runs};
-use spirule_frontend::{Checker, Choices};
+use spirule_frontend::{Checker, choices_of_job};
 use spirule_rules::PipelineModule;
 
 use crate::app::App;
@@ -45,7 +45,7 @@ pub(crate) fn prepare(
     devices: &str,
 ) -> Result<Prepared, Problem> {
     let names: Vec<_> = devices.split(',').filter(|name| !name.is_empty()).map(String::from).collect();
-    let checker = app.checker(Choices::of_job(job), &app.pool.select(&names)?)?;
+    let checker = app.checker(choices_of_job(job), &app.pool.select(&names)?)?;
     Ok(Prepared { plan: checker.plan(modules, job)?, checker })
 }
 

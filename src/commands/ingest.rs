@@ -14,7 +14,7 @@ use spirule_ingest::{
     Downloader, Ingested, ListedPage, NewEdition, Numbering, Pages, follow_khronos, ingest, ingest_over,
     new_editions, new_grammar_entries, remove,
 };
-use spirule_rules::Rulebook;
+use spirule_rules::built_in;
 use spirule_store::{ErrorKind, Store};
 
 use crate::flags::{DatabaseFlag, MirrorFlag};
@@ -46,7 +46,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
     if let Some(folder) = &args.export {
         let has_catalog = folder.join("grammar.txt").exists();
-        let reviewed = if has_catalog { Catalog::read_dir(folder)? } else { Rulebook::embedded_catalog() };
+        let reviewed = if has_catalog { Catalog::read_dir(folder)? } else { built_in::catalog() };
         let catalog = ingest(&pages(&args, &reviewed)?.whole()?, &reviewed, Numbering::Ordinal)?;
         catalog.write_dir(folder)?;
         files::print(|out| summarize(out, &reviewed, &catalog, folder))?;
@@ -58,7 +58,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
 
 /// Adds the pages to what the database holds.
 fn merge(args: &Args, path: &Path) -> Result<ExitCode> {
-    let reviewed = Rulebook::embedded_catalog();
+    let reviewed = built_in::catalog();
     // A file that cannot take the catalog is refused before the download, and none is made for a failed one.
     path.exists().then(|| Store::create(path)).transpose()?;
     let mut before = stored(path)?;
@@ -95,7 +95,7 @@ fn merge(args: &Args, path: &Path) -> Result<ExitCode> {
 
 /// Ingests in memory, and prints what that adds to the database and the built-in catalog.
 fn check(args: &Args, path: &Path) -> Result<ExitCode> {
-    let (reviewed, (_, stored)) = (Rulebook::embedded_catalog(), stored(path)?);
+    let (reviewed, (_, stored)) = (built_in::catalog(), stored(path)?);
     let known = ingest_over(&[], &reviewed, &stored)?.catalog;
     let Pages { read, faults: mut all_faults } = pages(args, &reviewed)?;
     let Ingested { catalog, faults } = ingest_over(&read, &reviewed, &stored)?;

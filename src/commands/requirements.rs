@@ -9,7 +9,8 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use spirule_formats::{Format, Reports, inert_line, write_diagnostic, write_json};
 use spirule_frontend::{Choices, Library};
-use spirule_rules::{Report, Requirements, Rulebook, Selection, Severity};
+use spirule_rules::built_in::Rulebook;
+use spirule_rules::{Report, Requirements, Selection, Severity};
 
 use crate::flags::{DatabaseFlag, Output, SelectionFlags};
 use crate::folders::PathFlags;

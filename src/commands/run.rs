@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use spirule_device::{Comparison, Job, Place, Png, Runs, Values};
 use spirule_formats::{inert, inert_line, write_diagnostic, write_json};
-use spirule_frontend::{Checker, Choices};
+use spirule_frontend::{Checker, choices_of_job};
 use spirule_rules::PipelineModule;
 
 use crate::flags::{DatabaseFlag, Output, PoolFlags};
@@ -65,7 +65,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     job.compile_only |= args.compile_only;
     let library = args.database.library()?;
     let runs = args.pool.with_pool(async |pool| {
-        let checker = Checker::new(library, &Choices::of_job(&job), &pool.select(&args.device)?)?;
+        let checker = Checker::new(library, &choices_of_job(&job), &pool.select(&args.device)?)?;
         Ok(checker.judge(pool.perform(checker.plan(&modules, &job)?).await?)?)
     })?;
     files::print(|out| match args.format {

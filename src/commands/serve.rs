@@ -53,7 +53,9 @@ pub(crate) fn run(mut args: Args) -> Result<ExitCode> {
             let header =
                 token.map_or(String::new(), |token| format!(r#" -H "Authorization: Bearer {token}""#));
             let url = format!("http://{address}/v1/validate?target_env=vulkan1.3&format=text");
-            writeln!(out, "curl{header} -F module=@examples/matrix-times-double.spvasm '{url}'")?;
+            // Every shell reads double quotes, and in Windows PowerShell a bare `curl` is another command.
+            let curl = format!("curl{}", std::env::consts::EXE_SUFFIX);
+            writeln!(out, r#"{curl}{header} -F "module=@examples/matrix-times-double.spvasm" "{url}""#)?;
             secret.iter().try_for_each(|secret| {
                 writeln!(
                     out,

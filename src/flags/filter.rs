@@ -51,7 +51,7 @@ impl FilterFlags {
             let subjects = changes.changes.into_iter().flat_map(|change| change.subjects);
             changed = Some(subjects.filter_map(|it| it.rule).collect::<BTreeSet<_>>());
         }
-        let validator = Validator::new(&*library.rulebook()?, &selection)?;
+        let validator = Validator::new(&library.rulebook()?, &selection)?;
         let mut filter = Filter::new(validator.rulebook(), &self.document, &self.opcode, &self.rule)?;
         if let Some(mut changed) = changed {
             changed.retain(|id| filter.rules.as_ref().is_none_or(|named| named.contains(id)));

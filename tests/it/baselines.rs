@@ -1,5 +1,6 @@
 //! `validate --baseline`.
 
+#[cfg(unix)]
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
@@ -77,6 +78,7 @@ fn updates_side_by_side_lose_nothing() {
 }
 
 #[test]
+#[cfg(unix)]
 fn an_update_that_fails_leaves_the_file_and_one_that_works_keeps_its_link_and_mode() {
     let folder = Folder::new();
     folder.write("a.spvasm", read(INVALID));

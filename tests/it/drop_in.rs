@@ -3,9 +3,11 @@
 use crate::support::*;
 
 fn spirv_val(line: &str, input: &[u8]) -> Output {
-    let folder = Folder::new();
-    std::os::unix::fs::symlink(BINARY, folder.path("spirv-val")).unwrap();
-    run(program(folder.path("spirv-val")).args(line.split_whitespace()), input)
+    // A hard link needs no rights on Windows, but must be on the binary's own drive.
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let link = folder.path().join("spirv-val").with_extension(std::env::consts::EXE_EXTENSION);
+    std::fs::hard_link(BINARY, &link).unwrap();
+    run(program(link).args(line.split_whitespace()), input)
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Which files are found, in which forms they are read, and that none is lost.
 
+#[cfg(unix)]
 use std::os::unix::fs::symlink;
 
 use crate::operations::token;
@@ -20,6 +21,7 @@ fn utf16(text: &str) -> Vec<u8> {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_folder_gives_every_binary_whatever_its_name() {
     let (folder, binary) = (Folder::new(), assembled(VALID));
     let swapped: Vec<_> = binary.chunks(4).flat_map(|word| word.iter().rev().copied()).collect();
@@ -55,6 +57,7 @@ fn exclusions_come_from_flags_and_the_project_file() {
 }
 
 #[test]
+#[cfg(unix)]
 fn an_unreadable_file_is_in_every_format() {
     let folder = Folder::new();
     folder.write("s/a.spv", assembled(VALID));
@@ -163,6 +166,7 @@ fn utf16_reads_as_utf8_does() {
 }
 
 #[test]
+#[cfg(unix)]
 fn no_command_writes_over_its_input() {
     let folder = Folder::new();
     let (text, binary) = (folder.write("out.spv", read(VALID)), folder.write("a.spv", assembled(VALID)));
@@ -206,4 +210,19 @@ fn no_name_or_string_becomes_a_ci_command() {
     }
     let again = folder.write("again.txt", within(&folder, "", "dis --raw-id strings.spv").stdout);
     assert_eq!(assembled(&again), std::fs::read(folder.path("strings.spv")).unwrap());
+}
+
+#[test]
+fn a_wildcard_that_the_shell_left_alone_is_expanded() {
+    let folder = Folder::new();
+    for (name, source) in [("a.spv", VALID), ("b[1].spv", INVALID), ("below/c.spv", VALID), ("d.bin", VALID)]
+    {
+        folder.write(name, assembled(source));
+    }
+    let names = |pattern: &str| {
+        let report = within(&folder, "", &format!("validate --format json {pattern}")).json();
+        each(&report["modules"], "name").join(" ").replace('\\', "/")
+    };
+    assert_eq!(["*.spv", "b[1].sp?", "*/*.spv"].map(names), ["a.spv b[1].spv", "b[1].spv", "below/c.spv"]);
+    assert_eq!(within(&folder, "", "validate *.absent").code, 2);
 }

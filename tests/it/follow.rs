@@ -10,7 +10,7 @@ use spirule_catalog::Catalog;
 use spirule_ingest::{
     Downloader, ListedPage, follow_khronos, ingest_over, new_editions, new_grammar_entries,
 };
-use spirule_rules::Rulebook;
+use spirule_rules::built_in;
 
 use crate::support::*;
 
@@ -143,8 +143,7 @@ fn serve_khronos(mirror: &Mirror, date: &str) {
 #[test]
 #[ignore = "needs ../shared/khronos"]
 fn one_ingest_finds_all_that_the_registry_gained_in_eighteen_months() {
-    let (mirror, reviewed, mut downloader) =
-        (Mirror::start(), Rulebook::embedded_catalog(), Downloader::default());
+    let (mirror, reviewed, mut downloader) = (Mirror::start(), built_in::catalog(), Downloader::default());
     (downloader.mirror, downloader.use_proxy) = (Some(mirror.url.clone()), false);
     // With no pinned source and no reviewed document, only the index and the live addresses can lead to a page.
     let blank = Catalog { grammar: reviewed.grammar.clone(), documents: Vec::new() };
@@ -195,7 +194,7 @@ fn borrowed_sentences(khronos: &Catalog) -> Vec<String> {
     };
     let wordings = khronos.documents.iter().flat_map(|it| &it.sentences).flat_map(|it| &it.wordings);
     let theirs: HashSet<String> = wordings.filter_map(|it| it.text.as_deref()).flat_map(runs).collect();
-    let rulebook = Rulebook::embedded();
+    let rulebook = built_in::rulebook();
     let ours = rulebook.rules().flat_map(|rule| rule.wordings()).filter_map(|it| it.says());
     ours.filter(|it| runs(it).iter().any(|run| theirs.contains(run))).map(String::from).collect()
 }

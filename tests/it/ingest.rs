@@ -201,6 +201,7 @@ fn an_ingest_that_is_killed_as_it_writes_leaves_one_whole_catalog() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "needs a Unix shell")]
 fn with_no_room_an_ingest_fails_and_the_old_catalog_still_answers() {
     let folder = Folder::new();
     let (database, changed) = before_an_ingest(&folder);

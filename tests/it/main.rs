@@ -1,5 +1,4 @@
 //! End-to-end tests of the `spirule` binary. They are one program, which links once.
-#![cfg(unix)]
 
 mod baselines;
 mod browser;

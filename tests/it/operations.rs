@@ -100,6 +100,7 @@ fn logs_and_metrics_count_requests_and_hold_nothing_of_a_module() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "needs signals")]
 fn sigterm_finishes_the_request_under_way() {
     let mut service = Service::start("");
     let module = read(VALID);

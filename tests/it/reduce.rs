@@ -76,6 +76,7 @@ fn a_fault_of_a_value_or_of_control_flow_comes_down_to_a_few_instructions() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "needs a Unix shell")]
 fn a_valid_module_stays_valid_while_a_command_fails_on_it() {
     let folder = Folder::new();
     let (large, small) =
@@ -91,6 +92,7 @@ fn a_valid_module_stays_valid_while_a_command_fails_on_it() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "needs a Unix shell")]
 fn there_must_be_a_fault_to_keep_and_the_input_is_never_written() {
     let folder = Folder::new();
     let (input, output) = (folder.write("in.spvasm", read(VALID)), folder.path("out.spv"));

@@ -78,6 +78,7 @@ fn an_uncertain_hazard_is_denied_in_its_pair_and_audited_only_under_strict() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "needs a Unix shell")]
 fn the_rules_that_an_ingested_edition_changes_get_pairs() {
     let folder = Folder::new();
     let database = format!("--db {}", folder.path("catalog.db"));
@@ -126,6 +127,7 @@ fn audit(folder: &Folder, flags: &str, command: &[&str]) -> Output {
 const LAX: [&str; 7] = [BINARY, "validate", "--target-env", "{target}", "--allow", BROKEN_RULE, "{}"];
 
 #[test]
+#[cfg_attr(not(unix), ignore = "needs a Unix shell")]
 fn an_audit_of_spirule_with_one_rule_allowed_reports_exactly_that_rule() {
     let folder = Folder::new();
     let output = audit(&folder, "--format json", &LAX);
@@ -149,6 +151,7 @@ fn an_audit_of_spirule_with_one_rule_allowed_reports_exactly_that_rule() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "needs a Unix shell")]
 fn with_a_baseline_only_new_drift_fails() {
     let folder = Folder::new();
     let baseline = format!("--baseline {}", folder.path("drift.json"));
@@ -162,6 +165,7 @@ fn with_a_baseline_only_new_drift_fails() {
 }
 
 #[test]
+#[cfg_attr(not(unix), ignore = "needs a Unix shell")]
 fn a_verifier_that_crashes_hangs_or_refuses_everything_is_told_apart() {
     let (folder, one) = (Folder::new(), format!("--rule {BROKEN_RULE} --timeout 1 --format json"));
     for (script, outcome, code) in [

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
-use spirule_rules::{RuleError, Rulebook};
+use spirule_rules::RuleError;
+use spirule_rules::built_in::{self, Rulebook};
 
 /// The checkout that holds the working folder.
 pub fn root() -> PathBuf {
@@ -16,7 +17,7 @@ pub fn rules() -> PathBuf {
 }
 
 pub fn compile() -> Result<(Rulebook, Vec<RuleError>)> {
-    Rulebook::from_checkout(&rules()).map_err(|error| anyhow!(error))
+    built_in::from_checkout(&rules()).map_err(|error| anyhow!(error))
 }
 
 /// The blocks that compile.

@@ -7,7 +7,8 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use regex::Regex;
-use spirule_rules::{Options, Rulebook, Selection, Strictness, Validator};
+use spirule_rules::built_in::Rulebook;
+use spirule_rules::{Options, Selection, Strictness, Validator};
 
 #[derive(clap::Args)]
 pub struct Choice {

@@ -5,7 +5,7 @@ use std::fs;
 
 use anyhow::{Result, ensure};
 use spirule_engine::{Check, Rule, Status, Wording};
-use spirule_rules::Rulebook;
+use spirule_rules::built_in::Rulebook;
 
 #[derive(clap::Args)]
 pub struct Args {

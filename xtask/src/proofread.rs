@@ -5,7 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use spirule_rules::{Diagnostic, Rulebook, Strictness};
+use spirule_rules::built_in::Rulebook;
+use spirule_rules::{Diagnostic, Strictness};
 
 use crate::corpus::{self, Validators};
 use crate::mutation::Random;

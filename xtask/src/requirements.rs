@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 use serde_json::{Map, Value, json};
-use spirule_rules::{Profile, Report, Requirements, Rulebook, Selection, Severity, Validator};
+use spirule_rules::built_in::{self, Rulebook};
+use spirule_rules::{Profile, Report, Requirements, Selection, Severity, Validator};
 
 use crate::corpus::Choice;
 
@@ -16,7 +17,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let (rulebook, mut tried, mut wrong) = (Rulebook::embedded(), 0, 0);
+    let (rulebook, mut tried, mut wrong) = (built_in::rulebook(), 0, 0);
     for entry in args.choice.load()? {
         let Some(faults) = faults(&rulebook, &entry.bytes()?)? else { continue };
         faults.iter().for_each(|fault| println!("{}: {fault}", entry.id));
@@ -120,7 +121,7 @@ mod tests {
     #[test]
     fn the_examples_that_state_a_device_need_all_of_their_requirements_and_no_more() {
         let (rulebook, mut seen, mut tried, mut wrong) =
-            (Rulebook::embedded(), BTreeSet::new(), 0, Vec::new());
+            (built_in::rulebook(), BTreeSet::new(), 0, Vec::new());
         for check in rulebook.rules().flat_map(|rule| rule.checks()) {
             let states_facts =
                 |text: &String| text.split_once(':').is_some_and(|(head, _)| head.contains('='));

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
-use spirule_rules::Rulebook;
+use spirule_rules::built_in;
 use spirule_spirv::execution_model::{Fragment, GLCompute, Vertex};
 use spirule_spirv::{Facts, Module};
 
@@ -62,7 +62,7 @@ pub fn run(args: &Args) -> Result<()> {
         |device: &Value| device["layers"].as_array().is_some_and(|all| all.contains(&LAYERS.into()));
     ensure!(has_layers(&devices["devices"][0]), "the validation layers are not installed: see .ci/install");
 
-    let (rulebook, scratch) = (Rulebook::embedded(), tempfile::tempdir()?);
+    let (rulebook, scratch) = (built_in::rulebook(), tempfile::tempdir()?);
     let (path, mut counts) = (scratch.path().join("module.spv"), BTreeMap::<_, usize>::new());
     let mut outdated = 0;
     for entry in args.choice.load()?.iter().filter(|entry| entry.valid) {

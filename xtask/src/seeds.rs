@@ -6,7 +6,7 @@ use std::fs;
 use anyhow::{Context, Result};
 use regex::Regex;
 use spirule_engine::Check;
-use spirule_rules::{Rulebook, Selection, Target, Validator, examples};
+use spirule_rules::{Selection, Target, Validator, built_in, examples};
 
 use crate::checkout::root;
 
@@ -14,7 +14,7 @@ use crate::checkout::root;
 const GENERATOR: usize = 2;
 
 pub fn run() -> Result<()> {
-    let rulebook = Rulebook::embedded();
+    let rulebook = built_in::rulebook();
     let loader = Validator::new(&rulebook, &Selection::default())?;
     let trigger = Regex::new(r"(?m)^on (?:(\w+)\.)?(\w+)(?:.* in ([\w.]+))?")?;
     let mut seeds = BTreeSet::<(&str, Vec<u8>)>::new();

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use spirule_rules::{Profile, Rulebook, Selection, SelectionError, Severity, Validator};
+use spirule_rules::{Profile, Selection, SelectionError, Severity, Validator, built_in};
 use spirule_spirv::{Facts, Module, capability};
 
 use crate::job::MAX_TIMEOUT_MS;
@@ -35,7 +35,7 @@ impl Inspector {
     fn inspect_stage(&self, stage: &Stage, task: &Task) -> Result<Reflection, String> {
         // The driver gets these very words, so they may be neither text nor of the other byte order.
         require(stage.module.first() == Some(&0x0723_0203), "its module lacks the magic number")?;
-        let rulebook = Rulebook::embedded();
+        let rulebook = built_in::rulebook();
         let module =
             Module::from_words(rulebook.grammar(), stage.module.clone()).map_err(|it| it.to_string())?;
         let facts = Facts::new(&module);

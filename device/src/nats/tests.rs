@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ash::vk::ShaderStageFlags;
-use spirule_rules::Rulebook;
+use spirule_rules::built_in;
 use spirule_spirv::{Version, assemble};
 use tokio::task::JoinSet;
 
@@ -47,7 +47,7 @@ fn device() -> Description {
 }
 
 fn task(text: &str) -> Task {
-    let module = assemble(Rulebook::embedded().grammar(), text, Version::new(1, 6)).unwrap().words;
+    let module = assemble(built_in::rulebook().grammar(), text, Version::new(1, 6)).unwrap().words;
     let stage = ShaderStageFlags::COMPUTE.as_raw();
     let descriptor = Descriptor { set: 0, binding: 0, kind: 7, count: 1, stages: stage };
     Task {

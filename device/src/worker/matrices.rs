@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use spirule_rules::{Profile, Rulebook, Selection, Validator};
+use spirule_rules::{Profile, Selection, Validator, built_in};
 use spirule_spirv::{Analyses, Facts, Module, TypeFlags, op, scope};
 
 use super::physical::Physical;
@@ -40,7 +40,7 @@ fn fits_fixed_shapes(device: &Physical, module: &Module) -> bool {
     let mut selection = Selection::default();
     selection.target = format!("vulkan1.{}", device.minor).parse().ok();
     selection.profile = Some(Arc::new(Profile::parse(&profile.to_string(), None).expect("it parsed before")));
-    Validator::new(&Rulebook::embedded(), &selection).is_ok_and(|it| it.validate_module("", module).valid)
+    Validator::new(&built_in::rulebook(), &selection).is_ok_and(|it| it.validate_module("", module).valid)
 }
 
 /// Whether a flexible shape holds the matrix type with these operands. An integer type has no sign of its own.

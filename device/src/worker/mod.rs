@@ -28,7 +28,7 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 
 use serde::de::DeserializeOwned;
-use spirule_rules::{Profile, Rulebook};
+use spirule_rules::{Profile, built_in};
 use spirule_spirv::{Facts, Module, capability};
 
 use self::device::Device;
@@ -109,7 +109,7 @@ fn prepare(name: &str) -> Result<(Physical, Profile), String> {
 
 /// Opens the device with just what the task needs, or says what it lacks.
 fn open(physical: &Physical, profile: &Profile, task: &Task, setup: &Setup) -> Result<Device, String> {
-    let rulebook = Rulebook::embedded();
+    let rulebook = built_in::rulebook();
     let decode = |stage: &task::Stage| {
         let module =
             Module::from_words(rulebook.grammar(), stage.module.clone()).map_err(|it| it.to_string())?;

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use ash::vk::{DescriptorType, ShaderStageFlags};
-use spirule_rules::{Profile, Rulebook, Selection, Validator};
+use spirule_rules::{Profile, Selection, Validator, built_in};
 use spirule_spirv::{Facts, Module, Version, capability, dim};
 
 use crate::task::{Role, Task};
@@ -189,7 +189,7 @@ impl<'s> Search<'s> {
             ));
             selection.max_diagnostics = Some(0);
             let validator =
-                Validator::new(&Rulebook::embedded(), &selection).expect("the catalog knows Vulkan");
+                Validator::new(&built_in::rulebook(), &selection).expect("the catalog knows Vulkan");
             let report = validator.validate_module("", self.module);
             let (asked, mut lacking): (Vec<_>, Vec<_>) =
                 report.not_checked.into_iter().partition(|name| self.offer.switches.contains(name));

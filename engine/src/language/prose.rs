@@ -66,7 +66,7 @@ impl Phraser<'_> {
     /// The end of a sentence that names the rules which it amends.
     fn allowance(self, condition: &Term) -> String {
         let condition = simplified(condition);
-        match self.all(&[condition.clone()], Mood::FACT) {
+        match self.all(std::slice::from_ref(&condition), Mood::FACT) {
             _ if constant(&condition).is_some() => "every case is allowed.".into(),
             facts => format!("a module is also valid if {}.", listed(&facts, "and")),
         }

@@ -1,5 +1,6 @@
 //! A rulebook, and the layers that can be put on it.
 
+use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use spirule_catalog::Catalog;
@@ -16,6 +17,24 @@ use crate::{Passes, RuleError, RuleFile, SelectionError, limits};
 /// Every rule of every edition, with its compiled checks. Cloning is cheap.
 #[derive(Clone)]
 pub struct Rulebook(Arc<Inner>);
+
+/// A `Rulebook`, or a reference or a smart pointer to one. You need not name this trait.
+pub trait AsRulebook {
+    #[doc(hidden)]
+    fn as_rulebook(&self) -> &Rulebook;
+}
+
+impl AsRulebook for Rulebook {
+    fn as_rulebook(&self) -> &Rulebook {
+        self
+    }
+}
+
+impl<T: Deref<Target: AsRulebook>> AsRulebook for T {
+    fn as_rulebook(&self) -> &Rulebook {
+        (**self).as_rulebook()
+    }
+}
 
 struct Inner {
     grammar: Grammar,

@@ -22,6 +22,6 @@ mod views;
 
 pub(crate) use documents::HOUSE;
 pub use doubts::EditedSections;
-pub use layers::Rulebook;
+pub use layers::{AsRulebook, Rulebook};
 pub use rulesets::Ruleset;
 pub use views::{Check, Clause, Document, Edition, Rule, Tolerance, Wording};

@@ -22,15 +22,15 @@ pub(crate) use fit::Fit;
 pub use pipeline::PipelineModule;
 pub use probe::{Broken, Probe};
 use spirule_spirv::facts::Facts;
-use spirule_spirv::{Assembly, Module, Version, assemble, assembly_text};
+use spirule_spirv::{Assembly, Module, Version, assemble, assembly_text, is_binary};
 
 use self::book::Book;
 use self::judge::Judge;
 use crate::door::Told;
 use crate::specialize;
 use crate::{
-    Context, Diagnostic, Linked, Native, Origin, Report, Rulebook, Selection, SelectionError, Severity,
-    limits,
+    AsRulebook, Context, Diagnostic, Linked, Native, Origin, Report, Rulebook, Selection, SelectionError,
+    Severity, limits,
 };
 
 /// A selection, ready to validate any number of modules from any number of threads.
@@ -44,7 +44,11 @@ type Unreadable = Option<Box<Diagnostic>>;
 
 impl Validator {
     /// Fails if the selection names something unknown, or its house rules do not compile.
-    pub fn new(rulebook: &Rulebook, selection: &Selection) -> Result<Self, SelectionError> {
+    pub fn new(rulebook: &impl AsRulebook, selection: &Selection) -> Result<Self, SelectionError> {
+        Self::over(rulebook.as_rulebook(), selection)
+    }
+
+    fn over(rulebook: &Rulebook, selection: &Selection) -> Result<Self, SelectionError> {
         let rulebook = match &selection.house_rules[..] {
             [] => rulebook.clone(),
             files => rulebook.with_house_rules(files)?,
@@ -70,9 +74,18 @@ impl Validator {
 
     /// Validates a binary module, or assembly text. Anything else is an invalid module.
     pub fn validate(&self, name: &str, input: &[u8]) -> Report {
-        match self.read_specialized(input) {
-            Ok((module, assembly)) => self.check(name, &module, assembly.as_ref()),
-            Err(fault) => refusal(name, fault),
+        self.validate_alone(&PipelineModule::new(name, input))
+    }
+
+    /// Validates a module's words, as a compiler holds them. They are not copied.
+    pub fn validate_words(&self, name: &str, words: &[u32]) -> Report {
+        self.validate_alone(&PipelineModule::from_words(name, words))
+    }
+
+    fn validate_alone(&self, given: &PipelineModule) -> Report {
+        match self.read_specialized(given) {
+            Ok((module, assembly)) => self.check(given.name, &module, assembly.as_ref()),
+            Err(fault) => refusal(given.name, fault),
         }
     }
 
@@ -179,8 +192,15 @@ impl Validator {
         specialized.map_err(|why| self.book.fatal(Native::spec_constant_value, &why, None).map(Box::new))
     }
 
-    fn read_specialized<'w>(&self, input: &'w [u8]) -> Result<(Module<'w>, Option<Assembly>), Unreadable> {
-        let (module, assembly) = self.read(input)?;
+    fn read_specialized<'w>(
+        &self,
+        given: &PipelineModule<'w>,
+    ) -> Result<(Module<'w>, Option<Assembly>), Unreadable> {
+        if given.is_words && !is_binary(given.input) {
+            let message = "the words do not start with the magic number 0x07230203";
+            return Err(self.book.fatal(Native::magic_number, message, None).map(Box::new));
+        }
+        let (module, assembly) = self.read(given.input)?;
         Ok((self.specialized(&module)?.unwrap_or(module), assembly))
     }
 

@@ -1,6 +1,7 @@
 //! Validates modules together, as the stages of one pipeline.
 
 use spirule_spirv::facts::Facts;
+use zerocopy::IntoBytes;
 
 use super::judge::Judge;
 use super::{Validator, refusal};
@@ -17,11 +18,17 @@ pub struct PipelineModule<'a> {
     pub input: &'a [u8],
     /// The names of the entry points that are stages. With none, all are.
     pub entry_points: &'a [String],
+    /// Words are never taken for text.
+    pub(super) is_words: bool,
 }
 
 impl<'a> PipelineModule<'a> {
     pub fn new(name: &'a str, input: &'a [u8]) -> Self {
-        Self { name, input, entry_points: &[] }
+        Self { name, input, entry_points: &[], is_words: false }
+    }
+
+    pub fn from_words(name: &'a str, words: &'a [u32]) -> Self {
+        Self { is_words: true, ..Self::new(name, words.as_bytes()) }
     }
 }
 
@@ -32,7 +39,7 @@ impl Validator {
     /// stage, with a [`Note`](crate::Note) at the other stage. Stages that make no pipeline draw an error, and so
     /// does a target other than Vulkan. [`Strictness::Compat`] matches nothing.
     pub fn validate_pipeline(&self, modules: &[PipelineModule]) -> Vec<Report> {
-        let read: Vec<_> = modules.iter().map(|module| self.read_specialized(module.input)).collect();
+        let read: Vec<_> = modules.iter().map(|module| self.read_specialized(module)).collect();
         let facts: Vec<_> = read.iter().flatten().map(|(module, _)| Facts::new(module)).collect();
         let contexts = facts.iter().zip(read.iter().flatten()).map(|(facts, (_, assembly))| {
             Context::new(facts, assembly.as_ref(), &self.selection, &self.book.printed)

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use spirule_engine::{Check, Rule, Wording};
-use spirule_rules::Rulebook;
+use spirule_rules::built_in::{self, Rulebook};
 
 /// The instruction or the enumerant whose entry holds the sentence.
 fn subject(wording: Wording<'_>) -> &str {
@@ -21,7 +21,7 @@ fn assert_none(faults: BTreeSet<String>) {
 
 #[test]
 fn no_check_runs_where_the_same_sentence_has_another_id() {
-    let (rulebook, mut owners, mut faults) = (Rulebook::embedded(), HashMap::new(), BTreeSet::new());
+    let (rulebook, mut owners, mut faults) = (built_in::rulebook(), HashMap::new(), BTreeSet::new());
     for rule in rulebook.rules() {
         for wording in rule.wordings().filter(|wording| !wording.fingerprint().is_empty()) {
             owners.insert((rule.document().name(), wording.fingerprint(), subject(wording)), rule.id());
@@ -42,7 +42,7 @@ fn no_check_runs_where_the_same_sentence_has_another_id() {
 #[test]
 fn no_block_runs_each_of_its_rules_on_the_entries_of_all() {
     let (rulebook, mut blocks, mut faults) =
-        (Rulebook::embedded(), HashMap::<_, Vec<Check>>::new(), BTreeSet::new());
+        (built_in::rulebook(), HashMap::<_, Vec<Check>>::new(), BTreeSet::new());
     for (check, site) in rulebook.clauses().map(|it| (it.check, it.site())) {
         if let Some(site) = site.filter(|_| !check.examples().is_empty()) {
             let document = check.rule().document().name();
@@ -70,7 +70,7 @@ fn covered(rulebook: &Rulebook) -> impl Iterator<Item = (Rule<'_>, Wording<'_>, 
 
 #[test]
 fn no_sentence_is_reported_as_the_same_sentence_of_another_entry() {
-    let (rulebook, mut faults) = (Rulebook::embedded(), BTreeSet::new());
+    let (rulebook, mut faults) = (built_in::rulebook(), BTreeSet::new());
     for (rule, wording, other) in covered(&rulebook) {
         // A chapter of rules may repeat an entry's sentence.
         let is_in_entry = !subject(wording).contains(' ');
@@ -83,7 +83,7 @@ fn no_sentence_is_reported_as_the_same_sentence_of_another_entry() {
 
 #[test]
 fn a_covered_sentence_is_checked_in_each_of_its_editions() {
-    let (rulebook, mut faults) = (Rulebook::embedded(), BTreeSet::new());
+    let (rulebook, mut faults) = (built_in::rulebook(), BTreeSet::new());
     let is_alike = |a: Check, b: Check| {
         a.source() == b.source() || a.natives().iter().any(|name| b.natives().contains(name))
     };

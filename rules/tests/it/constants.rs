@@ -1,13 +1,13 @@
 //! Hazards that constants decide: how far a value is followed, and what looks guilty and is not.
 
-use spirule_rules::{Diagnostic, Rulebook, Selection, Severity, Strictness, Validator, scaffold};
+use spirule_rules::{Diagnostic, Selection, Severity, Strictness, Validator, built_in, scaffold};
 
 const DIVISION: &str = "%q = OpUDiv %u32 %undef_u32 %d";
 const BY_ZERO: &str = "SPIRV-OpUDiv-05";
 const SPECIALIZED: &str = "OpDecorate %n SpecId 7; %n = OpSpecConstant %u32 0";
 
 fn diagnostics(example: &str, choose: impl FnOnce(&mut Selection)) -> Vec<Diagnostic> {
-    let rulebook = Rulebook::embedded();
+    let rulebook = built_in::rulebook();
     let module = scaffold::expand(rulebook.grammar(), example, "spv1.6".parse().unwrap()).unwrap();
     let mut selection = Selection::default();
     selection.target = Some(module.target);

@@ -1,6 +1,6 @@
 //! A fault is found however far it is from what gives it away. Each module has a valid twin.
 
-use spirule_rules::{RuleFile, Rulebook, Selection, Validator};
+use spirule_rules::{RuleFile, Selection, Validator, built_in};
 
 const FAR: usize = 300;
 
@@ -23,7 +23,7 @@ fn faults_under(house_rules: &str, text: &str) -> String {
     selection
         .house_rules
         .extend((!house_rules.is_empty()).then(|| RuleFile { name: "r".into(), text: house_rules.into() }));
-    let report = Validator::new(&Rulebook::embedded(), &selection)
+    let report = Validator::new(&built_in::rulebook(), &selection)
         .unwrap()
         .validate("", text.replace(';', "\n").as_bytes());
     report.diagnostics.iter().map(|it| format!("{}: {}\n", it.rule, it.message)).collect()

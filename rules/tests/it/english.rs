@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use spirule_engine::Status;
-use spirule_rules::{Diagnostic, RuleFile, Rulebook, Selection, Validator, scaffold};
+use spirule_rules::{Diagnostic, RuleFile, Selection, Validator, built_in, scaffold};
 
 const MOST_WORDS: usize = 60;
 
@@ -26,13 +26,13 @@ const JARGON: &[&str] = &[
 ];
 
 fn english(id: &str) -> String {
-    let rulebook = Rulebook::embedded();
+    let rulebook = built_in::rulebook();
     let rule = rulebook.rule(id).unwrap();
     rule.english(rule.document().default_edition()).unwrap()
 }
 
 fn diagnostics(example: &str) -> Vec<Diagnostic> {
-    let rulebook = Rulebook::embedded();
+    let rulebook = built_in::rulebook();
     let module = scaffold::expand(rulebook.grammar(), example, "spv1.6".parse().unwrap()).unwrap();
     let mut selection = Selection::default();
     selection.target = Some(module.target);
@@ -63,7 +63,7 @@ fn fault(text: &str) -> Option<String> {
 
 #[test]
 fn each_rule_that_binds_modules_has_plain_english() {
-    let (rulebook, mut faults) = (Rulebook::embedded(), Vec::new());
+    let (rulebook, mut faults) = (built_in::rulebook(), Vec::new());
     for rule in rulebook.rules() {
         let edition = rule.document().default_edition();
         if rule.wording(edition).is_some_and(|it| it.status() != Status::Informative) {
@@ -90,7 +90,7 @@ fn the_test_of_english_knows_clumsy_sentences() {
 
 #[test]
 fn each_written_check_has_a_written_sentence() {
-    let rulebook = Rulebook::embedded();
+    let rulebook = built_in::rulebook();
     let is_unsaid = |rule: &spirule_engine::Rule| {
         let wording = rule.wording(rule.document().default_edition());
         let is_ours =
@@ -208,7 +208,7 @@ fn a_house_rule_may_say_what_to_change() {
     let text = "rule ACME-Doubles\n  about \"No doubles.\"\n  help \"use a float\"\n  on OpTypeFloat\n  require Width != 64";
     selection.house_rules.push(RuleFile { name: "house.rules".into(), text: text.into() });
     let report =
-        Validator::new(&Rulebook::embedded(), &selection).unwrap().validate("m", b"%d = OpTypeFloat 64");
+        Validator::new(&built_in::rulebook(), &selection).unwrap().validate("m", b"%d = OpTypeFloat 64");
     let diagnostic = report.diagnostics.iter().find(|it| it.rule == "ACME-Doubles").unwrap();
     assert_eq!(diagnostic.help.as_deref(), Some("use a float"));
 }
@@ -242,7 +242,7 @@ fn a_fault_in_a_declaration_gets_the_line_of_that_declaration() {
         );
         let mut selection = Selection::default();
         selection.target = "vulkan1.3".parse().ok();
-        let report = Validator::new(&Rulebook::embedded(), &selection)
+        let report = Validator::new(&built_in::rulebook(), &selection)
             .unwrap()
             .validate("m", &fs::read(module).unwrap());
         let lines: Vec<_> = report

@@ -2,25 +2,25 @@
 
 use std::path::Path;
 
-use spirule_rules::{Rulebook, Severity, Validator, examples, scaffold};
+use spirule_rules::{Severity, Validator, built_in, examples, scaffold};
 
 use crate::for_each_example;
 
 #[test]
 fn the_rule_files_have_no_faults() {
-    let (_, errors) = Rulebook::from_checkout(Path::new(env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let (_, errors) = built_in::from_checkout(Path::new(env!("CARGO_MANIFEST_DIR"))).unwrap();
     assert_eq!(errors, []);
 }
 
 #[test]
 fn each_written_or_native_check_has_an_example_that_draws_it() {
-    let faults = examples::faults(&Rulebook::embedded(), |_| true);
+    let faults = examples::faults(&built_in::rulebook(), |_| true);
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
 #[test]
 fn each_legal_example_draws_no_error() {
-    let (rulebook, text, mut faults) = (Rulebook::embedded(), include_str!("../legal.txt"), String::new());
+    let (rulebook, text, mut faults) = (built_in::rulebook(), include_str!("../legal.txt"), String::new());
     let lines: Vec<_> = text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
     assert!(!lines.is_empty());
     for short in lines.chunk_by(|_, next| next.starts_with(' ')).map(|lines| lines.join("\n")) {

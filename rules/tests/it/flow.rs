@@ -8,7 +8,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use spirule_rules::{Rulebook, Selection, Strictness, Validator, examples, scaffold};
+use spirule_rules::{Selection, Strictness, Validator, built_in, examples, scaffold};
 
 fn run(command: &mut Command) {
     let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
@@ -18,7 +18,7 @@ fn run(command: &mut Command) {
 fn flagged(module: &Path, strictness: Strictness) -> BTreeSet<String> {
     let mut selection = Selection::default();
     (selection.target, selection.strictness) = ("vulkan1.3".parse().ok(), strictness);
-    let validator = Validator::new(&Rulebook::embedded(), &selection).unwrap();
+    let validator = Validator::new(&built_in::rulebook(), &selection).unwrap();
     let report = validator.validate("", &fs::read(module).unwrap());
     // A tolerated habit of the compiler has a count.
     let found = report.diagnostics.into_iter().filter(|it| it.count.is_none());
@@ -68,7 +68,7 @@ fn shaders_draw_the_findings_that_they_name() {
 fn rules_drawn_by(short: &str) -> Vec<String> {
     let short = short.replace("IF(", "OpSelectionMerge %m None; OpBranchConditional ");
     let short = short.replace(')', " %t %m; %t = OpLabel;").replace("FI", "OpBranch %m; %m = OpLabel");
-    let rulebook = Rulebook::embedded();
+    let rulebook = built_in::rulebook();
     let example = scaffold::expand(rulebook.grammar(), &short, "spv1.6".parse().unwrap()).unwrap();
     let validator = Validator::new(&rulebook, &examples::stated_selection(&example).unwrap()).unwrap();
     let found = validator.validate("", example.text.as_bytes()).diagnostics.into_iter();

@@ -1,7 +1,7 @@
 //! The rule language, as the author of a house rule meets it.
 
 use spirule_rules::{
-    Diagnostic, RuleFile, Rulebook, Selection, SelectionError, Severity, Strictness, Validator, scaffold,
+    Diagnostic, RuleFile, Selection, SelectionError, Severity, Strictness, Validator, built_in, scaffold,
 };
 
 const HEAD: &str = "# Ours.\nrule ACME-Test\n  about \"A test.\"\n";
@@ -10,13 +10,13 @@ fn compile(text: &str, strictness: Strictness) -> Result<Validator, SelectionErr
     let mut selection = Selection::default();
     selection.strictness = strictness;
     selection.house_rules.push(RuleFile { name: "house.rules".into(), text: text.into() });
-    Validator::new(&Rulebook::embedded(), &selection)
+    Validator::new(&built_in::rulebook(), &selection)
 }
 
 /// What the house rule says of a short example.
 fn drawn(text: &str, example: &str, strictness: Strictness) -> Vec<Diagnostic> {
     let module =
-        scaffold::expand(Rulebook::embedded().grammar(), example, "spv1.6".parse().unwrap()).unwrap();
+        scaffold::expand(built_in::rulebook().grammar(), example, "spv1.6".parse().unwrap()).unwrap();
     let report = compile(text, strictness).unwrap().validate("example", module.text.as_bytes());
     report.diagnostics.into_iter().filter(|it| it.rule == "ACME-Test").collect()
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use spirule_catalog::{Catalog, Document, Edition, EditionSet, Wording};
-use spirule_rules::{Diagnostic, RuleFile, Rulebook, Selection, Severity, Strictness, Validator, scaffold};
+use spirule_rules::{Diagnostic, RuleFile, Selection, Severity, Strictness, Validator, built_in, scaffold};
 use spirule_spirv::grammar::extend;
 
 const GRAMMAR: &str = "
@@ -32,7 +32,7 @@ const BLEND: &str = "+BlendACME: OpExtension \"SPV_ACME_blend\"";
 /// `1.6r98` is a copy of the newest edition. `1.6r99` rewords what `OpFAdd` gives, in a way that derives nothing, drops
 /// that sentence of `OpFSub`, and goes back to the older scopes of a ballot.
 fn catalog() -> Catalog {
-    let mut catalog = Rulebook::embedded_catalog();
+    let mut catalog = built_in::catalog();
     catalog.grammar = extend(&catalog.grammar, GRAMMAR);
     catalog.documents.push(Document::parse(EXTENSION).unwrap());
     let core = catalog.documents.iter_mut().find(|document| document.name == "SPIRV").unwrap();
@@ -70,11 +70,11 @@ static OVERLAY: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let edited = |_: &Document| {
         BTreeMap::from(["OpFMul", "Universal Validation Rules"].map(|it| (it.into(), EditionSet(1))))
     };
-    Rulebook::embedded().with_ingested(&catalog(), edited).unwrap().to_overlay()
+    built_in::rulebook().with_ingested(&catalog(), edited).unwrap().to_overlay()
 });
 
 fn diagnostics(selection: &Selection, example: &str) -> Vec<Diagnostic> {
-    let rulebook = Rulebook::embedded().with_overlay(&OVERLAY).unwrap();
+    let rulebook = built_in::rulebook().with_overlay(&OVERLAY).unwrap();
     let module = scaffold::expand(rulebook.grammar(), example, "spv1.6".parse().unwrap()).unwrap();
     Validator::new(&rulebook, selection).unwrap().validate("example", module.text.as_bytes()).diagnostics
 }
@@ -93,7 +93,7 @@ fn by_default(example: &str) -> Vec<String> {
 
 #[test]
 fn a_copy_of_an_edition_keeps_every_status_check_and_erratum() {
-    let rulebook = Rulebook::embedded().with_overlay(&OVERLAY).unwrap();
+    let rulebook = built_in::rulebook().with_overlay(&OVERLAY).unwrap();
     let core = rulebook.document("SPIRV").unwrap();
     let editions = [core.default_edition(), core.editions().position(|it| it.name() == "1.6r98").unwrap()];
     assert_eq!(core.edition(editions[1]).awaiting_review(), 0);
@@ -180,7 +180,7 @@ fn house_rules_lie_on_top_of_an_overlay() {
 
 #[test]
 fn a_damaged_overlay_is_refused() {
-    let (built_in, mut damaged) = (Rulebook::embedded(), OVERLAY.clone());
+    let (built_in, mut damaged) = (built_in::rulebook(), OVERLAY.clone());
     assert!(
         built_in.with_overlay(&damaged[..damaged.len() / 2]).is_none()
             && built_in.with_overlay(&[]).is_none()

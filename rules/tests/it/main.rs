@@ -1,5 +1,6 @@
 //! Tests of the rules and of their language.
 
+mod api;
 mod citations;
 mod constants;
 mod depth;
@@ -15,11 +16,11 @@ mod suite;
 
 use std::collections::{BTreeSet, HashMap};
 
-use spirule_rules::{Rulebook, Validator};
+use spirule_rules::{Validator, built_in};
 use spirule_spirv::Module;
 
 fn for_each_example(mut test: impl FnMut(&str, &Validator, &Module)) {
-    let (rulebook, mut seen) = (Rulebook::embedded(), BTreeSet::new());
+    let (rulebook, mut seen) = (built_in::rulebook(), BTreeSet::new());
     // A validator keeps the checks that it has typed, which takes longer than the comparison.
     let mut validators = HashMap::new();
     for check in rulebook.rules().flat_map(|rule| rule.checks()) {

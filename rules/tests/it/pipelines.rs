@@ -1,10 +1,10 @@
 //! The stages of a pipeline, each in a module of its own.
 
-use spirule_rules::{PipelineModule, Report, Rulebook, Selection, Severity, Strictness, Validator, scaffold};
+use spirule_rules::{PipelineModule, Report, Selection, Severity, Strictness, Validator, built_in, scaffold};
 
 /// Each stage is an example of the rule language that starts with its model.
 fn reports(stages: &[String], choose: impl FnOnce(&mut Selection)) -> Vec<Report> {
-    let (rulebook, mut selection) = (Rulebook::embedded(), Selection::default());
+    let (rulebook, mut selection) = (built_in::rulebook(), Selection::default());
     selection.target = "vulkan1.3".parse().ok();
     choose(&mut selection);
     let expand =

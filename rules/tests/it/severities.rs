@@ -1,6 +1,6 @@
 //! How loudly each kind of fault is reported, by default, under `--strict` and under `--compat`.
 
-use spirule_rules::{Report, RuleFile, Rulebook, Selection, Severity, Strictness, Validator, scaffold};
+use spirule_rules::{Report, RuleFile, Selection, Severity, Strictness, Validator, built_in, scaffold};
 
 const ERROR: Option<Severity> = Some(Severity::Error);
 const WARNING: Option<Severity> = Some(Severity::Warning);
@@ -13,7 +13,7 @@ const HABIT: &str = "vulkan1.3: OpDecorate %v DescriptorSet 0; OpDecorate %v Bin
 const HABIT_RULE: &str = "VUID-StandaloneSpirv-SampledImageArrayDynamicIndexing-10128";
 
 fn report(example: &str, choose: impl FnOnce(&mut Selection)) -> Report {
-    let rulebook = Rulebook::embedded();
+    let rulebook = built_in::rulebook();
     let module = scaffold::expand(rulebook.grammar(), example, "spv1.6".parse().unwrap()).unwrap();
     let mut selection = Selection::default();
     selection.target = Some(module.target);
@@ -81,13 +81,13 @@ fn house(text: &str, severities: &[(&str, Option<Severity>)]) -> Result<Validato
     let mut selection = Selection::default();
     selection.house_rules.push(RuleFile { name: "house.rules".into(), text: text.into() });
     selection.severities.extend(severities.iter().map(|&(name, severity)| (name.into(), severity)));
-    Validator::new(&Rulebook::embedded(), &selection).map_err(|error| error.to_string())
+    Validator::new(&built_in::rulebook(), &selection).map_err(|error| error.to_string())
 }
 
 #[test]
 fn the_most_specific_name_sets_a_severity() {
     let module =
-        scaffold::expand(Rulebook::embedded().grammar(), "OpNop", "spv1.6".parse().unwrap()).unwrap();
+        scaffold::expand(built_in::rulebook().grammar(), "OpNop", "spv1.6".parse().unwrap()).unwrap();
     for (severities, expected) in [
         (&[][..], [WARNING, ERROR, ERROR]),
         (&[("hazards", None)], [None, ERROR, ERROR]),
@@ -117,7 +117,7 @@ fn allowing_hazards_does_not_hide_what_was_not_checked() {
 
 #[test]
 fn a_ruleset_has_the_rules_of_the_files_that_it_names() {
-    let rulebook = Rulebook::embedded();
+    let rulebook = built_in::rulebook();
     let rulesets = rulebook.rulesets();
     let holding = |id| {
         Vec::from_iter(
@@ -160,7 +160,7 @@ fn an_id_that_another_rule_covers_is_named_as_idle() {
 
 #[test]
 fn each_tolerated_habit_has_an_example_that_only_strict_refuses() {
-    let rulebook = Rulebook::embedded();
+    let rulebook = built_in::rulebook();
     let mut faults = Vec::new();
     for tolerance in rulebook.tolerances() {
         assert!(!tolerance.examples().is_empty(), "no example: {}", tolerance.about());
@@ -201,7 +201,7 @@ fn an_extension_that_only_the_grammar_names_is_listed_and_draws_nothing() {
 
 #[test]
 fn the_rules_without_a_check_are_named_for_the_modules_that_they_bind() {
-    let rulebook = Rulebook::embedded();
+    let rulebook = built_in::rulebook();
     let rule = rulebook.rules().find(|rule| {
         let newest = rule.wording(rule.document().default_edition());
         let is_general =

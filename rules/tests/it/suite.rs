@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use serde_json::Value;
-use spirule_rules::{Rulebook, Selection, Validator};
+use spirule_rules::{Selection, Validator, built_in};
 
 fn manifest() -> (PathBuf, Value) {
     let folder = PathBuf::from(std::env::var_os("SPIRULE_SUITE").unwrap());
@@ -52,7 +52,7 @@ fn the_evaluators_agree_on_every_witness() {
         let validator = validators.entry(pair["args"][1].as_str().unwrap()).or_insert_with_key(|target| {
             let mut selection = Selection::default();
             selection.target = Some(target.parse().unwrap());
-            Validator::new(&Rulebook::embedded(), &selection).unwrap()
+            Validator::new(&built_in::rulebook(), &selection).unwrap()
         });
         for name in ["invalid", "valid"].into_iter().filter_map(|field| pair[field].as_str()) {
             if let Some(module) = validator.load(&std::fs::read(folder.join(name)).unwrap()) {

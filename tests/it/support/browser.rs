@@ -1,12 +1,11 @@
 //! Headless Chromium, through chromedriver's WebDriver protocol.
 
 use std::net::TcpStream;
-use std::os::unix::fs::MetadataExt;
 use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use super::{Answer, Process, eventually, free_port, program};
+use super::{Answer, Process, eventually, free_port, program, status_field};
 
 pub struct Browser {
     session: String,
@@ -29,9 +28,7 @@ impl Browser {
             "--disable-dev-shm-usage",
         ];
         // Chromium's sandbox does not start as root.
-        arguments.extend(
-            std::fs::metadata("/proc/self").is_ok_and(|own| own.uid() == 0).then_some("--no-sandbox"),
-        );
+        arguments.extend((status_field(std::process::id(), "Uid:") == Some(0)).then_some("--no-sandbox"));
         let mut browser = Self { session: format!("http://127.0.0.1:{port}/session"), _driver: driver };
         let session = browser
             .post("", json!({"capabilities": {"alwaysMatch": {"goog:chromeOptions": {"args": arguments}}}}));

@@ -1,7 +1,7 @@
 //! A database such as an ingest leaves, with sentences of our own.
 
 use spirule_catalog::{Edition, EditionSet, Sentence, Wording};
-use spirule_rules::Rulebook;
+use spirule_rules::built_in;
 use spirule_store::Store;
 
 use super::BROKEN_RULE;
@@ -11,7 +11,7 @@ pub const SENTENCE: &str = "Zebras <script>alert(1)</script> multiply matrices &
 
 /// The embedded catalog, and a made-up 1.6r99. That edition wants `OpIAdd` to give a float, and lets `OpISub`.
 pub fn write_database(path: &str) {
-    let mut catalog = Rulebook::embedded_catalog();
+    let mut catalog = built_in::catalog();
     catalog.documents.retain(|document| document.name == "SPIRV");
     let core = &mut catalog.documents[0];
     let (last, new) = (core.editions.len() - 1, core.editions.len());

@@ -12,7 +12,8 @@ use anyhow::{Result, ensure};
 use regex::Regex;
 use spirule_catalog::Catalog;
 use spirule_ingest::{Ingested, ListedPage, Page, edited_sections, ingest_over};
-use spirule_rules::{Report, Rulebook, Severity, Strictness};
+use spirule_rules::built_in::{self, Rulebook};
+use spirule_rules::{Report, Severity, Strictness};
 use spirule_spirv::grammar::extend;
 use spirule_spirv::{Category, Module};
 
@@ -57,7 +58,7 @@ struct Tally {
 
 pub fn run(args: &Args) -> Result<()> {
     let (disguises, rulebook) = ingest_disguised(&args.extension)?;
-    let built_in = Rulebook::embedded();
+    let built_in = built_in::rulebook();
     let (mut before, mut after) = (Validators::new(built_in.clone()), Validators::new(rulebook));
     let (mut tallies, mut false_errors) = (BTreeMap::<&str, Tally>::new(), BTreeMap::new());
     for entry in corpus::read("peer")?.into_iter().chain(corpus::read("real")?) {
@@ -123,9 +124,8 @@ impl Tally {
 
 /// The disguised extensions, and the built-in rulebook under the overlay that an ingest of them leaves.
 fn ingest_disguised(chosen: &Regex) -> Result<(Vec<Disguise>, Rulebook)> {
-    let (built_in, khronos) = (Rulebook::embedded(), corpus::shared("khronos")?);
-    let (core, sets) =
-        Rulebook::EMBEDDED_GRAMMAR.split_at(Rulebook::EMBEDDED_GRAMMAR.find("\nset ").unwrap_or_default());
+    let (built_in, khronos) = (built_in::rulebook(), corpus::shared("khronos")?);
+    let (core, sets) = built_in::GRAMMAR.split_at(built_in::GRAMMAR.find("\nset ").unwrap_or_default());
     let mut entries: Vec<Entry> = core.lines().filter_map(Entry::parse).collect();
     let grammar = built_in.grammar();
     let operands = grammar.instructions().flat_map(|it| it.operands());
@@ -161,9 +161,9 @@ fn ingest_disguised(chosen: &Regex) -> Result<(Vec<Disguise>, Rulebook)> {
     let lines =
         others.chain(entries.iter().map(Entry::line)).chain(disguises.iter().flat_map(|it| it.lines.clone()));
     let stored = Catalog { grammar: lines.collect::<Vec<_>>().join("\n") + sets, documents: Vec::new() };
-    let Ingested { mut catalog, faults } = ingest_over(&pages, &Rulebook::embedded_catalog(), &stored)?;
+    let Ingested { mut catalog, faults } = ingest_over(&pages, &built_in::catalog(), &stored)?;
     faults.into_iter().next().map_or(Ok(()), Err)?;
-    catalog.grammar = extend(Rulebook::EMBEDDED_GRAMMAR, &catalog.grammar);
+    catalog.grammar = extend(built_in::GRAMMAR, &catalog.grammar);
     let overlay = built_in.with_ingested(&catalog, edited_sections)?.to_overlay();
     Ok((disguises, built_in.with_overlay(&overlay).ok_or(anyhow::anyhow!("the overlay does not load"))?))
 }

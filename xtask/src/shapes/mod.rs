@@ -10,7 +10,7 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 use serde_json::{Map, json};
-use spirule_rules::Rulebook;
+use spirule_rules::built_in;
 use spirule_spirv::assemble;
 
 use self::shape::{Question, Shape, Verdict};
@@ -117,7 +117,7 @@ fn roomy_profile() -> String {
 }
 
 fn binary(shape: &Shape, size: usize) -> Result<Vec<u8>> {
-    let assembly = assemble(Rulebook::embedded().grammar(), &shape.text(size), shape.version)?;
+    let assembly = assemble(built_in::rulebook().grammar(), &shape.text(size), shape.version)?;
     Ok(assembly.words.into_iter().flat_map(u32::to_le_bytes).collect())
 }
 
@@ -138,7 +138,7 @@ mod tests {
         selection.target = Some("vulkan1.3".parse().unwrap());
         let profile = || Profile::parse(&roomy_profile(), None).unwrap().into();
         selection.profile = (shape.question != Question::Validity).then(profile);
-        let validator = Validator::new(&Rulebook::embedded(), &selection).unwrap();
+        let validator = Validator::new(&built_in::rulebook(), &selection).unwrap();
         let report = validator.validate(shape.name, &binary(shape, size).unwrap());
         match report.diagnostics.iter().any(|it| it.message.contains(WORK_LIMIT)) {
             true => Verdict::Refused,

@@ -1,5 +1,7 @@
 //! A selection as a user spells it.
 
+use std::fmt::Display;
+
 use spirule_rules::{Client, Options, Profile, RuleFile, Selection, SelectionError, Severity, Strictness};
 use spirule_spirv::Version;
 
@@ -83,9 +85,9 @@ fn malformed(name: &str, expected: &str, value: &str) -> SelectionError {
 }
 
 impl Choices {
-    /// The choices under which a job's module is validated: specialized as it will run, and nothing relaxed.
-    pub fn of_job(job: &spirule_device::Job) -> Self {
-        let values = job.spec_constants().map(|(id, value)| ("spec-constant", format!("{id}={value}")));
+    /// Only these values of specialization constants, by their ids.
+    pub fn specialized(constants: impl Iterator<Item = (impl Display, impl Display)>) -> Self {
+        let values = constants.map(|(id, value)| ("spec-constant", format!("{id}={value}")));
         Self { values: values.collect(), ..Self::default() }
     }
 
@@ -110,6 +112,24 @@ impl Choices {
             // The names that `vulkaninfo` gives have commas in them, and so have a device's lists.
             Arity::Many(_) if ["profile", "assume"].contains(&name) => self.values.push((name, value.into())),
             Arity::Many(_) => self.values.extend(value.split(',').map(|value| (name, value.trim().into()))),
+        }
+        Ok(())
+    }
+
+    /// The same for a library's caller, who gives the contents of files and not their names.
+    pub fn push_in_process(&mut self, name: &str, value: &str) -> Result<(), SelectionError> {
+        match name.replace('_', "-").as_str() {
+            "profile-json" => self.profile_files.push(value.into()),
+            "rules-text" => {
+                let name = format!("house rules {}", self.house_rules.len() + 1);
+                self.house_rules.push(RuleFile { name, text: value.into() });
+            }
+            "pipeline" | "pipelines" => {
+                return Err(SelectionError::Malformed(format!(
+                    "`{name}` is no option here; call validate_pipeline"
+                )));
+            }
+            _ => self.push(name, value)?,
         }
         Ok(())
     }
