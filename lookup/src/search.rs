@@ -181,7 +181,7 @@ impl Lookup {
         let rank = |&(rule, at): &(Rule, usize)| {
             let id = rule.id().to_lowercase();
             if id == lowercase || id.strip_suffix(&lowercase).is_some_and(|start| start.ends_with('-')) {
-                return Some((0, 0));
+                return Some((0, 0, 0));
             }
             let (wording, english) = (rule.wording(at)?, rule.english(at));
             let hit = ranks.get(&(rule.id(), rule.document().edition(at).name())).copied();
@@ -196,7 +196,9 @@ impl Lookup {
             // A rule is more about the words if they are in its title, and the shorter it is.
             is_match.then(|| {
                 let in_title = count(&title.into_iter().flat_map(words::stems).collect());
-                (1 + stems.len() - in_title, hit.unwrap_or(hits.len() + own.len()))
+                // `OpAtomicExchange` comes before `OpAtomicCompareExchange`.
+                let name = if in_title == stems.len() { wording.section().len() } else { 0 };
+                (1 + stems.len() - in_title, name, hit.unwrap_or(hits.len() + own.len()))
             })
         };
         let mut ranked: Vec<_> =

@@ -115,7 +115,7 @@ impl Display for RuleDetails {
         writeln!(f, "history:")?;
         for revision in &self.history {
             line!(f, "  {}: {}", revision.span(), revision.heading())?;
-            if revision.change == Some(Kind::Reworded) && !revision.diff.is_empty() {
+            if revision.shows_an_edit() {
                 line!(f, "      {}", marked(&revision.diff))?;
             }
             revision.erratum.iter().try_for_each(|evidence| line!(f, "      erratum: {evidence}"))?;
@@ -138,6 +138,11 @@ impl RuleDetails {
 }
 
 impl Revision {
+    /// Without the specification's text, a sentence that was reworded often reads the same.
+    pub fn shows_an_edit(&self) -> bool {
+        self.change == Some(Kind::Reworded) && self.diff.iter().any(|piece| !matches!(piece.mark, Mark::Kept))
+    }
+
     /// Its first and last edition.
     pub fn span(&self) -> String {
         match &self.editions[..] {
@@ -300,5 +305,16 @@ impl Display for Coverage {
                 tally.statuses.iter().map(|(status, count)| format!("  {count:0$}", status.name().len()));
             line!(f, "{name:width$}  {:5}{}", tally.rules, counts.collect::<String>())
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_rules_help_follows_its_sentence() {
+        let lookup = crate::Lookup::new(std::sync::Arc::default()).unwrap();
+        let mut rule = lookup.rule("SPIRV-OpIAdd-01", None).unwrap();
+        (rule.summary.check, rule.summary.help) = (Some("It is whole.".into()), Some("round it".into()));
+        assert!(rule.to_string().contains("\n\nIt is whole.\nhelp: round it\n\n"));
     }
 }

@@ -110,6 +110,8 @@ fn the_short_format_has_a_line_that_an_editor_can_open() {
 const SHADER: &str = "OpCapability Shader\nOpMemoryModel Logical GLSL450\nOpEntryPoint Fragment %main \"main\"\n\
                       OpExecutionMode %main OriginUpperLeft\n%void = OpTypeVoid\n%fn = OpTypeFunction %void\n\
                       %main = OpFunction %void None %fn\n%start = OpLabel\nOpReturn\nOpFunctionEnd\n";
+const VERTEX_ID: &str = "OpDecorate %id BuiltIn VertexId\n%int = OpTypeInt 32 1\n%in = OpTypePointer Input %int\n\
+                         %id = OpVariable %in Input\n%void =";
 
 #[test]
 fn auto_gives_each_module_its_own_target() {
@@ -120,6 +122,7 @@ fn auto_gives_each_module_its_own_target() {
         ("1.4", SHADER.into(), "vulkan1.1spv1.4"),
         ("1.6", SHADER.into(), "vulkan1.3"),
         ("1.0", SHADER.replace("Upper", "Lower"), "opengl4.5"),
+        ("1.0", SHADER.replace("%void =", VERTEX_ID), "opengl4.5"),
         ("1.5", "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450".into(), "spv1.5"),
         ("1.2", "OpCapability Kernel\nOpCapability Addresses\nOpCapability Linkage\nOpMemoryModel Physical64 OpenCL".into(), "opencl3.0"),
     ];
@@ -132,7 +135,7 @@ fn auto_gives_each_module_its_own_target() {
     let remote = format!("validate --server {} --target-env auto --format json .", service.url(""));
     assert_eq!(within(&folder, "", &remote).stdout, output.stdout);
     let text = within(&folder, "", "validate --target-env auto .").stdout;
-    ["no client API's rules were checked in ./5.spvasm", "vulkan1.0 for 1 module"]
+    ["no client API's rules were checked in ./6.spvasm", "vulkan1.0 for 1 module"]
         .iter()
         .for_each(|it| assert_has(&text, it));
 

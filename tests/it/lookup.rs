@@ -142,13 +142,14 @@ fn rule_takes_any_name_in_any_spelling_and_narrows_by_target() {
 }
 
 #[test]
-fn a_rule_starts_with_its_sentence_and_help_and_says_them_once() {
-    let rules = spirule("search --document SPIRV --status native --limit 500 --format json").json();
-    let rule = list(&rules["rules"]).iter().find(|rule| rule["help"].is_string()).unwrap();
-    let [id, english, help] = ["id", "check", "help"].map(|field| rule[field].as_str().unwrap());
-    let text = spirule(&format!("rule {id}")).stdout;
-    assert!(text.split_once("\n\n").unwrap().1.starts_with(&format!("{english}\nhelp: {help}\n")), "{text}");
-    assert_eq!(text.matches(english).count(), 1, "{text}");
+fn a_rule_starts_with_its_sentence_and_says_it_once() {
+    for id in [BROKEN_RULE, "SPIRV-OpBitcast-08", "SPIRV-UniversalValidationRules-21"] {
+        let (rule, text) =
+            (spirule(&format!("rule {id} --format json")).json(), spirule(&format!("rule {id}")).stdout);
+        let english = rule["check"].as_str().unwrap();
+        assert!(text.split_once("\n\n").unwrap().1.starts_with(english), "{text}");
+        assert_eq!(text.matches(english).count(), 1, "{text}");
+    }
 }
 
 /// The words of the messages are ours. Their wrapping is the validation layers'.
@@ -202,6 +203,15 @@ fn explain_looks_inside_a_validation_layers_message() {
         let expected = wrapped.iter().map(|(_, rule)| (Some(*rule), *rule != vuid));
         assert_eq!(Vec::from_iter(first), Vec::from_iter(expected), "{answer}");
     }
+}
+
+#[test]
+fn explain_looks_past_the_instruction_at_which_a_whole_module_is_blamed() {
+    let log = "error: line 9: Two members of a block overlap: the offset of one lies inside the other\n  %s = OpTypeStruct %a %b\n\
+               error: line 3: This needs one of these extensions: SPV_KHR_no_integer_wrap_decoration\n  OpDecorate %a NoSignedWrap\n";
+    let answer = piped("explain --format json", log).json();
+    let [overlap, extension] = [0, 1].map(|at| &answer["messages"][at]["rules"][0]);
+    assert_eq!([&overlap["status"], &extension["status"]], ["native", "grammar"], "{answer}");
 }
 
 #[test]

@@ -9,6 +9,10 @@ use super::operands;
 use crate::words::{humps, split};
 use crate::{Lookup, checks};
 
+/// A fault of a whole function, block, interface, layout or environment is reported at one of these instructions, and
+/// breaks none of its own rules.
+const BYSTANDERS: [&str; 5] = ["OpFunction", "OpLabel", "OpVariable", "OpTypeStruct", "OpCapability"];
+
 pub(super) struct Entry {
     /// The rule's, or that of the one which it is reported as.
     pub id: String,
@@ -66,7 +70,7 @@ impl Entry {
     /// How likely it is that the message is about this rule. `crowding` grows with the rules of its instruction.
     ///
     /// Each sign that speaks for the rule or against it comes after its weight. The weights are a logistic fit to
-    /// the tuning half of `cargo xtask explain`.
+    /// the tuning half of `cargo xtask explain`, and to spirv-val's messages on its own tests.
     pub fn score(&self, message: &Message, likeness: Likeness, crowding: f32) -> f32 {
         let instruction = message.instruction.map(|it| it.name());
         let is_own = instruction.is_some() && self.section.as_deref() == instruction;
@@ -74,22 +78,35 @@ impl Entry {
         let is_about = |name: &str| {
             Some(name) != instruction && (self.section.as_deref() == Some(name) || self.sites.contains(name))
         };
+        let is_general = self.sites.is_empty() && self.section.is_none();
+        let is_at_bystander = instruction.is_some_and(|it| BYSTANDERS.contains(&it));
         let by_words = [
-            (1.9, likeness.words.ln_1p()),
-            (if is_own { 3.7 } else { 3.3 }, likeness.share),
-            (if is_own { 2.2 } else { 1.7 }, likeness.sentence),
+            (1.0, likeness.words.ln_1p()),
+            (
+                if is_own {
+                    5.5
+                } else if is_general {
+                    6.6
+                } else {
+                    5.1
+                },
+                likeness.share,
+            ),
+            (if is_own { 1.8 } else { 1.3 }, likeness.sentence),
         ];
         let by_place = [
-            (if message.is_of_mlir { 2.4 } else { 1.4 }, is_own),
+            (if message.is_of_mlir { 1.7 } else { 0.7 }, is_own),
             (-1.2, is_own && self.is_conditional),
-            (2.3 + 0.8 * crowding, runs_on_it),
+            (3.4 + 0.8 * crowding, runs_on_it),
+            (if is_own { -5.1 } else { -4.3 }, runs_on_it && is_at_bystander),
+            (-0.8, runs_on_it && self.origin == Origin::SpirvVal),
             // A rule of many instructions says less about each.
             (-0.6 * (self.sites.len().max(1) as f32).ln(), runs_on_it && !is_own),
             (3.1, message.subjects.iter().any(|name| is_about(name))),
             (1.5, message.mentions.iter().any(|name| is_about(name))),
             // A long name is not in the message by chance.
             (1.1, message.mentions.iter().any(|name| is_about(name) && humps(name).len() > 2)),
-            (2.7, self.sites.is_empty() && self.section.is_none()),
+            (if is_at_bystander { 1.1 } else { 1.7 }, is_general),
         ];
         let by_operands = if runs_on_it { self.score_operands(message) } else { 0.0 };
         by_words.iter().map(|(weight, share)| weight * share).sum::<f32>()
@@ -109,16 +126,17 @@ impl Entry {
         };
         sum([
             // spirv-val enforces just the clauses of this grade.
-            (if message.is_of_mlir { 0.5 } else { 2.9 }, self.grade == Some(Grade::Require)),
+            (if message.is_of_mlir { 0.5 } else { 3.4 }, self.grade == Some(Grade::Require)),
             (-1.1, self.grade.is_none()),
             (-0.8, self.grade > Some(Grade::Insist) || self.status == Status::Device),
-            (2.0, message.is_about_grammar && self.status == Status::Grammar && self.grade.is_some()),
-            (1.9, names_client == Some(true)),
-            (-1.8, names_client == Some(false)),
+            (0.8, self.status == Status::Native),
+            (5.9, message.is_about_grammar && self.status == Status::Grammar && self.grade.is_some()),
+            (if self.origin == Origin::Vulkan { 0.5 } else { 1.9 }, names_client == Some(true)),
+            (-2.3, names_client == Some(false)),
             (2.0, is_of_set),
             (-2.1, self.origin == Origin::InstructionSet && set.is_some() && !is_of_set),
             (0.7, self.origin == Origin::Extension && message.prose.contains(&self.document)),
-            (if message.is_of_mlir { 0.4 } else { 1.0 }, self.origin == Origin::SpirvVal),
+            (if message.is_of_mlir { 0.8 } else { 1.4 }, self.origin == Origin::SpirvVal),
         ])
     }
 

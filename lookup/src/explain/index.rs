@@ -15,9 +15,9 @@ const LEAST_SHARE: f32 = 0.25;
 /// The share of a message's words that must be the specs' own, unless it names an instruction.
 const LEAST_FAMILIARITY: f32 = 0.6;
 /// Below this score, a rule is hardly ever the right one.
-const LEAST_SCORE: f32 = 10.0;
+const LEAST_SCORE: f32 = 9.5;
 /// A C compiler's messages share enough words with the rules to score nearly this.
-const LEAST_SCORE_OF_ANY_TOOL: f32 = 13.0;
+const LEAST_SCORE_OF_ANY_TOOL: f32 = 13.5;
 
 /// By term, the texts that have it and its weight in each.
 type Postings = HashMap<String, Vec<(usize, f32)>>;
