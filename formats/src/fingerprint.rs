@@ -43,13 +43,17 @@ fn digest(module: &str, rule: &str, text: &str, repeat: u32) -> String {
 }
 
 fn v1_text(diagnostic: &Diagnostic) -> String {
-    let text = diagnostic.instruction.as_ref().map_or(diagnostic.message.clone(), |it| unaliased(it, &it.text));
+    let text =
+        diagnostic.instruction.as_ref().map_or(diagnostic.message.clone(), |it| unaliased(it, &it.text));
     let is_numeric = |word: &str| word.strip_prefix('%').is_some_and(|id| id.parse::<u32>().is_ok());
     text.split(' ').map(|word| if is_numeric(word) { "%" } else { word }).collect::<Vec<_>>().join(" ")
 }
 
 fn v2_text(diagnostic: &Diagnostic) -> String {
-    let text = diagnostic.instruction.as_ref().map_or_else(|| diagnostic.message.clone(), |it| unaliased(it, &lasting_part(it)));
+    let text = diagnostic
+        .instruction
+        .as_ref()
+        .map_or_else(|| diagnostic.message.clone(), |it| unaliased(it, &lasting_part(it)));
     let mut pieces = text.split('%');
     let mut unnumbered = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {

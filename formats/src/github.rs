@@ -16,7 +16,8 @@ pub(crate) fn write_module(out: &mut impl Write, report: &Report) -> io::Result<
         }
         let instruction = diagnostic.instruction.as_ref().map(|place| place.text.as_str());
         let (message, repetition) = (Some(&*diagnostic.message), repetition(diagnostic));
-        let notes: Vec<_> = diagnostic.notes.iter().map(|it| note(report, it)).chain(advice(diagnostic)).collect();
+        let notes: Vec<_> =
+            diagnostic.notes.iter().map(|it| note(report, it)).chain(advice(diagnostic)).collect();
         let rest = [repetition.as_deref(), Some(wording(diagnostic)), link(diagnostic)];
         let lines = [message, instruction].into_iter().chain(notes.iter().map(|it| Some(&**it))).chain(rest);
         let lines: Vec<_> = lines.flatten().map(data).collect();

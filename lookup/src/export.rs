@@ -7,7 +7,7 @@ use spirule_engine::{Rule, Status, Validator};
 use spirule_frontend::Library;
 use spirule_suite::Filter;
 
-use crate::{checks};
+use crate::checks;
 
 #[derive(Serialize)]
 pub struct Export<'b> {

@@ -40,7 +40,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let (verifier, choices) = (args.verifier.verifier()?, args.selection.over(Choices::default())?);
     let mut selection = choices.selection()?;
     selection.profile = choices.profiles()?.pop().map(Into::into);
-    let validator = Validator::new(&*args.database.library()?.rulebook()?, &selection)?;
+    let validator = Validator::new(&args.database.library()?.rulebook()?, &selection)?;
     let (rulebook, input) = (validator.rulebook(), files::read_whole(&args.module)?);
     let Some(module) = validator.load(&input) else {
         let why = validator.validate("", &input).diagnostics.pop().map(|it| it.message).unwrap_or_default();

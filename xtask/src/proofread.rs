@@ -46,7 +46,8 @@ struct Drawn {
 
 pub fn run(args: &Args) -> Result<()> {
     let (rulebook, mut random) = (crate::checkout::rulebook()?, Random(args.seed));
-    let drawn = || args.suite.as_ref().map_or_else(|| on_corpora(&rulebook), |suite| on_suite(&rulebook, suite));
+    let drawn =
+        || args.suite.as_ref().map_or_else(|| on_corpora(&rulebook), |suite| on_suite(&rulebook, suite));
     let mut entries: Vec<String> = match args.what {
         What::Rules => rules(&rulebook),
         What::Messages => {
@@ -64,7 +65,9 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn rules(rulebook: &Rulebook) -> Vec<String> {
-    let english = |rule: spirule_engine::Rule| Some(format!("{}: {}", rule.id(), rule.english(rule.document().default_edition())?));
+    let english = |rule: spirule_engine::Rule| {
+        Some(format!("{}: {}", rule.id(), rule.english(rule.document().default_edition())?))
+    };
     rulebook.rules().filter_map(english).collect()
 }
 
@@ -74,7 +77,12 @@ fn unhelped(drawn: BTreeMap<String, Drawn>, most: usize) -> Vec<String> {
     let mut lacking = BTreeSet::new();
     for count in [|it: &Drawn| it.families.len(), |it: &Drawn| it.diagnostics.len()] {
         all.sort_by_key(|it| std::cmp::Reverse(count(it)));
-        lacking.extend(all.iter().take(most).filter_map(|it| it.diagnostics.iter().find(|it| it.help.is_none())).map(shown));
+        lacking.extend(
+            all.iter()
+                .take(most)
+                .filter_map(|it| it.diagnostics.iter().find(|it| it.help.is_none()))
+                .map(shown),
+        );
     }
     lacking.into_iter().collect()
 }
@@ -83,7 +91,12 @@ fn shown(diagnostic: &Diagnostic) -> String {
     let instruction = diagnostic.instruction.iter().map(|place| format!("\n    {:.160}", place.text));
     let details = diagnostic.details.iter().map(|detail| format!("\n    note: {detail}"));
     let help = diagnostic.help.iter().map(|help| format!("\n    help: {help}"));
-    format!("{}: {}{}", diagnostic.rule, diagnostic.message, instruction.chain(details).chain(help).collect::<String>())
+    format!(
+        "{}: {}{}",
+        diagnostic.rule,
+        diagnostic.message,
+        instruction.chain(details).chain(help).collect::<String>()
+    )
 }
 
 fn on_corpora(rulebook: &Rulebook) -> Result<BTreeMap<String, Drawn>> {
@@ -105,7 +118,8 @@ fn on_suite(rulebook: &Rulebook, suite: &Path) -> Result<BTreeMap<String, Drawn>
         // A pair that needs a device profile has flags that only the command line reads.
         let Some((args, invalid)) = pair.args.zip(pair.invalid) else { continue };
         let Ok(validator) = validators.get(&args, Strictness::Default) else { continue };
-        let report = validator.validate(&invalid, &fs::read(suite.join(Path::new(&invalid).with_extension("spvasm")))?);
+        let report = validator
+            .validate(&invalid, &fs::read(suite.join(Path::new(&invalid).with_extension("spvasm")))?);
         for diagnostic in report.diagnostics.into_iter().filter(|it| it.rule == pair.rule) {
             drawn.entry(pair.rule.clone()).or_default().diagnostics.push(diagnostic);
         }

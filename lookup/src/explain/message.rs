@@ -55,7 +55,7 @@ impl<'l> Message<'l> {
             None => quote.split([' ', '|']).filter(|word| word.starts_with(char::is_alphabetic)).collect(),
         };
         let sets = lookup.rulebook.documents().filter(|document| document.origin() == Origin::InstructionSet);
-        let in_dialect = operation.and_then(|it| dialect_set(it));
+        let in_dialect = operation.and_then(dialect_set);
         let set = sets.map(|set| set.name()).find(|&name| {
             in_dialect.is_some_and(|it| name.starts_with(it))
                 || text
