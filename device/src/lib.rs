@@ -29,9 +29,10 @@ pub use job::{Job, JobError};
 pub use options::{NatsOptions, PoolOptions};
 pub use pictures::Png;
 pub use place::Place;
-pub use plan::{MAX_MODULES, Plan};
+pub use plan::Plan;
 pub use pool::{DeviceInfo, Pool};
 pub use runs::{
     Comparison, Contents, Difference, Disagreement, ModuleDiagnostic, Outcome, Picture, Run, Runs, Values,
 };
+pub use task::MAX_MODULES;
 pub use worker::worker_main;

@@ -11,6 +11,9 @@ use crate::texels::{Extent, Format};
 /// The largest message either side accepts: a job's resources and its modules, with room to spare.
 pub(crate) const MAX_MESSAGE_BYTES: usize = 256 << 20;
 
+/// A draw has no more stages than this.
+pub const MAX_MODULES: usize = 5;
+
 /// What a worker prints as it ends at a message of Vulkan's validation layers.
 pub(crate) const LAYERS_REPORT: &str = "the validation layers report";
 

@@ -18,13 +18,17 @@ const LAYERS: &str = "VK_LAYER_KHRONOS_validation";
 const TARGET: f64 = 0.9;
 
 /// The layers have a spirv-val and a spirv-opt built in, which are older than those of `.ci/install`. These are what
-/// they say of modules that the newer ones accept. Such a module is run again without the two checks that use them.
+/// they say of modules that the newer ones accept. Such a module is run again without the checks that use them.
 const OUTDATED: [[&str; 2]; 3] = [
     ["08737", "OpExtInstWithForwardRefsKHR"],
     ["08737", "Non-semantic OpExtInst within function definition must appear in a block"],
     ["06849", "has not been defined"],
 ];
-const BUILT_IN_TOOLS: &str = "VUID-VkShaderModuleCreateInfo-pCode-08737,VUID-VkPipelineShaderStageCreateInfo-pSpecializationInfo-06849";
+const BUILT_IN_TOOLS: [&str; 3] = [
+    "VUID-VkShaderModuleCreateInfo-pCode-08737",
+    "VUID-VkPipelineShaderStageCreateInfo-pSpecializationInfo-06849",
+    "VUID-VkPipelineShaderStageCreateInfo-module-parameter",
+];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -73,14 +77,14 @@ pub fn run(args: &Args) -> Result<()> {
             facts.entry_points().iter().filter(|it| [GLCompute, Vertex, Fragment].contains(&it.model));
         let names: BTreeSet<_> = stages.map(|it| it.name(&module)).collect();
         fs::write(&path, &bytes)?;
-        let worst = |muted| {
+        let worst = |muted: &str| {
             let outcomes = names.iter().map(|name| args.outcome(&path, name, muted));
             anyhow::Ok(outcomes.collect::<Result<Vec<_>>>()?.into_iter().max())
         };
         let Some((mut outcome, mut reason)) = worst("")? else { continue };
         if OUTDATED.iter().any(|words| words.iter().all(|word| reason.contains(word))) {
             outdated += 1;
-            (outcome, reason) = worst(BUILT_IN_TOOLS)?.context("it has the same entry points")?;
+            (outcome, reason) = worst(&BUILT_IN_TOOLS.join(","))?.context("it has the same entry points")?;
         }
         *counts.entry(outcome).or_default() += 1;
         if !matches!(outcome, Outcome::Passed | Outcome::DoesNotFit) {

@@ -8,7 +8,7 @@ use spirule_spirv::{Facts, Module, capability};
 use crate::job::MAX_TIMEOUT_MS;
 use crate::reflect::{self, Reflection};
 use crate::suitability::{require, suits};
-use crate::task::{Description, Stage, Task};
+use crate::task::{Description, MAX_MODULES, Stage, Task};
 
 /// Knows what one device can take.
 pub(super) struct Inspector {
@@ -27,7 +27,7 @@ impl Inspector {
     /// Says why the task may not reach the driver.
     pub fn inspect(&self, task: &Task) -> Result<(), String> {
         require(task.timeout_ms <= MAX_TIMEOUT_MS, "its timeout is past the limit")?;
-        require((1..=crate::MAX_MODULES).contains(&task.stages.len()), "it has no stage, or too many")?;
+        require((1..=MAX_MODULES).contains(&task.stages.len()), "it has no stage, or too many")?;
         let stages = task.stages.iter().map(|stage| self.inspect_stage(stage, task));
         suits(task, &stages.collect::<Result<Vec<_>, _>>()?)
     }

@@ -22,13 +22,11 @@ pub(crate) use self::work::Work;
 use crate::pool::Device;
 use crate::runs::{ModuleDiagnostic, Outcome, Run};
 use crate::sanitize::Finding;
-use crate::task::{Binding, LAYERS_REPORT, Reply};
+use crate::task::{Binding, LAYERS_REPORT, MAX_MODULES, Reply};
 use crate::{DeviceInfo, Job, JobError, Pool, PoolError};
 
 /// How many of the things that a device lacks a run's reason names.
 const REASONS: usize = 5;
-/// A draw has no more stages than this.
-pub const MAX_MODULES: usize = 5;
 
 /// A job that is ready for [`Pool::perform`], and afterwards, to be judged.
 pub struct Plan {
@@ -207,7 +205,7 @@ impl Slot {
             return Ok(first);
         }
         let second = device.submit(work.task.clone()).await?;
-        if let Some((_, reason)) = failure.filter(|_| second.failure().is_none()) {
+        if let Some((_, reason)) = failure.filter(|&failure| second.failure() != Some(failure)) {
             self.run.notes.push(format!("not sanitized, since the instrumented run failed: {reason}"));
         }
         Ok(second)
