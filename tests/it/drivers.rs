@@ -100,15 +100,18 @@ fn a_device_is_opened_with_just_what_the_module_needs() {
     );
 }
 
+const MATRICES: &str = "#extension GL_KHR_cooperative_matrix : require
+    #extension GL_KHR_memory_scope_semantics : require
+    #extension GL_EXT_shader_explicit_arithmetic_types : require
+    #pragma use_vulkan_memory_model
+    layout(binding = 0) buffer Data { uvec4 data[]; };";
+
 #[test]
 #[ignore = "needs lavapipe and glslang"]
 fn a_cooperative_matrix_needs_a_shape_and_whole_subgroups() {
     let run = |width: u32, component: &str, size: u32| {
         let source = format!(
-            "#extension GL_KHR_cooperative_matrix : require\n#extension GL_KHR_memory_scope_semantics : require
-             #extension GL_EXT_shader_explicit_arithmetic_types : require
-             #pragma use_vulkan_memory_model
-             layout(local_size_x = {width}) in; layout(binding = 0) buffer Data {{ uvec4 data[]; }};
+            "{MATRICES} layout(local_size_x = {width}) in;
              void main() {{
                  coopMatStore(coopmat<{component}, gl_ScopeSubgroup, {size}, {size}, gl_MatrixUseA>(1), data, 0, 4, 0);
              }}"
@@ -121,6 +124,17 @@ fn a_cooperative_matrix_needs_a_shape_and_whole_subgroups() {
     assert_has(&run(8, "float16_t", 16), "cooperativeMatrixFlexibleDimensions");
     assert_has(&run(8, "uint", 8), "\"unsupported\" \"the device has no cooperative-matrix shape");
     assert_has(&run(4, "float16_t", 8), "a multiple of the subgroupSize");
+
+    // lavapipe has each of these matrices, but multiplies bytes only if both have one sign.
+    for (second, outcome) in [("int8_t", "passed"), ("uint8_t", "unsupported")] {
+        let matrix = |of, usage| format!("coopmat<{of}, gl_ScopeSubgroup, 16, 16, gl_MatrixUse{usage}>(1)");
+        let product = [matrix("int8_t", "A"), matrix(second, "B"), matrix("int", "Accumulator")].join(", ");
+        let source = format!(
+            "{MATRICES} layout(local_size_x = 8) in; void main() {{ coopMatStore(coopMatMulAdd({product}), data, 0, 4, 0); }}"
+        );
+        let answer = Shaders::new(&[("comp", &source)]).run(&json!({}), "--device lavapipe").json();
+        assert_eq!(each(&answer["runs"], "outcome"), [outcome], "{}", answer["runs"][0]["reason"]);
+    }
 }
 
 #[test]

@@ -171,6 +171,15 @@ fn addresses_lead_from_push_constants_and_buffers_to_buffers() {
 }
 
 #[test]
+#[ignore = "needs SwiftShader and glslang"]
+fn a_seeded_lock_starts_out_free() {
+    let source = "layout(binding = 0) buffer Guarded { uint lock; uint value; };
+        void main() { while (atomicCompSwap(lock, 0, 7) != 0) {} }";
+    let run = Shaders::new(&[("comp", source)]).pass(&json!({}), "--device swiftshader");
+    assert!(run["buffers"][0]["values"][0] == 7 && run["buffers"][0]["values"][1] != 0);
+}
+
+#[test]
 #[ignore = "needs lavapipe and glslang"]
 fn a_ray_query_gets_an_empty_scene_and_says_so() {
     let shaders = Shaders::new(&[(

@@ -106,12 +106,14 @@ impl Numbers {
                 }
                 Parts::Members(ref members) => {
                     parts += members.len();
-                    pending.extend(members.iter().rev().map(|member| Run {
-                        ty: member.ty,
-                        at: at.saturating_add(member.offset),
-                        count: 1,
-                        stride: 0,
-                        matrices: member.matrices,
+                    pending.extend(members.iter().rev().filter(|member| !member.is_counter).map(|member| {
+                        Run {
+                            ty: member.ty,
+                            at: at.saturating_add(member.offset),
+                            count: 1,
+                            stride: 0,
+                            matrices: member.matrices,
+                        }
                     }));
                 }
             }

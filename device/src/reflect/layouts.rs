@@ -1,11 +1,11 @@
 //! Where the numbers and pointers of a block lie in its memory.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use spirule_spirv::{Analyses, Facts, Type, TypeFlags, decoration, op};
 
-use super::addresses::Addresses;
+use super::members::{self, Addresses};
 use crate::values::Scalar;
 
 /// How many elements a seeded run gives a runtime array: one for each invocation of a large workgroup.
@@ -52,6 +52,8 @@ pub(crate) struct Member {
     pub ty: u32,
     pub offset: u64,
     pub matrices: Matrices,
+    /// Whether it is a lock or a counter, which starts at 0.
+    pub is_counter: bool,
 }
 
 /// How a member's matrices are stored.
@@ -67,10 +69,13 @@ impl Block {
     /// The layouts of all types. A type follows its parts, unless the part is a pointer, so those come first.
     pub fn of_module(analyses: &Analyses) -> Self {
         let (mut layouts, addresses) = (HashMap::new(), Addresses::find(analyses.facts()));
+        let counters = members::counters(analyses.facts());
         let (pointers, others): (Vec<&Type>, Vec<&Type>) =
             analyses.facts().types().iter().partition(|ty| ty.is(TypeFlags::POINTER));
         for (id, ty) in pointers.into_iter().chain(others).filter_map(|ty| Some((ty.id()?, ty))) {
-            layouts.extend(lay_out(analyses, &addresses, &layouts, id, ty).map(|layout| (id, layout)));
+            layouts.extend(
+                lay_out(analyses, &addresses, &counters, &layouts, id, ty).map(|layout| (id, layout)),
+            );
         }
         Self { layouts: Rc::new(layouts), ty: 0 }
     }
@@ -107,6 +112,7 @@ impl Block {
 fn lay_out(
     analyses: &Analyses,
     addresses: &Addresses,
+    counters: &BTreeSet<(u32, u32)>,
     known: &HashMap<u32, Layout>,
     id: u32,
     ty: &Type,
@@ -128,7 +134,12 @@ fn lay_out(
                 .members
                 .get(&(id, index))
                 .filter(|_| layout_of(ty).bytes == 8 && !facts.ty(ty).is(TypeFlags::POINTER));
-            Member { ty: pointer.copied().unwrap_or(ty), offset: value(decoration::Offset), matrices }
+            Member {
+                ty: pointer.copied().unwrap_or(ty),
+                offset: value(decoration::Offset),
+                matrices,
+                is_counter: counters.contains(&(id, index)),
+            }
         };
         let end = |member: &Member| {
             member.offset.saturating_add(match layout_of(member.ty).parts {

@@ -1,8 +1,8 @@
 //! What an entry point needs from a pipeline, and from the resources that are bound to it.
 
-mod addresses;
 mod interface;
 mod layouts;
+mod members;
 mod uses;
 
 use std::collections::{BTreeMap, BTreeSet};

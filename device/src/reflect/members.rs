@@ -1,4 +1,4 @@
-//! The members of blocks that are integers by their type, but that the code turns into pointers.
+//! What the code takes the members of blocks for, where their types do not tell.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -54,6 +54,12 @@ impl Addresses {
         }
         found
     }
+}
+
+/// The structures and members that are locks or counters: atomic instructions work on them.
+pub(super) fn counters(facts: &Facts) -> BTreeSet<(u32, u32)> {
+    let atomics = facts.module().instructions().filter(|it| it.name().starts_with("OpAtomic"));
+    atomics.filter_map(|it| member(facts, facts.definition(*it.words_after_result().first()?)?)).collect()
 }
 
 /// The structure and the member that an access chain or an extraction ends at.
