@@ -100,8 +100,13 @@ impl Plan {
                     false => "the run broke a rule",
                 };
                 run.end(Outcome::Invalid, Some(reason.into()));
-                let diagnostic =
-                    validator.diagnose(&work.modules[module], it.rule, it.instruction, &it.message);
+                let diagnostic = validator.diagnose(
+                    &work.modules[module],
+                    it.rule,
+                    it.instruction,
+                    &it.message,
+                    Vec::from_iter(it.note),
+                );
                 let module = self.names[module].clone();
                 run.diagnostics.extend(diagnostic.map(|diagnostic| ModuleDiagnostic { module, diagnostic }));
             }

@@ -198,6 +198,7 @@ impl Slot {
         let first = device.submit(sanitized.task.clone()).await?;
         if let Reply::Done(done) = &first {
             self.findings = sanitized.findings(&work.modules, done);
+            self.run.notes.extend(sanitized.notes(done));
         }
         let failure = first.failure();
         self.run.sanitized = failure.is_none();

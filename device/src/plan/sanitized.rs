@@ -1,5 +1,6 @@
 //! The task that runs first: the same as the job's own, with each stage instrumented.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -30,24 +31,25 @@ impl Sanitized {
         let taken: BTreeSet<_> =
             resources.keys().filter(|(set, _)| *set == 0).map(|(_, binding)| *binding).collect();
         let free = (0..).filter(|binding| !taken.contains(binding));
-        let instrumented = programs.iter().zip(free).enumerate().map(|(stage, (program, binding))| {
-            (stage, binding, Instrumented::new(program.facts, &program.reflection, binding))
-        });
-        let instrumented: Vec<_> = instrumented.filter(|(.., it)| it.has_guards()).collect();
-        let mut task = (!instrumented.is_empty()).then(|| task.clone())?;
-        let mut stages = Vec::new();
-        for (index, binding, instrumented) in instrumented {
+        let (mut task, mut stages) = (Cow::Borrowed(task), Vec::new());
+        for (index, (program, binding)) in programs.iter().zip(free).enumerate() {
+            let Some((instrumented, data)) =
+                Instrumented::new(program.facts, &program.reflection, &task, binding)
+            else {
+                continue;
+            };
+            let task = task.to_mut();
             let (stage, records) = (&mut task.stages[index], task.buffers.len());
             stage.module.clone_from(&instrumented.module);
-            task.buffers.push(vec![0; instrumented.record_bytes()].into());
+            task.buffers.push(data);
             let kind = DescriptorType::STORAGE_BUFFER.as_raw();
             task.bindings.push(Binding {
                 descriptor: Descriptor { set: 0, binding, kind, count: 1, stages: stage.stage },
                 elements: vec![Element { buffer: Some(records), ..Element::default() }],
             });
-            stages.push(Watched { module: programs[index].module, instrumented, records });
+            stages.push(Watched { module: program.module, instrumented, records });
         }
-        Some(Self { task: Arc::new(task), stages })
+        (!stages.is_empty()).then(|| Self { task: Arc::new(task.into_owned()), stages })
     }
 
     pub(super) fn modules(&self) -> impl Iterator<Item = &[u32]> {
@@ -57,13 +59,21 @@ impl Sanitized {
     /// The rules that the run broke, each with the number of its module.
     pub(super) fn findings(&self, modules: &[Module], done: &Done) -> Vec<(usize, Finding)> {
         let findings = self.stages.iter().flat_map(|stage| {
-            let records = done.buffers.get(stage.records).map_or(&[][..], |bytes| bytes);
-            stage
-                .instrumented
-                .findings(&modules[stage.module], records)
-                .into_iter()
-                .map(|it| (stage.module, it))
+            let findings = stage.instrumented.findings(&modules[stage.module], stage.records(done));
+            findings.into_iter().map(|it| (stage.module, it))
         });
         findings.collect()
+    }
+
+    /// A note on each thing that the run did not check.
+    pub(super) fn notes(&self, done: &Done) -> BTreeSet<String> {
+        let gaps = self.stages.iter().flat_map(|stage| stage.instrumented.gaps(stage.records(done)));
+        gaps.map(|gap| format!("the sanitizer did not check {gap}")).collect()
+    }
+}
+
+impl Watched {
+    fn records<'d>(&self, done: &'d Done) -> &'d [u8] {
+        done.buffers.get(self.records).map_or(&[][..], |bytes| bytes)
     }
 }

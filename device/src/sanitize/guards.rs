@@ -2,12 +2,15 @@
 //!
 //! No guard branches, so blocks, merges and `OpPhi`s stay as they were.
 
+use std::collections::{BTreeSet, HashMap};
+
 use spirule_spirv::operands::*;
-use spirule_spirv::{Instruction, TypeFlags, op, storage_class};
+use spirule_spirv::{Instruction, TypeFlags, decoration, op, storage_class};
 
 use super::builder::Builder;
-use super::{Fault, GuardedOperand};
+use super::faults::{Fault, VALUES};
 use crate::reflect::scalar;
+use crate::task::Task;
 use crate::values::Scalar;
 
 pub(super) struct Guards<'f> {
@@ -17,28 +20,49 @@ pub(super) struct Guards<'f> {
     pub guarded: Vec<GuardedOperand>,
     /// The instruction being guarded.
     pub at: usize,
+    /// What no guard covers, in words.
+    pub unchecked: BTreeSet<String>,
+    /// By set and binding, how many descriptors the job binds.
+    descriptors: HashMap<(u32, u32), u32>,
+    /// The base and the guarded indexes of each access chain that ends at a runtime array.
+    chains: HashMap<u32, Vec<u32>>,
+}
+
+pub(super) struct GuardedOperand {
+    pub instruction: usize,
+    pub fault: Fault,
 }
 
 /// A scalar, with its type.
 #[derive(Clone, Copy)]
-struct Lane {
+pub(super) struct Lane {
     ty: u32,
     id: u32,
 }
 
-impl Guards<'_> {
-    /// Appends the instruction to the code, behind its guards.
-    pub fn copy(&mut self, instruction: Instruction, return_type: u32) {
-        self.at = instruction.index();
+impl<'f> Guards<'f> {
+    pub fn new(mut builder: Builder<'f>, task: &Task) -> Self {
+        let bound = task.bindings.iter().map(|it| it.descriptor);
+        let descriptors = bound.map(|it| ((it.set, it.binding), it.count)).collect();
+        let (guarded, unchecked, chains) = Default::default();
+        Self { record: builder.id(), builder, guarded, at: 0, unchecked, descriptors, chains }
+    }
+
+    /// Appends the guards of the instruction's indexes and arithmetic, and returns its words with the guarded operands.
+    pub fn operands(&mut self, instruction: Instruction) -> Vec<u32> {
         let (opcode, mut words) = (instruction.opcode(), instruction.words().to_vec());
         match opcode {
-            op::Unreachable => return self.unreachable(return_type),
             op::AccessChain | op::InBoundsAccessChain => self.access_chain(&mut words),
-            op::VectorExtractDynamic => self
-                .component(words[OpVectorExtractDynamic::Vector], &mut words[OpVectorExtractDynamic::Index]),
-            op::VectorInsertDynamic => {
-                self.component(words[OpVectorInsertDynamic::Vector], &mut words[OpVectorInsertDynamic::Index])
-            }
+            op::VectorExtractDynamic => self.component(
+                words[OpVectorExtractDynamic::Vector],
+                &mut words[OpVectorExtractDynamic::Index],
+                Fault::Index,
+            ),
+            op::VectorInsertDynamic => self.component(
+                words[OpVectorInsertDynamic::Vector],
+                &mut words[OpVectorInsertDynamic::Index],
+                Fault::Index,
+            ),
             op::UDiv | op::UMod => {
                 self.division(words[OpUDiv::Operand1], &mut words[OpUDiv::Operand2], false)
             }
@@ -55,26 +79,24 @@ impl Guards<'_> {
             ),
             _ => None,
         };
-        self.builder.code.extend(words);
+        words
     }
 
-    /// Records `fault` with two values whenever `bad` holds.
-    fn report(&mut self, fault: Fault, bad: u32, values: [[u32; 2]; 2]) {
-        let number = self.builder.u32(self.guarded.len() as u32);
+    /// Records `fault` with these words whenever `bad` holds.
+    pub fn report(&mut self, fault: Fault, bad: u32, values: &[u32]) {
+        let mut operands = vec![self.record, bad, self.builder.u32(self.guarded.len() as u32)];
+        operands.extend(values);
+        operands.resize(3 + VALUES, self.builder.u32(0));
         self.guarded.push(GuardedOperand { instruction: self.at, fault });
         let void = self.builder.ty(op::TypeVoid, &[]);
-        self.builder.value(
-            op::FunctionCall,
-            void,
-            &[&[self.record, bad, number], values.as_flattened()].concat(),
-        );
+        self.builder.value(op::FunctionCall, void, &operands);
     }
 
-    fn words(&mut self, lane: Lane) -> [u32; 2] {
+    pub fn words(&mut self, lane: Lane) -> [u32; 2] {
         self.builder.words(lane.ty, lane.id)
     }
 
-    fn unless(&mut self, bad: u32, lane: Lane, harmless: u64) -> u32 {
+    pub fn unless(&mut self, bad: u32, lane: Lane, harmless: u64) -> u32 {
         let harmless = self.builder.constant(lane.ty, harmless);
         self.builder.value(op::Select, lane.ty, &[bad, harmless, lane.id])
     }
@@ -85,7 +107,7 @@ impl Guards<'_> {
     }
 
     /// The components of a scalar or a plain vector; nothing for a cooperative type.
-    fn lanes(&mut self, id: u32) -> Option<Vec<Lane>> {
+    pub fn lanes(&mut self, id: u32) -> Option<Vec<Lane>> {
         let of = self.builder.facts.ty(id);
         let ty = of.component()?;
         if of.is(TypeFlags::SCALAR) {
@@ -100,7 +122,7 @@ impl Guards<'_> {
     }
 
     /// Replaces each component of `operand` with what `guard` makes of it.
-    fn each_lane(
+    pub fn each_lane(
         &mut self,
         operand: &mut u32,
         mut guard: impl FnMut(&mut Self, usize, Lane) -> u32,
@@ -115,10 +137,10 @@ impl Guards<'_> {
         Some(())
     }
 
-    fn unreachable(&mut self, return_type: u32) {
-        let zero = self.builder.u32(0);
-        let always = self.builder.test(op::IEqual, zero, zero);
-        self.report(Fault::Unreachable, always, [[zero; 2]; 2]);
+    /// Appends what stands for an `OpUnreachable`.
+    pub fn unreachable(&mut self, return_type: u32) {
+        let always = self.builder.truth(true);
+        self.report(Fault::Unreachable, always, &[]);
         if self.builder.facts.ty(return_type).is(TypeFlags::VOID) {
             return self.builder.emit(op::Return, &[]);
         }
@@ -126,7 +148,7 @@ impl Guards<'_> {
         self.builder.emit(op::ReturnValue, &[anything]);
     }
 
-    fn index(&mut self, index: &mut u32, length: u32) -> Option<()> {
+    pub fn index(&mut self, index: &mut u32, length: u32, fault: fn(Scalar) -> Fault) -> Option<()> {
         let lane = Lane { ty: self.builder.facts.type_of(*index)?, id: *index };
         let wide = self.builder.facts.ty(lane.ty).width()? == 64;
         let ([low, high], zero) = (self.words(lane), self.builder.u32(0));
@@ -134,17 +156,14 @@ impl Guards<'_> {
         let past = self.builder.test(op::UGreaterThanEqual, low, length);
         let huge = self.builder.test(op::INotEqual, high, zero);
         let bad = self.builder.test(op::LogicalOr, past, huge);
-        self.report(
-            Fault::Index(if wide { Scalar::I64 } else { Scalar::I32 }),
-            bad,
-            [[low, high], [length, zero]],
-        );
+        self.report(fault(if wide { Scalar::I64 } else { Scalar::I32 }), bad, &[low, high, length]);
         *index = self.unless(bad, lane, 0);
+        self.builder.inherit_non_uniform(*index, &[lane.id]);
         Some(())
     }
 
     /// Guards an index into a vector, a matrix or a sized array.
-    fn component(&mut self, composite: u32, index: &mut u32) -> Option<()> {
+    fn component(&mut self, composite: u32, index: &mut u32, fault: fn(Scalar) -> Fault) -> Option<()> {
         let facts = self.builder.facts;
         let definition = facts.type_definition(composite)?;
         if facts
@@ -164,7 +183,7 @@ impl Guards<'_> {
             }
             _ => return None,
         };
-        self.index(index, length)
+        self.index(index, length, fault)
     }
 
     fn access_chain(&mut self, words: &mut [u32]) -> Option<()> {
@@ -172,16 +191,36 @@ impl Guards<'_> {
         let base = facts.ty(words[OpAccessChain::Base]);
         let mut ty =
             base.pointee().filter(|_| base.storage_class() != Some(storage_class::PhysicalStorageBuffer))?;
+        let (result, descriptors) =
+            (words[OpAccessChain::Result], self.descriptors(words[OpAccessChain::Base]));
         for at in OpAccessChain::Indexes..words.len() {
             let (path, rest) = words[OpAccessChain::Base..].split_at_mut(at - OpAccessChain::Base);
-            if facts.ty(ty).is(TypeFlags::RUNTIME_ARRAY) {
-                self.runtime_length(path).and_then(|length| self.index(&mut rest[0], length));
+            let descriptors = descriptors.filter(|_| at == OpAccessChain::Indexes);
+            let fault = if descriptors.is_some() { Fault::DescriptorIndex } else { Fault::Index };
+            if !facts.ty(ty).is(TypeFlags::RUNTIME_ARRAY) {
+                self.component(ty, &mut rest[0], fault);
+            } else if let Some(length) =
+                descriptors.map(|count| self.builder.u32(count)).or_else(|| self.runtime_length(path, result))
+            {
+                self.index(&mut rest[0], length, fault);
             } else {
-                self.component(ty, &mut rest[0]);
+                self.unchecked.insert("an index into a runtime array whose variable is not known".into());
             }
             ty = self.step(ty, rest[0])?;
         }
+        if facts.ty(ty).is(TypeFlags::RUNTIME_ARRAY) {
+            self.chains.insert(result, words[OpAccessChain::Base..].to_vec());
+        }
         Some(())
+    }
+
+    /// How many descriptors are bound, if the pointer is a resource's variable or a copy of it.
+    fn descriptors(&self, pointer: u32) -> Option<u32> {
+        let facts = self.builder.facts;
+        let variable =
+            facts.base_pointer(pointer).filter(|&it| facts.data_type(it) == facts.ty(pointer).pointee())?;
+        let value = |by| facts.decoration_value(variable, None, by);
+        self.descriptors.get(&value(decoration::DescriptorSet).zip(value(decoration::Binding))?).copied()
     }
 
     /// The type that one index of a chain leads to.
@@ -194,15 +233,12 @@ impl Guards<'_> {
     }
 
     /// The length of the runtime array that a base and its indexes lead to, if it ends a structure.
-    fn runtime_length(&mut self, path: &[u32]) -> Option<u32> {
+    fn runtime_length(&mut self, path: &[u32], chain: u32) -> Option<u32> {
         let facts = self.builder.facts;
-        let path = match *path {
-            [array] => {
-                let is_chain =
-                    |made: &Instruction| matches!(made.opcode(), op::AccessChain | op::InBoundsAccessChain);
-                facts.definition(array).filter(is_chain)?.words_from(OpAccessChain::Base)
-            }
-            _ => path,
+        let originals = [chain, path[0]];
+        let path = match path {
+            [array] => self.chains.get(array)?.clone(),
+            _ => path.to_vec(),
         };
         let (&member, to_block) = path.split_last()?;
         let (&base, indexes) = to_block.split_first()?;
@@ -212,7 +248,9 @@ impl Guards<'_> {
             base
         } else {
             let ty = self.builder.ty(op::TypePointer, &[facts.ty(base).storage_class()?, block]);
-            self.builder.value(op::AccessChain, ty, to_block)
+            let pointer = self.builder.value(op::AccessChain, ty, to_block);
+            self.builder.inherit_non_uniform(pointer, &originals);
+            pointer
         };
         let word = self.builder.u32_type();
         Some(self.builder.value(op::ArrayLength, word, &[pointer, member]))
@@ -226,14 +264,14 @@ impl Guards<'_> {
         let of = scalar(facts, dividend)?.with_sign(signed);
         let dividends = self.lanes(dividend)?;
         self.each_lane(divisor, |this, number, divisor| {
-            let values = [this.words(dividends[number]), this.words(divisor)];
+            let values = this.words(dividends[number]);
             let mut bad = this.compare(op::IEqual, divisor, 0);
-            this.report(Fault::DivisionByZero(of), bad, values);
+            this.report(Fault::DivisionByZero(of), bad, &values);
             if signed {
                 let least = this.compare(op::IEqual, dividends[number], u64::MAX << (of.width() - 1));
                 let negates = this.compare(op::IEqual, divisor, u64::MAX);
                 let overflows = this.builder.test(op::LogicalAnd, least, negates);
-                this.report(Fault::Overflow(of), overflows, values);
+                this.report(Fault::Overflow(of), overflows, &values);
                 bad = this.builder.test(op::LogicalOr, bad, overflows);
             }
             this.unless(bad, divisor, 1)
@@ -250,7 +288,7 @@ impl Guards<'_> {
         self.each_lane(shift, |this, _, shift| {
             let bad = this.compare(op::UGreaterThanEqual, shift, width.into());
             let value = this.words(shift);
-            this.report(Fault::Shift(of, width), bad, [value; 2]);
+            this.report(Fault::Shift(of, width), bad, &value);
             this.unless(bad, shift, 0)
         })
     }
@@ -275,7 +313,7 @@ impl Guards<'_> {
             let too_large = this.compare(op::FUnordGreaterThanEqual, lane, wide.float_bits(end));
             let bad = this.builder.test(op::LogicalOr, too_small, too_large);
             let value = this.words(lane);
-            this.report(Fault::Conversion(wide, to), bad, [value; 2]);
+            this.report(Fault::Conversion(wide, to), bad, &value);
             this.unless(bad, original, 0)
         })
     }

@@ -1,16 +1,13 @@
 //! What tells one invocation of a stage from the others.
 
-use spirule_spirv::facts::EntryPoint;
 use spirule_spirv::{TypeFlags, built_in, decoration, execution_model as model, op, storage_class};
 
 use super::builder::Builder;
 
-/// Three words for [`describe`]. The built-ins that the entry point did not list are added to `interface`.
-pub(super) fn load(b: &mut Builder, entry: EntryPoint, interface: &mut Vec<u32>) -> [u32; 3] {
+/// Three words for [`describe`].
+pub(super) fn load(b: &mut Builder) -> [u32; 3] {
     let (word, zero) = (b.u32_type(), b.u32(0));
-    let mut read =
-        |b: &mut Builder, name, component, count| read(b, entry, interface, name, component, count);
-    match entry.model {
+    match b.entry.model {
         model::Vertex => {
             [read(b, built_in::VertexIndex, word, 1)[0], read(b, built_in::InstanceIndex, word, 1)[0], zero]
         }
@@ -43,15 +40,8 @@ pub(super) fn describe(model: u32, [x, y, z]: [u64; 3]) -> String {
 }
 
 /// The bits of each component of an input built-in. An entry point may list only one variable for it.
-fn read(
-    b: &mut Builder,
-    entry: EntryPoint,
-    interface: &mut Vec<u32>,
-    name: u32,
-    component: u32,
-    count: u32,
-) -> Vec<u32> {
-    let facts = b.facts;
+pub(super) fn read(b: &mut Builder, name: u32, component: u32, count: u32) -> Vec<u32> {
+    let (facts, entry) = (b.facts, b.entry);
     let mut uses = facts.uses_of_built_in(name).iter();
     let listed = uses.find_map(|used| {
         let is_input = |&id: &u32| facts.ty(id).storage_class() == Some(storage_class::Input);
@@ -67,9 +57,12 @@ fn read(
     });
     let (pointer, ty, component) = listed.unwrap_or_else(|| {
         let ty = if count > 1 { b.ty(op::TypeVector, &[component, count]) } else { component };
-        let variable = b.variable(storage_class::Input, ty);
-        b.decorate(&[variable, decoration::BuiltIn, name]);
-        interface.push(variable);
+        let variable = b.built_ins.get(&name).copied().unwrap_or_else(|| {
+            let variable = b.variable(storage_class::Input, ty, None);
+            b.decorate(&[variable, decoration::BuiltIn, name]);
+            b.built_ins.insert(name, variable);
+            variable
+        });
         (variable, ty, component)
     });
     let whole = b.value(op::Load, ty, &[pointer]);

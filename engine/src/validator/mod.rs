@@ -99,12 +99,13 @@ impl Validator {
         rule: &str,
         instruction: usize,
         message: &str,
+        notes: Vec<(usize, String)>,
     ) -> Option<Diagnostic> {
         let (rule, facts) = (self.book.rulebook.rule(rule)?, Facts::new(module));
         let context = Context::new(&facts, None, &self.selection, &self.book.printed);
         let instruction = context.instruction(instruction.try_into().ok()?)?;
         let check = rule.wordings().next_back().and_then(|wording| wording.remark()).unwrap_or_default();
-        let told = Told { message: message.into(), ..Told::default() };
+        let told = Told { message: message.into(), notes, ..Told::default() };
         Some(self.book.placed(&context, rule, Severity::Error, Some(instruction), told, check.into()))
     }
 
