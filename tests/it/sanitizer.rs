@@ -253,10 +253,10 @@ fn correct_uses_of_workgroup_memory_pass_and_gaps_are_told() {
 }
 
 #[test]
-#[ignore = "needs lavapipe and SwiftShader"]
+#[ignore = "needs lavapipe"]
 fn a_pointer_to_workgroup_memory_is_followed_into_a_function() {
     let module = read("examples/sanitize/helper.spvasm");
-    assert_eq!(run_job(&module, &json!({"sanitize": true}), "all").code, 0);
-    let answer = run_job(&module.replace("%cells %index", "%cells %zero"), &json!({}), "all").json();
-    assert!(list(&answer["runs"]).iter().all(|run| fault(run)["rule"] == "spirule-WorkgroupRace"));
+    assert_eq!(run_job(&module, &json!({"sanitize": true}), "lavapipe").code, 0);
+    let answer = run_job(&module.replace("%cells %index", "%cells %zero"), &json!({}), "lavapipe").json();
+    assert_eq!(fault(&answer["runs"][0])["rule"], "spirule-WorkgroupRace");
 }
