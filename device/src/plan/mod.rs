@@ -192,10 +192,15 @@ impl Slot {
 
     /// Runs the instrumented task, and unless that settles the outcome, the original.
     async fn perform(&mut self, device: Device, work: &Work) -> Result<Reply, PoolError> {
-        let Some(sanitized) = work.sanitized.as_ref().filter(|_| self.run.sanitized) else {
+        let Some(mut sanitized) = work.sanitized.as_ref().filter(|_| self.run.sanitized) else {
             return device.submit(work.task.clone()).await;
         };
-        let first = device.submit(sanitized.task.clone()).await?;
+        let mut first = device.submit(sanitized.task.clone()).await?;
+        if let Some(lighter) = sanitized.lighter.as_deref().filter(|_| first == Reply::Timeout) {
+            (sanitized, first) = (lighter, device.submit(lighter.task.clone()).await?);
+            let note = "the sanitizer did not check workgroup memory, since that ran past timeout_ms";
+            self.run.notes.extend(first.failure().is_none().then(|| note.into()));
+        }
         if let Reply::Done(done) = &first {
             self.findings = sanitized.findings(&work.modules, done);
             self.run.notes.extend(sanitized.notes(done));

@@ -15,6 +15,8 @@ use crate::task::{Binding, Descriptor, Done, Element, Task};
 pub(crate) struct Sanitized {
     pub task: Arc<Task>,
     stages: Vec<Watched>,
+    /// The same without the guards of workgroup memory, which are by far the slowest. It follows a timeout.
+    pub lighter: Option<Box<Self>>,
 }
 
 /// An instrumented stage.
@@ -28,13 +30,21 @@ struct Watched {
 impl Sanitized {
     /// `programs` are the task's first stages. There is none if nothing in them needs a guard.
     pub(super) fn new(task: &Task, programs: &[Program], resources: &Resources) -> Option<Self> {
+        let mut full = Self::with(task, programs, resources, true)?;
+        if full.stages.iter().any(|stage| stage.instrumented.watches_workgroups()) {
+            full.lighter = Self::with(task, programs, resources, false).map(Box::new);
+        }
+        Some(full)
+    }
+
+    fn with(task: &Task, programs: &[Program], resources: &Resources, workgroups: bool) -> Option<Self> {
         let taken: BTreeSet<_> =
             resources.keys().filter(|(set, _)| *set == 0).map(|(_, binding)| *binding).collect();
         let free = (0..).filter(|binding| !taken.contains(binding));
         let (mut task, mut stages) = (Cow::Borrowed(task), Vec::new());
         for (index, (program, binding)) in programs.iter().zip(free).enumerate() {
             let Some((instrumented, data)) =
-                Instrumented::new(program.facts, &program.reflection, &task, binding)
+                Instrumented::new(program.facts, &program.reflection, &task, binding, workgroups)
             else {
                 continue;
             };
@@ -49,11 +59,12 @@ impl Sanitized {
             });
             stages.push(Watched { module: program.module, instrumented, records });
         }
-        (!stages.is_empty()).then(|| Self { task: Arc::new(task.into_owned()), stages })
+        (!stages.is_empty()).then(|| Self { task: Arc::new(task.into_owned()), stages, lighter: None })
     }
 
     pub(super) fn modules(&self) -> impl Iterator<Item = &[u32]> {
-        self.stages.iter().map(|stage| &stage.instrumented.module[..])
+        let lighter = self.lighter.iter().flat_map(|it| &it.stages);
+        self.stages.iter().chain(lighter).map(|stage| &stage.instrumented.module[..])
     }
 
     /// The rules that the run broke, each with the number of its module.

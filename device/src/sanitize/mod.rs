@@ -51,12 +51,20 @@ pub(crate) struct Finding {
 impl Instrumented {
     /// Also gives the sanitizer's buffer, which must become the task's next one, at this `binding` of descriptor set 0.
     /// There is none if the entry point has nothing to guard.
-    pub fn new(facts: &Facts, reflection: &Reflection, task: &Task, binding: u32) -> Option<(Self, Data)> {
+    pub fn new(
+        facts: &Facts,
+        reflection: &Reflection,
+        task: &Task,
+        binding: u32,
+        with_workgroups: bool,
+    ) -> Option<(Self, Data)> {
         let (module, analyses) = (facts.module(), Analyses::new(facts));
         let sizes = Sizes::new(&analyses);
         let mut g = Guards::new(Builder::new(facts, reflection.entry), task);
         let mut addresses = Addresses::new(&mut g.builder);
-        let mut workgroup = Workgroup::new(&mut g, &analyses, &sizes, &reflection.functions, task);
+        let mut workgroup = with_workgroups
+            .then(|| Workgroup::new(&mut g, &analyses, &sizes, &reflection.functions, task))
+            .flatten();
         let first_function = facts.functions().first().map_or(0, |function| function.instructions.start);
         // Only non-semantic instructions follow the functions, and they may name the entry points that go.
         let end = facts.functions().last().map_or(0, |function| function.instructions.end);
@@ -91,6 +99,10 @@ impl Instrumented {
         let Guards { builder, guarded, unchecked, .. } = g;
         let module = builder.finish(first_function);
         Some((Self { module, model: reflection.entry.model, guarded, shadow, unchecked }, data))
+    }
+
+    pub fn watches_workgroups(&self) -> bool {
+        self.shadow.is_some()
     }
 
     /// What the buffer says after a run: once for each rule at each instruction, and once for each race.
