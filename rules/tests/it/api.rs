@@ -2,16 +2,17 @@
 
 use std::sync::{Arc, LazyLock};
 
-use spirule_rules::{PipelineModule, Requirements, Rulebook, Selection, Validator};
+use spirule_rules::built_in::{self, Rulebook};
+use spirule_rules::{PipelineModule, Requirements, Selection, Validator};
 use spirule_spirv::{Version, assemble};
 
 const VALID: &str = include_str!("../../../examples/scale.spvasm");
 
-static RULEBOOK: LazyLock<Rulebook> = LazyLock::new(Rulebook::embedded);
+static RULEBOOK: LazyLock<Rulebook> = LazyLock::new(built_in::rulebook);
 
 #[test]
 fn a_rulebook_may_be_held_in_any_pointer() {
-    let (selection, shared) = (Selection::default(), Arc::new(Rulebook::embedded()));
+    let (selection, shared) = (Selection::default(), Arc::new(built_in::rulebook()));
     for validator in [Validator::new(&RULEBOOK, &selection), Validator::new(&shared, &selection)] {
         assert!(validator.unwrap().validate("a", VALID.as_bytes()).valid);
     }
