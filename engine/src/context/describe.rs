@@ -39,6 +39,13 @@ impl Context<'_> {
     /// Without `names`, a structure is only "a structure".
     pub(crate) fn describe_as(&self, id: u32, names: bool) -> String {
         match (self.facts.type_of(id), self.module.definition(id)) {
+            // A type that has no word of its own goes by its opcode, and a value is not its type.
+            (Some(ty), _)
+                if ty != id
+                    && let Some(opcode) = self.describe_as(ty, names).strip_prefix("an OpType") =>
+            {
+                format!("an object of type OpType{opcode}")
+            }
             (Some(ty), _) => self.describe_type(ty, Style { depth: DEPTH, names, is_plural: false }),
             (None, Some(definition)) => with_article(definition.name()),
             (None, None) => "not defined".into(),

@@ -191,3 +191,9 @@ pub(crate) fn simplified(term: &Term) -> Term {
         _ => term.clone(),
     }
 }
+
+/// Whether it is an operand that takes a value. Those that take a type say so in their names.
+pub(crate) fn stands_for_value(term: &Term) -> bool {
+    term.of == Type::Id
+        && matches!(&term.form, Form::Operand { name, .. } if !name.contains("Type") && name != "Result" && name != "Target")
+}

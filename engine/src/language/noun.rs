@@ -188,7 +188,8 @@ impl Noun {
             .filter(|&it| may_be_scalar || it != "scalar")
             .collect();
         let named = |shape: &&str| if is_plural { plural(shape) } else { (*shape).into() };
-        let (name, adjectives) = (either(&shapes.iter().map(named).collect::<Vec<_>>()), self.adjectives());
+        let (name, adjectives) =
+            (factored(&shapes.iter().map(named).collect::<Vec<_>>(), "or"), self.adjectives());
         let unit = match shapes[..] {
             ["matrix"] => "column",
             ["array"] => "element",
@@ -202,6 +203,11 @@ impl Noun {
         };
         match shapes[..] {
             [] => String::new(),
+            ["scalar", "vector"] if counts.len() > 1 && !is_plural => {
+                format!("{adjectives} scalar, or a vector of {} of them", either(&counts[1..]))
+                    .trim_start()
+                    .into()
+            }
             _ if adjectives.is_empty() => format!("{before}{name}{after}"),
             ["scalar"] if is_plural => self.scalars(),
             _ if shapes.contains(&"scalar") => format!("{before}{adjectives} {name}{after}"),
@@ -211,7 +217,11 @@ impl Noun {
 
     /// "32-bit unsigned integer".
     fn adjectives(&self) -> String {
-        self.with_width_and_sign(&either(self.part(Part::Component)))
+        // Every scalar is one or the other.
+        let is_any = ["Boolean", "numerical"]
+            .iter()
+            .all(|kind| self.part(Part::Component).iter().any(|it| it == kind));
+        self.with_width_and_sign(&if is_any { String::new() } else { either(self.part(Part::Component)) })
     }
 
     /// "32-bit unsigned integers".

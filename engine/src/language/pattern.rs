@@ -6,6 +6,7 @@ use super::claim::Mood;
 use super::english::Phraser;
 use super::error::unknown;
 use super::glob;
+use super::idioms::stands_for_value;
 use super::noun::{Noun, Part, alternatives};
 use super::parser::literal;
 use super::site::{self, Site};
@@ -185,7 +186,11 @@ impl Typer<'_> {
             demands.tests.push(self.defined_by(id, word)?);
             let names = self.spelled_out(word);
             let is_type = id.of != Type::Instruction && names.iter().all(|name| name.starts_with("OpType"));
-            let word = |name: String| if name == "OpTypePointer" { "typed pointer".into() } else { name };
+            let word = |name: String| match name.as_str() {
+                "OpTypePointer" => "typed pointer".into(),
+                _ if is_type && stands_for_value(id) => format!("object of type {name}"),
+                _ => name,
+            };
             (if is_type { Part::Shape } else { Part::Origin }, names.into_iter().map(word).collect())
         };
         demands.noun.add(part, words);

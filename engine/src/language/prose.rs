@@ -68,6 +68,13 @@ impl Phraser<'_> {
         let condition = simplified(condition);
         match self.all(std::slice::from_ref(&condition), Mood::FACT) {
             _ if constant(&condition).is_some() => "every case is allowed.".into(),
+            facts
+                if let [fact] = &facts[..]
+                    && fact.matches(" is ").count() == 1
+                    && !fact.contains("module") =>
+            {
+                format!("{}.", fact.replace(" is used only", " is used").replace(" is ", " may be "))
+            }
             facts => format!("a module is also valid if {}.", listed(&facts, "and")),
         }
     }
@@ -109,7 +116,15 @@ impl Phraser<'_> {
         }
         let claims = said.into_iter().map(|it| match it {
             Said::Described(name, nouns) => {
-                Claim::new(name, Verb::Is, mood, format!(" {}", alternatives(&nouns)))
+                // "Pointer must be a pointer" would read as saying nothing.
+                let what = format!(" {}", alternatives(&nouns));
+                let is_namesake = what.split(' ').skip(2).eq(name.to_lowercase().split(' '));
+                Claim::new(
+                    if is_namesake { format!("the {name} operand") } else { name },
+                    Verb::Is,
+                    mood,
+                    what,
+                )
             }
             Said::Other(claim) => claim,
         });

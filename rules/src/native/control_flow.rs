@@ -53,8 +53,10 @@ fn check_phis(context: &Context, findings: &mut Findings, block: u32, marks: &mu
         let (found, wanted, ty) = (pairs.len(), predecessors.len(), phi.word(OpPhi::ResultType));
         if found != wanted {
             findings.report(clause::phi_parent_count, phi, || {
-                let blocks = format!("the number of blocks that branch to {}", here());
-                format!("the number of Parents is {found}, but must be {blocks}, which is {wanted}")
+                let parents = if found == 1 { "1 parent".into() } else { format!("{found} parents") };
+                let blocks =
+                    if wanted == 1 { "1 block branches".into() } else { format!("{wanted} blocks branch") };
+                format!("OpPhi lists {parents}, but {blocks} to {}", here())
             });
             continue;
         }

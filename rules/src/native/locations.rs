@@ -165,7 +165,10 @@ impl Interface<'_> {
             | TypeFlags::RUNTIME_ARRAY
             | TypeFlags::POINTER;
         if ty.contains(not_numbers) && class != storage_class::TileImageEXT && !is_mesh {
-            let says = "holds something other than numbers, so it cannot be given a location";
+            let says = match ty.contains(TypeFlags::BOOL) {
+                true => "holds a Boolean, but only numbers can pass between stages",
+                false => "holds a type that is not a number, but only numbers can pass between stages",
+            };
             return report(clause::interface_numeric, None, says);
         }
         if facts.is_decorated(variable, decoration::Location) {

@@ -2,10 +2,11 @@
 
 use super::witness::Explainer;
 use crate::access::TARGET;
+use crate::bucket::Bucket;
 use crate::door::Told;
 use crate::language::claim::Mood;
 use crate::language::english::relation;
-use crate::language::idioms::{self, Description, call_of, chained, is_decorated_member};
+use crate::language::idioms::{self, Description, call_of, chained, is_decorated_member, stands_for_value};
 use crate::language::noun::{Noun, Part, alternatives, folded};
 use crate::language::syntax::{Connective, Operator};
 use crate::language::template::{Reading, Verb};
@@ -29,8 +30,14 @@ impl Explainer<'_> {
             {
                 let fact = format!("{stage} uses {}", self.used(&stages));
                 match stages.is_of_all != stages.excludes {
-                    true => self.not_among(fact, "which is only for", stages.models, " shaders"),
-                    false => Told::new(self.refused(&fact).replace("allowed here", "allowed in that stage")),
+                    true if stages.models.len() <= FEW => {
+                        Told::new(format!("{fact}, which is only for {} shaders", either(stages.models)))
+                    }
+                    has_list => {
+                        let allowed = format!("it is only for {} shaders", either(stages.models));
+                        let details = Vec::from_iter(has_list.then_some(allowed));
+                        Told { details, ..Told::new(format!("{fact}, which that stage cannot use")) }
+                    }
                 }
             }
             Form::Binary(Operator::Equal, a, b)
@@ -40,6 +47,18 @@ impl Explainer<'_> {
                     "{}, but it must be {}",
                     self.statement(a),
                     self.worded(|it| it.compared(b, a.of))
+                ))
+            }
+            Form::Binary(operator, a, b)
+                if wanted && let Some(message) = self.wrong_amount(*operator, a, self.taken(b)) =>
+            {
+                Told::new(message)
+            }
+            Form::Binary(Operator::GreaterOrEqual, a, b) if wanted && call_of(a, &["version"]).is_some() => {
+                Told::new(format!(
+                    "the module is SPIR-V {}, but needs to be {} or later",
+                    self.shown(a),
+                    self.shown(b)
                 ))
             }
             Form::Binary(operator, a, b) if !matches!(a.form, Form::Constant(_)) => {
@@ -52,18 +71,23 @@ impl Explainer<'_> {
                         format!("{} has {enumerant}", self.shown(subject))
                     }
                     ("the instruction", None) => format!("the instruction is {}", self.shown(subject)),
-                    _ => self.statement(subject),
+                    ("Storage Class", _) if let Some(variable) = self.declared_variable() => {
+                        format!("{variable} is in the {} storage class", self.shown(subject))
+                    }
+                    _ => self.amount(subject).unwrap_or_else(|| self.statement(subject)),
                 };
+                let unit = if fact.ends_with("-bit components") { "-bit ones" } else { "" };
                 let link = match &fact {
                     _ if !wanted => return Told::new(self.refused(&fact)),
                     _ if subject.of == Type::Opcode && fact.contains(" has ") => "which is only for",
                     _ if self.is_hazard => "but the instruction is undefined unless that is",
+                    _ if self.amount(subject).is_some() => "but must have",
                     _ if fact.contains(" set to ") => "but it must be",
                     _ if fact.contains(" is in the ") => "but must be in",
                     _ if fact.contains(" points into the ") => "but must point into",
                     _ => "but must be",
                 };
-                self.not_among(fact, link, values, "")
+                self.not_among(fact, link, values, unit)
             }
             Form::Described { reading: Reading::Has(bits), arguments, .. } => Told::new(match wanted {
                 true => format!("{}, but must have {}", self.statement(&arguments[0]), either(bits)),
@@ -94,6 +118,12 @@ impl Explainer<'_> {
         }
     }
 
+    /// The name of the variable that the instruction declares.
+    fn declared_variable(&self) -> Option<String> {
+        let result = self.frame.borrow().instruction?.result()?;
+        self.is_variable(result).then(|| self.context.name(result))
+    }
+
     /// A fact that must not hold.
     fn refused(&self, fact: &str) -> String {
         let verdict = if self.is_hazard { "leaves the instruction undefined" } else { "is not allowed here" };
@@ -117,6 +147,7 @@ impl Explainer<'_> {
 
     /// An id that is not what a pattern asks for, or is what one forbids.
     fn misfit(&self, term: &Term, Description { id, nouns }: Description, wanted: bool) -> Told {
+        let is_target = id.is_none() && matches!(self.site.bucket, Bucket::Decoration(_));
         let id = id
             .cloned()
             .unwrap_or_else(|| Form::Variable { name: "Target".into(), slot: TARGET }.typed(Type::Id));
@@ -129,13 +160,25 @@ impl Explainer<'_> {
         let found = match self.origin(&id) {
             _ if is_member => "a member of a structure".into(),
             _ if !wanted && !asks_type && !asks(Part::Origin) && nouns.len() == 1 => alternatives(&nouns),
-            origin if origin == "a type" && !asks(Part::Origin) => self.found(&id),
+            origin if origin == "a type" && stands_for_value(&id) && !asks(Part::Origin) && !is_target => {
+                format!("a type ({})", self.found(&id))
+            }
+            origin if origin == "a type" && !asks(Part::Origin) && (asks_type || !is_target) => {
+                self.found(&id)
+            }
             origin if reads_definition && (!asks_type || self.found(&id) == origin) => origin,
             origin if reads_definition && origin == "a type" => format!("a type ({})", self.found(&id)),
             origin if reads_definition => format!("{} from {origin}", self.found(&id)),
             _ => self.found(&id),
         };
-        let (fact, expected) = (format!("{subject} is {found}"), alternatives(&nouns));
+        let (fact, verb) = match self.site.subject() {
+            decoration if is_target && is_member => (format!("{decoration} decorates {found}"), "decorate"),
+            decoration if is_target => {
+                (format!("{decoration} decorates {}, {found}", self.shown(&id)), "decorate")
+            }
+            _ => self.is_or_points(&id, &found),
+        };
+        let expected = alternatives(&nouns);
         let choices: usize = nouns
             .iter()
             .map(|it| it.part(Part::Origin).len().max(it.part(Part::Shape).len() / 2).max(1))
@@ -146,10 +189,13 @@ impl Explainer<'_> {
                 Told::new(format!("{subject} is not {expected}, which leaves the instruction undefined"))
             }
             true if choices > FEW => {
-                let details = Vec::from_iter((choices <= MANY).then(|| format!("it must be {expected}")));
+                let details = Vec::from_iter((choices <= MANY).then(|| format!("it must {verb} {expected}")));
                 Told { details, ..Told::new(self.refused(&fact)) }
             }
-            true => Told::new(format!("{fact}, but must be {expected}")),
+            true => match expected.starts_with('a') || verb == "be" {
+                true => Told::new(format!("{fact}, but must {verb} {expected}")),
+                false => Told::new(format!("{subject} is {found}, but must be {expected}")),
+            },
         }
     }
 
@@ -190,6 +236,13 @@ impl Explainer<'_> {
             }
             _ if mood.negated && relation.is_empty() && idioms::constant(b).is_some() => self.refused(&fact),
             true => format!("{fact}, but the instruction is undefined unless it {demand}"),
+            false if !mood.negated && same.is_none() && call_of(a, &["pointee"]).is_some() => {
+                format!(
+                    "{}, but {}",
+                    self.is_or_points(a, &found).0,
+                    demand.replacen("must be", "must point to", 1)
+                )
+            }
             false if ends_with_word(&subject, &found) => format!("{subject} {demand}"),
             false => format!("{fact}, but {demand}"),
         }
@@ -223,8 +276,16 @@ impl Explainer<'_> {
                 }
             }
             _ if is_simple && tells_apart(&evidence) => format!("{fact}: {}", listed(&evidence, "and")),
-            _ if is_simple && fact.is_about_having() => format!("{fact}, which it needs here"),
-            _ if is_simple => format!("{fact}, but must be"),
+            _ if is_simple => {
+                let (subject, wanted) = (&fact.subject, claim(Mood::FACT).about(String::new()).to_string());
+                let needs = self.site.enumerant.as_ref().filter(|name| !subject.contains(*name));
+                let which = needs.map(|name| format!(", which {name} needs")).unwrap_or_default();
+                match (wanted.strip_prefix("is decorated with "), wanted.strip_prefix("has ")) {
+                    (Some(decoration), _) => format!("{subject} lacks the decoration {decoration}{which}"),
+                    (_, Some(what)) => format!("{subject} lacks {what}{which}"),
+                    _ => claim(Mood::MUST).to_string(),
+                }
+            }
             _ if evidence.is_empty() => claim(Mood::MUST).to_string(),
             _ => format!("{}, but {}", listed(&evidence, "and"), claim(Mood::MUST)),
         }

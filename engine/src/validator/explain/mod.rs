@@ -1,5 +1,6 @@
 //! Words a false clause. The headline states the fact, the conditions go in a note, and the help says what to change.
 
+mod amounts;
 mod headline;
 mod help;
 mod narrow;

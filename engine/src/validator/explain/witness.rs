@@ -146,15 +146,6 @@ impl<'a> Explainer<'a> {
                 Some(self.phrase(self.taken(term)))
             }
             Form::Operand { name, .. } if name == "Result" => self.id(term).map(|id| self.context.name(id)),
-            Form::Call(primitive, of) if primitive.name() == "count" => {
-                let unit = match self.context.facts.ty(self.id(&of[0])?).opcode() {
-                    op::TypeArray => "elements",
-                    op::TypeStruct => "members",
-                    op::TypeMatrix => "columns",
-                    _ => return None,
-                };
-                Some(format!("the number of {unit} in {}", self.phrase(&of[0])))
-            }
             Form::Call(primitive, _) if primitive.name() == "this" => {
                 (self.site.bucket == Bucket::Opcode(op::EntryPoint)).then(|| self.shown(term))
             }
