@@ -66,16 +66,12 @@ impl Phraser<'_> {
     /// The end of a sentence that names the rules which it amends.
     fn allowance(self, condition: &Term) -> String {
         let condition = simplified(condition);
-        match self.all(std::slice::from_ref(&condition), Mood::FACT) {
+        match &self.all(std::slice::from_ref(&condition), Mood::FACT)[..] {
             _ if constant(&condition).is_some() => "every case is allowed.".into(),
-            facts
-                if let [fact] = &facts[..]
-                    && fact.matches(" is ").count() == 1
-                    && !fact.contains("module") =>
-            {
+            [fact] if fact.matches(" is ").count() == 1 && !fact.contains("module") => {
                 format!("{}.", fact.replace(" is used only", " is used").replace(" is ", " may be "))
             }
-            facts => format!("a module is also valid if {}.", listed(&facts, "and")),
+            facts => format!("a module is also valid if {}.", listed(facts, "and")),
         }
     }
 
