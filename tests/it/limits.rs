@@ -24,7 +24,7 @@ fn sizes_are_bounded_on_the_wire_and_inflated() {
     let service = Service::start("--max-body 10000 --max-inflated 20000 --max-modules 2");
     let bomb = zstd::encode_all(&[0; 10 << 20][..], 3).unwrap();
     let refusals = [
-        (service.post("/v1/validate", [0; 10_001]), "a body is 10000"),
+        (service.post("/v1/validate", [0; 10_001]), "a body is 9.7 KiB"),
         (service.post_with("/v1/validate", &[("content-encoding", "zstd")], bomb), "inflated body is 20000"),
         (service.post_parts("/v1/validate", &[("module", "a", "x"); 3]), "modules in a request is 2"),
     ];
