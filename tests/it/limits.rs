@@ -25,7 +25,10 @@ fn sizes_are_bounded_on_the_wire_and_inflated() {
     let bomb = zstd::encode_all(&[0; 10 << 20][..], 3).unwrap();
     let refusals = [
         (service.post("/v1/validate", [0; 10_001]), "a body is 9.7 KiB"),
-        (service.post_with("/v1/validate", &[("content-encoding", "zstd")], bomb), "inflated body is 20000"),
+        (
+            service.post_with("/v1/validate", &[("content-encoding", "zstd")], bomb),
+            "inflated body is 19.5 KiB",
+        ),
         (service.post_parts("/v1/validate", &[("module", "a", "x"); 3]), "modules in a request is 2"),
     ];
     for (answer, limit) in refusals {

@@ -391,17 +391,20 @@ impl<'b> Check<'b> {
         let sentences = self.body().checks.into_iter().filter_map(|check| {
             let own = || scope.sites(&check, self.implied_trigger()).ok();
             let sites = if amended.is_empty() { own()? } else { amended.clone() };
-            // A check reads the same at each of its sites, but for the name.
-            let mut site = sites[0].unguarded();
             let mut names: Vec<String> = sites.iter().map(|it| it.subject().into()).collect();
             names.sort();
             names.dedup();
-            if names.len() > 1 {
-                site.label =
-                    if names.len() <= NAMED_SITES { either(&names) } else { "the instruction".into() };
-                site.enumerant = site.enumerant.map(|_| either(&names));
-            }
-            Some(Phraser::new(self.book.grammar()).at(&site).check(&scope.steps(&check, &site, &sites).ok()?))
+            // A check reads the same at each site, but for the name, and for those where it has nothing to say.
+            sites.iter().find_map(|site| {
+                let mut site = site.unguarded();
+                if names.len() > 1 {
+                    site.label =
+                        if names.len() <= NAMED_SITES { either(&names) } else { "the instruction".into() };
+                    site.enumerant = site.enumerant.map(|_| either(&names));
+                }
+                let steps = scope.steps(&check, &site, &sites).ok()?;
+                Some(Phraser::new(self.book.grammar()).at(&site).check(&steps)).filter(|it| !it.is_empty())
+            })
         });
         let mut sentences: Vec<String> = sentences.collect();
         sentences.dedup();
