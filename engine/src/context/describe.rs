@@ -87,7 +87,11 @@ impl Context<'_> {
                 ("untyped pointer".into(), format!(" into {class} storage"))
             }
             _ if ty.is(TypeFlags::TENSOR) => {
-                let shape = if ty.is(TypeFlags::WITHOUT_NULL) { " with no Shape" } else { "" };
+                let shape = match self.module.definition(id).map_or(0, |it| it.words().len()) {
+                    ..=OpTypeTensorARM::Rank => " with no Rank",
+                    OpTypeTensorARM::Shape => " with no Shape",
+                    _ => "",
+                };
                 ("tensor".into(), of(ty.component()) + shape)
             }
             op::TypeStruct => ("structure".into(), String::new()),

@@ -87,7 +87,7 @@ impl<'t> Description<'t> {
 }
 
 /// `storage(X) is not Function`, to go with a description of X.
-fn outside_storage(term: &Term) -> Option<Description<'_>> {
+pub(crate) fn outside_storage(term: &Term) -> Option<Description<'_>> {
     let Form::Not(inner) = &term.form else { return None };
     let Form::Described { reading: Reading::OneOf(classes), arguments, .. } = &inner.form else {
         return None;

@@ -137,7 +137,9 @@ impl Phraser<'_> {
     /// What a condition adds to the description of the id with this name.
     fn more_of(self, name: &str, known: &[Noun], condition: &Term) -> Option<Vec<Noun>> {
         let is_it = |id: &Term| self.phrase(bare(id)) == name;
-        let described = idioms::description(condition, &|id| self.phrase(id));
+        let is_variable = known.iter().all(|noun| !noun.part(Part::Origin).is_empty());
+        let refinement = || idioms::outside_storage(condition).filter(|_| is_variable);
+        let described = idioms::description(condition, &|id| self.phrase(id)).or_else(refinement);
         if let Some(it) = &described {
             if self.described(it.id) == name {
                 return Some(it.nouns.clone());

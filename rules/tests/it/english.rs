@@ -253,3 +253,12 @@ fn a_fault_in_a_declaration_gets_the_line_of_that_declaration() {
         assert!(lines.contains(&expected), "{lines:?}");
     }
 }
+
+#[test]
+fn help_never_leads_to_another_fault() {
+    let flag =
+        drawn("Kernel: OpAtomicFlagClear %var_Workgroup_u32 %u32_2 %u32_2", "SPIRV-OpAtomicFlagClear-02");
+    assert_eq!(flag.help.unwrap(), "remove Acquire from the mask");
+    let floor = drawn("%r = OpExtInst %u32 %glsl Floor %f32_1", "GLSL.std.450-Floor-02");
+    assert!(!floor.help.unwrap().contains("OpConvertFToU"));
+}

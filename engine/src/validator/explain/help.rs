@@ -11,14 +11,19 @@ use crate::language::template::Reading;
 use crate::language::term::{Form, Term, Type};
 use crate::words::either;
 
+const ORDERS: [&str; 4] = ["Acquire", "Release", "AcquireRelease", "SequentiallyConsistent"];
+
 impl Explainer<'_> {
-    /// For the part of a condition that is not as `wanted`.
-    pub fn help(&self, term: &Term, wanted: bool) -> Option<String> {
+    /// For the part of a condition that is not as `wanted`, in a check that has conditions or has none.
+    pub fn help(&self, term: &Term, wanted: bool, is_conditional: bool) -> Option<String> {
         if self.is_hazard {
             return None;
         }
         if let Some(stages) = idioms::stages(term).filter(|stages| stages.is_of_all == wanted) {
-            return Some(format!("remove {} from {}", self.used(&stages), self.stage(term)?));
+            // An instruction that is refused only in some forms is better changed than removed.
+            let (used, stage) = (self.used(&stages), self.stage(term)?);
+            return (!is_conditional || !used.starts_with("Op"))
+                .then(|| format!("remove {used} from {stage}"));
         }
         let additions: Vec<String> = chained(term, Connective::Or)
             .into_iter()
@@ -36,6 +41,10 @@ impl Explainer<'_> {
                 self.conversion(a, b).or_else(|| self.conversion(b, a))
             }
             Form::Described { reading: Reading::Has(bits), arguments, .. } => Some(match wanted {
+                // A mask has at most one of these.
+                true if bits.iter().all(|bit| ORDERS.contains(&bit.as_str())) => {
+                    format!("make the memory order {}", either(bits))
+                }
                 true => format!("add {} to the mask", either(bits)),
                 false => format!("remove {} from the mask", self.set_bits(&arguments[0], bits)),
             }),
@@ -98,6 +107,14 @@ impl Explainer<'_> {
         };
         if !is_number(from) || !is_number(to) || from.count() != to.count() || !facts.id(id)?.is_object() {
             return None;
+        }
+        // Between floats and integers, the instruction takes only one kind, and either side may be the wrong one.
+        if from.is(TypeFlags::FLOAT) != to.is(TypeFlags::FLOAT) && matches!(wanted.form, Form::Operand { .. })
+        {
+            return Some(format!(
+                "change the type of the result, or convert {}, so that they agree",
+                self.context.name(id)
+            ));
         }
         let opcode = match (from.is(TypeFlags::FLOAT), to.is(TypeFlags::FLOAT)) {
             (true, true) => "OpFConvert",

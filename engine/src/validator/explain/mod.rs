@@ -33,6 +33,7 @@ pub(super) fn explain(
     let guards = guards.filter_map(|step| if let Step::When(guard) = step { Some(guard) } else { None });
     let mut reasons: Vec<String> = guards.flat_map(|guard| explainer.reasons(guard, true)).collect();
     let (failing, wanted) = explainer.narrow(condition, true, &mut reasons);
+    let is_conditional = !reasons.is_empty();
     let mut told = match message {
         Some(pieces) => Told::new(pieces.iter().map(|piece| explainer.piece(piece)).collect()),
         None => {
@@ -46,14 +47,14 @@ pub(super) fn explain(
             reasons.retain(|reason| !explainer.is_hazard && !is_said(reason));
             let enumerant = enumerant.filter(|name| reasons.iter().all(|reason| !reason.contains(*name)));
             reasons.dedup();
-            reasons.splice(..0, enumerant.map(|name| explainer.use_of(name)));
+            reasons.splice(..0, enumerant.and_then(|name| explainer.use_of(name)));
             let because =
                 (!reasons.is_empty()).then(|| format!("this applies because {}", listed(&reasons, "and")));
             told.details.extend(because);
             told
         }
     };
-    told.help = explainer.help(failing, wanted);
+    told.help = explainer.help(failing, wanted, is_conditional);
     let (word, causes) = match explainer.causes(failing) {
         Some((subject, causes)) => (explainer.blamed_word(subject), causes),
         None => (explainer.blamed_word(failing).or_else(|| explainer.blamed_word(condition)), Vec::new()),

@@ -95,7 +95,7 @@ impl Explainer<'_> {
             {
                 None
             }
-            _ if negated && call_of(cause, &["option"]).is_some() => None,
+            _ if negated && call_of(cause, &["option", "vulkan", "opencl", "opengl"]).is_some() => None,
             Form::Described { reading: Reading::OneOf(_), arguments, .. } => {
                 Some(self.statement(&arguments[0]))
             }
@@ -137,8 +137,12 @@ impl Explainer<'_> {
     /// Those of the bits that a mask has.
     pub fn set_bits(&self, mask: &Term, bits: &[String]) -> String {
         let shown = self.shown(mask);
+        // A check may call a bit by its alias, which adds a vendor's name.
+        let is_named = |bit: &str, name: &str| {
+            bit.strip_prefix(name).is_some_and(|rest| rest.chars().all(char::is_uppercase))
+        };
         let set: Vec<String> =
-            bits.iter().filter(|bit| shown.split('|').any(|it| bit.starts_with(it))).cloned().collect();
+            bits.iter().filter(|bit| shown.split('|').any(|it| is_named(bit, it))).cloned().collect();
         if set.is_empty() { crate::words::either(bits) } else { crate::words::listed(&set, "and") }
     }
 

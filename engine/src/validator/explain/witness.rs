@@ -57,25 +57,15 @@ impl<'a> Explainer<'a> {
         self.worded(|phraser| phraser.phrase(term))
     }
 
-    /// That the module uses the enumerant which the check is on.
-    pub fn use_of(&self, enumerant: &str) -> String {
-        match (self.site.bucket, self.decorated()) {
-            (Bucket::BuiltIn(_), Some(id)) => {
-                format!("{} holds the built-in {enumerant}", self.context.name(id))
-            }
-            (_, Some(id)) => format!("{} is decorated with {enumerant}", self.context.name(id)),
-            (Bucket::Opcode(op::ExecutionMode | op::ExecutionModeId), _) => {
-                format!("the execution mode is {enumerant}")
-            }
-            _ if self
-                .context
-                .grammar
-                .kind_named("StorageClass")
-                .is_some_and(|it| it.enumerant_named(enumerant).is_some()) =>
-            {
-                format!("the storage class is {enumerant}")
-            }
-            _ => format!("{} has {enumerant}", self.site.label),
+    /// That the instruction has the enumerant which the check is on. A decoration or a mode shows that by itself.
+    pub fn use_of(&self, enumerant: &str) -> Option<String> {
+        let is_class = self.context.grammar.kind_named("StorageClass")?.enumerant_named(enumerant).is_some();
+        match self.site.bucket {
+            Bucket::Decoration(_)
+            | Bucket::BuiltIn(_)
+            | Bucket::Opcode(op::ExecutionMode | op::ExecutionModeId) => None,
+            _ if is_class => Some(format!("the storage class is {enumerant}")),
+            _ => Some(format!("{} has {enumerant}", self.site.label)),
         }
     }
 
