@@ -189,7 +189,7 @@ fn one_ingest_finds_all_that_the_registry_gained_in_eighteen_months() {
 fn borrowed_sentences(khronos: &Catalog) -> Vec<String> {
     const RUN: usize = 10;
     let runs = |text: &str| {
-        let words = text.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty());
+        let words = text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|it| !it.is_empty());
         Vec::from_iter(Vec::from_iter(words).windows(RUN).map(|run| run.join(" ").to_lowercase()))
     };
     let wordings = khronos.documents.iter().flat_map(|it| &it.sentences).flat_map(|it| &it.wordings);
