@@ -78,7 +78,7 @@ fn line(spec: InstructionSpec) -> String {
 fn operands_are_fresh() {
     let core = CORE.split_whitespace().map(|name| GRAMMAR.instruction_named(name).unwrap());
     let extended = EXTENDED.iter().flat_map(|(set, names)| {
-        names.split(' ').map(|name| GRAMMAR.set_named(set).unwrap().instruction_named(name).unwrap())
+        names.split_whitespace().map(|name| GRAMMAR.set_named(set).unwrap().instruction_named(name).unwrap())
     });
     let text = format!("{HEAD}{}}}\n", core.chain(extended).map(line).collect::<String>());
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/src/operands.rs");
