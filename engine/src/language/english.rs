@@ -137,6 +137,10 @@ impl<'a> Phraser<'a> {
 
     fn comparison(self, operator: Operator, a: &Term, b: &Term, mood: Mood) -> Claim {
         let (mood, relation) = relation(operator, mood);
+        if let Some(other) = idioms::same_import(a, b) {
+            let rest = format!(" from the same OpExtInstImport as {}", self.subject());
+            return Claim::new(self.owner(other), Verb::Is, mood, rest);
+        }
         match idioms::same_attribute(a, b).filter(|_| relation.is_empty()) {
             Some((name, a, b)) => {
                 let [a, b] = [a, b].map(|it| match self.phrase(it) {

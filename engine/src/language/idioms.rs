@@ -73,6 +73,16 @@ pub(crate) fn same_attribute<'t>(a: &'t Term, b: &'t Term) -> Option<(String, &'
     (name == other).then_some((name, a, b))
 }
 
+/// The X of `X.OpExtInst.Set == Set`. "Set" alone would read as a descriptor set.
+pub(crate) fn same_import<'t>(a: &'t Term, b: &Term) -> Option<&'t Term> {
+    match (&a.form, &b.form) {
+        (Form::Field { name, instruction, .. }, Form::Operand { name: own, .. }) if name == own => {
+            (name == "Set").then_some(instruction)
+        }
+        _ => None,
+    }
+}
+
 /// A condition that says what an id is.
 pub(crate) struct Description<'t> {
     /// `None` for a decoration's target.

@@ -262,3 +262,15 @@ fn help_never_leads_to_another_fault() {
     let floor = drawn("%r = OpExtInst %u32 %glsl Floor %f32_1", "GLSL.std.450-Floor-02");
     assert!(!floor.help.unwrap().contains("OpConvertFToU"));
 }
+
+#[test]
+fn an_import_is_not_called_a_set() {
+    let example = r#"%one = OpExtInstImport "NonSemantic.ClspvReflection.5"
+        %two = OpExtInstImport "NonSemantic.ClspvReflection.5"; %name = OpString "main"
+        %kernel = OpExtInst %void %one Kernel %main %name
+        %r = OpExtInst %void %two ArgumentWorkgroup %kernel %u32_0 %u32_0 %u32_0"#;
+    assert_eq!(
+        drawn(example, "NonSemantic.ClspvReflection-ArgumentWorkgroup-01").message,
+        "Decl %kernel is from the import %one, but must be from %two, as this instruction is"
+    );
+}

@@ -209,6 +209,12 @@ impl Explainer<'_> {
             }
             _ => [self.found(a), self.found(b)],
         };
+        if let Some(id) = idioms::same_import(a, b).filter(|_| !mood.negated) {
+            let id = self.phrase(id);
+            return format!(
+                "{id} is from the import {found}, but must be from {other}, as this instruction is"
+            );
+        }
         let same = idioms::same_attribute(a, b).filter(|_| relation.is_empty());
         let (subject, mut demand) = match &same {
             Some((name, a, b)) if name == "type" => {
