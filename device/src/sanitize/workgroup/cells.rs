@@ -110,11 +110,11 @@ impl<'s> Cells<'s> {
     pub fn derive(&mut self, b: &mut Builder, instruction: Instruction, words: &[u32]) -> Option<()> {
         let (facts, base) = (b.facts, words[OpAccessChain::Base]);
         let (mut cell, mut ty) = (self.start(b, base)?, facts.ty(base).pointee()?);
-        for at in OpAccessChain::Indexes..words.len() {
+        for (at, &word) in words.iter().enumerate().skip(OpAccessChain::Indexes) {
             let step;
             (ty, step) = match facts.members(ty) {
                 Some(members) => {
-                    let member = facts.constant_value(words[at])? as usize;
+                    let member = facts.constant_value(word)? as usize;
                     (*members.get(member)?, b.u32(self.member_start(facts, ty, member)? as u32))
                 }
                 None => {
@@ -123,7 +123,7 @@ impl<'s> Cells<'s> {
                         Some(granule) => self.sizes.stride(ty)? / granule,
                         None => self.sizes.of(element)?.scalars,
                     };
-                    let index = b.words(facts.type_of(instruction.word(at))?, words[at])[0];
+                    let index = b.words(facts.type_of(instruction.word(at))?, word)[0];
                     (element, b.with(op::IMul, index, stride as u32))
                 }
             };
