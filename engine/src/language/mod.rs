@@ -26,9 +26,9 @@ pub(crate) use error::{AtLine, Fault};
 /// Whether `name` matches `pattern`, in which `*` stands for any text.
 pub(crate) fn glob(pattern: &str, name: &str) -> bool {
     let Some((head, tail)) = pattern.split_once('*') else { return pattern == name };
+    let Some(rest) = name.strip_prefix(head) else { return false };
     let (middle, last) = tail.rsplit_once('*').unwrap_or(("", tail));
-    let between = name.strip_prefix(head).and_then(|rest| rest.strip_suffix(last));
-    middle.split('*').fold(between, |rest, piece| Some(rest?.split_once(piece)?.1)).is_some()
+    middle.split('*').fold(rest.strip_suffix(last), |rest, piece| Some(rest?.split_once(piece)?.1)).is_some()
 }
 
 #[cfg(test)]

@@ -1,7 +1,5 @@
 //! Hangs the `amend`, `grade` and `tolerate` blocks on the checks that they name.
 
-use std::collections::HashMap;
-
 use super::checks::{Checks, is_revived};
 use super::emit::Emitter;
 use super::rows::{ALLOW, AmendmentRow, GUARD, NativeRow, Span, TOLERATE};
@@ -53,13 +51,7 @@ impl Checks<'_> {
     /// `unit` says where the block applies.
     pub fn amend(&mut self, emitter: &mut Emitter, block: &Block, unit: u32) -> Result<(), Fault> {
         let Some((ids, effect)) = effect(block) else { return Ok(()) };
-        let (mut named, mut targets) = (HashMap::new(), Vec::new());
-        for (at, pending) in self.pending.iter().enumerate() {
-            let clauses = named
-                .entry(pending.row.unit)
-                .or_insert_with(|| clauses(&emitter.tables, block, ids, pending.row.unit));
-            targets.extend(clauses.iter().map(|&clause| (at, clause)));
-        }
+        let targets = self.targets(&emitter.tables, block, ids);
         let row =
             AmendmentRow { unit, effect, compilers: compilers(emitter, block), ..AmendmentRow::default() };
         for check in statements(block) {
@@ -88,6 +80,23 @@ impl Checks<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The clauses that a block names, each after the place of its pending check.
+    fn targets(&self, tables: &Tables, block: &Block, ids: &[String]) -> Vec<(usize, u32)> {
+        // Every block looks at every unit, in a build script that is not optimised. Few ids even start alike.
+        let starts: Vec<_> = ids.iter().filter_map(|id| id.split(['*', ':']).next()).collect();
+        let (mut targets, mut first) = (Vec::new(), 0);
+        for of_unit in self.pending.chunk_by(|one, other| one.row.unit == other.row.unit) {
+            let (unit, places) = (of_unit[0].row.unit, first..first + of_unit.len());
+            let id = tables.id_of_unit(unit);
+            first = places.end;
+            if starts.iter().any(|start| id.starts_with(start)) {
+                let clauses = clauses(tables, block, ids, unit);
+                targets.extend(places.flat_map(|at| clauses.iter().map(move |&clause| (at, clause))));
+            }
+        }
+        targets
     }
 
     /// A native clause is named `ID:NAME`, or with all of its rule. Its `when` sees the module.
