@@ -4,13 +4,15 @@ use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 use crate::frame::Frame;
 
-/// Takes a bucket's key, and for each document the bit of its edition if it binds the module. Gives the bits of
-/// the checks that may fail.
-pub type Sieve = fn(u32, &Frame, &[u64]) -> u64;
+/// Gives the screen of the bucket with a key, unless that bucket has no checks.
+pub type Sieve = fn(u32) -> Option<Screen>;
+
+/// Takes for each document the bit of its edition if it binds the module. Gives the bits of the checks that may fail.
+pub type Screen = fn(&Frame, &[u64]) -> u64;
 
 /// The sieve that leaves every check to the interpreter.
-pub fn suspect_all(_: u32, _: &Frame, _: &[u64]) -> u64 {
-    u64::MAX
+pub fn suspect_all(_: u32) -> Option<Screen> {
+    Some(|_, _| u64::MAX)
 }
 
 /// A value that a node reads. The commonest need no node of their own: a tag says which, and the rest is a number.

@@ -2,7 +2,7 @@
 
 use super::long_lists::{self, LONG};
 use crate::code::access;
-pub use crate::code::{Sieve, suspect_all};
+pub use crate::code::{Screen, Sieve, suspect_all};
 pub use crate::frame::{Frame, Value, item, word};
 pub use crate::language::syntax::Operator;
 use crate::limits;
@@ -54,7 +54,7 @@ pub fn is(value: Value, truth: i64) -> bool {
     matches!(value, Some(value) if value == truth)
 }
 
-/// The sieve leaves a module with sparse ids to the interpreter, and so has no code to look those up.
+/// A module with sparse ids is left to the interpreter, so the sieve has no code to look those up.
 #[inline(always)]
 pub fn is_dense(frame: &Frame) -> bool {
     frame.ids.are_dense()

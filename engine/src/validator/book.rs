@@ -26,6 +26,8 @@ pub(crate) struct Book {
     binding: Vec<u64>,
     /// The editions of the core spec and of the client's documents, which every report lists.
     pub(super) always_listed: BTreeMap<String, String>,
+    /// The places of those documents.
+    pub(super) always_bound: Vec<usize>,
     /// The document of the house rules.
     house: Option<u32>,
     capability: Option<KindId>,
@@ -62,6 +64,7 @@ impl Book {
             printed: Printed::default(),
             binding: Vec::new(),
             always_listed: BTreeMap::new(),
+            always_bound: Vec::new(),
             capability: rulebook.grammar().kind_named("Capability").map(|kind| kind.id()),
             strictness: selection.strictness,
             overrides: Overrides::new(&rulebook, &selection.severities)?,
@@ -78,8 +81,9 @@ impl Book {
         book.binding = binding.collect();
         let is_listed =
             |origin: Origin| origin.binds(client) && (origin == Origin::Core || origin.is_client());
-        let listed = book.rulebook.documents().filter(|document| is_listed(document.origin()));
-        book.always_listed = listed.map(|document| book.listed(document)).collect();
+        let listed = || documents().filter(|document| is_listed(document.origin()));
+        book.always_listed = listed().map(|document| book.listed(document)).collect();
+        book.always_bound = listed().map(|document| document.index).collect();
         Ok(book)
     }
 

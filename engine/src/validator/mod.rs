@@ -14,6 +14,7 @@ mod printed;
 mod probe;
 mod run;
 mod unchecked;
+mod visit;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

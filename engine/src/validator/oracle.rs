@@ -4,6 +4,7 @@ use spirule_spirv::Module;
 use spirule_spirv::facts::Facts;
 
 use super::Validator;
+use super::visit::{Sieved, visit};
 use crate::Context;
 use crate::bucket::Bucket;
 use crate::evaluate::interpreter::Interpreter;
@@ -20,16 +21,15 @@ impl Validator {
         let facts = Facts::new(module);
         let context = Context::new(&facts, None, &self.selection, &self.book.printed);
         let mut compared = Ok(0);
-        super::run::visit(&facts, Frame::new(&context, None, Subject::default()), |bucket, frame| {
+        visit(Frame::new(&context, None, Subject::default()), Some, |&bucket, frame| {
             compared = compared.clone().and_then(|count| Ok(count + self.compare_bucket(bucket, frame)?));
         });
         compared
     }
 
     fn compare_bucket(&self, bucket: Bucket, frame: &mut Frame) -> Result<usize, String> {
-        let (rulebook, tables) = (&self.book.rulebook, self.book.rulebook.tables());
-        let suspects = rulebook.sieve()(bucket.key(), frame, &vec![u64::MAX; tables.documents.len()])
-            | tables.unsieved_in(bucket.key());
+        let (tables, sieved) = (self.book.rulebook.tables(), Sieved::of(&self.book, frame.context, bucket));
+        let suspects = sieved.map_or(0, |it| it.suspects(frame, &vec![u64::MAX; tables.documents.len()]));
         let (place, mut compared) = (frame.instruction, 0);
         for check in tables.checks_in(bucket.key()).range() {
             let id = tables.id_of_unit(tables.checks[check].unit);

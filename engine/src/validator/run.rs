@@ -1,10 +1,7 @@
 //! Runs a book's compiled checks over a module.
 
-use spirule_spirv::facts::Facts;
-use spirule_spirv::op;
-
 use super::judge::{Basis, Breach, Cause, Judge};
-use crate::bucket::Bucket;
+use super::visit::{Sieved, visit};
 use crate::evaluate::interpreter::Interpreter;
 use crate::frame::{Frame, Subject};
 use crate::rulebook::rows::{ALLOW, CheckRow, GUARD, NONE, Span, StepRow, TOLERATE};
@@ -20,17 +17,18 @@ impl<'a> Judge<'a> {
     }
 
     pub(super) fn run_checks(&mut self) {
-        let (context, tables, sieve) =
-            (self.context, self.book.rulebook.tables(), self.book.rulebook.sieve());
-        let has_layers = tables.unsieved.len() > 0;
-        visit(context.facts, Frame::new(context, None, Subject::default()), |bucket, frame| {
-            let key = bucket.key();
-            let suspects =
-                sieve(key, frame, &self.selected) | if has_layers { tables.unsieved_in(key) } else { 0 };
-            if suspects != 0 {
-                self.run(key, suspects, frame);
-            }
-        });
+        let (context, book) = (self.context, self.book);
+        let frame = Frame::new(context, None, Subject::default());
+        visit(
+            frame,
+            |bucket| Sieved::of(book, context, bucket),
+            |sieved, frame| {
+                let suspects = sieved.suspects(frame, &self.selected);
+                if suspects != 0 {
+                    self.run(sieved.key, suspects, frame);
+                }
+            },
+        );
     }
 
     #[inline(never)]
@@ -147,37 +145,5 @@ impl<'a> Judge<'a> {
         }
         self.excused.get_or_insert_default().push(excuses);
         None
-    }
-}
-
-/// Moves the frame to the module, each instruction, each applied decoration and each use of a built-in.
-#[inline]
-pub(super) fn visit<'a>(
-    facts: &Facts<'a>,
-    mut frame: Frame<'a>,
-    mut run: impl FnMut(Bucket, &mut Frame<'a>),
-) {
-    let module = facts.module();
-    run(Bucket::Module, &mut frame);
-    for instruction in module.instructions() {
-        frame.move_to(instruction);
-        run(Bucket::Opcode(instruction.opcode()), &mut frame);
-        if let Some((set, number)) = instruction.extended() {
-            run(Bucket::Extended(set, number), &mut frame);
-        } else if instruction.opcode() == op::SpecConstantOp
-            && let Some(operation) = frame.move_to_operation()
-        {
-            run(Bucket::Opcode(operation), &mut frame);
-        }
-    }
-    for it in facts.decorations() {
-        frame.move_to(module.instruction(it.instruction()));
-        frame.set_subject([Some(it.target()), it.member(), None, None]);
-        run(Bucket::Decoration(it.decoration()), &mut frame);
-    }
-    for it in facts.built_ins() {
-        frame.move_to(module.instruction(it.decoration.instruction()));
-        frame.set_subject([Some(it.decoration.target()), it.decoration.member(), it.variable, it.data_type]);
-        run(Bucket::BuiltIn(it.built_in), &mut frame);
     }
 }

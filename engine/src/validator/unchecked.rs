@@ -1,6 +1,6 @@
 //! Names what a module uses and spirule cannot check, so that "valid" never claims more than is known.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use spirule_spirv::operands::*;
 use spirule_spirv::{Instruction, Module, op};
@@ -19,6 +19,8 @@ impl Judge<'_> {
     pub(super) fn account_for_documents(&mut self, report: &mut Report) {
         let (book, module) = (self.book, self.context.module);
         report.editions = book.always_listed.clone();
+        let mut documents =
+            Vec::from_iter(book.always_bound.iter().map(|&at| Document::at(&book.rulebook, at)));
         let preamble = module.instructions().take_while(|it| it.opcode() != op::MemoryModel);
         for instruction in preamble {
             let name = match instruction.opcode() {
@@ -29,7 +31,10 @@ impl Judge<'_> {
             };
             let is_set = instruction.opcode() == op::ExtInstImport;
             match if is_set { book.instruction_set(&name) } else { book.extension(&name) } {
-                Some(document) => report.editions.extend([book.listed(document)]),
+                Some(document) => {
+                    let (name, edition) = book.listed(document);
+                    documents.extend(report.editions.insert(name, edition).is_none().then_some(document));
+                }
                 None => {
                     self.warn_if_unknown(instruction, &name, report.unknown_documents.len() < HINTS);
                     if report.unknown_documents.len() < limits::DIAGNOSTICS {
@@ -38,7 +43,7 @@ impl Judge<'_> {
                 }
             }
         }
-        self.account_for_rules(report);
+        self.account_for_rules(documents, report);
     }
 
     /// What has no page but is in the grammar is known: the grammar is all that Khronos says of it.
@@ -66,11 +71,14 @@ impl Judge<'_> {
     }
 
     /// Names the rules without a check that bind the module.
-    fn account_for_rules(&mut self, report: &mut Report) {
+    fn account_for_rules(&mut self, mut documents: Vec<Document>, report: &mut Report) {
         let (book, module, tables) = (self.book, self.context.module, self.book.rulebook.tables());
         let (mut used, mut lapsed) = (None, BTreeMap::<_, Vec<_>>::new());
-        for document in report.editions.keys().filter_map(|name| book.rulebook.document(name)) {
-            let rows = &tables.unchecked[tables.documents[document.index].unchecked.range()];
+        let unchecked = |document: &Document| tables.documents[document.index].unchecked.range();
+        documents.retain(|document| !unchecked(document).is_empty());
+        documents.sort_by_key(|document| document.name());
+        for document in documents {
+            let rows = &tables.unchecked[unchecked(&document)];
             let rows = rows.iter().map(|row| (row.rule, &tables.wordings[row.wording as usize]));
             for (rule, row) in rows.filter(|(_, row)| book.holds(document.index as u32, row.editions)) {
                 if row.bucket != Bucket::Module.key()
@@ -96,13 +104,13 @@ impl Judge<'_> {
     }
 }
 
-/// The key of each instruction's bucket.
-fn instructions_used(module: &Module) -> BTreeSet<u32> {
+/// The key of the bucket of each form of instruction.
+fn instructions_used(module: &Module) -> Vec<u32> {
     let bucket = |it: Instruction| match it.extended() {
         Some((set, number)) => Bucket::Extended(set, number),
         None => Bucket::Opcode(it.opcode()),
     };
-    module.instructions().map(|it| bucket(it).key()).collect()
+    module.representatives().map(|it| bucket(it).key()).collect()
 }
 
 impl Book {

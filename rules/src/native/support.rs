@@ -30,20 +30,19 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
 
 fn check_capability(context: &Context, findings: &mut Findings, at: Instruction, capability: Enumerant) {
     let (name, target) = (capability.name(), context.target);
-    let enables: Vec<_> =
-        [name].into_iter().chain(capability.aliases()).flat_map(|name| context.enables(name)).collect();
+    let enables = || [name].into_iter().chain(capability.aliases()).flat_map(|name| context.enables(name));
     let has_extension = capability.extensions().any(|extension| context.facts.has_extension(extension));
-    let is_core = |enable: &Enable| enable.core_since().is_some_and(|since| since <= target.client_version());
+    let is_core = |enable: Enable| enable.core_since().is_some_and(|since| since <= target.client_version());
     // spirv-val has no table for this target.
     let has_no_table = target.name() == "vulkan1.1spv1.4" && context.profile.is_none();
-    if enables.is_empty() {
+    if enables().next().is_none() {
         // spirv-val takes any capability whose extension the module declares.
         let is_missed = has_no_table || has_extension && context.profile.is_none();
         let clause = if is_missed { clause::vulkan_doubtful_capability } else { clause::vulkan_capability };
         findings
             .report(clause, at, || format!("Vulkan has no support for the capability {name}"))
             .word(OpCapability::Capability);
-    } else if !has_extension && !is_brought_by_vulkan_alone(capability) && !enables.iter().any(is_core) {
+    } else if !has_extension && !is_brought_by_vulkan_alone(capability) && !enables().any(is_core) {
         let message = || match capability.extensions().next() {
             Some(extension) => format!(
                 "the capability {name} needs a later target than {}, or the extension {extension}",
@@ -55,7 +54,7 @@ fn check_capability(context: &Context, findings: &mut Findings, at: Instruction,
             if has_no_table { clause::vulkan_doubtful_capability } else { clause::vulkan_version_capability };
         findings.report(clause, at, message).word(OpCapability::Capability);
     } else if context.profile.is_some() {
-        check_device(context, findings, clause::device_capability, at, name, &enables);
+        check_device(context, findings, clause::device_capability, at, name, &Vec::from_iter(enables()));
     }
 }
 

@@ -183,20 +183,6 @@ impl<'m> Instruction<'m> {
         &self.cells()[self.cells().partition_point(|cell| usize::from(cell.offset) < EARLY_WORDS)..]
     }
 
-    /// Whether `is_plain` holds for each of [`Instruction::used_ids_with_offsets`]. A long instruction is never plain.
-    #[inline(always)]
-    pub fn has_plain_uses(self, mut is_plain: impl FnMut(usize, u32) -> bool) -> bool {
-        let (words, mut left) = (&self.module.words[self.offset()..], self.row.uses);
-        while left != 0 {
-            let offset = left.trailing_zeros() as usize;
-            if !words.get(offset).is_some_and(|&id| is_plain(offset, id)) {
-                return false;
-            }
-            left &= left - 1;
-        }
-        usize::from(self.row.word_count) <= EARLY_WORDS
-    }
-
     #[inline]
     pub(super) fn uses_id_at(self, word: usize) -> bool {
         match word {

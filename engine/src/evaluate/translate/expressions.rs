@@ -37,19 +37,19 @@ impl<'t> Expressions<'t> {
     }
 
     /// Defines a function, unless there is one like it, and gives its name.
-    pub fn function(&mut self, attribute: &str, signature: &str, body: String) -> String {
+    pub fn function(&mut self, signature: &str, body: String) -> String {
         let next = self.functions.len();
         // No caller gets here with sparse ids, but only this tells the compiler.
         let text = format!("{signature} {{ if !is_dense(f) {{ return Default::default() }} {body} }}");
         let number = *self.functions.entry(text).or_insert_with_key(|text| {
-            self.text += &format!("{attribute}fn n{next}{text}\n");
+            self.text += &format!("fn n{next}{text}\n");
             next
         });
         format!("n{number}")
     }
 
     fn called(&mut self, signature: &str, body: String) -> String {
-        self.function("", signature, body) + "(f, v)"
+        self.function(signature, body) + "(f, v)"
     }
 
     fn question(&mut self, condition: String) -> usize {

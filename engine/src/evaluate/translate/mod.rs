@@ -56,12 +56,12 @@ impl Rulebook {
         for bucket in tables.buckets.iter() {
             let paths = tables.checks[bucket.checks.range()].iter().flat_map(|check| translator.paths(check));
             let tree = translator.tree(paths.collect());
-            arms += &format!("{} => {},\n", bucket.key, translator.function("#[inline(never)] ", &tree));
+            arms += &format!("{} => {},\n", bucket.key, translator.screen(&tree));
         }
         translator.expressions.text
-            + "pub(crate) fn sieve(key: u32, f: &Frame, s: &[u64]) -> u64 {\n"
-            + "let (Some(s), v, true) = (s.first_chunk(), &[0; _], is_dense(f)) else { return u64::MAX };\n"
-            + &format!("match key {{\n{arms}_ => 0 }} }}\n")
+            + &format!(
+                "pub(crate) fn sieve(key: u32) -> Option<Screen> {{ Some(match key {{\n{arms}_ => return None }}) }}\n"
+            )
     }
 }
 
@@ -133,7 +133,7 @@ impl Translator<'_> {
             }
             let (test, mut rest) = (self.test(test), self.tree(behind));
             if rest.len() > LONGEST_INLINE {
-                rest = format!("m |= {};", self.function("", &rest));
+                rest = format!("m |= {};", self.function(&rest));
             }
             text += &format!("if {test} {{ {rest} }} ");
         }
@@ -150,9 +150,17 @@ impl Translator<'_> {
     }
 
     /// A call that gives the bits which a tree sets.
-    fn function(&mut self, attribute: &str, tree: &str) -> String {
+    fn function(&mut self, tree: &str) -> String {
         let signature =
             format!("(f: &Frame, v: &Variables, s: &[u64; {}]) -> u64", self.tables.documents.len());
-        self.expressions.function(attribute, &signature, format!("let mut m = 0; {tree} m")) + "(f, v, s)"
+        self.expressions.function(&signature, format!("let mut m = 0; {tree} m")) + "(f, v, s)"
+    }
+
+    /// The name of a [`Screen`](crate::code::Screen) that runs a bucket's tree.
+    fn screen(&mut self, tree: &str) -> String {
+        let count = self.tables.documents.len();
+        let start = format!("let Some(s) = s.first_chunk::<{count}>() else {{ return u64::MAX }};");
+        let body = format!("{start} let (mut m, v): (_, &Variables) = (0, &[0; _]); {tree} m");
+        self.expressions.function("(f: &Frame, s: &[u64]) -> u64", body)
     }
 }

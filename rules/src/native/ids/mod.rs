@@ -18,7 +18,7 @@ const TYPE_OPERANDS: [&str; 8] =
 pub(super) fn check(context: &Context, findings: &mut Findings) {
     let (module, facts) = (context.module, context.facts);
     let (mut ids, mut scope) = (Ids { context, facts, findings, forward_pointers: None }, Scope::new(facts));
-    while let Some(user) = scope.next_doubtful() {
+    for user in module.instructions() {
         for (word, id) in user.used_ids_with_offsets() {
             if !scope.is_plain_use(user, word, id) {
                 ids.check_use(user, word, id);

@@ -1,10 +1,8 @@
 //! Tells the uses of ids that are plainly right, as nearly all are, in one walk and with no control flow.
 
-use std::ops::Range;
-
 use spirule_spirv::facts::{Facts, Ids};
 use spirule_spirv::operands::*;
-use spirule_spirv::{IdKind, Instruction, Module, op};
+use spirule_spirv::{IdKind, Instruction, op};
 
 // What `Scope::usable_until` has for an id that is no value in a function.
 const NOT_YET_DEFINED: u32 = 0;
@@ -19,35 +17,29 @@ pub(super) struct Scope<'a> {
     usable_until: Vec<u32>,
     /// That index for the values that are defined now.
     end: u32,
-    rest: Range<usize>,
 }
 
 impl<'a> Scope<'a> {
     pub fn new(facts: &'a Facts<'a>) -> Self {
-        let (ids, rest) = (facts.ids(), 0..facts.module().instruction_count());
-        Self { facts, ids, usable_until: vec![NOT_YET_DEFINED; ids.slot_count()], end: NO_PLAIN_VALUE, rest }
+        let ids = facts.ids();
+        Self { facts, ids, usable_until: vec![NOT_YET_DEFINED; ids.slot_count()], end: NO_PLAIN_VALUE }
     }
 
-    /// The next instruction that needs a closer look. The caller is to [`Scope::define`] its result.
-    #[inline]
-    pub fn next_doubtful(&mut self) -> Option<Instruction<'a>> {
-        let module = self.facts.module();
-        if self.ids.are_dense() && self.rest.start > NO_PLAIN_VALUE as usize {
-            self.rest.start = pass_plain(module, self.rest.start, &mut self.usable_until, self.end);
-        }
-        self.rest.next().map(|index| module.instruction(index))
-    }
-
-    #[inline]
+    #[inline(always)]
     pub fn is_plain_use(&self, user: Instruction, word: usize, id: u32) -> bool {
         let until = *self.usable_until.get(self.ids.slot(id)).unwrap_or(&NOT_YET_DEFINED);
         if word == ResultType && user.has_result_type() {
             return until == TYPE;
         }
         // An OpPhi uses its values in other blocks.
-        if until == GLOBAL || until > NO_PLAIN_VALUE.max(user.index() as u32) && user.opcode() != op::Phi {
-            return true;
-        }
+        until == GLOBAL
+            || until > NO_PLAIN_VALUE.max(user.index() as u32) && user.opcode() != op::Phi
+            || self.is_plain_mention(user, word, id, until)
+    }
+
+    /// Whether an id that is no value here may still be named, as labels, types and the targets of annotations are.
+    #[inline(never)]
+    fn is_plain_mention(&self, user: Instruction, word: usize, id: u32, until: u32) -> bool {
         let (facts, Some(used)) = (self.facts, self.ids.get(id)) else { return false };
         match (user.opcode(), word, used.kind()) {
             (op::Name | op::MemberName | op::Decorate | op::MemberDecorate | op::EntryPoint, ..) => true,
@@ -67,7 +59,7 @@ impl<'a> Scope<'a> {
     }
 
     /// `false` if the id is out of bounds, or already defined.
-    #[inline]
+    #[inline(always)]
     pub fn define(&mut self, instruction: Instruction, id: u32) -> bool {
         let result = self.facts.result_of(instruction.index());
         let until = match result.kind() {
@@ -91,6 +83,7 @@ impl<'a> Scope<'a> {
     }
 
     /// How far the values after an `OpFunction` or an `OpLabel` are seen. The first block dominates the rest.
+    #[inline(never)]
     fn end_after(&self, opener: usize) -> Option<usize> {
         let function = &self.facts.functions()[self.facts.function_of(opener)? as usize];
         let block = self.facts.block_of(opener).filter(|&block| block != function.blocks.start);
@@ -98,43 +91,4 @@ impl<'a> Scope<'a> {
             block.map_or(function.instructions.end, |at| self.facts.blocks()[at as usize].instructions().end),
         )
     }
-}
-
-/// Passes the commonest instructions from `start` on, where ids are dense, and gives the index of the first other one.
-/// On its own, the loop keeps all that it needs in registers.
-#[inline(never)]
-fn pass_plain(module: &Module, start: usize, usable_until: &mut [u32], end: u32) -> usize {
-    let mut index = start as u32;
-    for user in module.instructions_in(start..usize::MAX) {
-        let until = |id| *usable_until.get(id as usize).unwrap_or(&NOT_YET_DEFINED);
-        let is_at_hand = |word, id| if word == ResultType { until(id) == TYPE } else { until(id) > index };
-        let usable = match user.opcode() {
-            op::Store if user.has_plain_uses(|_, id| until(id) > index) => None,
-            op::Name | op::MemberName | op::Decorate | op::MemberDecorate
-                if user.has_plain_uses(|_, id| module.definition_index(id).is_some()) =>
-            {
-                None
-            }
-            op::Variable..op::Phi
-                if user.has_result_type() && user.has_plain_uses(is_at_hand) && end > index =>
-            {
-                Some(end)
-            }
-            op::ConstantTrue..=op::ConstantNull if user.has_plain_uses(is_at_hand) => Some(GLOBAL),
-            op::TypeVoid..=op::TypeFunction
-                if end == NO_PLAIN_VALUE
-                    && user.has_plain_uses(|_, id| matches!(until(id), TYPE | GLOBAL)) =>
-            {
-                Some(TYPE)
-            }
-            _ => break,
-        };
-        if let Some(usable) = usable {
-            let entry = user.result().filter(|&id| id != 0).and_then(|id| usable_until.get_mut(id as usize));
-            let Some(entry @ &mut NOT_YET_DEFINED) = entry else { break };
-            *entry = usable;
-        }
-        index += 1;
-    }
-    index as usize
 }
