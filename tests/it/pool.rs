@@ -70,7 +70,10 @@ fn spinning(parents: &[&Process]) -> (usize, u32) {
 #[test]
 #[ignore = "needs lavapipe, SwiftShader and glslang"]
 fn five_hundred_mixed_jobs_get_their_outcomes_and_leave_nothing_behind() {
-    let mut service = Service::with_devices("--workers 2 --allow-device-addresses");
+    // Otherwise glibc keeps a large freed block for each thread that has met one, which would look like a leak.
+    let mut command = program(BINARY);
+    command.envs([("MALLOC_MMAP_THRESHOLD_", "131072"), ("MALLOC_ARENA_MAX", "1")]);
+    let mut service = Service::of(command.args(["serve", "--workers", "2", "--allow-device-addresses"]));
     let pid = service.process.0.id();
     let (valid, invalid, endless) = (read(VALID), read(INVALID), endless());
     let text = |stage, source| {
