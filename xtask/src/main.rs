@@ -31,7 +31,7 @@ use clap::Parser;
 
 #[derive(Parser)]
 enum Task {
-    /// Time a spirule binary beside the spirv-val on PATH
+    /// Time the command and the C library beside the spirv-val on PATH and its library
     Bench(bench::Args),
     /// Fill in the fingerprints that rule files leave out
     Bless(bless::Args),
