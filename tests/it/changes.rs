@@ -77,8 +77,8 @@ fn impact_names_the_modules_and_the_rule() {
         list(&impact["modules"]).iter().filter(|it| it["valid_before"] == true && it["valid_after"] == false);
     let broken: Vec<_> = broken.collect();
     assert_eq!(
-        broken.iter().map(|it| &it["name"]).collect::<Vec<_>>(),
-        [&WORKGROUP.replace("r3", "r2"), WORKGROUP]
+        broken.iter().map(|it| native(it["name"].as_str().unwrap())).collect::<Vec<_>>(),
+        [&WORKGROUP.replace("r3", "r2"), WORKGROUP].map(native)
     );
     assert_has(each(&broken[0]["introduced"], "rule")[0], "OpGroupNonUniform");
     assert_eq!([output.code, spirule(&format!("impact 1.6r2 1.6r3 {VALID}")).code], [1, 0]);

@@ -13,6 +13,7 @@ fn within(folder: &Folder, here: &str, line: &str) -> Output {
 fn found(folder: &Folder, here: &str, flags: &str) -> String {
     each(&within(folder, here, &format!("validate --format json {flags}")).json()["modules"], "name")
         .join(" ")
+        .replace('\\', "/")
 }
 
 /// As PowerShell's `>` saves it.
@@ -193,6 +194,7 @@ fn no_command_writes_over_its_input() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a colon in a file's name")]
 fn no_name_or_string_becomes_a_ci_command() {
     let folder = Folder::new();
     let names = ["::error::x.spv", "  ::warning::##vso[task.complete]y.spv", "z\n::notice::z.spv"];

@@ -54,7 +54,7 @@ fn shaders(folder: &Folder) -> [String; 3] {
         ("b.spvasm", sampling("Fragment", 64, 0)),
         ("<i>c.spvasm", declaring(&few, DOUBLES)),
     ]
-    .map(|(name, text)| folder.write(&format!("shaders/{name}"), text))
+    .map(|(name, text)| folder.write(&native(&format!("shaders/{}", permitted(name))), text))
 }
 
 fn errors(report: &Value) -> Vec<&str> {

@@ -117,7 +117,10 @@ fn a_download_takes_its_schemes_proxy_and_else_the_one_for_all() {
         let (_ingest, proxy, mut first) =
             (Process::start(&mut command), if has_own { own } else { socks }, [0]);
         proxy.set_nonblocking(true).unwrap();
-        eventually(|| proxy.accept().ok()).0.read_exact(&mut first).unwrap();
+        let (mut connection, _) = eventually(|| proxy.accept().ok());
+        // On Windows it takes after its listener.
+        connection.set_nonblocking(false).unwrap();
+        connection.read_exact(&mut first).unwrap();
         assert_eq!(first, [greeting]);
     }
 }

@@ -135,7 +135,7 @@ fn auto_gives_each_module_its_own_target() {
     let remote = format!("validate --server {} --target-env auto --format json .", service.url(""));
     assert_eq!(within(&folder, "", &remote).stdout, output.stdout);
     let text = within(&folder, "", "validate --target-env auto .").stdout;
-    ["no client API's rules were checked in ./6.spvasm", "vulkan1.0 for 1 module"]
+    [&native("no client API's rules were checked in ./6.spvasm"), "vulkan1.0 for 1 module"]
         .iter()
         .for_each(|it| assert_has(&text, it));
 

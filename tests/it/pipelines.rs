@@ -17,7 +17,8 @@ fn validate(arguments: &str) -> Output {
 
 /// Each module's file name, with the file names in its diagnostics' notes. `.` is the module itself.
 fn blamed(reports: &Value) -> String {
-    let file = |name: &Value| name.as_str().map_or(".", |name| name.rsplit('/').next().unwrap()).to_owned();
+    let file =
+        |name: &Value| name.as_str().map_or(".", |name| name.rsplit(['/', '\\']).next().unwrap()).to_owned();
     let modules = list(&reports["modules"]).iter().map(|module| {
         let others: Vec<_> =
             list(&module["diagnostics"]).iter().map(|it| file(&it["notes"][0]["module"])).collect();

@@ -13,7 +13,7 @@ fn a_folder_gives_the_union_and_who_demands_what() {
     let old = folder.write("old.spvasm", storage.replace("DescriptorSet 0", "DescriptorSet 9"));
     let new = declaring(&sampling("Fragment", 64, 0), "OpCapability Float64")
         .replace("Version: 1.0", "Version: 1.3");
-    let new = folder.write("sub/new.spvasm", new);
+    let new = folder.write(&native("sub/new.spvasm"), new);
     let alone = spirule(&format!("requirements --format json {old}")).json();
     assert_eq!(alone["extensions"], json!(["VK_KHR_storage_buffer_storage_class"]));
     assert_eq!(alone.as_object().unwrap().len(), 5);

@@ -72,7 +72,10 @@ fn an_uncertain_hazard_is_denied_in_its_pair_and_audited_only_under_strict() {
     let manifest = suite(&folder, &flags);
     assert_eq!(list(&manifest["pairs"][0]["args"])[2..4], ["--deny", "ACME-Small"]);
     assert_pairs_hold(&folder, &manifest, "");
-    let audit = |more| spirule(&format!("audit --to {} {flags} {more} -- true {{}}", folder.path("found")));
+    let audit = |more| {
+        // `dis` accepts any module that decodes.
+        spirule(&format!("audit --to {} {flags} {more} -- {BINARY} dis {{}}", folder.path("found")))
+    };
     assert_has(&audit("").stderr, "has a pair to run");
     assert_has(&audit("--strict").stdout, "missed[ACME-Small]");
 }

@@ -53,7 +53,7 @@ fn an_unreadable_file_does_not_hide_the_others() {
 fn a_folder_is_reported_in_one_order_on_any_number_of_threads() {
     let folder = Folder::new();
     let names: Vec<_> = (10..40)
-        .map(|number| folder.write(&format!("{}/{number}.spvasm", number / 10), read(VALID)))
+        .map(|number| folder.write(&native(&format!("{}/{number}.spvasm", number / 10)), read(VALID)))
         .collect();
     folder.write("notes.txt", "not a module");
     for jobs in [1, 4] {
@@ -139,7 +139,8 @@ fn names_from_a_module_or_a_file_stay_inert() {
     let folder = Folder::new();
     let named = format!("%file = OpString \"{hostile}\"\nOpName %zoom \"{hostile}\"\n%void =");
     let text = read(INVALID).replace("%void =", &named).replace("%scaled =", "OpLine %file 1 1\n%scaled =");
-    let path = folder.write(&format!("{hostile}.spv"), assembled(&folder.write("a.spvasm", text)));
+    let path =
+        folder.write(&permitted(&format!("{hostile}.spv")), assembled(&folder.write("a.spvasm", text)));
     for format in ["text", "json", "sarif", "junit", "github"] {
         let Output { code, stdout, .. } =
             run(program(BINARY).args(["validate", "--format", format, &path]), b"");

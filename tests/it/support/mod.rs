@@ -71,6 +71,16 @@ pub fn piped(line: &str, input: impl AsRef<[u8]>) -> Output {
     run(program(BINARY).args(line.split_whitespace()), input.as_ref())
 }
 
+/// A path as a search of a folder spells it on this system.
+pub fn native(path: &str) -> String {
+    path.replace('/', std::path::MAIN_SEPARATOR_STR)
+}
+
+/// A file's name, without the characters that this system forbids in one.
+pub fn permitted(name: &str) -> String {
+    name.replace(|c: char| cfg!(windows) && (c.is_control() || "<>:".contains(c)), "_")
+}
+
 pub fn read(path: &str) -> String {
     std::fs::read_to_string(path).unwrap()
 }
