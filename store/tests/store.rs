@@ -31,7 +31,8 @@ fn catalog(text: &str) -> Catalog {
 
 fn database() -> (tempfile::TempDir, PathBuf) {
     let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("new folder?/catalog.db");
+    let path =
+        folder.path().join(if cfg!(windows) { "new folder#/catalog.db" } else { "new folder?/catalog.db" });
     Store::create(&path).unwrap().replace(&catalog("Widgets must be round.")).unwrap();
     (folder, path)
 }
