@@ -35,8 +35,12 @@ pub(crate) const ANY_SLOT: u32 = 0xff;
 /// Where an operand starts among its instruction's words.
 #[inline]
 pub(crate) fn offset(instruction: Instruction, Access { slot, path }: Access) -> Option<usize> {
-    let mut in_slot =
-        instruction.operands().filter(|operand| operand.slot() == slot as usize || slot == ANY_SLOT);
+    // Each earlier slot has an operand, and a parameter follows its enumerant.
+    let start = if slot == ANY_SLOT { 0 } else { slot as usize }
+        + usize::from(matches!(path, Path::Parameter { .. }));
+    let mut in_slot = instruction
+        .operands_from(start)
+        .filter(|operand| operand.slot() == slot as usize || slot == ANY_SLOT);
     let found = match path {
         Path::Word(offset) => return Some(offset as usize),
         Path::Slot => in_slot.next(),

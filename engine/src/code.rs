@@ -4,14 +4,15 @@ use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 use crate::frame::Frame;
 
-/// Gives the screen of the bucket with a key, unless that bucket has no checks.
-pub type Sieve = fn(u32) -> Option<Screen>;
+/// Gives the screen of the bucket with a key, unless none of its checks binds the frame's module. It takes for each
+/// document the bit of its edition if it binds the module.
+pub type Sieve = fn(u32, &Frame, &[u64]) -> Option<Screen>;
 
-/// Takes for each document the bit of its edition if it binds the module. Gives the bits of the checks that may fail.
+/// Takes the same bits. Gives those of the checks that may fail at the frame's place.
 pub type Screen = fn(&Frame, &[u64]) -> u64;
 
 /// The sieve that leaves every check to the interpreter.
-pub fn suspect_all(_: u32) -> Option<Screen> {
+pub fn suspect_all(_: u32, _: &Frame, _: &[u64]) -> Option<Screen> {
     Some(|_, _| u64::MAX)
 }
 

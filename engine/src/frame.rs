@@ -1,8 +1,7 @@
 //! What a check sees while it runs on one instruction.
 
-use spirule_spirv::facts::{Facts, Ids};
-use spirule_spirv::operands::*;
-use spirule_spirv::{Analyses, Instruction, Module};
+use spirule_spirv::facts::{Facts, Ids, Type, TypeFlags};
+use spirule_spirv::{Analyses, Instruction, Module, op};
 
 use crate::access::{Access, Path, RESERVED_VARIABLES, offset};
 use crate::bucket::Bucket;
@@ -21,7 +20,6 @@ pub struct Frame<'a> {
     pub(crate) module: &'a Module<'a>,
     pub(crate) facts: &'a Facts<'a>,
     pub(crate) ids: Ids<'a>,
-    shapes: &'a [u32],
     /// `None` for a check of the whole module.
     pub(crate) instruction: Option<Instruction<'a>>,
     pub(crate) words: &'a [u32],
@@ -35,13 +33,12 @@ impl<'a> Frame<'a> {
         subject: Subject,
     ) -> Self {
         let words = instruction.map_or(&[][..], Instruction::words);
-        let (facts, ids, shapes) = (context.facts, context.facts.ids(), &context.shapes[..]);
+        let (facts, ids) = (context.facts, context.facts.ids());
         let mut frame = Self {
             context,
             module: context.module,
             facts,
             ids,
-            shapes,
             instruction,
             words,
             variables: Default::default(),
@@ -60,11 +57,13 @@ impl<'a> Frame<'a> {
         (self.instruction, self.words) = (Some(instruction), instruction.words());
     }
 
-    /// Reads an `OpSpecConstantOp` as the instruction that it names, whose opcode this gives.
-    pub(crate) fn move_to_operation(&mut self) -> Option<u16> {
-        let instruction = self.instruction?;
-        self.words = self.analyses().operation(instruction)?;
-        instruction.word(OpSpecConstantOp::Opcode).try_into().ok()
+    /// The same, but an `OpSpecConstantOp` reads as the instruction that it names.
+    #[inline]
+    pub(crate) fn move_to_named(&mut self, instruction: Instruction<'a>) {
+        self.move_to(instruction);
+        if instruction.opcode() == op::SpecConstantOp {
+            self.words = self.analyses().operation(instruction).unwrap_or_default();
+        }
     }
 
     #[inline]
@@ -78,8 +77,8 @@ impl<'a> Frame<'a> {
     }
 
     #[inline]
-    pub fn type_of_word(&self, at: usize) -> Value {
-        self.ids.ty(*self.words.get(at)?).id().map(i64::from)
+    pub(crate) fn type_of_word(&self, at: usize) -> Value {
+        id_of(self.ty(self.word(at)))
     }
 
     #[inline]
@@ -87,16 +86,10 @@ impl<'a> Frame<'a> {
         self.variables[slot].map(i64::from)
     }
 
+    /// An unknown id has the unknown type.
     #[inline]
-    pub fn shape(&self, id: i64) -> Value {
-        let row = self.ids.type_row(id.try_into().ok()?);
-        (row != 0).then_some(i64::from(*self.shapes.get(row).unwrap_or(&0)))
-    }
-
-    #[inline]
-    pub fn contents(&self, id: i64) -> Value {
-        let ty = self.ids.ty(id.try_into().ok()?);
-        ty.id().map(|_| ty.contents().0 as i64)
+    pub fn ty(&self, id: Value) -> &'a Type {
+        word(id).map_or(&Type::UNKNOWN, |id| self.ids.ty(id))
     }
 
     #[inline]
@@ -131,6 +124,22 @@ impl<'a> Frame<'a> {
 #[inline]
 fn operand(instruction: Instruction<'_>, access: Access) -> &[u32] {
     offset(instruction, access).map_or(&[], |offset| instruction.words_from(offset))
+}
+
+#[inline(always)]
+pub fn id_of(ty: &Type) -> Value {
+    ty.id().map(i64::from)
+}
+
+/// Its flags, of which `shape.rs` names the first.
+#[inline(always)]
+pub fn shape(ty: &Type) -> Value {
+    ty.is(TypeFlags::KNOWN).then_some(ty.flags().0 as i64)
+}
+
+#[inline(always)]
+pub fn contents(ty: &Type) -> Value {
+    ty.contains(TypeFlags::KNOWN).then_some(ty.contents().0 as i64)
 }
 
 /// A value as a primitive takes it: ids, enumerants and positions are all words.

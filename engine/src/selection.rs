@@ -116,21 +116,33 @@ impl Options {
     }
 
     #[doc(hidden)]
+    #[inline]
     pub fn is_set(&self, name: &str) -> bool {
-        self.0.contains_key(name)
+        self.given(name).is_some()
     }
 
     /// The value of one of `LIMITS`, as set or by default.
     #[doc(hidden)]
+    #[inline]
     pub fn limit(&self, name: &str) -> Option<u32> {
         let default = || Self::LIMITS.iter().find(|limit| limit.0 == name).map(|limit| limit.1);
-        self.0.get(name).map(|value| value[0]).or_else(default)
+        self.given(name).map(|value| value[0]).or_else(default)
     }
 
     /// The size and alignment given for one of `DESCRIPTOR_LAYOUTS`.
     #[doc(hidden)]
     pub fn descriptor_layout(&self, name: &str) -> Option<(u32, u32)> {
-        self.0.get(name).map(|&[size, alignment]| (size, alignment))
+        self.given(name).map(|[size, alignment]| (size, alignment))
+    }
+
+    /// Checks ask on every instruction, and nearly always no option is given.
+    #[inline]
+    fn given(&self, name: &str) -> Option<[u32; 2]> {
+        #[inline(never)]
+        fn search(options: &Options, name: &str) -> Option<[u32; 2]> {
+            options.0.get(name).copied()
+        }
+        if self.0.is_empty() { None } else { search(self, name) }
     }
 
     pub(crate) fn names() -> impl Iterator<Item = &'static str> {

@@ -136,7 +136,7 @@ impl Subjects {
         let scope = check.scope();
         for written in check.body().checks {
             let sites = scope.sites(&written, check.implied_trigger()).ok()?;
-            for site in &sites {
+            for site in sites.iter() {
                 let mut guards = Vec::new();
                 for step in scope.steps(&written, site, &sites).ok()? {
                     let demand = match step {

@@ -18,7 +18,7 @@ pub(crate) use enables::Enables;
 use spirule_spirv::analyses::Specialization;
 use spirule_spirv::{Analyses, Assembly, Disassembler, Facts, Grammar, Instruction, Module};
 
-use crate::{Options, Profile, Selection, Strictness, Target, shape};
+use crate::{Options, Profile, Selection, Strictness, Target};
 
 /// A module under validation. Checks only read it, so their order does not matter.
 pub struct Context<'a> {
@@ -33,8 +33,6 @@ pub struct Context<'a> {
     printed: &'a Printed,
     pub(crate) assembly: Option<&'a Assembly>,
     disassembler: OnceCell<Disassembler>,
-    /// By the type's row in the facts.
-    pub(crate) shapes: Vec<u32>,
     /// Set while a house rule runs, since nothing else bounds what it does on each instruction.
     pub(crate) meters_terms: Cell<bool>,
     pub(crate) not_checked: RefCell<BTreeSet<String>>,
@@ -73,7 +71,6 @@ impl<'a> Context<'a> {
             printed,
             assembly,
             disassembler: OnceCell::new(),
-            shapes: [0].into_iter().chain(facts.types().iter().map(shape::of)).collect(),
             meters_terms: Cell::new(false),
             not_checked: RefCell::default(),
             wants_hazards: selection.strictness != Strictness::Compat

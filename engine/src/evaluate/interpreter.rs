@@ -1,9 +1,11 @@
 //! Runs the nodes of a condition. It allocates nothing.
 
+use spirule_spirv::Type;
+
 use super::logic::connect;
 use super::long_lists::{self, LONG, reads_only_item};
 use crate::code::{Argument, Node, access, operation, tag};
-use crate::frame::{Frame, Value, item, word};
+use crate::frame::{Frame, Value, contents, item, shape, word};
 use crate::language::syntax::{Operator, Quantifier};
 use crate::primitives::{Implementation, Primitive};
 use crate::rulebook::rows::Span;
@@ -50,8 +52,8 @@ impl Interpreter<'_> {
                 let (value, among) = (self.value(frame, a)?, &self.0.numbers[b.0 as usize..c.0 as usize]);
                 Some(among.iter().any(|&number| i64::from(number) == value).into())
             }
-            operation::SHAPE => self.value(frame, a).and_then(|id| frame.shape(id)),
-            operation::CONTENTS => self.value(frame, a).and_then(|id| frame.contents(id)),
+            operation::SHAPE => shape(self.ty(frame, a)),
+            operation::CONTENTS => contents(self.ty(frame, a)),
             operation::FIELD | operation::OPERAND => item(self.list_node(frame, node)?, 0),
             operation::LENGTH => Some(self.list(frame, a)?.len() as i64),
             operation::INDEX => item(self.list(frame, a)?, word(self.value(frame, b))? as usize),
@@ -70,6 +72,11 @@ impl Interpreter<'_> {
         }
     }
 
+    fn ty<'a>(self, frame: &mut Frame<'a>, id: Argument) -> &'a Type {
+        let id = self.value(frame, id);
+        frame.ty(id)
+    }
+
     fn call(self, frame: &mut Frame, Node { variant, a, b, c, .. }: Node) -> Value {
         let mut argument = |argument| word(self.value(frame, argument));
         match Primitive(variant).implementation() {
@@ -77,6 +84,7 @@ impl Interpreter<'_> {
                 let arguments = [argument(a)?, argument(b)?, argument(c)?];
                 body(frame, arguments)
             }
+            Implementation::OfType(body) => body(self.ty(frame, a)),
             Implementation::Fold(body) => {
                 let (first, list) = (argument(a)?, self.list(frame, b)?);
                 body(frame, first, list)

@@ -54,7 +54,9 @@ pub(crate) fn reads_only_item(tables: &Tables, body: Argument, slot: u32) -> boo
             Implementation::Named(_) => all(&[node.c]),
             Implementation::Value(_) => all(&[node.a, node.b, node.c]),
             Implementation::Fold(_) => all(&[node.a, node.b]),
-            Implementation::List(_) | Implementation::Contains(_) => all(&[node.a]),
+            Implementation::OfType(_) | Implementation::List(_) | Implementation::Contains(_) => {
+                all(&[node.a])
+            }
         },
     }
 }

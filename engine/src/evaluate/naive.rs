@@ -1,7 +1,7 @@
 //! Evaluates typed terms as they stand. It words failures, and is the oracle for the other evaluators.
 
 use super::logic::connect;
-use crate::frame::{Frame, Value, item, word};
+use crate::frame::{Frame, Value, contents, item, shape, word};
 use crate::language::syntax::{Connective, Quantifier};
 use crate::language::term::{Form, Term};
 use crate::primitives::Implementation;
@@ -22,6 +22,10 @@ pub(crate) fn value(frame: &mut Frame, term: &Term) -> Value {
                     ];
                     body(frame, words)
                 }
+                (Implementation::OfType(body), _) => {
+                    let id = argument(frame, arguments, 0)?;
+                    body(frame.ids.ty(id))
+                }
                 (Implementation::Fold(body), _) => {
                     let (first, list) = (argument(frame, arguments, 0)?, list(frame, &arguments[1])?);
                     body(frame, first, list)
@@ -32,7 +36,7 @@ pub(crate) fn value(frame: &mut Frame, term: &Term) -> Value {
                 }
                 (Implementation::Contains(flags), _) => {
                     let id = argument(frame, arguments, 0)?;
-                    let contents = frame.contents(id.into())? as u64;
+                    let contents = contents(frame.ids.ty(id))? as u64;
                     Some(flags.iter().any(|flag| contents & flag.0 != 0).into())
                 }
                 (Implementation::Named(_) | Implementation::List(_), _) => None,
@@ -55,7 +59,7 @@ pub(crate) fn value(frame: &mut Frame, term: &Term) -> Value {
         }
         Form::Shape(id, bits) => {
             let id = word(value(frame, id))?;
-            Some((frame.shape(id.into())? as u32 & bits == *bits).into())
+            Some((shape(frame.ids.ty(id))? as u32 & bits == *bits).into())
         }
         Form::Known(inner) => Some(value(frame, inner).is_some().into()),
         Form::Length(items) => Some(list(frame, items)?.len() as i64),

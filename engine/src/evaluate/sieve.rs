@@ -1,9 +1,11 @@
 //! What the Rust text of [`Rulebook::to_sieve`](crate::Rulebook::to_sieve) is made of.
 
+pub use spirule_spirv::Type;
+
 use super::long_lists::{self, LONG};
 use crate::code::access;
 pub use crate::code::{Screen, Sieve, suspect_all};
-pub use crate::frame::{Frame, Value, item, word};
+pub use crate::frame::{Frame, Value, contents, id_of, item, shape, word};
 pub use crate::language::syntax::Operator;
 use crate::limits;
 use crate::primitives::{Implementation, Primitive};
@@ -19,6 +21,12 @@ pub type List<'a> = Option<&'a [u32]>;
 pub fn call<const PRIMITIVE: u16>(frame: &Frame, arguments: [u32; 3]) -> Value {
     let Implementation::Value(body) = (const { Primitive(PRIMITIVE).implementation() }) else { return None };
     body(frame, arguments)
+}
+
+#[inline(always)]
+pub fn call_on_type<const PRIMITIVE: u16>(ty: &Type) -> Value {
+    let Implementation::OfType(body) = (const { Primitive(PRIMITIVE).implementation() }) else { return None };
+    body(ty)
 }
 
 #[inline(always)]

@@ -5,6 +5,7 @@ use spirule_spirv::Grammar;
 use super::block::{Check, Statement};
 use super::parser::Parser;
 use super::site::Site;
+use super::sites::Sites;
 use super::term::Term;
 use super::typer::Typer;
 use super::vocabulary::Vocabulary;
@@ -36,13 +37,14 @@ pub(crate) struct Scope<'a> {
 
 impl Scope<'_> {
     /// Where a check runs. `implied` stands in for a missing `on`.
-    pub fn sites(self, check: &Check, implied: &str) -> Result<Vec<Site>, Fault> {
+    pub fn sites(self, check: &Check, implied: &str) -> Result<Sites, Fault> {
         let implied = if check.is_native() { "module" } else { implied };
         Site::of_trigger(self.grammar, self.vocabulary, check.trigger.as_deref().unwrap_or(implied))
+            .map(Sites::new)
             .at(check.line)
     }
 
-    pub fn steps(self, check: &Check, site: &Site, siblings: &[Site]) -> Result<Vec<Step>, Fault> {
+    pub fn steps(self, check: &Check, site: &Site, siblings: &Sites) -> Result<Vec<Step>, Fault> {
         let mut typer = Typer::new(self.grammar, self.vocabulary, site, siblings);
         let mut steps: Vec<Step> = site.guard.iter().cloned().map(Step::When).collect();
         for (line, statement) in &check.statements {

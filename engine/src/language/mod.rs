@@ -15,6 +15,7 @@ mod parser;
 mod pattern;
 mod prose;
 pub(crate) mod site;
+pub(crate) mod sites;
 pub(crate) mod syntax;
 pub(crate) mod template;
 pub(crate) mod term;
@@ -25,8 +26,12 @@ pub(crate) use error::{AtLine, Fault};
 
 /// Whether `name` matches `pattern`, in which `*` stands for any text.
 pub(crate) fn glob(pattern: &str, name: &str) -> bool {
-    let Some((head, tail)) = pattern.split_once('*') else { return pattern == name };
-    let Some(rest) = name.strip_prefix(head) else { return false };
+    // Most names differ from the pattern early, and are turned down before it is taken apart.
+    let shared = pattern.bytes().zip(name.bytes()).take_while(|&(a, b)| a == b && a != b'*').count();
+    if pattern.as_bytes().get(shared) != Some(&b'*') {
+        return shared == pattern.len() && shared == name.len();
+    }
+    let (tail, rest) = (&pattern[shared + 1..], &name[shared..]);
     let (middle, last) = tail.rsplit_once('*').unwrap_or(("", tail));
     middle.split('*').fold(rest.strip_suffix(last), |rest, piece| Some(rest?.split_once(piece)?.1)).is_some()
 }
@@ -41,5 +46,6 @@ mod tests {
         assert!(glob("Op*", "Op"));
         assert!(!glob("OpImage*Dref*", "OpImageFetch"));
         assert!(!glob("ab*ba", "aba"));
+        assert!(glob("é*", "éa") && !glob("é*", "èa") && !glob("Op", "OpLoad") && !glob("OpLoad", "Op"));
     }
 }

@@ -7,6 +7,7 @@ use super::english::Phraser;
 use super::error::unknown;
 use super::names;
 use super::site::Site;
+use super::sites::Sites;
 use super::syntax::{Expr, Operator, Quantifier};
 use super::template::Reading;
 use super::term::{self, Form, Term, Type};
@@ -24,7 +25,7 @@ pub(super) struct Typer<'a> {
     pub vocabulary: &'a Vocabulary,
     pub site: &'a Site,
     /// The check's other sites: their operands are absent here, not unknown names.
-    pub siblings: &'a [Site],
+    pub siblings: &'a Sites,
     names: Vec<(String, Term)>,
     variables: usize,
     /// The definitions being expanded.
@@ -38,7 +39,7 @@ impl<'a> Typer<'a> {
         grammar: &'a Grammar,
         vocabulary: &'a Vocabulary,
         site: &'a Site,
-        siblings: &'a [Site],
+        siblings: &'a Sites,
     ) -> Self {
         let (names, expanding) = (Vec::new(), Vec::new());
         Self { grammar, vocabulary, site, siblings, names, variables: 0, expanding, steps: 0 }
@@ -186,9 +187,7 @@ impl<'a> Typer<'a> {
     fn lookup(&self, name: &str) -> Option<Term> {
         let local = self.names.iter().rev().find(|(known, _)| known == name).map(|(_, term)| term.clone());
         local.or_else(|| self.site.name(name)).or_else(|| {
-            let operand = name.starts_with(char::is_uppercase);
-            let named = |site: &Site| if operand { site.name(name) } else { site.bound(name) };
-            let elsewhere = self.siblings.iter().find_map(named)?;
+            let elsewhere = self.siblings.name(name)?;
             Some(Form::Absent(spaced(name)).shaped(elsewhere.of, elsewhere.is_list))
         })
     }

@@ -42,6 +42,6 @@ primitives! {
 
 fn id_parameters<'a>(frame: &Frame<'a>, instruction: u32) -> Option<&'a [u32]> {
     let instruction = frame.context.instruction(instruction)?;
-    let first = instruction.operands().skip(2).find(|operand| operand.category().uses_id());
+    let first = instruction.operands_from(2).find(|operand| operand.category().uses_id());
     Some(first.map_or(&[], |first| instruction.words_from(first.offset())))
 }

@@ -1,6 +1,6 @@
 //! What the evaluators know of a primitive.
 
-use spirule_spirv::TypeFlags;
+use spirule_spirv::{Type, TypeFlags};
 
 use crate::frame::{Frame, Value};
 
@@ -8,6 +8,8 @@ use crate::frame::{Frame, Value};
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Implementation {
     Value(fn(&Frame, [u32; 3]) -> Value),
+    /// It reads only the type of its one argument, and gives `None` for the unknown type.
+    OfType(fn(&Type) -> Value),
     List(for<'a> fn(&Frame<'a>, u32) -> Option<&'a [u32]>),
     /// Whether the type of its argument is or holds a type with any of these flags.
     Contains(&'static [TypeFlags]),

@@ -73,7 +73,10 @@ impl Primitive {
     }
 
     pub fn named(name: &str) -> Option<Self> {
-        Self::all().find(|primitive| primitive.name() == name)
+        let in_table = |(table, at): (&&[Row], u16)| {
+            Some(at << 8 | table.iter().position(|row| row.0.name == name)? as u16)
+        };
+        TABLES.iter().zip(0..).find_map(in_table).map(Self)
     }
 
     const fn row(self) -> &'static Row {
@@ -107,13 +110,18 @@ impl Primitive {
 
     /// Whether it takes so little time that it needs no guard.
     pub fn is_look_up(self) -> bool {
-        self.0 >> 8 < LOOK_UP_TABLES && matches!(self.implementation(), Implementation::Value(_))
+        self.0 >> 8 < LOOK_UP_TABLES
+            && matches!(self.implementation(), Implementation::Value(_) | Implementation::OfType(_))
+    }
+
+    /// Whether it is about the selection, or the module as a whole.
+    pub fn is_about_module(self) -> bool {
+        self.0 >> 8 < MODULE_TABLES
     }
 
     /// Whether its value may depend on the instruction being checked, beside its arguments.
     pub fn reads_instruction(self) -> bool {
-        let is_of_module = self.0 >> 8 < MODULE_TABLES;
-        self.signature().parameters.is_empty() && !is_of_module || self.name() == "extended_number"
+        self.signature().parameters.is_empty() && !self.is_about_module() || self.name() == "extended_number"
     }
 
     /// Whether it gives the same for all entry points of a kind, as its first argument.

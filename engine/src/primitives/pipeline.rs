@@ -38,7 +38,7 @@ primitives! {
     members_end(id) -> int, "the end of the last member of {0}", Value(|f, [x, ..]| size(f.analyses().members_end(x)));
     has_instruction(text) -> truth, "the module has an {0}", Named(|f, name, _| {
         let opcode = f.context.grammar.instruction_named(name)?.opcode();
-        f.analyses().remembered("has an instruction", [opcode.into()], || known(f.module.representatives().any(|it| it.opcode() == opcode)))
+        f.analyses().remembered("has an instruction", [opcode.into()], || known(f.module.has(opcode)))
     });
     has_float_mode(instruction, ExecutionMode, int) -> truth, "{0} has {1} for {2}-bit floats", Value(|f, [e, mode, width]| {
         let mut modes = f.facts.execution_modes(f.facts.entry_point(e)?.function);

@@ -5,15 +5,15 @@ use spirule_spirv::facts::TypeFlags as Flags;
 use super::{known, maybe, primitives};
 
 primitives! {
-    type(id) -> type, "the type of {0}", Value(|f, [x, ..]| maybe(f.ids.ty(x).id()));
-    component(id) -> type, "the component type of {0}", Value(|f, [x, ..]| maybe(f.ids.ty(x).component()));
-    element(id) -> type, "the element type of {0}", Value(|f, [x, ..]| maybe(f.ids.ty(x).element()));
-    innermost(id) -> type, "the base type of {0}", Value(|f, [x, ..]| maybe(f.ids.ty(x).innermost()));
-    pointee(id) -> type, "the type that {0} points to", Value(|f, [x, ..]| maybe(f.ids.ty(x).pointee()));
+    type(id) -> type, "the type of {0}", OfType(|ty| maybe(ty.id()));
+    component(id) -> type, "the component type of {0}", OfType(|ty| maybe(ty.component()));
+    element(id) -> type, "the element type of {0}", OfType(|ty| maybe(ty.element()));
+    innermost(id) -> type, "the base type of {0}", OfType(|ty| maybe(ty.innermost()));
+    pointee(id) -> type, "the type that {0} points to", OfType(|ty| maybe(ty.pointee()));
     data_type(id) -> type, "the type that {0} holds", Value(|f, [x, ..]| maybe(f.ids.data_type(x, f.module)));
-    width(id) -> int, "the component width of {0}", Value(|f, [x, ..]| maybe(f.ids.ty(x).width()));
-    count(id) -> int, "the number of components in {0}", Value(|f, [x, ..]| maybe(f.ids.ty(x).count()));
-    storage(id) -> StorageClass, "the storage class of {0}", Value(|f, [x, ..]| maybe(f.ids.ty(x).storage_class()));
+    width(id) -> int, "the component width of {0}", OfType(|ty| maybe(ty.width()));
+    count(id) -> int, "the number of components in {0}", OfType(|ty| maybe(ty.count()));
+    storage(id) -> StorageClass, "the storage class of {0}", OfType(|ty| maybe(ty.storage_class()));
     members(id) -> type, "the members of {0}", List(|f, x| f.facts.members(x));
     constituents(id) -> id, "the constituents of {0}", List(|f, x| f.facts.constituents(x));
 

@@ -8,6 +8,7 @@ use crate::code::Argument;
 use crate::language::block::{Amender, Block, Check, Header, Statement, split_clause};
 use crate::language::check::Step;
 use crate::language::site::Site;
+use crate::language::sites::Sites;
 use crate::language::syntax::{Connective, Expr};
 use crate::language::{AtLine, Fault, glob};
 use crate::words::listed;
@@ -60,8 +61,8 @@ impl Checks<'_> {
                 |site: &Site| listed.as_ref().is_none_or(|all| all.iter().any(|it| it.bucket == site.bucket));
             let chosen: Vec<_> =
                 targets.iter().filter(|(at, _)| is_listed(&self.pending[*at].site)).collect();
-            let sites: Vec<Site> = chosen.iter().map(|(at, _)| self.pending[*at].site.unguarded()).collect();
-            for (&&(at, clause), site) in chosen.iter().zip(&sites) {
+            let sites = Sites::new(chosen.iter().map(|(at, _)| self.pending[*at].site.unguarded()).collect());
+            for (&&(at, clause), site) in chosen.iter().zip(sites.iter()) {
                 let steps = self.scope.steps(&check, site, &sites)?;
                 let (condition, pending) =
                     (excusing(emitter, steps, effect == ALLOW).at(check.line)?, &mut self.pending[at]);

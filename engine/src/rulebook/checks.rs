@@ -62,7 +62,7 @@ impl<'a> Checks<'a> {
         for (ordinal, check) in (0..).zip(&body.checks) {
             let (sites, mut in_bucket) = (self.scope.sites(check, &implied)?, HashMap::<u32, u32>::new());
             let before = compiled.pending.len() + compiled.natives.len();
-            for site in &sites {
+            for site in sites.iter() {
                 let steps = self.scope.steps(check, site, &sites)?;
                 let mut steps = self.steps(emitter, (index, unit), steps, &mut compiled).at(check.line)?;
                 let seen = in_bucket.entry(site.bucket.key()).or_default();

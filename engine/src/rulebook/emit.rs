@@ -112,8 +112,17 @@ impl Emitter {
                 Argument::TRUE => self.term(a),
                 Argument::FALSE => self.term(b),
                 condition => {
-                    let parts = [condition, self.term(a), self.term(b)];
-                    self.strict(operation::IF, 0, parts)
+                    let parts @ [_, a, b] = [condition, self.term(a), self.term(b)];
+                    let asks_for_a = self
+                        .tables
+                        .node(condition)
+                        .is_some_and(|it| (it.operation, it.a) == (operation::KNOWN, a));
+                    // "This operand, or else one that the instruction lacks."
+                    if asks_for_a && b == Argument::UNKNOWN {
+                        a
+                    } else {
+                        self.strict(operation::IF, 0, parts)
+                    }
                 }
             },
             Form::OneOf(value, among) => {

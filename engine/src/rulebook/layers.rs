@@ -154,6 +154,7 @@ impl Rulebook {
         self.0.passes
     }
 
+    #[inline]
     pub(crate) fn sieve(&self) -> Sieve {
         self.0.sieve
     }

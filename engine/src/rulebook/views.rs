@@ -10,6 +10,7 @@ use super::rows::{
 use crate::language::block::{Body, Evidence, Statement, parse_body, split_clause, words};
 use crate::language::english::Phraser;
 use crate::language::site::Site;
+use crate::language::sites::Sites;
 use crate::words::{either, listed};
 use crate::{Bucket, Grade, Origin, Status};
 
@@ -390,7 +391,7 @@ impl<'b> Check<'b> {
         let (scope, amended) = (self.book.scope(), self.amended_sites());
         let sentences = self.body().checks.into_iter().filter_map(|check| {
             let own = || scope.sites(&check, self.implied_trigger()).ok();
-            let sites = if amended.is_empty() { own()? } else { amended.clone() };
+            let sites = if amended.is_empty() { own()? } else { Sites::new(amended.clone()) };
             let mut names: Vec<String> = sites.iter().map(|it| it.subject().into()).collect();
             names.sort();
             names.dedup();
@@ -430,7 +431,7 @@ impl<'b> Check<'b> {
                 .checks
                 .into_iter()
                 .filter_map(|one| self.book.scope().sites(&one, check.implied_trigger()).ok());
-            all.flatten().map(|site| site.unguarded()).collect()
+            all.flat_map(|sites| Vec::from_iter(sites.iter().map(Site::unguarded))).collect()
         };
         rules.flat_map(Rule::checks).flat_map(sites).collect()
     }

@@ -13,7 +13,7 @@ pub(super) fn borrowed_extensions<'a>(facts: &Facts) -> impl Iterator<Item = &'a
     let stencil_modes = mode::StencilRefUnchangedFrontAMD..=mode::StencilRefLessBackAMD;
     let has_stencil_mode = facts.has_capability(capability::StencilExportEXT)
         && module
-            .instructions_like(|it| it.opcode() == op::ExecutionMode)
+            .instructions_with(op::ExecutionMode)
             .any(|it| stencil_modes.contains(&it.word(OpExecutionMode::Mode)));
     let has_vector_atomics = facts.has_capability(capability::AtomicFloat16VectorNV);
     let has_half_add = facts.has_capability(capability::AtomicFloat16AddEXT);

@@ -109,7 +109,7 @@ impl Book {
         check: String,
     ) -> Diagnostic {
         let Told { mut message, details, help, word, mut notes, .. } = told;
-        if let Some(it) = instruction {
+        if let Some(it) = instruction.filter(|&it| spelling(context, it) != it.name()) {
             message = respelled(&message, it.name(), spelling(context, it));
         }
         let marked = instruction.zip(word).and_then(|(instruction, word)| instruction.operand_at_word(word));

@@ -28,13 +28,21 @@ impl Validator {
     }
 
     fn compare_bucket(&self, bucket: Bucket, frame: &mut Frame) -> Result<usize, String> {
-        let (tables, sieved) = (self.book.rulebook.tables(), Sieved::of(&self.book, frame.context, bucket));
-        let suspects = sieved.map_or(0, |it| it.suspects(frame, &vec![u64::MAX; tables.documents.len()]));
+        let tables = self.book.rulebook.tables();
+        let every_edition = vec![u64::MAX; tables.documents.len()];
+        let selected = self.book.selected(frame.context);
+        let [suspects, selected_suspects] = [&every_edition[..], &selected].map(|editions| {
+            Sieved::of(&self.book, bucket, frame, editions).map_or(0, |it| it.suspects(frame, editions))
+        });
         let (place, mut compared) = (frame.instruction, 0);
         for check in tables.checks_in(bucket.key()).range() {
             let id = tables.id_of_unit(tables.checks[check].unit);
             let typed =
                 self.book.typed(bucket.key(), check).ok_or_else(|| format!("{id} does not type again"))?;
+            // A module that has no rare document gets another screen.
+            let unit = &tables.units[tables.checks[check].unit as usize];
+            let binds = selected[unit.document as usize] & unit.editions.set().0 != 0;
+            let suspects = if binds { suspects & selected_suspects } else { suspects };
             let mut is_guarded = false;
             for row in &tables.steps[tables.checks[check].steps.range()] {
                 let (Step::When(term) | Step::Clause { condition: term, .. }) =

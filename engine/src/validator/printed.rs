@@ -29,13 +29,10 @@ impl Book {
 
     fn enables(&self) -> Option<Enables> {
         let (tables, vulkan) = (self.rulebook.tables(), self.rulebook.document("Vulkan")?.index);
-        let (rows, mut enables) =
-            (&tables.enables[tables.documents[vulkan].enables.range()], Enables::default());
-        for row in rows.iter().filter(|row| self.holds(vulkan as u32, row.editions)) {
-            let [subject, by, value, requires] =
-                [row.name, row.by, row.value, row.requires].map(|it| tables.text(it));
-            enables.push(subject, by, value, requires);
-        }
-        Some(enables)
+        let rows = tables.enables[tables.documents[vulkan].enables.range()].iter();
+        let rows = rows.filter(|row| self.holds(vulkan as u32, row.editions));
+        Some(Enables::new(
+            rows.map(|row| [row.name, row.by, row.value, row.requires].map(|it| &tables.pool[it.range()])),
+        ))
     }
 }

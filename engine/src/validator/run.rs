@@ -17,13 +17,15 @@ impl<'a> Judge<'a> {
     }
 
     pub(super) fn run_checks(&mut self) {
-        let (context, book) = (self.context, self.book);
-        let frame = Frame::new(context, None, Subject::default());
+        let (frame, book) = (Frame::new(self.context, None, Subject::default()), self.book);
+        let (whole, selected) = (frame.clone(), self.selected.clone());
+        let selected = &selected[..];
         visit(
             frame,
-            |bucket| Sieved::of(book, context, bucket),
+            #[inline(always)]
+            |bucket| Sieved::of(book, bucket, &whole, selected),
             |sieved, frame| {
-                let suspects = sieved.suspects(frame, &self.selected);
+                let suspects = sieved.suspects(frame, selected);
                 if suspects != 0 {
                     self.run(sieved.key, suspects, frame);
                 }

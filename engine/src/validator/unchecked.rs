@@ -73,7 +73,7 @@ impl Judge<'_> {
     /// Names the rules without a check that bind the module.
     fn account_for_rules(&mut self, mut documents: Vec<Document>, report: &mut Report) {
         let (book, module, tables) = (self.book, self.context.module, self.book.rulebook.tables());
-        let (mut used, mut lapsed) = (None, BTreeMap::<_, Vec<_>>::new());
+        let mut lapsed = BTreeMap::<_, Vec<_>>::new();
         let unchecked = |document: &Document| tables.documents[document.index].unchecked.range();
         documents.retain(|document| !unchecked(document).is_empty());
         documents.sort_by_key(|document| document.name());
@@ -81,9 +81,7 @@ impl Judge<'_> {
             let rows = &tables.unchecked[unchecked(&document)];
             let rows = rows.iter().map(|row| (row.rule, &tables.wordings[row.wording as usize]));
             for (rule, row) in rows.filter(|(_, row)| book.holds(document.index as u32, row.editions)) {
-                if row.bucket != Bucket::Module.key()
-                    && !used.get_or_insert_with(|| instructions_used(module)).contains(&row.bucket)
-                {
+                if !is_used(Bucket::of_key(row.bucket), module) {
                     continue;
                 }
                 let id = Rule::at(&book.rulebook, rule as usize).id();
@@ -104,13 +102,15 @@ impl Judge<'_> {
     }
 }
 
-/// The key of the bucket of each form of instruction.
-fn instructions_used(module: &Module) -> Vec<u32> {
-    let bucket = |it: Instruction| match it.extended() {
-        Some((set, number)) => Bucket::Extended(set, number),
-        None => Bucket::Opcode(it.opcode()),
-    };
-    module.representatives().map(|it| bucket(it).key()).collect()
+fn is_used(bucket: Bucket, module: &Module) -> bool {
+    match bucket {
+        Bucket::Module => true,
+        Bucket::Opcode(opcode) => module.has(opcode),
+        Bucket::Extended(set, number) => {
+            module.representatives().any(|it| it.extended() == Some((set, number)))
+        }
+        Bucket::Decoration(_) | Bucket::BuiltIn(_) => false,
+    }
 }
 
 impl Book {

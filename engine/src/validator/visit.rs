@@ -3,9 +3,8 @@
 use spirule_spirv::{Instruction, op};
 
 use super::book::Book;
-use crate::Context;
 use crate::bucket::Bucket;
-use crate::code::{Screen, suspect_all};
+use crate::code::Screen;
 use crate::frame::Frame;
 
 /// A bucket, with what tells which of its checks may fail.
@@ -18,18 +17,16 @@ pub(super) struct Sieved {
 }
 
 impl Sieved {
-    /// `None` for a bucket with no checks.
-    #[inline]
-    pub fn of(book: &Book, context: &Context, bucket: Bucket) -> Option<Self> {
+    /// `None` if no check of the bucket binds the frame's module. `selected` is as [`Book::selected`] gives it.
+    #[inline(always)]
+    pub fn of(book: &Book, bucket: Bucket, frame: &Frame, selected: &[u64]) -> Option<Self> {
         let (key, tables) = (bucket.key(), book.rulebook.tables());
-        // The sieve has no code to look up sparse ids.
-        let sieve = if context.facts.ids().are_dense() { book.rulebook.sieve() } else { suspect_all };
         let unsieved = if tables.unsieved.len() > 0 { tables.unsieved_in(key) } else { 0 };
-        let screen = sieve(key).or((unsieved != 0).then_some(|_, _| 0))?;
+        let screen = book.rulebook.sieve()(key, frame, selected).or((unsieved != 0).then_some(|_, _| 0))?;
         Some(Self { key, screen, unsieved })
     }
 
-    /// The bits of the checks that may fail. `selected` is as [`Book::selected`] gives it.
+    /// The bits of the checks that may fail.
     #[inline]
     pub fn suspects(&self, frame: &Frame, selected: &[u64]) -> u64 {
         (self.screen)(frame, selected) | self.unsieved
@@ -47,20 +44,23 @@ pub(super) fn visit<'a, T>(
     let (facts, module) = (frame.facts, frame.module);
     prepare(Bucket::Module).inspect(|it| run(it, &mut frame));
     let of_form = |it: Instruction| {
-        let extended = it.extended().and_then(|(set, number)| prepare(Bucket::Extended(set, number)));
-        (prepare(Bucket::Opcode(it.opcode())), extended)
+        let named = match it.extended() {
+            Some((set, number)) => prepare(Bucket::Extended(set, number)),
+            None if it.opcode() == op::SpecConstantOp => prepare(Bucket::Opcode(it.operation().0)),
+            None => None,
+        };
+        (prepare(Bucket::Opcode(it.opcode())), named)
     };
     let by_form: Vec<_> = module.representatives().map(of_form).collect();
     for instruction in module.instructions() {
-        let (own, extended) = &by_form[instruction.form()];
-        frame.move_to(instruction);
-        own.iter().for_each(|it| run(it, &mut frame));
-        if let Some(extended) = extended {
-            run(extended, &mut frame);
-        } else if instruction.opcode() == op::SpecConstantOp
-            && let Some(operation) = frame.move_to_operation()
-        {
-            prepare(Bucket::Opcode(operation)).inspect(|it| run(it, &mut frame));
+        let (own, named) = &by_form[instruction.form()];
+        if let Some(own) = own {
+            frame.move_to(instruction);
+            run(own, &mut frame);
+        }
+        if let Some(named) = named {
+            frame.move_to_named(instruction);
+            run(named, &mut frame);
         }
     }
     for it in facts.decorations() {

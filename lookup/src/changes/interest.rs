@@ -44,7 +44,7 @@ impl Interest {
                 );
             }
         }
-        let extensions = module.instructions_like(|it| it.opcode() == op::Extension);
+        let extensions = module.instructions_with(op::Extension);
         self.names.extend(extensions.map(|it| it.string(OpExtension::Name).into()));
     }
 

@@ -5,19 +5,15 @@ use spirule_spirv::{Instruction, op};
 
 use super::{call_tree, clause};
 
+const CALLERS: [u16; 3] =
+    [op::CooperativeMatrixLoadTensorNV, op::CooperativeMatrixPerElementOpEXT, op::CooperativeMatrixReduceEXT];
+
 pub(super) fn check(context: &Context, findings: &mut Findings) {
-    if !findings.wants(clause::callback_untangled) {
+    let (module, facts) = (context.module, context.facts);
+    if !CALLERS.iter().any(|&opcode| module.has(opcode)) || !findings.wants(clause::callback_untangled) {
         return;
     }
-    let (module, facts) = (context.module, context.facts);
-    let callers = module.instructions_like(|it| {
-        matches!(
-            it.opcode(),
-            op::CooperativeMatrixLoadTensorNV
-                | op::CooperativeMatrixPerElementOpEXT
-                | op::CooperativeMatrixReduceEXT
-        )
-    });
+    let callers = module.instructions_like(|it| CALLERS.contains(&it.opcode()));
     for function in call_tree(facts, callers.flat_map(Instruction::used_ids)) {
         let body = facts.functions()[function as usize].instructions.clone();
         for it in body.map(|index| module.instruction(index)).filter(|&it| is_tangled(it)) {

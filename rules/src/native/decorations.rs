@@ -14,7 +14,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
     for run in context.facts.decorations().chunk_by(same).filter(|run| run.len() > 1) {
         check_repeated(context, findings, run);
     }
-    for group in context.module.instructions_like(|it| it.opcode() == op::DecorationGroup) {
+    for group in context.module.instructions_with(op::DecorationGroup) {
         check_group(context, findings, group.result_id());
     }
     for &application in context.facts.group_applications() {

@@ -54,10 +54,7 @@ fn scan<'m>(context: &Context, instructions: impl Iterator<Item = Instruction<'m
         if !is_exempt(instruction) {
             check_opcode(context, report, instruction);
         }
-        for operand in instruction
-            .operands()
-            .filter(|operand| matches!(operand.category(), Category::Value | Category::Mask))
-        {
+        for operand in instruction.enumerant_operands() {
             check_operand(context, report, instruction, operand);
         }
         if instruction.is_extended() {
@@ -89,17 +86,16 @@ fn is_free(context: &Context, cells: Cells) -> bool {
 /// A quick first look, which leaves masks with bits, extensions and extended instructions to [`scan`].
 fn is_all_free(context: &Context, instruction: Instruction) -> bool {
     let is_free_operand = |operand: Operand| match operand.category() {
-        Category::Value => operand
+        Category::Mask => operand.word() == 0,
+        _ => operand
             .kind()
             .enumerant(operand.word())
             .is_some_and(|it| is_free(context, context.cells_of_enumerant(it))),
-        Category::Mask => operand.word() == 0,
-        Category::ExtendedInstruction => false,
-        _ => true,
     };
     instruction.opcode() != op::Extension
+        && !instruction.is_extended()
         && is_free(context, context.cells_of_instruction(instruction.spec()))
-        && instruction.operands().all(is_free_operand)
+        && instruction.enumerant_operands().all(is_free_operand)
 }
 
 fn check_opcode(context: &Context, report: Report, instruction: Instruction) {
@@ -116,7 +112,7 @@ fn check_opcode(context: &Context, report: Report, instruction: Instruction) {
         );
     let lack = capability_lack(context, cells.capabilities)
         .or_else(|| retired(context, cells))
-        .or_else(|| version_lack(context, cells, spec.extensions()).filter(|_| !is_through_capability));
+        .or_else(|| (!is_through_capability).then(|| version_lack(context, cells, spec.extensions()))?);
     if let Some(lack) = lack {
         report(instruction, None, spec.name(), lack);
     }
@@ -167,12 +163,12 @@ fn enumerant_lack(context: &Context, enumerant: Enumerant) -> Option<Lack> {
     capability_lack(context, capabilities).or_else(|| retired(context, cells)).or_else(|| {
         // With no extension of its own, a reserved enumerant comes with its capability or its instruction.
         let through_capability = enumerant.extensions().len() == 0 && cells.since.is_none();
-        version_lack(context, cells, enumerant.extensions()).filter(|_| !through_capability)
+        (!through_capability).then(|| version_lack(context, cells, enumerant.extensions()))?
     })
 }
 
 fn capability_lack(context: &Context, any_of: &[u32]) -> Option<Lack> {
-    if any_of.iter().any(|&capability| context.facts.has_capability(capability)) {
+    if any_of.is_empty() || any_of.iter().any(|&capability| context.facts.has_capability(capability)) {
         return None;
     }
     let mut all: Vec<_> =
@@ -208,16 +204,16 @@ fn retired(context: &Context, cells: Cells) -> Option<Lack> {
 fn version_lack<'a>(
     context: &Context,
     cells: Cells,
-    extensions: impl Iterator<Item = &'a str>,
+    extensions: impl Iterator<Item = &'a str> + Clone,
 ) -> Option<Lack> {
     let version = context.module.version();
     if cells.since.is_some_and(|since| since <= version) {
         return None;
     }
-    let extensions: Vec<&str> = extensions.collect();
-    if extensions.iter().any(|name| context.facts.has_extension(name)) {
+    if extensions.clone().any(|name| context.facts.has_extension(name)) {
         return None;
     }
+    let extensions: Vec<&str> = extensions.collect();
     let lack = match (cells.since, extensions.first()) {
         (None, None) => {
             Lack::new(clause::reserved, "is reserved, and no extension enables it".into(), "remove it".into())

@@ -34,7 +34,7 @@ fn check_host_names(context: &Context, findings: &mut Findings) {
 
 fn check_loop_controls(context: &Context, findings: &mut Findings) {
     let flow = context.facts.control_flow();
-    for control in context.module.instructions_like(|it| it.opcode() == op::LoopControlINTEL) {
+    for control in context.module.instructions_with(op::LoopControlINTEL) {
         let Some(block) = context.facts.block_of(control.index()) else { continue };
         let is_back_edge = |&from: &u32| flow.dominators.dominates(block, from);
         let is_first = context.module.instruction(control.index() - 1).opcode() != op::LoopControlINTEL;

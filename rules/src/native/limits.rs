@@ -23,7 +23,7 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
             it.is(Traits::VARIABLE)
                 && (it.word(OpVariable::StorageClass) == storage_class::Function) == is_local
         };
-        if module.instruction_count() > limit
+        if context.facts.variable_count() > limit
             && let Some(over) = module.instructions().filter(counts).nth(limit)
         {
             findings.report(name, over, || format!("the module has more than {limit} {sort} variables"));

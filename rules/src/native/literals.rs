@@ -10,18 +10,19 @@ use super::{clause, repeats};
 pub(super) fn check(context: &Context, findings: &mut Findings) {
     let facts = context.facts;
     let first_function = facts.functions().first().map_or(usize::MAX, |function| function.instructions.start);
-    // A constant's type is part of its form.
-    let is_narrow = |it: Instruction| {
-        matches!(it.opcode(), op::Constant | op::SpecConstant)
-            && facts.type_of_result(it.index()).width().is_some_and(|width| width % 32 != 0)
-    };
-    for constant in context.module.instructions_like(is_narrow).take_while(|it| it.index() < first_function) {
+    let is_narrow = |ty: &Type| ty.width().is_some_and(|width| width % 32 != 0);
+    let end = if facts.types().iter().any(is_narrow) { first_function } else { 0 };
+    let is_constant = |it: &Instruction| matches!(it.opcode(), op::Constant | op::SpecConstant);
+    for constant in context.module.instructions_in(0..end).filter(is_constant) {
         check_high_bits(
             findings,
             constant,
             facts.type_of_result(constant.index()),
             constant.words().len() - 1,
         );
+    }
+    if !context.module.has(op::Switch) {
+        return;
     }
     let terminators = (0..facts.blocks().len() as u32).map(|block| facts.terminator(block));
     terminators.filter(|it| it.opcode() == op::Switch).for_each(|it| check_cases(context, findings, it));

@@ -36,7 +36,6 @@ use std::collections::BTreeSet;
 
 use spirule_engine::{Context, Pass, Passes};
 use spirule_spirv::facts::{EntryPoint, Facts};
-use spirule_spirv::grammar::InstructionSpec;
 use spirule_spirv::{Instruction, op};
 
 pub(crate) static PASSES: Passes = Passes { of_module: OF_MODULE, of_pipeline: pipeline::check };
@@ -80,14 +79,6 @@ const NONE: u32 = u32::MAX;
 fn repeats<T: Copy, K: Ord>(items: &mut [T], key: impl Fn(&T) -> K) -> impl Iterator<Item = (T, T)> {
     items.sort_by_key(&key);
     items.windows(2).filter(move |pair| key(&pair[0]) == key(&pair[1])).map(|pair| (pair[0], pair[1]))
-}
-
-/// The grammar of an instruction from one of the three sets of debug information.
-fn debug_info(instruction: Instruction<'_>) -> Option<InstructionSpec<'_>> {
-    instruction.extended_spec().filter(|spec| {
-        let set = spec.set().name();
-        set == "OpenCL.DebugInfo.100" || set == "DebugInfo" || set.starts_with("NonSemantic.Shader.DebugInfo")
-    })
 }
 
 fn label<'a>(context: &Context<'a>, block: u32) -> Instruction<'a> {

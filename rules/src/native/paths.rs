@@ -168,7 +168,9 @@ impl Paths<'_, '_> {
             |it: &Instruction| matches!(it.opcode(), op::ControlBarrierArriveEXT | op::ControlBarrierWaitEXT);
         let scope_of =
             |it: Instruction| self.context.facts.constant_value(it.word(OpControlBarrier::Execution));
-        self.context.module.representatives().find(is_half)?;
+        [op::ControlBarrierArriveEXT, op::ControlBarrierWaitEXT]
+            .into_iter()
+            .find(|&it| self.context.module.has(it))?;
         let order = self.flow.order(&self.roots(|_| true)?, |it| match it.opcode() {
             _ if !is_half(&it) || scope_of(it) != Some(scope.into()) => None,
             op::ControlBarrierArriveEXT => Some(&[1, BROKEN, 1]),

@@ -52,12 +52,16 @@ const DEBUG: Dialect = Dialect {
 };
 
 pub(super) fn check(context: &Context, findings: &mut Findings) {
-    for (name, dialect) in [("printf", &OPENCL), ("DebugPrintf", &DEBUG)] {
-        let is_call = |it: Instruction| it.extended_spec().is_some_and(|spec| spec.name() == name);
-        for call in context.module.instructions_like(is_call) {
-            if findings.wants(dialect.enough_arguments) || findings.wants(dialect.argument_types) {
-                check_call(context, findings, dialect, call);
-            }
+    let dialect_of = |it: Instruction| match it.extended_spec()?.name() {
+        "printf" => Some(&OPENCL),
+        "DebugPrintf" => Some(&DEBUG),
+        _ => None,
+    };
+    for call in context.module.instructions_like(|it| it.is_extended() && dialect_of(it).is_some()) {
+        let is_wanted =
+            |it: &&Dialect| findings.wants(it.enough_arguments) || findings.wants(it.argument_types);
+        if let Some(dialect) = dialect_of(call).filter(is_wanted) {
+            check_call(context, findings, dialect, call);
         }
     }
 }

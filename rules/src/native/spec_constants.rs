@@ -8,7 +8,7 @@ use super::clause;
 
 pub(super) fn check(context: &Context, findings: &mut Findings) {
     let end = context.facts.functions().first().map_or(usize::MAX, |first| first.instructions.start);
-    let operations = context.module.instructions_like(|it| it.opcode() == op::SpecConstantOp);
+    let operations = context.module.instructions_with(op::SpecConstantOp);
     for operation in operations.take_while(|it| it.index() < end) {
         let spec = context.grammar.instruction(operation.word(OpSpecConstantOp::Opcode) as u16);
         let fits = |&id: &u32| {

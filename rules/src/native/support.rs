@@ -30,19 +30,20 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
 
 fn check_capability(context: &Context, findings: &mut Findings, at: Instruction, capability: Enumerant) {
     let (name, target) = (capability.name(), context.target);
-    let enables = || [name].into_iter().chain(capability.aliases()).flat_map(|name| context.enables(name));
+    let mut enables = Vec::from_iter(context.enables(name));
+    capability.aliases().for_each(|alias| enables.extend(context.enables(alias)));
     let has_extension = capability.extensions().any(|extension| context.facts.has_extension(extension));
-    let is_core = |enable: Enable| enable.core_since().is_some_and(|since| since <= target.client_version());
+    let is_core = |enable: &Enable| enable.core_since().is_some_and(|since| since <= target.client_version());
     // spirv-val has no table for this target.
     let has_no_table = target.name() == "vulkan1.1spv1.4" && context.profile.is_none();
-    if enables().next().is_none() {
+    if enables.is_empty() {
         // spirv-val takes any capability whose extension the module declares.
         let is_missed = has_no_table || has_extension && context.profile.is_none();
         let clause = if is_missed { clause::vulkan_doubtful_capability } else { clause::vulkan_capability };
         findings
             .report(clause, at, || format!("Vulkan has no support for the capability {name}"))
             .word(OpCapability::Capability);
-    } else if !has_extension && !is_brought_by_vulkan_alone(capability) && !enables().any(is_core) {
+    } else if !has_extension && !is_brought_by_vulkan_alone(capability) && !enables.iter().any(is_core) {
         let message = || match capability.extensions().next() {
             Some(extension) => format!(
                 "the capability {name} needs a later target than {}, or the extension {extension}",
@@ -54,7 +55,7 @@ fn check_capability(context: &Context, findings: &mut Findings, at: Instruction,
             if has_no_table { clause::vulkan_doubtful_capability } else { clause::vulkan_version_capability };
         findings.report(clause, at, message).word(OpCapability::Capability);
     } else if context.profile.is_some() {
-        check_device(context, findings, clause::device_capability, at, name, &Vec::from_iter(enables()));
+        check_device(context, findings, clause::device_capability, at, name, &enables);
     }
 }
 
@@ -75,7 +76,7 @@ fn check_device(
     let Some(profile) = context.profile else { return };
     // False, unknown and true in that order, so that `min` and `max` are Kleene's `and` and `or`.
     let rank = |name: &str| profile.feature(name).map_or(1, |has| 2 * u8::from(has));
-    let holds = |it: &Enable| match it.requires.iter().map(|name| rank(name)).max() {
+    let holds = |it: &Enable| match it.requires().map(rank).max() {
         // The table leaves out some versions that took in a feature's extension.
         Some(required) if !profile.knows_feature(it.name) => rank(it.name).min(required),
         _ => rank(it.name),
@@ -90,8 +91,8 @@ fn check_device(
         Some(1) => {
             for enable in enables.iter().filter(|enable| holds(enable) == 1) {
                 let is_provided =
-                    profile.knows_feature(enable.name) || enable.requires.iter().any(|name| rank(name) == 2);
-                let open = enable.requires.iter().copied().filter(|_| !is_provided).chain([enable.name]);
+                    profile.knows_feature(enable.name) || enable.requires().any(|name| rank(name) == 2);
+                let open = enable.requires().filter(|_| !is_provided).chain([enable.name]);
                 open.filter(|name| rank(name) == 1).for_each(|name| context.leave_unchecked(name));
             }
         }
@@ -107,7 +108,7 @@ fn ways(enables: &[Enable]) -> String {
         let way = match (
             enable.name.strip_prefix("VK_VERSION_"),
             enable.name.split_once(':'),
-            &enable.requires[..],
+            &Vec::from_iter(enable.requires())[..],
         ) {
             (Some(version), ..) => format!("Vulkan {}", version.replace('_', ".")),
             (_, Some((property, value)), _) => format!("{value} in {property}"),

@@ -1,6 +1,7 @@
 //! Where an access chain or a cast points, as far as constants tell.
 
-use super::{Analyses, Constants};
+use super::indexing::step;
+use super::{Analyses, Constants, Indexes};
 use crate::{Instruction, Traits, TypeFlags as Flags, decoration, op};
 
 /// A pointer that is derived in more steps than this is taken as its own base from there on.
@@ -16,12 +17,15 @@ struct Chain<'m> {
 }
 
 impl Analyses<'_> {
+    #[inline(always)]
     fn chain<'m>(&self, instruction: Instruction<'m>) -> Option<Chain<'m>> {
         let (opcode, operands) = instruction.operation();
-        let spec =
-            self.module.grammar().instruction(opcode).filter(|it| it.traits().has(Traits::ACCESS_CHAIN))?;
+        let has =
+            |traits| self.module.grammar().instruction(opcode).is_some_and(|it| it.traits().has(traits));
+        let is_plain = opcode == op::AccessChain;
         let (base_type, base, rest) = match operands {
-            [base_type, base, rest @ ..] if spec.traits().has(Traits::UNTYPED) => (*base_type, *base, rest),
+            _ if !is_plain && !has(Traits::ACCESS_CHAIN) => return None,
+            [base_type, base, rest @ ..] if !is_plain && has(Traits::UNTYPED) => (*base_type, *base, rest),
             [base, rest @ ..] => (self.facts.ty(*base).pointee()?, *base, rest),
             [] => return None,
         };
@@ -41,9 +45,8 @@ impl Analyses<'_> {
         let Chain { base_type, indexes, .. } = self.chain(chain)?;
         self.spend(position)?;
         let container = self.selected(base_type, indexes.get(..position)?)?;
-        constants
-            .count(container)
-            .filter(|_| self.facts.ty(container).is(Flags::ARRAY | Flags::VECTOR | Flags::MATRIX))
+        let has_extent = self.facts.ty(container).is(Flags::ARRAY | Flags::VECTOR | Flags::MATRIX);
+        has_extent.then(|| constants.count(container))?
     }
 
     /// The pointer or integer from which casts and constant indexes lead to this one, and how many bytes they add.
@@ -70,14 +73,14 @@ impl Analyses<'_> {
         let mut offset =
             element.map_or(Some(0), |element| self.elements(constants, element, facts.type_of(base)?, ty))?;
         for &index in indexes {
-            let part = self.selected(ty, &[index])?;
-            offset = offset.checked_add(if facts.ty(ty).is(Flags::STRUCT) {
+            let (whole, part) = (facts.ty(ty), step(facts, facts.ty(ty), index, Indexes::Ids).ok()?);
+            offset = offset.checked_add(if whole.is(Flags::STRUCT) {
                 facts
                     .decoration_value(ty, Some(facts.constant_value(index)? as u32), decoration::Offset)?
                     .into()
             } else {
                 // Where a column lies depends on the member that holds its matrix.
-                self.elements(constants, index, ty, part).filter(|_| !facts.ty(ty).is(Flags::MATRIX))?
+                self.elements(constants, index, ty, part).filter(|_| !whole.is(Flags::MATRIX))?
             })?;
             ty = part;
         }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use super::Analyses;
 use crate::operands::*;
-use crate::{Facts, TypeFlags as Flags, op};
+use crate::{Facts, Type, TypeFlags as Flags, op};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Indexes {
@@ -64,23 +64,30 @@ impl Analyses<'_> {
 
 #[inline(never)]
 fn walk_anew(facts: &Facts, from: u32, indexes: &[u32], given_as: Indexes) -> Result<u32, Stop> {
-    indexes.iter().try_fold(facts.type_of(from).ok_or(Stop::Unknown)?, |at, &index| {
-        let ty = facts.ty(at);
-        if ty.is(Flags::STRUCT) {
-            let no_constant = || if facts.id(index).is_some() { Stop::NoConstant } else { Stop::Unknown };
-            let constant = || {
-                facts.constant_value(index).filter(|_| facts.ty(index).is(Flags::INT)).ok_or_else(no_constant)
-            };
-            let member = if given_as == Indexes::Ids { constant()? } else { index.into() };
-            let member = facts.members(at).and_then(|members| members.get(usize::try_from(member).ok()?));
-            return facts.type_of(*member.ok_or(Stop::OutOfBounds)?).ok_or(Stop::Unknown);
-        }
-        if given_as == Indexes::Literals
-            && !ty.is(Flags::SCALAR)
-            && ty.count().is_some_and(|count| u64::from(index) >= count)
-        {
-            return Err(Stop::OutOfBounds);
-        }
-        ty.element().filter(|_| !ty.is(Flags::OPAQUE)).ok_or(Stop::NoComposite)
-    })
+    let from = facts.type_of(from).ok_or(Stop::Unknown)?;
+    indexes.iter().try_fold(from, |at, &index| step(facts, facts.ty(at), index, given_as))
+}
+
+/// The type that one index selects.
+#[inline(always)]
+pub(super) fn step(facts: &Facts, ty: &Type, index: u32, given_as: Indexes) -> Result<u32, Stop> {
+    if let Some(members) = facts.members_of(ty) {
+        let member = if given_as == Indexes::Ids { member_number(facts, index)? } else { index.into() };
+        let member = usize::try_from(member).ok().and_then(|member| members.get(member));
+        return facts.type_of(*member.ok_or(Stop::OutOfBounds)?).ok_or(Stop::Unknown);
+    }
+    if given_as == Indexes::Literals
+        && !ty.is(Flags::SCALAR)
+        && ty.count().is_some_and(|count| u64::from(index) >= count)
+    {
+        return Err(Stop::OutOfBounds);
+    }
+    ty.element().filter(|_| !ty.is(Flags::OPAQUE)).ok_or(Stop::NoComposite)
+}
+
+#[inline(always)]
+fn member_number(facts: &Facts, index: u32) -> Result<u64, Stop> {
+    let of_other_width = || facts.constant_value(index).filter(|_| facts.ty(index).is(Flags::INT));
+    let no_constant = || if facts.id(index).is_some() { Stop::NoConstant } else { Stop::Unknown };
+    facts.constant_word(index).map(u64::from).or_else(of_other_width).ok_or_else(no_constant)
 }

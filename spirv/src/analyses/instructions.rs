@@ -20,7 +20,8 @@ impl<'a> Analyses<'a> {
 
     /// The id of the last graph that starts before an instruction.
     pub fn graph_of(&self, instruction: usize) -> Option<u32> {
-        let Graphs(graphs) = self.once(|| Graphs(self.all(op::GraphARM).map(Instruction::index).collect()));
+        let Graphs(graphs) = self
+            .once(|| Graphs(self.module.instructions_with(op::GraphARM).map(Instruction::index).collect()));
         self.module.instruction(*graphs[..graphs.partition_point(|&at| at < instruction)].last()?).result()
     }
 
@@ -30,12 +31,8 @@ impl<'a> Analyses<'a> {
             let opcode = OpSpecConstantOp::Opcode;
             let words =
                 |it: Instruction| (it.index(), [&it.words()[..opcode], it.words_from(opcode + 1)].concat());
-            Operations(self.all(op::SpecConstantOp).map(words).collect())
+            Operations(self.module.instructions_with(op::SpecConstantOp).map(words).collect())
         });
         Some(&operations[operations.binary_search_by_key(&instruction.index(), |(index, _)| *index).ok()?].1)
-    }
-
-    pub(super) fn all(&self, opcode: u16) -> impl Iterator<Item = Instruction<'a>> {
-        self.module.instructions().filter(move |it| it.opcode() == opcode)
     }
 }

@@ -33,13 +33,15 @@ pub struct Analyses<'a> {
     facts: &'a Facts<'a>,
     module: &'a Module<'a>,
     memory: memory::Memory,
-    /// Asked for on every access chain, which is too often to look it up in `memory`.
+    // These are asked for on every access chain, which is too often to look them up in `memory`.
     last_walk: indexing::LastWalk,
+    folded: folding::Folded,
 }
 
 impl<'a> Analyses<'a> {
     pub fn new(facts: &'a Facts<'a>) -> Self {
-        Self { facts, module: facts.module(), memory: Default::default(), last_walk: Default::default() }
+        let (memory, last_walk, folded) = Default::default();
+        Self { facts, module: facts.module(), memory, last_walk, folded }
     }
 
     #[inline]

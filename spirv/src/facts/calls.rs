@@ -32,9 +32,8 @@ impl Facts<'_> {
     /// The place of a global variable in [`Facts::global_variables`].
     #[inline]
     pub fn global_index(&self, id: u32) -> Option<u32> {
-        let index = self.definitions.get(id).filter(|_| self.is_global(id))?;
-        let found = self.global_variables.binary_search_by_key(&index, |&id| self.definitions.index(id));
-        found.ok().map(|at| at as u32)
+        let index = self.definitions.get(id).filter(|_| self.is_global(id))? as u32;
+        self.global_definitions.binary_search(&index).ok().map(|at| at as u32)
     }
 
     /// The ids of the global variables that a function's own instructions refer to, each once.

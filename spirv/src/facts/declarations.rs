@@ -20,7 +20,7 @@ pub(super) struct Declarations<'m> {
 
 impl<'m> Declarations<'m> {
     pub(super) fn new() -> Self {
-        let capabilities = Vec::with_capacity(8);
+        let capabilities = Vec::with_capacity(16);
         Self { capabilities, capability_bits: [0; _], extensions: Vec::new(), models: None }
     }
 

@@ -9,7 +9,7 @@ use crate::{Instruction, Module, op};
 const EXPANSION_ALLOWANCE: usize = 1 << 19;
 
 /// So few decorations are quicker to scan than to bisect.
-const SCANNED: usize = 4;
+const SCANNED: usize = 8;
 
 /// One decoration on one target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -71,11 +71,24 @@ impl Decoration {
     }
 }
 
+/// The records of one target.
+#[derive(Clone, Copy)]
+struct Run {
+    start: u32,
+    /// The [`bit`] of each. Most searches are for a decoration that the target lacks, and end here.
+    bits: u32,
+}
+
+#[inline]
+fn bit(decoration: u32) -> u32 {
+    1 << (decoration % u32::BITS)
+}
+
 #[derive(Default)]
 pub(super) struct Decorations {
     records: Vec<Decoration>,
-    /// For each instruction up to the last that is decorated, where its records start; then where they all end.
-    starts: Vec<u32>,
+    /// One for each instruction up to the last that is decorated, and one that starts where the records end.
+    runs: Vec<Run>,
     /// Each `OpGroupDecorate` and `OpGroupMemberDecorate`.
     applications: Vec<u32>,
     overflow: Option<usize>,
@@ -87,7 +100,7 @@ impl Decorations {
         let index = instruction.index() as u32;
         let at = if is_member { OpMemberDecorate::Decoration } else { OpDecorate::Decoration };
         if self.records.is_empty() {
-            self.records.reserve(32);
+            self.records.reserve(64);
         }
         self.records.push(Decoration {
             place: 0,
@@ -98,6 +111,15 @@ impl Decorations {
             instruction: index,
             parameter_offset: at as u8 + 1,
         });
+    }
+
+    fn find(&self, place: usize, member: Option<u32>, decoration: u32) -> Option<&Decoration> {
+        let mut records = &self.records[self.runs[place].start as usize..self.runs[place + 1].start as usize];
+        if records.len() > SCANNED {
+            let start = records.partition_point(|it| (it.member, it.decoration) < (member, decoration));
+            records = records.get(start..=start)?;
+        }
+        records.iter().find(|it| it.decoration == decoration && it.member == member)
     }
 
     pub(super) fn add_application(&mut self, instruction: Instruction<'_>) {
@@ -136,19 +158,22 @@ impl Facts<'_> {
         let is_of_group = |record: &mut Decoration| {
             record.member.is_none() && self.opcode(record.target) == Some(op::DecorationGroup)
         };
-        let of_groups: Vec<_> = decorations.records.extract_if(.., is_of_group).collect();
-        if !of_groups.is_empty() {
+        if self.module.has(op::DecorationGroup) {
+            let of_groups = decorations.records.extract_if(.., is_of_group).collect();
             decorations.apply_groups(self.module, of_groups);
         }
-        let Decorations { records, starts, .. } = &mut decorations;
+        let Decorations { records, runs, .. } = &mut decorations;
         records.iter_mut().for_each(|record| record.place = self.definitions.index(record.target) as u32);
         records.sort_unstable();
         let defined = &records[..records.partition_point(|record| record.place != NONE)];
-        starts.reserve(defined.last().map_or(0, |last| last.place as usize) + 2);
-        for (record, at) in defined.iter().zip(0..) {
-            starts.resize(record.place as usize + 1, at);
+        runs.reserve(defined.last().map_or(0, |last| last.place as usize) + 2);
+        let mut start = 0;
+        for run in defined.chunk_by(|a, b| a.place == b.place) {
+            runs.resize(run[0].place as usize, Run { start, bits: 0 });
+            runs.push(Run { start, bits: run.iter().fold(0, |bits, it| bits | bit(it.decoration)) });
+            start += run.len() as u32;
         }
-        starts.push(defined.len() as u32);
+        runs.push(Run { start, bits: 0 });
         self.decorations = decorations;
     }
 
@@ -162,22 +187,18 @@ impl Facts<'_> {
     /// The decorations of a defined id, and then those of its members.
     #[inline]
     pub fn all_decorations_of(&self, target: u32) -> &[Decoration] {
-        match self.decorations.starts.get(self.definitions.index(target)..) {
-            Some(&[start, end, ..]) => &self.decorations()[start as usize..end as usize],
+        match self.decorations.runs.get(self.definitions.index(target)..) {
+            Some(&[own, next, ..]) => &self.decorations()[own.start as usize..next.start as usize],
             _ => &[],
         }
     }
 
     /// The first decoration of this kind on an id or a member.
-    #[inline]
+    #[inline(always)]
     pub fn decoration(&self, target: u32, member: Option<u32>, decoration: u32) -> Option<&Decoration> {
-        let (mut records, key) =
-            (self.all_decorations_of(target), |it: &Decoration| (it.member, it.decoration));
-        let wanted = (member, decoration);
-        if records.len() > SCANNED {
-            records = &records[records.partition_point(|it| key(it) < wanted)..];
-        }
-        records.iter().take(SCANNED).find(|it| it.decoration == decoration && it.member == member)
+        let place = self.definitions.index(target);
+        self.decorations.runs.get(place).filter(|run| run.bits & bit(decoration) != 0)?;
+        self.decorations.find(place, member, decoration)
     }
 
     #[inline]

@@ -1,5 +1,7 @@
 //! The facts of each id, and the way from an id to them.
 
+use std::hint::cold_path;
+
 use super::enclosure::Enclosure;
 use super::{IdKind, Type};
 use crate::module::Definitions;
@@ -53,11 +55,13 @@ impl IdFacts {
 
 /// The tables behind [`Facts::id`](super::Facts::id) and [`Facts::ty`](super::Facts::ty), by value.
 ///
-/// Where ids are dense, no look-up branches or calls, so the compiler merges those that checks repeat.
+/// Where ids are dense, no look-up makes a call.
 #[derive(Clone, Copy)]
 pub struct Ids<'f> {
     pub(super) definitions: Definitions<'f>,
     pub(super) rows: &'f [IdFacts],
+    /// [`Ids::type_row`] of each id that is not sparse, which saves a step on the commonest look-up.
+    pub(super) type_rows: &'f [u32],
     pub(super) types: &'f [Type],
 }
 
@@ -96,12 +100,20 @@ impl<'f> Ids<'f> {
     /// 0 for the unknown type, and else one more than [`Facts::type_index`](super::Facts::type_index).
     #[inline]
     pub fn type_row(&self, id: u32) -> usize {
-        *self.get(id).map_or(&0, |id| &id.type_row) as usize
+        let Some(&row) = self.type_rows.get(id as usize) else {
+            cold_path();
+            return self.definitions.sparse.map_or(0, |_| sparse_type_row(self.definitions, self.rows, id));
+        };
+        row as usize
     }
 
     #[inline]
     pub fn ty(&self, id: u32) -> &'f Type {
-        self.types.get(self.type_row(id)).unwrap_or(&Type::UNKNOWN)
+        let Some(ty) = self.types.get(self.type_row(id)) else {
+            cold_path();
+            return &Type::UNKNOWN;
+        };
+        ty
     }
 
     #[inline(always)]
@@ -113,4 +125,9 @@ impl<'f> Ids<'f> {
             _ => self.types.get(row.type_row as usize)?.pointee(),
         }
     }
+}
+
+#[cold]
+fn sparse_type_row(definitions: Definitions, rows: &[IdFacts], id: u32) -> usize {
+    rows.get(definitions.index(id)).map_or(0, |id| id.type_row as usize)
 }

@@ -50,6 +50,8 @@ pub struct Facts<'m> {
     definitions: Definitions<'m>,
     /// By instruction, so that sparse ids cost nothing.
     rows: Vec<IdFacts>,
+    /// See [`Ids`].
+    type_rows: Vec<u32>,
     /// Row 0 is the unknown type.
     types: Vec<Type>,
     declarations: declarations::Declarations<'m>,
@@ -58,6 +60,11 @@ pub struct Facts<'m> {
     blocks: Vec<Block>,
     entry_points: entry_points::EntryPoints,
     global_variables: Vec<u32>,
+    /// The index of each one's instruction.
+    global_definitions: Vec<u32>,
+    variable_count: usize,
+    /// All that the types of the `OpConstantNull` instructions are and hold.
+    null_contents: TypeFlags,
     /// Each `OpFunctionCall`.
     calls: Vec<u32>,
     control_flow: OnceCell<ControlFlow>,
@@ -84,13 +91,17 @@ impl<'m> Facts<'m> {
             module,
             definitions: module.definitions(),
             rows: Vec::with_capacity(module.instruction_count()),
+            type_rows: vec![0; module.definitions().dense.len()],
             types: Vec::with_capacity(48),
             declarations: declarations::Declarations::new(),
             decorations: Default::default(),
             functions: Vec::new(),
-            blocks: Vec::with_capacity(16),
+            blocks: Vec::with_capacity(48),
             entry_points: Default::default(),
-            global_variables: Vec::with_capacity(16),
+            global_variables: Vec::with_capacity(32),
+            global_definitions: Vec::with_capacity(32),
+            variable_count: 0,
+            null_contents: TypeFlags::NONE,
             calls: Vec::new(),
             control_flow: OnceCell::new(),
             call_graph: OnceCell::new(),
@@ -112,6 +123,7 @@ impl<'m> Facts<'m> {
         facts.declarations.finish();
         facts.finish_decorations();
         facts.finish_types();
+        facts.finish_nulls();
         facts.finish_entry_points();
         facts
     }
@@ -132,6 +144,12 @@ impl<'m> Facts<'m> {
             None if matches!(opcode, op::Store | op::Name | op::MemberName | op::Line) => {}
             None => self.add_untyped(instruction, enclosure, &mut row),
         }
+        if row.type_row != 0 {
+            let id = instruction.result_id() as usize;
+            if self.definitions.dense.get(id) == Some(&(self.rows.len() as u32)) {
+                self.type_rows[id] = row.type_row;
+            }
+        }
         self.rows.push(row);
     }
 
@@ -147,8 +165,10 @@ impl<'m> Facts<'m> {
             _ if instruction.is(Traits::SPEC_CONSTANT) => row.kind = IdKind::SpecConstant,
             _ if instruction.is(Traits::VARIABLE) => {
                 row.kind = IdKind::Variable;
+                self.variable_count += 1;
                 if row.is_global() {
                     self.global_variables.push(instruction.word(OpVariable::Result));
+                    self.global_definitions.push(instruction.index() as u32);
                 }
             }
             _ => {}
@@ -210,7 +230,12 @@ impl<'m> Facts<'m> {
 
     #[inline]
     pub fn ids(&self) -> Ids<'_> {
-        Ids { definitions: self.definitions, rows: &self.rows, types: &self.types }
+        Ids {
+            definitions: self.definitions,
+            rows: &self.rows,
+            type_rows: &self.type_rows,
+            types: &self.types,
+        }
     }
 
     /// `None` if nothing defines it.
@@ -236,6 +261,11 @@ impl<'m> Facts<'m> {
         self.id(id).map(IdFacts::opcode)
     }
 
+    /// How many variables there are, in functions and outside.
+    pub fn variable_count(&self) -> usize {
+        self.variable_count
+    }
+
     /// The ids of the variables outside functions, in module order.
     pub fn global_variables(&self) -> &[u32] {
         &self.global_variables
@@ -243,7 +273,7 @@ impl<'m> Facts<'m> {
 }
 
 fn has_string(instruction: Instruction<'_>) -> bool {
-    instruction.operands().skip(2).any(|operand| operand.category() == Category::String)
+    instruction.operands_from(2).any(|operand| operand.category() == Category::String)
 }
 
 /// The run of a sorted list whose key is `wanted`.

@@ -20,7 +20,11 @@ fn parent(instruction: Instruction<'_>) -> Option<u32> {
 impl Facts<'_> {
     /// What is left of a pointer under all its access chains and copies.
     #[inline]
-    pub fn base_pointer(&self, mut pointer: u32) -> Option<u32> {
+    pub fn base_pointer(&self, pointer: u32) -> Option<u32> {
+        if self.opcode(pointer)? == op::Variable { Some(pointer) } else { self.base_of_chain(pointer) }
+    }
+
+    fn base_of_chain(&self, mut pointer: u32) -> Option<u32> {
         for _ in 0..SHORT_CHAIN {
             let Some(next) = parent(self.definition(pointer)?) else { return Some(pointer) };
             pointer = next;

@@ -35,7 +35,7 @@ macro_rules! entry {
             }
 
             /// Any one of these extensions makes it available before its version.
-            pub fn extensions(self) -> impl ExactSizeIterator<Item = &'g str> {
+            pub fn extensions(self) -> impl ExactSizeIterator<Item = &'g str> + Clone {
                 texts(self.tables, self.row.extensions)
             }
 
@@ -64,7 +64,7 @@ macro_rules! entry {
     };
 }
 
-fn texts(tables: &Tables, span: Span) -> impl ExactSizeIterator<Item = &str> {
+fn texts(tables: &Tables, span: Span) -> impl ExactSizeIterator<Item = &str> + Clone {
     tables.texts[span.range()].iter().map(|&text| tables.text(text))
 }
 

@@ -5,15 +5,16 @@ use std::ops::Range;
 
 use zerocopy::IntoBytes;
 
-use super::forms::{Forms, string_words};
+use super::forms::{Forms, Lesson, Likeness, string_words};
 use super::instruction::string;
 use super::{
-    DecodeError, DecodeErrorKind as Fault, DefinitionTable, FormRow, HEADER_WORDS, InstructionRow, Module,
+    DecodeError, DecodeErrorKind as Fault, DefinitionTable, FormTable, HEADER_WORDS, InstructionRow, Module,
     NON_SEMANTIC, OperandCell,
 };
 use crate::encoding::MAGIC;
 use crate::grammar::OperandSpec;
 use crate::grammar::tables::{OperandRow, Tables};
+use crate::operands::ResultType;
 use crate::{Category, Grammar, Quantifier, SetId, op};
 
 /// The grammar's rows for any number of ids, and for a case of `OpSwitch`.
@@ -57,10 +58,13 @@ pub(super) fn decode<'w>(grammar: &Grammar, mut words: Cow<'w, [u32]>) -> Result
         tables: &grammar.tables,
         module: &words,
         rows: Vec::with_capacity(words.len() / 3),
-        cells: Vec::with_capacity(512),
-        forms: Vec::with_capacity(128),
+        forms: FormTable {
+            rows: Vec::with_capacity(160),
+            opcodes: Vec::with_capacity(160),
+            operands: Vec::with_capacity(640),
+        },
         deciders: Vec::with_capacity(4),
-        is_memorable: true,
+        likeness: Likeness::Anywhere,
         string: 0,
         definitions: DefinitionTable::new(words[3], words.len()),
         words: &[],
@@ -68,17 +72,9 @@ pub(super) fn decode<'w>(grammar: &Grammar, mut words: Cow<'w, [u32]>) -> Result
         set: 0,
         uses: 0,
     };
-    let (mut offset, forms) = (HEADER_WORDS, &mut Forms::new());
-    while let Some(&first) = words.get(offset) {
-        let row = reader.instruction(offset, first, forms).map_err(|error| DecodeError {
-            instruction: Some(reader.rows.len()),
-            opcode: Some(first as u16),
-            ..*error
-        })?;
-        offset = add_run(&words, row, forms, &mut reader.rows, &mut reader.definitions);
-    }
-    let Reader { rows, forms, cells: operands, definitions, .. } = reader;
-    Ok(Module { grammar: grammar.clone(), words, rows, forms, operands, definitions })
+    Forms::lend(grammar, |known| reader.all(known))?;
+    let Reader { rows, forms, definitions, .. } = reader;
+    Ok(Module { grammar: grammar.clone(), words, rows, forms, definitions })
 }
 
 /// Adds an instruction, and those after it whose forms are known. Gives the offset of the next.
@@ -86,7 +82,8 @@ pub(super) fn decode<'w>(grammar: &Grammar, mut words: Cow<'w, [u32]>) -> Result
 fn add_run(
     module: &[u32],
     first: InstructionRow,
-    forms: &Forms,
+    known: &mut Forms,
+    forms: &mut FormTable,
     rows: &mut Vec<InstructionRow>,
     definitions: &mut DefinitionTable,
 ) -> usize {
@@ -99,7 +96,7 @@ fn add_run(
         // The module's own count is at hand sooner than the row's.
         offset += (module[offset] >> 16) as usize;
         let words = module.get(offset).and_then(|first| module.get(offset..offset + (first >> 16) as usize));
-        let Some(next) = words.and_then(|words| forms.find(words)) else { return offset };
+        let Some(next) = words.and_then(|words| known.find(words, rows.len(), forms)) else { return offset };
         like = next;
     }
 }
@@ -109,12 +106,11 @@ struct Reader<'a> {
     tables: &'a Tables,
     module: &'a [u32],
     rows: Vec<InstructionRow>,
-    cells: Vec<OperandCell>,
-    forms: Vec<FormRow>,
+    forms: FormTable,
     definitions: DefinitionTable,
     /// The places of the words that decide the form of the instruction being read, if nothing else does.
     deciders: Vec<u16>,
-    is_memorable: bool,
+    likeness: Likeness,
     /// Where its last operand starts, if that is a string; else 0.
     string: u16,
     /// The instruction being read, the next word of it, and what its row will say.
@@ -133,9 +129,22 @@ impl<'a> Reader<'a> {
         self.grammar.instruction(self.opcode()).map_or("", |spec| spec.name())
     }
 
+    fn all(&mut self, known: &mut Forms) -> Result<(), DecodeError> {
+        let mut offset = HEADER_WORDS;
+        while let Some(&first) = self.module.get(offset) {
+            let row = self.instruction(offset, first, known).map_err(|error| DecodeError {
+                instruction: Some(self.rows.len()),
+                opcode: Some(first as u16),
+                ..*error
+            })?;
+            offset = add_run(self.module, row, known, &mut self.forms, &mut self.rows, &mut self.definitions);
+        }
+        Ok(())
+    }
+
     /// Reads an instruction of a new form.
     #[inline(never)]
-    fn instruction(&mut self, offset: usize, first: u32, forms: &mut Forms) -> Step<InstructionRow> {
+    fn instruction(&mut self, offset: usize, first: u32, known: &mut Forms) -> Step<InstructionRow> {
         let (opcode, count) = (first as u16, (first >> 16) as usize);
         let Some(spec) = self.grammar.instruction(opcode) else {
             return fault(Fault::UnknownOpcode, format!("there is no instruction with opcode {opcode}"));
@@ -150,10 +159,10 @@ impl<'a> Reader<'a> {
                 format!("the module is cut short: {name} has {left} of its {count} words"),
             );
         };
-        (self.words, self.at, self.set, self.is_memorable, self.string) = (words, 1, 0, true, 0);
-        self.uses = 0;
+        (self.words, self.at, self.set, self.uses, self.string) = (words, 1, 0, 0, 0);
+        self.likeness = Likeness::Anywhere;
         self.deciders.clear();
-        let first_operand = self.cells.len();
+        let first_operand = self.forms.operands.len();
         self.list(spec.row.operands.range(), 0, 1, 0)?;
         if self.at < count {
             let (name, taken) = (spec.name(), self.at);
@@ -162,7 +171,7 @@ impl<'a> Reader<'a> {
                 format!("{name} has {count} words, but its operands end after {taken}"),
             );
         }
-        let result_word = match &self.cells[first_operand..] {
+        let result_word = match &self.forms.operands[first_operand..] {
             [cell, ..] if cell.category == Category::Result => 1,
             [_, cell, ..] if cell.category == Category::Result => 2,
             _ => 0,
@@ -172,28 +181,28 @@ impl<'a> Reader<'a> {
         }
         let row = InstructionRow {
             offset: offset as u32,
-            form: self.forms.len() as u32,
+            form: self.forms.add(self.rows.len(), opcode, spec.traits(), first_operand),
             opcode,
             word_count: count as u16,
             uses: self.uses,
             result_word,
             set: self.set,
         };
-        if self.is_memorable {
-            forms.insert(words, &self.deciders, self.string, row);
-        }
-        let operands = first_operand as u32..self.cells.len() as u32;
-        self.forms.push(FormRow {
-            first_instruction: self.rows.len() as u32,
-            operands,
-            traits: spec.traits(),
-        });
+        let (likeness, string, traits) = (self.likeness, self.string, spec.traits());
+        let (deciders, operands) = (&self.deciders[..], &self.forms.operands[first_operand..]);
+        known.learn(words, Lesson { likeness, deciders, string, row, operands, traits });
         Ok(row)
     }
 
     /// Notes that the split depends on the word at this place.
     fn depend_on(&mut self, place: usize) {
         self.deciders.push(place as u16);
+    }
+
+    /// Notes that it depends on what the id at this place stands for.
+    fn depend_on_id(&mut self, place: usize) {
+        self.depend_on(place);
+        self.likeness = self.likeness.min(Likeness::InModule);
     }
 
     /// Reads the operands that these rows of the grammar describe. Slots go up by `step`.
@@ -232,7 +241,7 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     fn push(&mut self, spec: usize, row: &OperandRow, slot: u8, word_count: usize) {
         let category = Category::from_byte(row.category);
-        self.cells.push(OperandCell { offset: self.at as u16, spec: spec as u16, slot, category });
+        self.forms.operands.push(OperandCell { offset: self.at as u16, spec: spec as u16, slot, category });
         self.uses |= u16::from(category.uses_id()).unbounded_shl(self.at as u32);
         self.at += word_count;
     }
@@ -253,7 +262,7 @@ impl<'a> Reader<'a> {
         let category = Category::from_byte(row.category);
         match category {
             Category::String | Category::Pair => {}
-            Category::TypedNumber => self.depend_on(1),
+            Category::TypedNumber => self.depend_on_id(ResultType),
             _ => self.depend_on(self.at),
         }
         match category {
@@ -266,7 +275,9 @@ impl<'a> Reader<'a> {
                 };
                 // What these two name is part of their form.
                 let is_text = !matches!(self.opcode(), op::Extension | op::ExtInstImport);
-                self.is_memorable &= is_text && self.at + length == self.words.len();
+                if !is_text || self.at + length < self.words.len() {
+                    self.likeness = Likeness::None;
+                }
                 self.string = self.at as u16;
                 self.push(spec, row, slot, length);
                 Ok(())
@@ -282,7 +293,9 @@ impl<'a> Reader<'a> {
                     return fault(Fault::LiteralWidth, message);
                 }
                 // A type that is still undefined may get a width later.
-                self.is_memorable &= self.definition(self.words[1]).is_some();
+                if self.definition(self.words[1]).is_none() {
+                    self.likeness = Likeness::None;
+                }
                 self.push(spec, row, slot, found);
                 Ok(())
             }
@@ -309,7 +322,7 @@ impl<'a> Reader<'a> {
             }
             _ => {
                 let set = self.words[self.at - 1];
-                self.depend_on(self.at - 1);
+                self.depend_on_id(self.at - 1);
                 self.push(spec, row, slot, 1);
                 self.extended_operands(set, word, slot.saturating_add(1), depth)
             }
@@ -345,7 +358,7 @@ impl<'a> Reader<'a> {
     }
 
     fn cases(&mut self, pair: &OperandRow, slot: u8) -> Step {
-        self.is_memorable = false;
+        self.likeness = Likeness::None;
         let selector = self.definition(self.words[1]).filter(|(row, _)| row.result_word == 2);
         let width = selector.and_then(|(_, words)| self.width_of_type(words[1])).unwrap_or(32);
         if !(self.words.len() - self.at).is_multiple_of(words_for(width) + 1) {

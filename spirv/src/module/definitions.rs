@@ -1,6 +1,7 @@
 //! The index of the instruction that defines each id.
 
 use std::collections::BTreeMap;
+use std::hint::cold_path;
 
 use crate::grammar::tables::NONE;
 
@@ -52,14 +53,19 @@ impl Definitions<'_> {
     /// Past the end of any table if nothing defines it, so that one comparison tells.
     #[inline]
     pub fn index(self, id: u32) -> usize {
-        let index = *self.dense.get(id as usize).unwrap_or(&NONE);
-        self.sparse.map_or(index, |sparse| or_sparse(index, sparse, id)) as usize
+        match self.dense.get(id as usize) {
+            Some(&index) => index as usize,
+            None => {
+                cold_path();
+                self.sparse.map_or(NONE, |sparse| sparse_index(sparse, id)) as usize
+            }
+        }
     }
 }
 
 #[cold]
-fn or_sparse(index: u32, sparse: &BTreeMap<u32, u32>, id: u32) -> u32 {
-    if index == NONE { *sparse.get(&id).unwrap_or(&NONE) } else { index }
+fn sparse_index(sparse: &BTreeMap<u32, u32>, id: u32) -> u32 {
+    *sparse.get(&id).unwrap_or(&NONE)
 }
 
 #[cold]

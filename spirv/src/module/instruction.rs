@@ -27,8 +27,8 @@ impl<'m> Instruction<'m> {
 
     #[inline]
     fn cells(self) -> &'m [OperandCell] {
-        let cells = &self.module.forms[self.form()].operands;
-        &self.module.operands[cells.start as usize..cells.end as usize]
+        let cells = &self.module.forms.rows[self.form()].operands;
+        &self.module.forms.operands[cells.start as usize..cells.end as usize]
     }
 
     /// The place in [`Module::representatives`] of an instruction that differs only in ids and literals.
@@ -67,7 +67,7 @@ impl<'m> Instruction<'m> {
     /// Whether its opcode has any of these traits.
     #[inline]
     pub fn is(self, traits: Traits) -> bool {
-        self.module.forms.get(self.form()).is_some_and(|form| form.traits.has(traits))
+        self.module.forms.rows[self.form()].traits.has(traits)
     }
 
     /// The opcode's name, such as `OpLoad`.
@@ -78,21 +78,13 @@ impl<'m> Instruction<'m> {
     /// Word 0 holds the opcode and the word count.
     #[inline]
     pub fn words(self) -> &'m [u32] {
-        // They are always there. Without a way to panic, the compiler can merge repeated reads.
-        self.module
-            .words
-            .get(self.offset()..self.offset() + usize::from(self.row.word_count))
-            .unwrap_or_default()
+        &self.module.words[self.offset()..self.offset() + usize::from(self.row.word_count)]
     }
 
     /// One of [`Instruction::words`], or 0, which is no id, past the end.
     #[inline]
     pub fn word(self, at: usize) -> u32 {
-        self.module
-            .words
-            .get(self.offset() + at)
-            .filter(|_| at < self.row.word_count.into())
-            .map_or(0, |&word| word)
+        if at < self.row.word_count.into() { self.module.words[self.offset() + at] } else { 0 }
     }
 
     /// The words from `at` on; none past the end.
@@ -142,8 +134,17 @@ impl<'m> Instruction<'m> {
     /// each half of a pair is an operand.
     #[inline]
     pub fn operands(self) -> impl ExactSizeIterator<Item = Operand<'m>> + DoubleEndedIterator + Clone {
+        self.operands_from(0)
+    }
+
+    /// [`Instruction::operands`], without the first so many.
+    #[inline]
+    pub fn operands_from(
+        self,
+        start: usize,
+    ) -> impl ExactSizeIterator<Item = Operand<'m>> + DoubleEndedIterator + Clone {
         let cells = self.cells();
-        (0..cells.len()).map(move |at| Operand { instruction: self, cell: cells[at], index: at as u16 })
+        (start..cells.len()).map(move |at| Operand { instruction: self, cell: cells[at], index: at as u16 })
     }
 
     /// One of [`Instruction::operands`].
@@ -178,6 +179,29 @@ impl<'m> Instruction<'m> {
         })
     }
 
+    /// Whether it is short, and `holds` for each id after its result type. This is the quickest way through its ids.
+    #[inline(always)]
+    pub fn is_short_with_all_operands(self, holds: impl Fn(usize, u32) -> bool) -> bool {
+        let (words, mut uses) =
+            (self.words(), u32::from(self.row.uses) & !u32::from(self.row.result_word & 2));
+        while uses != 0 {
+            let at = uses.trailing_zeros() as usize;
+            if !words.get(at).is_some_and(|&id| holds(at, id)) {
+                return false;
+            }
+            uses &= uses - 1;
+        }
+        words.len() <= EARLY_WORDS
+    }
+
+    /// Its operands that are enumerants or masks.
+    #[inline]
+    pub fn enumerant_operands(self) -> impl Iterator<Item = Operand<'m>> {
+        let cells = self.cells().iter().enumerate();
+        let cells = cells.filter(|(_, cell)| matches!(cell.category, Category::Value | Category::Mask));
+        cells.map(move |(at, &cell)| Operand { instruction: self, cell, index: at as u16 })
+    }
+
     #[cold]
     fn late_cells(self) -> &'m [OperandCell] {
         &self.cells()[self.cells().partition_point(|cell| usize::from(cell.offset) < EARLY_WORDS)..]
@@ -205,9 +229,18 @@ impl<'m> Instruction<'m> {
     }
 
     /// The grammar of an extended instruction. A non-semantic one may have none.
+    #[inline]
     pub fn extended_spec(self) -> Option<InstructionSpec<'m>> {
         let (set, number) = self.extended()?;
         self.module.grammar.set(set).instruction(number)
+    }
+
+    /// The grammar of an instruction from one of the three sets of debug information.
+    pub fn debug_info(self) -> Option<InstructionSpec<'m>> {
+        let set = self.module.grammar.set(self.extended()?.0).name();
+        let is_debug_info = matches!(set, "OpenCL.DebugInfo.100" | "DebugInfo")
+            || set.starts_with("NonSemantic.Shader.DebugInfo");
+        is_debug_info.then(|| self.extended_spec())?
     }
 
     /// Whether it is an instruction, or the import, of a `NonSemantic.` set.

@@ -27,8 +27,7 @@ pub struct Module<'w> {
     grammar: Grammar,
     words: Cow<'w, [u32]>,
     rows: Vec<InstructionRow>,
-    forms: Vec<FormRow>,
-    operands: Vec<OperandCell>,
+    forms: FormTable,
     definitions: DefinitionTable,
 }
 
@@ -47,6 +46,25 @@ struct InstructionRow {
 }
 
 const NON_SEMANTIC: u8 = 0x80;
+
+/// The forms of one module.
+struct FormTable {
+    rows: Vec<FormRow>,
+    /// Apart from the rows, so that a search for one is quick.
+    opcodes: Vec<u16>,
+    operands: Vec<OperandCell>,
+}
+
+impl FormTable {
+    /// Adds the form whose operands were pushed from `first_operand` on, and gives its number.
+    #[inline]
+    fn add(&mut self, first_instruction: usize, opcode: u16, traits: Traits, first_operand: usize) -> u32 {
+        let operands = first_operand as u32..self.operands.len() as u32;
+        self.rows.push(FormRow { first_instruction: first_instruction as u32, operands, traits });
+        self.opcodes.push(opcode);
+        self.rows.len() as u32 - 1
+    }
+}
 
 /// What the instructions share that are split alike.
 struct FormRow {
@@ -85,8 +103,8 @@ impl<'w> Module<'w> {
     }
 
     pub fn into_owned(self) -> Module<'static> {
-        let Self { grammar, words, rows, forms, operands, definitions } = self;
-        Module { grammar, words: words.into_owned().into(), rows, forms, operands, definitions }
+        let Self { grammar, words, rows, forms, definitions } = self;
+        Module { grammar, words: words.into_owned().into(), rows, forms, definitions }
     }
 
     #[inline]
@@ -159,7 +177,19 @@ impl<'w> Module<'w> {
     /// instruction.
     #[inline]
     pub fn representatives(&self) -> impl ExactSizeIterator<Item = Instruction<'_>> + Clone {
-        self.forms.iter().map(|form| self.instruction(form.first_instruction as usize))
+        self.forms.rows.iter().map(|form| self.instruction(form.first_instruction as usize))
+    }
+
+    /// Whether any instruction has this opcode.
+    pub fn has(&self, opcode: u16) -> bool {
+        self.forms.opcodes.contains(&opcode)
+    }
+
+    /// The instructions with this opcode. It is quick where there is none.
+    #[inline]
+    pub fn instructions_with(&self, opcode: u16) -> impl Iterator<Item = Instruction<'_>> {
+        let end = if self.has(opcode) { usize::MAX } else { 0 };
+        self.instructions_in(0..end).filter(move |it| it.opcode() == opcode)
     }
 
     /// The instructions that `is_wanted` picks by their form. It is quick where it picks none, and where they are late.
@@ -170,7 +200,10 @@ impl<'w> Module<'w> {
     ) -> impl Iterator<Item = Instruction<'_>> {
         let first = self.representatives().position(&is_wanted);
         let (start, wanted): (_, Vec<_>) = first.map_or((usize::MAX, Vec::new()), |form| {
-            (self.forms[form].first_instruction as usize, self.representatives().map(is_wanted).collect())
+            (
+                self.forms.rows[form].first_instruction as usize,
+                self.representatives().map(is_wanted).collect(),
+            )
         });
         self.instructions_in(start..usize::MAX).filter(move |it| wanted[it.form()])
     }

@@ -196,6 +196,7 @@ pub(crate) fn float_value(ty: &[u32], literal: &[u32]) -> Option<f64> {
     let sign = 1 << (float.exponent + float.fraction);
     let magnitude = match bits & (sign - 1) {
         bits if float == F64 => f64::from_bits(bits),
+        bits if float == F32 && bits <= float.finite_end() => f32::from_bits(bits as u32).into(),
         bits if bits < float.finite_end() => {
             let (significand, power) = float.decode(bits);
             significand as f64 * (power as f64).exp2()

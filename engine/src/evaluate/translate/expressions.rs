@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::lookups::{self, Lookup};
 use crate::access::RESERVED_VARIABLES;
 use crate::code::{Argument, Node, operation, tag};
 use crate::evaluate::long_lists::reads_only_item;
@@ -10,46 +11,81 @@ use crate::primitives::{Implementation, Primitive};
 use crate::rulebook::rows::Span;
 use crate::rulebook::tables::Tables;
 
-const VALUE: &str = "(f: &Frame, v: &Variables) -> Value";
-const TRUTH: &str = "(f: &Frame, v: &Variables) -> bool";
-const LIST: &str = "<'a>(f: &Frame<'a>, v: &Variables) -> List<'a>";
-
 pub(super) struct Expressions<'t> {
     tables: &'t Tables,
     /// The number of each function, by its text.
     functions: HashMap<String, usize>,
-    values: HashMap<Argument, String>,
     /// The number of each condition whose answers on long lists are remembered, by its text.
     questions: HashMap<String, usize>,
+    /// The look-ups that have a variable where the next text will stand.
+    pub kept: Vec<Lookup>,
     /// The functions so far.
     pub text: String,
 }
 
 impl<'t> Expressions<'t> {
     pub fn new(tables: &'t Tables) -> Self {
-        Self {
-            tables,
-            functions: HashMap::new(),
-            values: HashMap::new(),
-            questions: HashMap::new(),
-            text: String::new(),
-        }
+        let (functions, questions, kept, text) = Default::default();
+        Self { tables, functions, questions, kept, text }
     }
 
-    /// Defines a function, unless there is one like it, and gives its name.
-    pub fn function(&mut self, signature: &str, body: String) -> String {
+    /// Defines a function, unless there is one like it, and gives its name. `text` is all that follows the name.
+    pub fn function(&mut self, attributes: &str, text: String) -> String {
         let next = self.functions.len();
-        // No caller gets here with sparse ids, but only this tells the compiler.
-        let text = format!("{signature} {{ if !is_dense(f) {{ return Default::default() }} {body} }}");
         let number = *self.functions.entry(text).or_insert_with_key(|text| {
-            self.text += &format!("fn n{next}{text}\n");
+            self.text += &format!("{attributes}fn n{next}{text}\n");
             next
         });
         format!("n{number}")
     }
 
-    fn called(&mut self, signature: &str, body: String) -> String {
-        self.function(signature, body) + "(f, v)"
+    /// A call of a function with this body. It is handed each variable that the body names.
+    pub fn called(&mut self, result: &str, body: String) -> String {
+        let mut kept = self.kept.clone();
+        kept.sort_unstable();
+        let fixed = [("v".to_owned(), "&Variables"), ("selected".to_owned(), "&Selected")];
+        let variables = fixed.into_iter().chain(kept.iter().map(|it| (it.name(), it.rust_type())));
+        let (mut parameters, mut arguments) = ("f: &Frame<'a>".to_owned(), "f".to_owned());
+        for (name, ty) in variables.filter(|(name, _)| body.contains(name)) {
+            parameters += &format!(", {name}: {ty}");
+            arguments += &format!(", {name}");
+        }
+        // No caller gets here with sparse ids, but only this tells the compiler.
+        let body = format!("if !is_dense(f) {{ return Default::default() }} {body}");
+        format!("{}({arguments})", self.function("", format!("<'a>({parameters}) -> {result} {{ {body} }}")))
+    }
+
+    /// The statements that keep what a condition is sure to look up.
+    pub fn keep(&mut self, condition: Argument) -> String {
+        let (mut needed, mut statements) = (Vec::new(), String::new());
+        lookups::of_value(self.tables, condition, &mut needed);
+        for lookup in needed {
+            if !self.kept.contains(&lookup) {
+                statements += &format!("let {} = {}; ", lookup.name(), self.look_up(lookup));
+                self.kept.push(lookup);
+            }
+        }
+        statements
+    }
+
+    fn look_up(&mut self, lookup: Lookup) -> String {
+        match lookup {
+            _ if self.kept.contains(&lookup) => lookup.name(),
+            Lookup::Type(id) => format!("f.ty({})", self.value(id)),
+            Lookup::Value(value) => {
+                let body = self.value_of_node(value, self.tables.nodes[value.number() as usize]);
+                // What has no `?` needs no function of its own.
+                if body.contains('?') { self.called("Value", body) } else { format!("({body})") }
+            }
+            Lookup::List(list) => {
+                let body = self.list_of_node(self.tables.nodes[list.number() as usize]);
+                self.called("List<'a>", body)
+            }
+        }
+    }
+
+    fn ty(&mut self, id: Argument) -> String {
+        self.look_up(Lookup::type_of(id))
     }
 
     fn question(&mut self, condition: String) -> usize {
@@ -81,22 +117,16 @@ impl<'t> Expressions<'t> {
                 format!("{} {operator} {}", self.test(a, truth), self.test(b, truth))
             }
         };
-        self.called(TRUTH, body)
+        self.called("bool", body)
     }
 
     fn value(&mut self, argument: Argument) -> String {
         let number = argument.number();
         match argument.tag() {
-            tag::NODE if let Some(call) = self.values.get(&argument) => call.clone(),
-            tag::NODE => {
-                let body = self.value_of_node(argument, self.tables.nodes[number as usize]);
-                let call = self.called(VALUE, body);
-                self.values.insert(argument, call.clone());
-                call
-            }
-            tag::CONSTANT => format!("Some({number})"),
+            tag::NODE => self.look_up(Lookup::Value(argument)),
+            tag::CONSTANT => format!("Some({number}_i64)"),
             tag::WORD => format!("f.word({number})"),
-            tag::TYPE_OF_WORD => format!("f.type_of_word({number})"),
+            tag::TYPE_OF_WORD => format!("id_of({})", self.ty(argument)),
             tag::VARIABLE if (number as usize) < RESERVED_VARIABLES => format!("f.variable({number})"),
             tag::VARIABLE => format!("Some(v[{}] as i64)", slot(number)),
             _ => "Value::None".into(),
@@ -117,9 +147,9 @@ impl<'t> Expressions<'t> {
         match operation {
             _ if is_logic(&node) => {
                 let [yes, no] = [true, false].map(|truth| self.test(argument, truth));
-                format!("if {yes} {{ Some(1) }} else if {no} {{ Some(0) }} else {{ None }}")
+                format!("if {yes} {{ Some(1_i64) }} else if {no} {{ Some(0) }} else {{ None }}")
             }
-            operation::WIDE_CONSTANT => format!("Some({wide})"),
+            operation::WIDE_CONSTANT => format!("Some({wide}_i64)"),
             operation::KNOWN => format!("Some({}.is_some() as i64)", self.value(a)),
             operation::HAS_ANY => format!("Some(({} & {wide} != 0) as i64)", self.known(a)),
             operation::HAS_ALL => format!("Some(({} & {wide} == {wide}) as i64)", self.known(a)),
@@ -135,8 +165,8 @@ impl<'t> Expressions<'t> {
                 let among = among.collect::<Vec<_>>().join(" | ");
                 format!("Some(matches!({}, {among}) as i64)", self.known(a))
             }
-            operation::SHAPE => format!("f.shape({})", self.known(a)),
-            operation::CONTENTS => format!("f.contents({})", self.known(a)),
+            operation::SHAPE => format!("shape({})", self.ty(a)),
+            operation::CONTENTS => format!("contents({})", self.ty(a)),
             operation::FIELD | operation::OPERAND => format!("item({}?, 0)", self.list(argument)),
             operation::LENGTH => format!("Some({}?.len() as i64)", self.list(a)),
             operation::INDEX => format!("item({}?, {} as usize)", self.list(a), self.word(b)),
@@ -147,6 +177,7 @@ impl<'t> Expressions<'t> {
                 Implementation::Value(_) => {
                     format!("call::<{variant}>(f, [{}])", [a, b, c].map(|it| self.word(it)).join(", "))
                 }
+                Implementation::OfType(_) => format!("call_on_type::<{variant}>({})", self.ty(a)),
                 Implementation::Fold(_) => {
                     format!("call_fold::<{variant}>(f, {}, {}?)", self.word(a), self.list(b))
                 }
@@ -154,22 +185,25 @@ impl<'t> Expressions<'t> {
                     let text = self.tables.text(Span { start: a.0, end: b.0 });
                     format!("call_named::<{variant}>(f, {text:?}, {})", self.word(c))
                 }
-                Implementation::List(_) | Implementation::Contains(_) => "None".into(),
+                Implementation::List(_) | Implementation::Contains(_) => "Value::None".into(),
             },
         }
     }
 
     fn list(&mut self, argument: Argument) -> String {
-        let body = match self.tables.node(argument) {
-            None if argument.tag() == tag::WORD => return format!("f.words_from({})", argument.number()),
-            None => return "List::None".into(),
-            Some(Node { operation, variant, a, b, c }) => match operation {
-                operation::OPERAND => format!("operand(f, {variant}, {})", b.0),
-                operation::FIELD => format!("field(f, {}, {}, {variant}, {})", self.known(a), c.0, b.0),
-                _ => format!("call_list::<{variant}>(f, {})", self.word(a)),
-            },
-        };
-        self.called(LIST, body)
+        match argument.tag() {
+            tag::NODE => self.look_up(Lookup::List(argument)),
+            tag::WORD => format!("f.words_from({})", argument.number()),
+            _ => "List::None".into(),
+        }
+    }
+
+    fn list_of_node(&mut self, Node { operation, variant, a, b, c }: Node) -> String {
+        match operation {
+            operation::OPERAND => format!("operand(f, {variant}, {})", b.0),
+            operation::FIELD => format!("field(f, {}, {}, {variant}, {})", self.known(a), c.0, b.0),
+            _ => format!("call_list::<{variant}>(f, {})", self.word(a)),
+        }
     }
 }
 

@@ -1,21 +1,22 @@
 //! Translates a rulebook's checks to the Rust text of a sieve: a decision tree for each bucket.
 //!
 //! A clause counts only when it is false and its guards are true, so each condition is split into plain tests that
-//! must all hold. In the text, `f` is the frame, `v` the variables, `s` the selected editions and `m` the answer.
+//! must all hold. In the text, `f` is the frame, `v` the variables, `selected` the editions and `m` the answer.
 
 mod expressions;
+mod lookups;
 
 use std::collections::HashMap;
 
 use self::expressions::Expressions;
-use crate::Rulebook;
+use self::lookups::is_quick;
 use crate::code::{Argument, operation};
-use crate::primitives::Primitive;
 use crate::rulebook::rows::{CheckRow, GUARD};
 use crate::rulebook::tables::Tables;
+use crate::{Origin, Rulebook};
 
 /// Longer subtrees become functions, since many buckets have the same ones.
-const LONGEST_INLINE: usize = 120;
+const LONGEST_INLINE: usize = 400;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Test {
@@ -55,13 +56,16 @@ impl Rulebook {
             (Translator { tables, expressions: Expressions::new(tables) }, String::new());
         for bucket in tables.buckets.iter() {
             let paths = tables.checks[bucket.checks.range()].iter().flat_map(|check| translator.paths(check));
-            let tree = translator.tree(paths.collect());
-            arms += &format!("{} => {},\n", bucket.key, translator.screen(&tree));
+            let paths = paths.collect();
+            arms += &format!("{} => {},\n", bucket.key, translator.screens(paths));
         }
-        translator.expressions.text
-            + &format!(
-                "pub(crate) fn sieve(key: u32) -> Option<Screen> {{ Some(match key {{\n{arms}_ => return None }}) }}\n"
-            )
+        let (functions, count) = (translator.expressions.text, tables.documents.len());
+        format!(
+            "type Selected = [u64; {count}];\n{functions}\
+            pub(crate) fn sieve(key: u32, f: &Frame, selected: &[u64]) -> Option<Screen> {{\n\
+            let selected: &Selected = selected.first_chunk().expect(\"a layer only adds documents\");\n\
+            match key {{\n{arms}_ => None }} }}\n"
+        )
     }
 }
 
@@ -100,28 +104,15 @@ impl Translator<'_> {
                 self.split(a, truth, tests);
                 self.split(b, truth, tests);
             }
-            _ => tests.push((Test::Is(condition, truth), self.is_quick(condition))),
+            _ => tests.push((Test::Is(condition, truth), is_quick(self.tables, condition))),
         }
-    }
-
-    fn is_quick(&self, argument: Argument) -> bool {
-        let Some(node) = self.tables.node(argument) else { return true };
-        let arguments = match node.operation {
-            operation::CALL if Primitive(node.variant).is_look_up() => 3,
-            operation::CALL | operation::CALL_WITH_TEXT | operation::QUANTIFIED | operation::OPERAND => {
-                return false;
-            }
-            operation::IF => 3,
-            operation::AND | operation::OR | operation::BINARY | operation::INDEX => 2,
-            _ => 1,
-        };
-        [node.a, node.b, node.c][..arguments].iter().all(|&argument| self.is_quick(argument))
     }
 
     /// Takes the test that the most paths share, again and again.
     fn tree(&mut self, mut paths: Vec<Path>) -> String {
         let failed = paths.extract_if(.., |path| path.tests.is_empty()).fold(0, |bits, path| bits | path.bit);
         let mut text = if failed == 0 { String::new() } else { format!("m |= {failed:#x}; ") };
+        let outer_variables = self.expressions.kept.len();
         let mut shares = HashMap::<Test, usize>::new();
         paths.iter().flat_map(Path::next_tests).for_each(|test| *shares.entry(test).or_default() += 1);
         while let Some(test) = paths.iter().flat_map(Path::next_tests).min_by_key(|test| !shares[test]) {
@@ -131,36 +122,56 @@ impl Translator<'_> {
                 path.next_tests().for_each(|test| *shares.entry(test).or_default() -= 1);
                 path.tests.retain(|it| it.0 != test);
             }
+            if let Test::Is(condition, _) = test {
+                text += &self.expressions.keep(condition);
+            }
             let (test, mut rest) = (self.test(test), self.tree(behind));
             if rest.len() > LONGEST_INLINE {
-                rest = format!("m |= {};", self.function(&rest));
+                rest =
+                    format!("m |= {};", self.expressions.called("u64", format!("let mut m = 0; {rest} m")));
             }
             text += &format!("if {test} {{ {rest} }} ");
         }
+        self.expressions.kept.truncate(outer_variables);
         text
     }
 
     fn test(&mut self, test: Test) -> String {
         match test {
-            Test::Binds(document, editions) => format!("s[{document}] & {editions:#x} != 0"),
+            Test::Binds(document, editions) => format!("selected[{document}] & {editions:#x} != 0"),
             Test::HasProfile => "has_profile(f)".into(),
             Test::WantsHazards => "wants_hazards(f)".into(),
             Test::Is(condition, truth) => self.expressions.test(condition, truth),
         }
     }
 
-    /// A call that gives the bits which a tree sets.
-    fn function(&mut self, tree: &str) -> String {
-        let signature =
-            format!("(f: &Frame, v: &Variables, s: &[u64; {}]) -> u64", self.tables.documents.len());
-        self.expressions.function(&signature, format!("let mut m = 0; {tree} m")) + "(f, v, s)"
+    /// An expression that picks the bucket's screen for a module. Most modules get one without the rare checks.
+    fn screens(&mut self, paths: Vec<Path>) -> String {
+        let (rare, usual): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| self.is_rare(path));
+        let usual = (!usual.is_empty()).then(|| self.screen("0", usual));
+        let otherwise = usual.as_ref().map_or("None".into(), |usual| format!("Some({usual})"));
+        if rare.is_empty() {
+            return otherwise;
+        }
+        let mut reasons: Vec<_> =
+            rare.iter().map(|path| format!("({})", self.test(path.tests[0].0))).collect();
+        reasons.sort_unstable();
+        reasons.dedup();
+        let whole = self.screen(&usual.map_or("0".into(), |usual| format!("{usual}(f, selected)")), rare);
+        format!("if {} {{ Some({whole}) }} else {{ {otherwise} }}", reasons.join(" | "))
     }
 
-    /// The name of a [`Screen`](crate::code::Screen) that runs a bucket's tree.
-    fn screen(&mut self, tree: &str) -> String {
-        let count = self.tables.documents.len();
-        let start = format!("let Some(s) = s.first_chunk::<{count}>() else {{ return u64::MAX }};");
-        let body = format!("{start} let (mut m, v): (_, &Variables) = (0, &[0; _]); {tree} m");
-        self.expressions.function("(f: &Frame, s: &[u64]) -> u64", body)
+    /// Whether a path counts only with a profile, an extension, or another edition than the default.
+    fn is_rare(&self, path: &Path) -> bool {
+        !matches!(path.tests[0].0, Test::Binds(document, u64::MAX) if self.tables.origin(document) != Origin::Extension)
+    }
+
+    /// The name of a [`Screen`](crate::code::Screen) that adds the bits of these paths to those of an expression.
+    fn screen(&mut self, bits: &str, paths: Vec<Path>) -> String {
+        let start = "let (Some(selected), true) = (selected.first_chunk(), is_dense(f)) else { return u64::MAX }; \
+            let (selected, v): (&Selected, &Variables) = (selected, &[0; _]);";
+        let body = format!("{start} let mut m = {bits}; {} m", self.tree(paths));
+        self.expressions
+            .function("#[inline(never)] ", format!("(f: &Frame, selected: &[u64]) -> u64 {{ {body} }}"))
     }
 }

@@ -6,8 +6,8 @@ mod help;
 mod narrow;
 mod witness;
 
-use spirule_spirv::op;
 use spirule_spirv::operands::OpSpecConstantOp;
+use spirule_spirv::{Instruction, op};
 use witness::Explainer;
 
 use super::book::TypedCheck;
@@ -24,9 +24,10 @@ pub(super) fn explain(
     is_of_sentence: bool,
 ) -> Option<Told> {
     let Step::Clause { grade, condition, message } = check.steps.get(step)? else { return None };
-    let is_operation = frame.instruction.is_some_and(|it| it.opcode() == op::SpecConstantOp)
-        && check.site.bucket != Bucket::Opcode(op::SpecConstantOp)
-        && frame.move_to_operation().is_some();
+    let is_named = |it: &Instruction| {
+        it.opcode() == op::SpecConstantOp && check.site.bucket != Bucket::Opcode(it.opcode())
+    };
+    let is_operation = frame.instruction.filter(is_named).inspect(|&it| frame.move_to_named(it)).is_some();
     let explainer = Explainer::new(frame, &check.site, grade.is_hazard() && is_of_sentence);
     // The trigger's own guard goes without saying; the others tell the reader why the rule applies.
     let guards = check.steps[..step].iter().skip(check.site.guard.iter().count());

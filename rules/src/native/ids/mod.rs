@@ -9,7 +9,7 @@ use spirule_spirv::operands::*;
 use spirule_spirv::{IdKind, Instruction, Operand, Traits, op};
 
 use self::scope::Scope;
-use super::{block_name, clause, debug_info};
+use super::{block_name, clause};
 
 /// The operands that name a type. Others whose names end alike, such as `CacheType`, are values.
 const TYPE_OPERANDS: [&str; 8] =
@@ -18,13 +18,15 @@ const TYPE_OPERANDS: [&str; 8] =
 pub(super) fn check(context: &Context, findings: &mut Findings) {
     let (module, facts) = (context.module, context.facts);
     let (mut ids, mut scope) = (Ids { context, facts, findings, forward_pointers: None }, Scope::new(facts));
-    for user in module.instructions() {
+    let mut next = 0;
+    while let Some(user) = scope.next_doubtful(module, next) {
+        next = user.index() + 1;
         for (word, id) in user.used_ids_with_offsets() {
             if !scope.is_plain_use(user, word, id) {
                 ids.check_use(user, word, id);
             }
         }
-        if let Some(id) = user.result().filter(|&id| !scope.define(user, id)) {
+        if let Some(id) = user.result().filter(|&id| !scope.pass(user, id)) {
             ids.report_result(user, id);
         }
         if user.opcode() == op::ExtInstWithForwardRefsKHR
@@ -149,7 +151,7 @@ impl Ids<'_, '_> {
             op::GraphEntryPointARM => word == OpGraphEntryPointARM::Graph,
             op::ExtInst => {
                 let instruction =
-                    debug_info(user).filter(|_| !user.is_non_semantic()).map(|spec| spec.name());
+                    user.debug_info().filter(|_| !user.is_non_semantic()).map(|spec| spec.name());
                 let operand = user.operand_at_word(word).map(|operand| operand.spec().name());
                 matches!(
                     instruction.zip(operand),
@@ -166,7 +168,7 @@ impl Ids<'_, '_> {
 
     fn is_declared_forward(&mut self, pointer: Instruction, user: Instruction) -> bool {
         let all = self.forward_pointers.get_or_insert_with(|| {
-            let all = self.context.module.instructions().filter(|it| it.opcode() == op::TypeForwardPointer);
+            let all = self.context.module.instructions_with(op::TypeForwardPointer);
             let mut all: Vec<_> =
                 all.map(|it| (it.word(OpTypeForwardPointer::PointerType), it.index())).collect();
             all.sort_unstable();
@@ -189,7 +191,7 @@ impl Ids<'_, '_> {
         if word == ResultType && user.has_result_type() {
             return (kind != IdKind::Type).then_some((clause::result_type_is_type, "is not a type"));
         }
-        let is_descriptive = || annotates(user) || user.is_non_semantic() || debug_info(user).is_some();
+        let is_descriptive = || annotates(user) || user.is_non_semantic() || user.debug_info().is_some();
         let (is_wrong, name, says) = match kind {
             IdKind::Label if names_labels(user) => return None,
             IdKind::Type => {
@@ -201,7 +203,7 @@ impl Ids<'_, '_> {
                 "is a function, where a value is needed",
             ),
             IdKind::Label | IdKind::Other => (
-                !self.takes_typeless(user, definition),
+                !takes_typeless(user, word, definition),
                 clause::operand_is_value,
                 "has no type, so it is not a value",
             ),
@@ -241,17 +243,18 @@ impl Ids<'_, '_> {
                 _ => user.operand_at_word(word).is_some_and(is_named_type),
             }
     }
+}
 
-    /// Those that do have their own rules about which.
-    fn takes_typeless(&self, user: Instruction, definition: Instruction) -> bool {
-        names_labels(user)
-            || matches!(user.opcode(), op::Line | op::Source | op::Function | op::AsmINTEL)
-            || matches!(
-                definition.opcode(),
-                op::AliasDomainDeclINTEL
-                    ..=op::AliasScopeListDeclINTEL | op::ConstantStringAMDX | op::SpecConstantStringAMDX
-            )
-    }
+/// Those that do have their own rules about which.
+fn takes_typeless(user: Instruction, word: usize, definition: Instruction) -> bool {
+    names_labels(user)
+        || user.is_extended() && word == OpExtInst::Set
+        || matches!(user.opcode(), op::Line | op::Source | op::Function | op::AsmINTEL)
+        || matches!(
+            definition.opcode(),
+            op::AliasDomainDeclINTEL
+                ..=op::AliasScopeListDeclINTEL | op::ConstantStringAMDX | op::SpecConstantStringAMDX
+        )
 }
 
 /// Whether it says something about its operands, rather than computing with them.

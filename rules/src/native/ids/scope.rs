@@ -1,94 +1,150 @@
 //! Tells the uses of ids that are plainly right, as nearly all are, in one walk and with no control flow.
 
-use spirule_spirv::facts::{Facts, Ids};
-use spirule_spirv::operands::*;
-use spirule_spirv::{IdKind, Instruction, op};
+use std::ops::Range;
 
-// What `Scope::usable_until` has for an id that is no value in a function.
+use spirule_spirv::facts::{Facts, IdFacts, Ids};
+use spirule_spirv::operands::*;
+use spirule_spirv::{IdKind, Instruction, Module, op};
+
+// What an id is at this point of the walk. A value in a function has [`local`] instead.
 const NOT_YET_DEFINED: u32 = 0;
-const TYPE: u32 = 1;
-const NO_PLAIN_VALUE: u32 = 2;
-const GLOBAL: u32 = u32::MAX;
+const NOT_PLAIN: u32 = 1;
+/// Of the function at hand.
+const LABEL: u32 = 2;
+const TYPE: u32 = 3;
+/// A string or an import.
+const GLOBAL_WITHOUT_TYPE: u32 = 4;
+const GLOBAL_NON_SEMANTIC: u32 = 5;
+const GLOBAL_VALUE: u32 = u32::MAX;
+
+/// Stands for a value that any instruction before the one with this index may use. It is above all else but globals.
+#[inline]
+fn local(end: usize) -> u32 {
+    GLOBAL_NON_SEMANTIC + 1 + end as u32
+}
 
 pub(super) struct Scope<'a> {
     facts: &'a Facts<'a>,
-    ids: Ids<'a>,
-    /// For each id, the index of the instruction before which any use of it as a value is right.
-    usable_until: Vec<u32>,
-    /// That index for the values that are defined now.
-    end: u32,
+    /// By the slot of an id.
+    standings: Vec<u32>,
+    /// That of the values that are defined now.
+    here: u32,
+    /// The blocks of the function at hand.
+    blocks: Range<u32>,
 }
 
 impl<'a> Scope<'a> {
     pub fn new(facts: &'a Facts<'a>) -> Self {
-        let ids = facts.ids();
-        Self { facts, ids, usable_until: vec![NOT_YET_DEFINED; ids.slot_count()], end: NO_PLAIN_VALUE }
-    }
-
-    #[inline(always)]
-    pub fn is_plain_use(&self, user: Instruction, word: usize, id: u32) -> bool {
-        let until = *self.usable_until.get(self.ids.slot(id)).unwrap_or(&NOT_YET_DEFINED);
-        if word == ResultType && user.has_result_type() {
-            return until == TYPE;
+        Self {
+            facts,
+            standings: vec![NOT_YET_DEFINED; facts.ids().slot_count()],
+            here: NOT_PLAIN,
+            blocks: 0..0,
         }
-        // An OpPhi uses its values in other blocks.
-        until == GLOBAL
-            || until > NO_PLAIN_VALUE.max(user.index() as u32) && user.opcode() != op::Phi
-            || self.is_plain_mention(user, word, id, until)
     }
 
-    /// Whether an id that is no value here may still be named, as labels, types and the targets of annotations are.
+    /// Passes the instructions from `start` on whose ids are all plainly right, and gives the first other one. It
+    /// makes no call, so that all it needs stays in registers.
     #[inline(never)]
-    fn is_plain_mention(&self, user: Instruction, word: usize, id: u32, until: u32) -> bool {
-        let (facts, Some(used)) = (self.facts, self.ids.get(id)) else { return false };
-        match (user.opcode(), word, used.kind()) {
-            (op::Name | op::MemberName | op::Decorate | op::MemberDecorate | op::EntryPoint, ..) => true,
-            (op::Phi..=op::Switch, _, IdKind::Label) => {
-                self.ids.definition_index(id).and_then(|at| facts.function_of(at))
-                    == facts.function_of(user.index())
-            }
-            _ if until == NOT_YET_DEFINED => false,
-            (op::ExtInst | op::ExtInstWithForwardRefsKHR, OpExtInst::Set, IdKind::Other)
-            | (op::Line, OpLine::File, IdKind::Other)
-            | (op::FunctionCall, OpFunctionCall::Function, IdKind::Function) => true,
-            _ if !used.is_global() => false,
-            (op::Function, OpFunction::FunctionType, IdKind::Type) => true,
-            (_, _, IdKind::Type) if facts.result_of(user.index()).kind() == IdKind::Type => true,
-            _ => user.is_non_semantic(),
+    pub fn next_doubtful<'m>(&mut self, module: &'m Module, start: usize) -> Option<Instruction<'m>> {
+        let (ids, mut rest) = (self.facts.ids(), module.instructions_in(start..usize::MAX));
+        if !ids.are_dense() {
+            return rest.next();
+        }
+        rest.find(|&user| {
+            let is_plain = user.result_type().is_none_or(|ty| self.standing(ids, ty) == TYPE)
+                && user.is_short_with_all_operands(|word, id| self.is_plain_operand(ids, user, word, id))
+                && !matches!(user.opcode(), op::Function | op::ExtInstWithForwardRefsKHR);
+            !(is_plain && user.result().is_none_or(|id| self.define(ids, user, id)))
+        })
+    }
+
+    pub fn is_plain_use(&self, user: Instruction, word: usize, id: u32) -> bool {
+        let (ids, is_result_type) = (self.facts.ids(), word == ResultType && user.has_result_type());
+        if is_result_type {
+            self.standing(ids, id) == TYPE
+        } else {
+            self.is_plain_operand(ids, user, word, id)
         }
     }
 
-    /// `false` if the id is out of bounds, or already defined.
-    #[inline(always)]
-    pub fn define(&mut self, instruction: Instruction, id: u32) -> bool {
-        let result = self.facts.result_of(instruction.index());
-        let until = match result.kind() {
-            IdKind::Variable | IdKind::Value if result.is_non_semantic() => NO_PLAIN_VALUE,
-            IdKind::Variable | IdKind::Value if !result.is_global() => self.end,
-            IdKind::Variable | IdKind::Value | IdKind::Constant | IdKind::SpecConstant => GLOBAL,
-            IdKind::Type => TYPE,
-            IdKind::Function | IdKind::Label => {
-                self.end = self
-                    .end_after(instruction.index())
-                    .map_or(NO_PLAIN_VALUE, |end| NO_PLAIN_VALUE.max(end as u32));
-                NO_PLAIN_VALUE
+    /// Moves past an instruction that [`Scope::next_doubtful`] gave. `false` if its result is out of bounds, or
+    /// already defined.
+    pub fn pass(&mut self, instruction: Instruction, id: u32) -> bool {
+        let facts = self.facts;
+        if let (op::Function, Some(function)) = (instruction.opcode(), facts.function_of(instruction.index()))
+        {
+            let function = &facts.functions()[function as usize];
+            self.set_labels(NOT_PLAIN);
+            (self.blocks, self.here) = (function.blocks.clone(), local(function.instructions.end));
+            self.set_labels(LABEL);
+        }
+        self.define(facts.ids(), instruction, id) && id < facts.module().bound()
+    }
+
+    fn set_labels(&mut self, standing: u32) {
+        let (ids, blocks) = (self.facts.ids(), self.blocks.start as usize..self.blocks.end as usize);
+        for block in &self.facts.blocks()[blocks] {
+            if ids.definition_index(block.label) == Some(block.instructions().start) {
+                self.standings[ids.slot(block.label)] = standing;
             }
-            _ => NO_PLAIN_VALUE,
-        };
-        let Some(entry @ &mut NOT_YET_DEFINED) = self.usable_until.get_mut(self.ids.slot(id)) else {
+        }
+    }
+
+    #[inline(always)]
+    fn standing(&self, ids: Ids, id: u32) -> u32 {
+        self.standings.get(ids.slot(id)).map_or(NOT_YET_DEFINED, |&standing| standing)
+    }
+
+    #[inline(always)]
+    fn is_plain_operand(&self, ids: Ids, user: Instruction, word: usize, id: u32) -> bool {
+        let standing = self.standing(ids, id);
+        // An OpPhi uses its values in other blocks.
+        if standing > local(user.index()) && (user.opcode() != op::Phi || standing == GLOBAL_VALUE) {
+            return true;
+        }
+        match (user.opcode(), standing) {
+            (op::Name | op::MemberName | op::Decorate | op::MemberDecorate | op::EntryPoint, _) => {
+                ids.definition_index(id).is_some()
+            }
+            (op::Phi..=op::Switch, LABEL) | (op::Line, GLOBAL_WITHOUT_TYPE) => true,
+            (op::ExtInst, GLOBAL_WITHOUT_TYPE) if word == OpExtInst::Set => true,
+            (op::ExtInst, TYPE..=GLOBAL_NON_SEMANTIC) => user.is_non_semantic(),
+            (op::TypeVector..=op::TypeFunction, TYPE) => true,
+            _ => false,
+        }
+    }
+
+    /// `false` if the id is 0, has no slot, or is already defined. It may then be called again.
+    #[inline(always)]
+    fn define(&mut self, ids: Ids, instruction: Instruction, id: u32) -> bool {
+        let (index, Some(result)) = (instruction.index(), ids.of_instruction(instruction.index())) else {
             return false;
         };
-        *entry = until;
-        (1..self.facts.module().bound()).contains(&id)
+        if let (IdKind::Label, Some(block)) = (result.kind(), self.facts.block_of(index)) {
+            // The first block dominates the rest, so its values are seen as far as the parameters are.
+            if block != self.blocks.start {
+                self.here = local(self.facts.blocks()[block as usize].instructions().end);
+            }
+            return id != 0 && ids.definition_index(id) == Some(index);
+        }
+        let standing = self.standing_of(result);
+        let Some(entry @ &mut NOT_YET_DEFINED) = self.standings.get_mut(ids.slot(id)) else { return false };
+        *entry = standing;
+        id != 0
     }
 
-    /// How far the values after an `OpFunction` or an `OpLabel` are seen. The first block dominates the rest.
-    #[inline(never)]
-    fn end_after(&self, opener: usize) -> Option<usize> {
-        let function = &self.facts.functions()[self.facts.function_of(opener)? as usize];
-        let block = self.facts.block_of(opener).filter(|&block| block != function.blocks.start);
-        Some(
-            block.map_or(function.instructions.end, |at| self.facts.blocks()[at as usize].instructions().end),
-        )
+    #[inline(always)]
+    fn standing_of(&self, result: &IdFacts) -> u32 {
+        match (result.kind(), result.is_global()) {
+            (IdKind::Variable | IdKind::Value, false) if !result.is_non_semantic() => self.here,
+            (IdKind::Value, true) if result.is_non_semantic() => GLOBAL_NON_SEMANTIC,
+            (IdKind::Variable | IdKind::Value, true) | (IdKind::Constant | IdKind::SpecConstant, _) => {
+                GLOBAL_VALUE
+            }
+            (IdKind::Type, _) => TYPE,
+            (IdKind::Other, true) => GLOBAL_WITHOUT_TYPE,
+            _ => NOT_PLAIN,
+        }
     }
 }

@@ -83,7 +83,7 @@ fn check_payload(task: &Stage, mesh: &Stage, findings: &mut PipelineFindings) ->
 /// The `OpEmitMeshTasksEXT` instructions of a task stage that may launch a mesh workgroup.
 fn emits<'a>(task: &Stage<'a>) -> impl Iterator<Item = Instruction<'a>> {
     let (facts, entry) = (task.context.facts, task.entry.instruction);
-    task.context.module.instructions_like(|it| it.opcode() == op::EmitMeshTasksEXT).filter(move |emit| {
+    task.context.module.instructions_with(op::EmitMeshTasksEXT).filter(move |emit| {
         let entries = facts
             .function_of(emit.index())
             .and_then(|function| facts.entry_points_reaching(function, Entries::All));

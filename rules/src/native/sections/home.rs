@@ -3,8 +3,6 @@
 use spirule_spirv::grammar::Section;
 use spirule_spirv::{Instruction, Traits, op};
 
-use crate::native::debug_info;
-
 /// Where an instruction may stand.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Home {
@@ -32,7 +30,7 @@ pub(super) fn home(instruction: Instruction) -> Home {
 }
 
 fn home_of_extended(instruction: Instruction) -> Home {
-    match debug_info(instruction).map(|spec| spec.name()) {
+    match instruction.debug_info().map(|spec| spec.name()) {
         Some(
             "DebugScope"
             | "DebugNoScope"

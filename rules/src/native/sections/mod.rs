@@ -45,9 +45,11 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
         memory_model: None,
         sampler_addressing: None,
     };
-    let homes: Vec<_> = context.module.representatives().map(home).collect();
-    // For each form: where it changes nothing, as most instructions do.
-    let quiet_in: Vec<_> = context.module.representatives().zip(&homes).map(quiet_in).collect();
+    let of_form = |it| {
+        let home = home(it);
+        (home, quiet_in(it, home))
+    };
+    let by_form: Vec<_> = context.module.representatives().map(of_form).collect();
     let mut rest = context.module.instructions();
     loop {
         let here = match walk.stage {
@@ -56,11 +58,11 @@ pub(super) fn check(context: &Context, findings: &mut Findings) {
             _ => None,
         };
         let next = match here {
-            Some(_) => rest.find(|it| quiet_in[it.form()] != here),
+            Some(_) => rest.find(|it| by_form[it.form()].1 != here),
             None => rest.next(),
         };
         let Some(instruction) = next else { break };
-        walk.step(instruction, homes[instruction.form()]);
+        walk.step(instruction, by_form[instruction.form()].0);
     }
     walk.finish();
 }
@@ -72,8 +74,9 @@ enum Quiet {
     Body,
 }
 
-fn quiet_in((instruction, home): (Instruction, &Home)) -> Option<Quiet> {
-    match (instruction.opcode(), *home) {
+/// Where instructions of this form change nothing, as most do.
+fn quiet_in(instruction: Instruction, home: Home) -> Option<Quiet> {
+    match (instruction.opcode(), home) {
         (op::Function..=op::FunctionEnd | op::Label | op::Phi | op::GraphARM..=op::GraphEndARM, _) => None,
         _ if instruction.is(Traits::TERMINATOR) => None,
         (_, Home::Only(Section::MemoryModel | Section::SamplerAddressing)) => None,

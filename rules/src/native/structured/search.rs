@@ -12,7 +12,6 @@ enum State {
 }
 
 /// A depth-first search of one function after another.
-#[derive(Default)]
 pub(super) struct Search {
     states: Vec<State>,
     /// The open blocks, and how many edges of each were followed.
@@ -23,7 +22,8 @@ pub(super) struct Search {
 
 impl Search {
     pub fn new(blocks: usize) -> Self {
-        Self { states: vec![State::New; blocks], ..Self::default() }
+        let (stack, postorder) = (Vec::with_capacity(blocks.min(64)), Vec::with_capacity(blocks));
+        Self { states: vec![State::New; blocks], stack, postorder, back_edges: Vec::new() }
     }
 
     pub fn run(&mut self, structure: &Structure, blocks: Range<u32>) {

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, Hasher, RandomState};
+use std::sync::LazyLock;
 
 pub(super) type Map<K, V> = HashMap<K, V, Mixer>;
 
@@ -11,7 +12,8 @@ pub(super) struct Mixer(u64);
 
 impl Default for Mixer {
     fn default() -> Self {
-        Self(RandomState::new().hash_one(0))
+        static SEED: LazyLock<u64> = LazyLock::new(|| RandomState::new().hash_one(0));
+        Self(*SEED)
     }
 }
 

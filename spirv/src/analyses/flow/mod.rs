@@ -47,6 +47,8 @@ pub struct Flow<'a> {
 #[derive(Default)]
 struct Kept {
     steps_left: Cell<usize>,
+    /// How far the searches for the users of loads have gone.
+    instructions_searched: Cell<usize>,
     survey: OnceCell<survey::Survey>,
     functions: OnceCell<Vec<OfFunction>>,
     calls: OnceCell<calls::Calls>,

@@ -91,7 +91,17 @@ impl Place {
 
 impl Flow<'_> {
     /// `None` where a pointer is cast, selected, loaded or offset on the way from its variable.
-    pub(super) fn place(self, mut pointer: u32) -> Option<Place> {
+    #[inline]
+    pub(super) fn place(self, pointer: u32) -> Option<Place> {
+        let is_variable = self.facts.opcode(pointer)? == op::Variable;
+        if is_variable {
+            Some(Place { root: pointer, part: Part::WHOLE })
+        } else {
+            self.derived_place(pointer)
+        }
+    }
+
+    fn derived_place(self, mut pointer: u32) -> Option<Place> {
         let mut part = Part::WHOLE;
         for _ in 0..LONGEST_DERIVATION {
             let definition = self.facts.definition(pointer)?;

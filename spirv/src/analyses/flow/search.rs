@@ -5,6 +5,9 @@ use std::hash::Hash;
 
 use super::hashing::Map;
 
+/// Growing the tables from nothing would take as long as a small search.
+const USUAL_NODES: usize = 48;
+
 /// All questions share what is found, so each node is expanded at most once.
 pub(super) struct Search<N> {
     numbers: Map<N, u32>,
@@ -38,6 +41,11 @@ impl<N> Default for Search<N> {
 impl<N: Copy + Eq + Hash> Search<N> {
     /// A goal that `start` leads to. `expand` says whether a node is a goal, or else lists those that it leads to.
     pub fn goal(&mut self, start: N, mut expand: impl FnMut(N, &mut Vec<N>) -> bool) -> Option<N> {
+        if self.rows.is_empty() {
+            self.numbers.reserve(USUAL_NODES);
+            self.rows.reserve(USUAL_NODES);
+            self.links.reserve(USUAL_NODES);
+        }
         let (start, mut successors) = (self.number(start), Vec::new());
         if matches!(self.row(start).state, State::Idle | State::Queued) {
             self.row(start).state = State::Queued;

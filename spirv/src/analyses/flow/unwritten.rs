@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::Flow;
 use super::places::{Part, Place};
 use super::writes::{State, Target};
+use crate::facts::Function;
 use crate::operands::*;
 use crate::{Instruction, Traits, TypeFlags, decoration, op, storage_class};
 
@@ -91,10 +92,10 @@ impl<'a> Flow<'a> {
             let is_unwritten =
                 || self.is_unwritten(load.index() as u32, load.word(OpLoad::Pointer)) == Some(true);
             let is_argument = |id| seen(id).is_argument;
-            let uses = |&user: &u32| !self.only_carries(self.instruction(user), load, root, is_argument);
+            let uses = |user| !self.only_carries(user, load, root, is_argument);
             !seen(root).is_given
                 && is_unwritten()
-                && self.facts.users(load.result_id()).iter().any(uses)
+                && self.users(load).into_iter().any(uses)
                 && !self.analyses.is_dead(load.index())
         });
         loads
@@ -129,13 +130,28 @@ impl<'a> Flow<'a> {
             }
         }
         let is_used = |load: &Instruction| {
-            facts.users(load.result_id()).iter().any(|&user| facts.block_of(user as usize).is_some())
+            self.users(*load).iter().any(|user| facts.block_of(user.index()).is_some())
                 && !self.analyses.is_dead(load.index())
         };
         first_loads
             .into_iter()
             .filter_map(|(variable, load)| Some((load.filter(is_used)?, variable)))
             .collect()
+    }
+
+    /// The instructions that use a load's result. Searching its function saves indexing every use in the module, until
+    /// the searches add up to as much.
+    fn users(self, load: Instruction) -> Vec<Instruction<'a>> {
+        let (id, searched) = (load.result_id(), &self.kept.instructions_searched);
+        let function = self.facts.function_of(load.index()).map(|at| &self.facts.functions()[at as usize]);
+        match function.filter(|_| searched.get() < 8 * self.module.instruction_count()) {
+            Some(Function { instructions, .. }) => {
+                searched.update(|count| count + instructions.len());
+                let uses = self.module.uses_of(instructions.clone(), |word| word == id);
+                uses.map(|(user, _)| self.module.instruction(user)).collect()
+            }
+            None => self.facts.users(id).iter().map(|&user| self.instruction(user)).collect(),
+        }
     }
 
     /// Nearly every load plainly follows a write. One quick pass leaves only the others to be searched for.

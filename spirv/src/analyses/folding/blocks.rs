@@ -13,7 +13,6 @@ enum Exit {
     Any,
 }
 
-#[derive(Default)]
 pub(super) struct Blocks {
     /// Of each block that has been entered.
     exits: Vec<Exit>,
@@ -22,6 +21,10 @@ pub(super) struct Blocks {
 }
 
 impl Blocks {
+    pub fn new(facts: &Facts) -> Self {
+        Self { exits: Vec::with_capacity(facts.blocks().len()), loops: Vec::new() }
+    }
+
     /// Moves to the next block, and tells whether it is live.
     pub fn enter(&mut self, flow: &ControlFlow, is_first_of_function: bool) -> bool {
         let block = self.exits.len() as u32;

@@ -15,15 +15,16 @@ use crate::{Facts, Instruction, Type, TypeFlags as Flags, decoration, memory_acc
 
 /// Folds only what stands before the functions.
 pub(super) fn fold_declarations(facts: &Facts) -> Table {
-    Folder::new(facts, Table::new(declarations_end(facts), Specialization::Default)).table
+    Folder::new(facts, Table::new(facts, Specialization::Default)).table
 }
 
 pub(super) fn fold_module(facts: &Facts, specialization: Specialization) -> Table {
-    let mut folder = Folder::new(facts, Table::new(facts.module().instruction_count(), specialization));
+    let mut folder = Folder::new(facts, Table::new(facts, specialization));
+    let flow = facts.control_flow();
     for function in facts.functions() {
-        folder.variables = Variables::of(facts, function);
+        folder.variables.enter(facts, function);
         for block in function.blocks.clone() {
-            let is_live = folder.blocks.enter(facts.control_flow(), block == function.blocks.start);
+            let is_live = folder.blocks.enter(flow, block == function.blocks.start);
             folder.table.is_live.push(is_live);
             if is_live {
                 folder.fold_each(facts.blocks()[block as usize].instructions());
@@ -37,6 +38,13 @@ fn declarations_end(facts: &Facts) -> usize {
     facts.functions().first().map_or(facts.module().instruction_count(), |first| first.instructions.start)
 }
 
+pub(super) fn literal(facts: &Facts, constant: Instruction) -> Option<Value> {
+    let (id, literal) = (constant.result_id(), constant.words_from(OpConstant::Value));
+    let float = || Some(float_value(facts.type_definition(id)?.words(), literal)?.to_bits());
+    let other = || facts.constant_word(id).map(u64::from).or_else(|| facts.default_value(id));
+    if facts.ty(id).is(Flags::FLOAT) { float() } else { other() }.map(Value::Scalar)
+}
+
 struct Folder<'a> {
     facts: &'a Facts<'a>,
     table: Table,
@@ -47,7 +55,7 @@ struct Folder<'a> {
 impl<'a> Folder<'a> {
     /// It starts with the declarations folded.
     fn new(facts: &'a Facts<'a>, table: Table) -> Self {
-        let mut folder = Self { facts, table, blocks: Blocks::default(), variables: Variables::default() };
+        let mut folder = Self { facts, table, blocks: Blocks::new(facts), variables: Variables::default() };
         folder.fold_each(0..declarations_end(facts));
         folder
     }
@@ -55,7 +63,7 @@ impl<'a> Folder<'a> {
     fn fold_each(&mut self, instructions: Range<usize>) {
         for instruction in self.facts.module().instructions_in(instructions) {
             if let Some(value) = self.fold(instruction) {
-                self.table.set(instruction, value);
+                self.table.set(self.facts, instruction.result_id(), value);
             }
         }
     }
@@ -73,15 +81,16 @@ impl<'a> Folder<'a> {
     #[inline]
     fn fold(&mut self, instruction: Instruction) -> Option<Value> {
         match instruction.opcode() {
-            op::Constant | op::ConstantTrue | op::ConstantFalse => self.literal(instruction),
+            op::Constant | op::ConstantTrue | op::ConstantFalse => literal(self.facts, instruction),
             op::SpecConstant | op::SpecConstantTrue | op::SpecConstantFalse => {
                 let can_change = || self.facts.is_decorated(instruction.result_id(), decoration::SpecId);
-                self.literal(instruction)
+                literal(self.facts, instruction)
                     .filter(|_| self.table.specialization == Specialization::Default || !can_change())
             }
             op::ConstantNull => Some(Value::Null),
             op::Load => self.load(instruction),
             op::Store => self.store(instruction, OpStore::Pointer, OpStore::Object).and(None),
+            op::Variable if instruction.words().len() <= OpVariable::Initializer => None,
             op::Variable => self.store(instruction, OpVariable::Result, OpVariable::Initializer).and(None),
             op::Phi => self.phi(instruction),
             op::BranchConditional | op::Switch => {
@@ -89,6 +98,7 @@ impl<'a> Folder<'a> {
                 self.blocks.decide(self.facts, instruction, value);
                 None
             }
+            op::ExtInst if instruction.is_non_semantic() => None,
             op::ExtInst => {
                 let operands = self.partly_known(instruction.words_from(OpExtInst::Operands))?;
                 let (name, ty) = (instruction.extended_spec()?.name(), instruction.word(ResultType));
@@ -105,15 +115,10 @@ impl<'a> Folder<'a> {
     /// Most instructions have no known operand, and end here. A literal operand may pass as one, which is harmless.
     #[inline]
     fn partly_known<'w>(&self, operands: &'w [u32]) -> Option<&'w [u32]> {
-        operands.iter().any(|&id| self.value(id) != Value::Unknown).then_some(operands)
+        operands.iter().any(|&id| self.table.is_known(self.facts, id)).then_some(operands)
     }
 
-    fn literal(&self, constant: Instruction) -> Option<Value> {
-        let (id, literal) = (constant.result_id(), constant.words_from(OpConstant::Value));
-        let float = || Some(float_value(self.facts.type_definition(id)?.words(), literal)?.to_bits());
-        self.facts.default_value(id).or_else(float).map(Value::Scalar)
-    }
-
+    #[inline(never)]
     fn operation(&mut self, opcode: u16, ty: u32, operands: &[u32]) -> Option<Value> {
         let facts = self.facts;
         match (opcode, operands) {
@@ -210,25 +215,36 @@ impl<'a> Folder<'a> {
 
     fn load(&mut self, load: Instruction) -> Option<Value> {
         let pointer = load.word(OpLoad::Pointer);
-        let variable = *self.variables.behind(self.facts, pointer)?;
+        let variable = self.variables.all[self.variables.behind(self.facts, pointer)?];
         let whole = self
             .held(variable, load)
             .filter(|_| load.word(OpLoad::MemoryAccess) & memory_access::Volatile == 0)?;
-        self.table.stores.push((load.index(), variable.store));
+        self.table.stores.push((load.index() as u32, variable.store as u32));
         Some(self.table.extract(whole, &self.path(pointer)?))
     }
 
     /// `pointer` and `object` are the places of those operands.
     fn store(&mut self, store: Instruction, pointer: usize, object: usize) -> Option<()> {
         let (facts, pointer, new) = (self.facts, store.word(pointer), self.value(store.word(object)));
-        let before = *self.variables.behind(facts, pointer)?;
-        let old = self.held(before, store).unwrap_or_default();
-        let value = self.path(pointer).filter(|_| [old, new] != [Value::Unknown; 2]).and_then(|path| {
-            self.table.insert(facts, facts.ty(facts.base_pointer(pointer)?).pointee()?, old, &path, new)
-        });
-        let variable = self.variables.behind(facts, pointer)?;
+        let at = self.variables.behind(facts, pointer)?;
+        let root = facts.module().instruction(self.variables.definition(at)).result_id();
+        let value = if pointer == root { Some(new) } else { self.with_part(store, at, [root, pointer], new) };
+        let variable = &mut self.variables.all[at];
         (variable.store, variable.value) = (store.index(), value.unwrap_or_default());
         Some(())
+    }
+
+    /// What a variable holds after a store to a part of it.
+    fn with_part(
+        &mut self,
+        store: Instruction,
+        at: usize,
+        [root, pointer]: [u32; 2],
+        new: Value,
+    ) -> Option<Value> {
+        let old = self.held(self.variables.all[at], store).unwrap_or_default();
+        let path = ([old, new] != [Value::Unknown; 2]).then(|| self.path(pointer))??;
+        self.table.insert(self.facts, self.facts.ty(root).pointee()?, old, &path, new)
     }
 
     /// What the latest store left, if every path to the instruction has that store last.

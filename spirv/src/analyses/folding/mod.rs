@@ -2,22 +2,19 @@
 
 mod blocks;
 mod composites;
+mod constants;
 mod folder;
 mod scalars;
 mod values;
 mod variables;
 
-use self::folder::{fold_declarations, fold_module};
-use self::values::Table;
-pub use self::values::{Constants, Specialization};
+pub use self::constants::Constants;
+pub(super) use self::constants::Folded;
+use self::constants::Folding;
+pub use self::values::Specialization;
 use super::Analyses;
 use crate::operands::*;
 use crate::{Graph, TypeFlags as Flags, decoration, op};
-
-/// Only what stands before the functions, which is all that types and modes can name.
-struct Declarations(Table);
-struct AtDefaults(Table);
-struct WithoutDefaults(Table);
 
 /// For each function, whether a reachable call leads to it.
 struct CalledFunctions(Vec<bool>);
@@ -26,16 +23,15 @@ impl Analyses<'_> {
     /// The known values of the whole module.
     #[inline]
     pub fn constants(&self, specialization: Specialization) -> Constants<'_> {
-        let fold = || fold_module(self.facts, specialization);
-        let table = match specialization {
-            Specialization::Default => &self.once(|| AtDefaults(fold())).0,
-            Specialization::Unknown => &self.once(|| WithoutDefaults(fold())).0,
+        let folding = match specialization {
+            Specialization::Default => Folding::AtDefaults,
+            Specialization::Unknown => Folding::WithoutDefaults,
         };
-        Constants { facts: self.facts, table }
+        Constants::new(self.facts, &self.folded, folding)
     }
 
     fn declared_constants(&self) -> Constants<'_> {
-        Constants { facts: self.facts, table: &self.once(|| Declarations(fold_declarations(self.facts))).0 }
+        Constants::new(self.facts, &self.folded, Folding::Declarations)
     }
 
     /// The value of an integer or Boolean constant.
@@ -73,7 +69,7 @@ impl Analyses<'_> {
 
     /// Whether constant branches keep every invocation from the instruction, or from each call of its function.
     pub fn is_dead(&self, instruction: usize) -> bool {
-        let (facts, table) = (self.facts, self.constants(Specialization::Default).table);
+        let (facts, table) = (self.facts, self.constants(Specialization::Default).table());
         let is_in_dead_block = |at| facts.block_of(at).is_some_and(|block| !table.is_live[block as usize]);
         let CalledFunctions(is_called) = self.once(|| {
             let (mut live_calls, mut has_caller) = (Vec::new(), vec![false; facts.functions().len()]);
@@ -103,11 +99,15 @@ impl Analyses<'_> {
 
     /// The greatest vertex count and primitive count that an `OpSetMeshOutputsEXT` sets, if all are known.
     pub fn mesh_counts(&self, constants: Constants) -> Option<[Option<u64>; 2]> {
-        self.remembered("mesh counts", [constants.table.specialization as usize], || {
-            let counts = self.all(op::SetMeshOutputsEXT).filter(|it| !self.is_dead(it.index())).map(|it| {
-                [OpSetMeshOutputsEXT::VertexCount, OpSetMeshOutputsEXT::PrimitiveCount]
-                    .map(|count| constants.unsigned(it.word(count), 0))
-            });
+        self.remembered("mesh counts", [constants.folding as usize], || {
+            let counts = self
+                .module
+                .instructions_with(op::SetMeshOutputsEXT)
+                .filter(|it| !self.is_dead(it.index()))
+                .map(|it| {
+                    [OpSetMeshOutputsEXT::VertexCount, OpSetMeshOutputsEXT::PrimitiveCount]
+                        .map(|count| constants.unsigned(it.word(count), 0))
+                });
             counts.reduce(|most, next| [0, 1].map(|at| Some(most[at]?.max(next[at]?))))
         })
     }

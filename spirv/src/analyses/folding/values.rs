@@ -1,7 +1,6 @@
-//! The table of known values, and how it is read.
+//! The table of known values.
 
-use super::scalars::sign_extended;
-use crate::{Facts, Instruction, TypeFlags as Flags};
+use crate::Facts;
 
 /// A longer vector is not folded, and no longer composite is edited, so that each instruction takes constant time.
 pub(super) const MOST_PARTS: usize = 16;
@@ -27,34 +26,40 @@ pub(super) enum Value {
 
 pub(super) struct Table {
     pub specialization: Specialization,
-    /// For each instruction, where its value is in `values`. Most share the first, which is unknown.
+    /// By the slot of an id, where its value is in `values`. Most share the first, which is unknown.
     places: Vec<u32>,
     values: Vec<Value>,
     parts: Vec<Value>,
     /// Each load with a known value and the store that wrote it, in module order.
-    pub stores: Vec<(usize, usize)>,
+    pub stores: Vec<(u32, u32)>,
     /// For each block, whether a branch that can be taken leads to it.
     pub is_live: Vec<bool>,
 }
 
 impl Table {
-    pub fn new(instruction_count: usize, specialization: Specialization) -> Self {
-        let (places, values) = (vec![0; instruction_count], vec![Value::Unknown]);
-        Self { specialization, places, values, parts: Vec::new(), stores: Vec::new(), is_live: Vec::new() }
+    pub fn new(facts: &Facts, specialization: Specialization) -> Self {
+        let (places, mut values) = (vec![0; facts.ids().slot_count()], Vec::with_capacity(64));
+        values.push(Value::Unknown);
+        let is_live = Vec::with_capacity(facts.blocks().len());
+        Self { specialization, places, values, parts: Vec::new(), stores: Vec::new(), is_live }
     }
 
     #[inline]
-    pub fn set(&mut self, instruction: Instruction, value: Value) {
-        if value != Value::Unknown {
-            self.places[instruction.index()] = self.values.len() as u32;
+    pub fn set(&mut self, facts: &Facts, id: u32, value: Value) {
+        if let Some(place) = self.places.get_mut(facts.ids().slot(id)).filter(|_| value != Value::Unknown) {
+            *place = self.values.len() as u32;
             self.values.push(value);
         }
     }
 
     #[inline]
+    pub fn is_known(&self, facts: &Facts, id: u32) -> bool {
+        self.places.get(facts.ids().slot(id)).is_some_and(|&place| place != 0)
+    }
+
+    #[inline]
     pub fn value(&self, facts: &Facts, id: u32) -> Value {
-        let place = facts.module().definition_index(id).and_then(|index| self.places.get(index));
-        place.map_or(Value::Unknown, |&place| self.values[place as usize])
+        self.places.get(facts.ids().slot(id)).map_or(Value::Unknown, |&place| self.values[place as usize])
     }
 
     pub fn composite(&mut self, parts: &[Value]) -> Value {
@@ -82,63 +87,5 @@ impl Table {
             Value::Null => Some(0),
             _ => None,
         }
-    }
-}
-
-/// The known values of a module. A scalar has the same value for any `component`.
-#[derive(Clone, Copy)]
-pub struct Constants<'a> {
-    pub(super) facts: &'a Facts<'a>,
-    pub(super) table: &'a Table,
-}
-
-impl Constants<'_> {
-    /// Whether anything is known of the value.
-    #[inline]
-    pub fn is_known(self, id: u32) -> bool {
-        self.table.value(self.facts, id) != Value::Unknown
-    }
-
-    #[inline]
-    fn bits(self, id: u32, component: usize, kind: Flags) -> Option<u64> {
-        let (bits, ty) =
-            (self.table.component(self.table.value(self.facts, id), component)?, self.facts.ty(id));
-        (ty.is(kind) && ty.is(Flags::SCALAR | Flags::VECTOR)).then_some(bits)
-    }
-
-    /// Of an integer or a truth.
-    #[inline]
-    pub fn unsigned(self, id: u32, component: usize) -> Option<u64> {
-        self.bits(id, component, Flags::INT | Flags::BOOL)
-    }
-
-    #[inline]
-    pub fn signed(self, id: u32, component: usize) -> Option<i64> {
-        Some(sign_extended(self.facts.ty(id), self.bits(id, component, Flags::INT)?))
-    }
-
-    pub fn float(self, id: u32, component: usize) -> Option<f64> {
-        self.bits(id, component, Flags::FLOAT).map(f64::from_bits)
-    }
-
-    /// Whether it comes from `OpConstantNull`. So does an access chain into a null pointer.
-    #[inline]
-    pub fn is_null(self, id: u32) -> bool {
-        self.table.value(self.facts, id) == Value::Null
-    }
-
-    /// The length of an array, or the number of components or columns.
-    pub fn count(self, ty: u32) -> Option<u64> {
-        let length = || self.facts.type_definition(ty)?.words().last().copied();
-        let ty = self.facts.ty(ty);
-        ty.count().or_else(|| {
-            self.unsigned(length().filter(|_| ty.is(Flags::ARRAY | Flags::COOPERATIVE_VECTOR))?, 0)
-        })
-    }
-
-    /// For a load with a known value, the store or the variable that gave it.
-    pub fn store_of(self, id: u32) -> Option<usize> {
-        let (load, stores) = (self.facts.module().definition_index(id)?, &self.table.stores);
-        Some(stores[stores.binary_search_by_key(&load, |(load, _)| *load).ok()?].1)
     }
 }

@@ -16,58 +16,70 @@ pub(super) struct Variable {
     pub value: Value,
 }
 
-/// By their place after the function's first instruction.
 #[derive(Default)]
 pub(super) struct Variables {
+    /// The function's first instruction.
     start: usize,
-    all: Vec<Variable>,
+    /// By their place after it.
+    pub all: Vec<Variable>,
 }
 
 impl Variables {
-    pub fn of(facts: &Facts, function: &Function) -> Self {
-        let (module, start) = (facts.module(), function.instructions.start);
+    /// Moves to another function, and finds out what it does with each of its variables.
+    pub fn enter(&mut self, facts: &Facts, function: &Function) {
+        self.start = function.instructions.start;
+        self.all.clear();
         let first_block = function.blocks.clone().next().map(|at| facts.blocks()[at as usize].instructions());
         let last =
             first_block.and_then(|it| it.rev().find(|&at| facts.result_of(at).opcode() == op::Variable));
-        let Some(last) = last else { return Self::default() };
-        let mut variables = Self { start, all: vec![Variable::default(); last + 1 - start] };
-        for instruction in module.instructions_in(function.instructions.clone()) {
+        let Some(last) = last else { return };
+        self.all.resize(last + 1 - self.start, Variable::default());
+        for instruction in facts.module().instructions_in(function.instructions.clone()) {
             match instruction.opcode() {
-                op::Load | op::LifetimeStart | op::LifetimeStop => {}
                 op::Store => {
-                    if let Some(variable) = variables.behind(facts, instruction.word(OpStore::Pointer)) {
-                        variable.last_store = instruction.index();
+                    if let Some(at) = self.behind(facts, instruction.word(OpStore::Pointer)) {
+                        self.all[at].last_store = instruction.index();
                     }
-                    variables.let_escape(facts, instruction.word(OpStore::Object));
+                    self.let_escape(facts, instruction.word(OpStore::Object));
                 }
-                _ if only_names_memory(instruction) => {}
-                _ => instruction.used_ids().for_each(|id| variables.let_escape(facts, id)),
+                _ if keeps_no_address(instruction) => {}
+                _ => instruction.used_ids().for_each(|id| self.let_escape(facts, id)),
             }
         }
-        variables
     }
 
     #[inline]
     fn let_escape(&mut self, facts: &Facts, id: u32) {
         if facts.ty(id).is(Flags::POINTER)
-            && let Some(variable) = self.behind(facts, id)
+            && let Some(at) = self.behind(facts, id)
         {
-            variable.escapes = true;
+            self.all[at].escapes = true;
         }
     }
 
-    /// The variable that a pointer points into, unless it escapes.
+    /// The place of the variable that a pointer points into, unless it escapes.
     #[inline]
-    pub fn behind(&mut self, facts: &Facts, pointer: u32) -> Option<&mut Variable> {
+    pub fn behind(&self, facts: &Facts, pointer: u32) -> Option<usize> {
         let index = facts.module().definition_index(facts.base_pointer(pointer)?)?;
-        let variable = self.all.get_mut(index.checked_sub(self.start)?)?;
-        (facts.result_of(index).opcode() == op::Variable && !variable.escapes).then_some(variable)
+        let at = index.checked_sub(self.start)?;
+        (!self.all.get(at)?.escapes && facts.result_of(index).opcode() == op::Variable).then_some(at)
+    }
+
+    /// The index of a variable's instruction.
+    pub fn definition(&self, at: usize) -> usize {
+        self.start + at
     }
 }
 
-/// An access chain, whose own uses count as its base's, or debug information.
-fn only_names_memory(instruction: Instruction) -> bool {
-    let is_debug_info =
-        || instruction.extended_spec().is_some_and(|it| it.set().name().contains("DebugInfo"));
-    instruction.is(Traits::ACCESS_CHAIN) || instruction.is_extended() && is_debug_info()
+/// Whether an instruction takes no pointer, or only names its memory. The uses of an access chain count as its base's.
+#[inline]
+fn keeps_no_address(instruction: Instruction) -> bool {
+    match instruction.opcode() {
+        op::Load | op::AccessChain | op::LifetimeStart | op::LifetimeStop | op::Line => true,
+        op::VectorShuffle | op::CompositeExtract | op::LoopMerge..=op::Switch => true,
+        op::SNegate..=op::LogicalNot | op::IEqual..=op::BitCount => true,
+        op::Variable => instruction.words().len() <= OpVariable::Initializer,
+        _ if instruction.is_extended() => instruction.debug_info().is_some(),
+        _ => instruction.is(Traits::ACCESS_CHAIN),
+    }
 }

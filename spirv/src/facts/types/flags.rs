@@ -14,53 +14,48 @@ macro_rules! flags {
     };
 }
 
-// The first 16 describe the component, so that a vector of integers is `INT` too.
+// Those that the rule language's patterns name come first, so that they fit in 32 bits.
 flags! {
     BOOL = 0,
     INT = 1,
     FLOAT = 2,
-    SIGNED = 3,
-    UNSIGNED = 4,
-    INT8 = 5,
-    INT16 = 6,
-    INT32 = 7,
-    INT64 = 8,
-    /// The IEEE encoding only.
-    FLOAT16 = 9,
-    FLOAT32 = 10,
-    FLOAT64 = 11,
-    BFLOAT16 = 12,
-    FLOAT8 = 13,
-    /// A float with an encoding operand.
-    ENCODED_FLOAT = 14,
-    /// Any type that the module defines.
-    KNOWN = 16,
-    VOID = 17,
-    SCALAR = 18,
-    VECTOR = 19,
+    /// An integer or a float.
+    NUMERIC = 3,
+    SIGNED = 4,
+    UNSIGNED = 5,
+    WIDTH_8 = 6,
+    WIDTH_16 = 7,
+    WIDTH_32 = 8,
+    WIDTH_64 = 9,
+    SCALAR = 10,
+    VECTOR = 11,
+    SCALAR_OR_VECTOR = 12,
+    MATRIX = 13,
+    COOPERATIVE_MATRIX = 14,
     /// A vector whose component count is an id.
-    COOPERATIVE_VECTOR = 20,
-    MATRIX = 21,
-    COOPERATIVE_MATRIX = 22,
-    TENSOR = 23,
-    ARRAY = 24,
-    RUNTIME_ARRAY = 25,
-    STRUCT = 26,
+    COOPERATIVE_VECTOR = 15,
+    TENSOR = 16,
+    VOID = 17,
+    STRUCT = 18,
+    ARRAY = 19,
+    RUNTIME_ARRAY = 20,
     /// Typed or untyped.
-    POINTER = 27,
-    UNTYPED_POINTER = 28,
-    /// A pointer into `PhysicalStorageBuffer`.
-    BUFFER_POINTER = 29,
-    FUNCTION = 30,
+    POINTER = 21,
     /// An image, a sampler, an event, or any other type that has no bit pattern.
-    OPAQUE = 31,
-    IMAGE = 32,
-    SAMPLER = 33,
-    SAMPLED_IMAGE = 34,
-    BLOCK = 35,
-    BUFFER_BLOCK = 36,
+    OPAQUE = 22,
+    /// Any type that the module defines.
+    KNOWN = 23,
+    UNTYPED_POINTER = 24,
+    /// A pointer into `PhysicalStorageBuffer`.
+    BUFFER_POINTER = 25,
+    FUNCTION = 26,
+    IMAGE = 27,
+    SAMPLER = 28,
+    SAMPLED_IMAGE = 29,
+    BLOCK = 30,
+    BUFFER_BLOCK = 31,
     /// An array whose length is not a plain constant.
-    SPECIALIZED_LENGTH = 37,
+    SPECIALIZED_LENGTH = 32,
     /// A pointer into any other storage class than `PhysicalStorageBuffer`.
     OTHER_POINTER = 40,
     /// A vector of more than four components.
@@ -73,11 +68,24 @@ flags! {
     WITHOUT_NULL = 44,
     /// A type that a descriptor heap holds.
     DESCRIPTOR = 45,
+    INT8 = 48,
+    INT16 = 49,
+    INT32 = 50,
+    INT64 = 51,
+    /// The IEEE encoding only.
+    FLOAT16 = 52,
+    FLOAT32 = 53,
+    FLOAT64 = 54,
+    BFLOAT16 = 55,
+    FLOAT8 = 56,
+    /// A float with an encoding operand.
+    ENCODED_FLOAT = 57,
 }
 
 impl TypeFlags {
     pub const NONE: Self = Self(0);
-    pub(super) const OF_COMPONENT: Self = Self(0xFFFF);
+    /// Those before `SCALAR` and from `INT8` on describe the component, so that a vector of integers is `INT` too.
+    pub(super) const OF_COMPONENT: Self = Self((Self::SCALAR.0 - 1) | !(Self::INT8.0 - 1));
 
     #[inline]
     pub(super) const fn only_if(self, condition: bool) -> Self {

@@ -36,7 +36,7 @@ fn known(value: u32) -> Option<u32> {
 }
 
 impl Type {
-    pub(super) const UNKNOWN: Self = Self {
+    pub const UNKNOWN: Self = Self {
         flags: TypeFlags::NONE,
         contents: TypeFlags::NONE,
         member_decorations: 0,
@@ -184,11 +184,13 @@ impl<'m> Facts<'m> {
     /// The member types of a structure.
     #[inline]
     pub fn members(&self, id: u32) -> Option<&'m [u32]> {
-        Some(
-            self.type_definition(id)
-                .filter(|ty| ty.opcode() == op::TypeStruct)?
-                .words_from(OpTypeStruct::Members),
-        )
+        self.members_of(self.ty(id))
+    }
+
+    #[inline]
+    pub(crate) fn members_of(&self, ty: &Type) -> Option<&'m [u32]> {
+        let declaration = || self.module.instruction(ty.instruction as usize);
+        (ty.opcode == op::TypeStruct).then(|| declaration().words_from(OpTypeStruct::Members))
     }
 
     /// The type of what a variable holds: its pointee, or an untyped variable's Data Type.

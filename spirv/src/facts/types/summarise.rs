@@ -8,7 +8,8 @@ use crate::{Instruction, Traits, decoration, op, storage_class};
 
 impl Type {
     fn set_scalar(&mut self, flags: TypeFlags, width: u32) {
-        (self.flags, self.width, self.component, self.count) = (flags | TypeFlags::SCALAR, width, self.id, 1);
+        self.flags = flags | TypeFlags::SCALAR | TypeFlags::SCALAR_OR_VECTOR | width_flag(width);
+        (self.width, self.component, self.count) = (width, self.id, 1);
     }
 
     fn set_shape(&mut self, shape: TypeFlags, element: &Self, count: Option<u64>) {
@@ -23,6 +24,16 @@ impl Type {
     }
 }
 
+fn width_flag(width: u32) -> TypeFlags {
+    match width {
+        8 => TypeFlags::WIDTH_8,
+        16 => TypeFlags::WIDTH_16,
+        32 => TypeFlags::WIDTH_32,
+        64 => TypeFlags::WIDTH_64,
+        _ => TypeFlags::NONE,
+    }
+}
+
 fn int_flags(width: u32, signedness: u32) -> TypeFlags {
     let sign = if signedness == 0 { TypeFlags::UNSIGNED } else { TypeFlags::SIGNED };
     let size = match width {
@@ -32,7 +43,7 @@ fn int_flags(width: u32, signedness: u32) -> TypeFlags {
         64 => TypeFlags::INT64,
         _ => TypeFlags::NONE,
     };
-    TypeFlags::INT | sign | size
+    TypeFlags::INT | TypeFlags::NUMERIC | sign | size
 }
 
 fn float_flags(width: u32, is_encoded: bool) -> TypeFlags {
@@ -44,7 +55,7 @@ fn float_flags(width: u32, is_encoded: bool) -> TypeFlags {
         64 => TypeFlags::FLOAT64,
         _ => TypeFlags::NONE,
     };
-    TypeFlags::FLOAT | size | TypeFlags::ENCODED_FLOAT.only_if(is_encoded)
+    TypeFlags::FLOAT | TypeFlags::NUMERIC | size | TypeFlags::ENCODED_FLOAT.only_if(is_encoded)
 }
 
 fn pointer_flags(pointer: Instruction<'_>) -> TypeFlags {
@@ -67,6 +78,7 @@ impl Facts<'_> {
     }
 
     /// Only a pointer may be declared after a type that holds it. Leaving all others out keeps types acyclic.
+    #[inline(always)]
     fn part(&self, id: u32) -> Type {
         let part = self.types[self.row_of_type(id) as usize];
         if part.is(TypeFlags::KNOWN) {
@@ -122,7 +134,7 @@ impl Facts<'_> {
                 .operand_at_word(OpTypeVector::ComponentCount)
                 .is_some_and(|count| count.category().uses_id());
             let count = if has_id_count { self.constant_value(second) } else { Some(second.into()) };
-            ty.set_shape(TypeFlags::VECTOR, &self.part(first), count);
+            ty.set_shape(TypeFlags::VECTOR | TypeFlags::SCALAR_OR_VECTOR, &self.part(first), count);
             ty.flags |= TypeFlags::COOPERATIVE_VECTOR.only_if(has_id_count)
                 | ty.count()
                     .map_or(TypeFlags::SPECIALIZED_COUNT, |count| TypeFlags::LONG_VECTOR.only_if(count > 4));
