@@ -57,12 +57,9 @@ impl<'a> Context<'a> {
     /// The rows of the selected Vulkan edition for the capability or the extension with this name.
     pub fn enables(&self, subject: &str) -> impl Iterator<Item = Enable<'a>> + use<'a> {
         let all = &self.printed.enables;
-        // Names differ early, so comparing byte by byte is quicker than a call of `memcmp`.
-        let order = |row: &[u32; 4]| {
-            all.text.as_bytes()[row[0] as usize..row[1] as usize].iter().cmp(subject.as_bytes())
-        };
-        let rows = &all.rows[all.rows.partition_point(|row| order(row).is_lt())..];
-        let count = rows.iter().take_while(|row| all.part(row, 0) == subject).count();
+        let subject_of = |row: &[u32; 4]| &all.text.as_bytes()[row[0] as usize..row[1] as usize];
+        let rows = &all.rows[all.rows.partition_point(|row| subject_of(row) < subject.as_bytes())..];
+        let count = rows.iter().take_while(|row| subject_of(row) == subject.as_bytes()).count();
         rows[..count].iter().map(|row| Enable { name: all.part(row, 1), requires: all.part(row, 2) })
     }
 }

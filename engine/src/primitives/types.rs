@@ -41,6 +41,7 @@ primitives! {
     contains_float64(id) -> truth, "{0} has a 64-bit float in it", Contains(&[Flags::FLOAT64]);
     contains_bfloat16(id) -> truth, "{0} has a bfloat16 in it", Contains(&[Flags::BFLOAT16]);
     contains_float8(id) -> truth, "{0} has an 8-bit float in it", Contains(&[Flags::FLOAT8]);
+    contains_float_under_8_bits(id) -> truth, "{0} has a float of under 8 bits in it", Contains(&[Flags::FLOAT_UNDER_8_BITS]);
     contains_encoded_float(id) -> truth, "{0} has a float with a special encoding in it", Contains(&[Flags::ENCODED_FLOAT]);
     contains_pointer(id) -> truth, "{0} has a pointer in it", Contains(&[Flags::POINTER]);
     contains_buffer_pointer(id) -> truth, "{0} has a PhysicalStorageBuffer pointer in it", Contains(&[Flags::BUFFER_POINTER]);

@@ -1,7 +1,7 @@
 //! A rulebook under one selection: its editions and its severities.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use spirule_spirv::KindId;
@@ -24,10 +24,8 @@ pub(crate) struct Book {
     pub printed: Printed,
     /// [`Book::selected`] of a module that enables no extension.
     binding: Vec<u64>,
-    /// The editions of the core spec and of the client's documents, which every report lists.
-    pub(super) always_listed: BTreeMap<String, String>,
-    /// The places of those documents.
-    pub(super) always_bound: Vec<usize>,
+    /// The places of the core spec and of the client's documents, which every report lists.
+    pub(super) always_listed: Vec<usize>,
     /// The document of the house rules.
     house: Option<u32>,
     capability: Option<KindId>,
@@ -63,8 +61,7 @@ impl Book {
                 .collect(),
             printed: Printed::default(),
             binding: Vec::new(),
-            always_listed: BTreeMap::new(),
-            always_bound: Vec::new(),
+            always_listed: Vec::new(),
             capability: rulebook.grammar().kind_named("Capability").map(|kind| kind.id()),
             strictness: selection.strictness,
             overrides: Overrides::new(&rulebook, &selection.severities)?,
@@ -81,9 +78,7 @@ impl Book {
         book.binding = binding.collect();
         let is_listed =
             |origin: Origin| origin.binds(client) && (origin == Origin::Core || origin.is_client());
-        let listed = || documents().filter(|document| is_listed(document.origin()));
-        book.always_listed = listed().map(|document| book.listed(document)).collect();
-        book.always_bound = listed().map(|document| document.index).collect();
+        book.always_listed = documents().filter(|it| is_listed(it.origin())).map(|it| it.index).collect();
         Ok(book)
     }
 

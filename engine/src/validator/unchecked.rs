@@ -18,9 +18,8 @@ impl Judge<'_> {
     /// Lists the documents that the module names. Warns of the unknown ones, and of the checks that lapsed.
     pub(super) fn account_for_documents(&mut self, report: &mut Report) {
         let (book, module) = (self.book, self.context.module);
-        report.editions = book.always_listed.clone();
         let mut documents =
-            Vec::from_iter(book.always_bound.iter().map(|&at| Document::at(&book.rulebook, at)));
+            Vec::from_iter(book.always_listed.iter().map(|&at| Document::at(&book.rulebook, at)));
         let preamble = module.instructions().take_while(|it| it.opcode() != op::MemoryModel);
         for instruction in preamble {
             let name = match instruction.opcode() {
@@ -31,10 +30,8 @@ impl Judge<'_> {
             };
             let is_set = instruction.opcode() == op::ExtInstImport;
             match if is_set { book.instruction_set(&name) } else { book.extension(&name) } {
-                Some(document) => {
-                    let (name, edition) = book.listed(document);
-                    documents.extend(report.editions.insert(name, edition).is_none().then_some(document));
-                }
+                Some(document) if documents.iter().any(|it| it.index == document.index) => {}
+                Some(document) => documents.push(document),
                 None => {
                     self.warn_if_unknown(instruction, &name, report.unknown_documents.len() < HINTS);
                     if report.unknown_documents.len() < limits::DIAGNOSTICS {
@@ -43,6 +40,7 @@ impl Judge<'_> {
                 }
             }
         }
+        report.editions = documents.iter().map(|&document| book.listed(document)).collect();
         self.account_for_rules(documents, report);
     }
 

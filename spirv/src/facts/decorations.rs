@@ -95,7 +95,7 @@ pub(super) struct Decorations {
 }
 
 impl Decorations {
-    #[inline]
+    #[inline(always)]
     pub(super) fn add(&mut self, instruction: Instruction<'_>, is_member: bool) {
         let index = instruction.index() as u32;
         let at = if is_member { OpMemberDecorate::Decoration } else { OpDecorate::Decoration };

@@ -113,9 +113,9 @@ impl<'m> Facts<'m> {
     /// The first instruction that gives this mode to the function with this id.
     #[inline]
     pub fn execution_mode(&self, function: u32, mode: u32) -> Option<Instruction<'m>> {
-        let found =
-            run_of(&self.entry_points.modes, (function, mode), |&(function, mode, _)| (function, mode));
-        Some(self.module.instruction(found.first()?.2 as usize))
+        let modes = &self.entry_points.modes;
+        let first = modes.get(modes.partition_point(|it| (it.0, it.1) < (function, mode)));
+        Some(self.module.instruction(first.filter(|it| (it.0, it.1) == (function, mode))?.2 as usize))
     }
 
     /// For each entry point, a number that those with the same model and the same set of modes share.

@@ -1,6 +1,6 @@
-use spirule_spirv::{DecodeErrorKind as Kind, Module};
+use spirule_spirv::{DecodeErrorKind as Kind, Grammar, Module, op};
 
-use crate::{GRAMMAR, SAMPLE, module, words};
+use crate::{GRAMMAR, GRAMMAR_TEXT, SAMPLE, module, words};
 
 #[test]
 fn operands_know_their_slots_and_enumerants() {
@@ -86,4 +86,37 @@ fn more_forms_than_are_remembered_are_still_split_by_their_own_words() {
     let module = module(&(1..=10_000).map(pair).collect::<String>());
     let counts: Vec<_> = module.instructions().map(|it| it.used_ids().count()).collect();
     assert_eq!(counts, [2, 3, 0, 1].repeat(10_000));
+}
+
+#[test]
+fn a_form_that_rests_on_an_id_is_not_taken_from_an_earlier_module() {
+    let constant = |width| words(&format!("%1 = OpTypeInt {width} 0 !0x0004002b 1 2 7"));
+    assert!(Module::from_words(&GRAMMAR, constant(32)).is_ok());
+    assert_eq!(Module::from_words(&GRAMMAR, constant(64)).unwrap_err().kind, Kind::LiteralWidth);
+
+    for (set, name) in [("GLSL.std.450", "FAbs"), ("OpenCL.std", "asinh")] {
+        let module = module(&format!("%1 = OpExtInstImport \"{set}\" !0x0006000c 2 3 1 4 5"));
+        assert_eq!(module.definition(3).unwrap().extended_spec().unwrap().name(), name);
+    }
+}
+
+#[test]
+fn a_module_has_only_its_own_forms() {
+    module(SAMPLE);
+    let module =
+        module("%1 = OpTypeVoid %2 = OpTypeInt 32 0 %3 = OpLoad %2 %4 %5 = OpTypeInt 16 0 %6 = OpLoad %5 %7");
+    let firsts: Vec<_> = module.representatives().map(|it| it.index()).collect();
+    assert_eq!(firsts, [0, 1, 2]);
+    assert_eq!(module.instructions().map(|it| it.form()).collect::<Vec<_>>(), [0, 1, 2, 1, 2]);
+    assert_eq!(module.instruction(4).operands().map(|it| it.word()).collect::<Vec<_>>(), [5, 6, 7]);
+    assert!(module.has(op::Load) && !module.has(op::Capability));
+}
+
+#[test]
+fn the_forms_of_one_grammar_are_not_used_with_another() {
+    let words = words("OpCapability Shader OpNoLine");
+    assert!(Module::from_words(&GRAMMAR, words.clone()).is_ok());
+    let lines = GRAMMAR_TEXT.lines().filter(|line| !line.starts_with("op OpNoLine "));
+    let without = Grammar::parse(&lines.collect::<Vec<_>>().join("\n")).unwrap();
+    assert_eq!(Module::from_words(&without, words).unwrap_err().kind, Kind::UnknownOpcode);
 }

@@ -13,10 +13,9 @@ use std::sync::LazyLock;
 
 use spirule_spirv::{Grammar, Module, Version, assemble};
 
-static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../rules/catalog/grammar.txt");
-    Grammar::parse(&std::fs::read_to_string(path).unwrap()).unwrap()
-});
+const GRAMMAR_TEXT: &str = include_str!("../../../rules/catalog/grammar.txt");
+
+static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| Grammar::parse(GRAMMAR_TEXT).unwrap());
 
 /// A module with one of each kind of operand.
 const SAMPLE: &str = include_str!("sample.spvasm");

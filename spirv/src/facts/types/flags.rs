@@ -80,6 +80,7 @@ flags! {
     FLOAT8 = 56,
     /// A float with an encoding operand.
     ENCODED_FLOAT = 57,
+    FLOAT_UNDER_8_BITS = 58,
 }
 
 impl TypeFlags {

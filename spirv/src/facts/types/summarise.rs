@@ -48,6 +48,7 @@ fn int_flags(width: u32, signedness: u32) -> TypeFlags {
 
 fn float_flags(width: u32, is_encoded: bool) -> TypeFlags {
     let size = match width {
+        ..8 => TypeFlags::FLOAT_UNDER_8_BITS,
         8 => TypeFlags::FLOAT8,
         16 if is_encoded => TypeFlags::BFLOAT16,
         16 => TypeFlags::FLOAT16,
