@@ -1,0 +1,3 @@
+RWStructuredBuffer<Atomic<half>> sums;
+[shader("compute")] [numthreads(32, 1, 1)]
+void main() { sums[0].add(1.0h); }
