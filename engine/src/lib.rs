@@ -41,7 +41,7 @@ pub use language::block::{Evidence, Sample};
 pub use native::Native;
 pub use profile::Profile;
 pub use report::{Citation, Diagnostic, Note, Place, ProfileFit, Reason, Report, Severity, Source};
-pub use requirements::Requirements;
+pub use requirements::{Requirements, portability};
 pub use rulebook::{
     AsRulebook, Check, Clause, Document, EditedSections, Edition, Rule, Rulebook, Ruleset, Tolerance, Wording,
 };

@@ -183,13 +183,15 @@ fn is_phrase(name: &str) -> bool {
     name.contains(' ')
 }
 
-fn portability(name: &str) -> u8 {
+/// Ranks a feature or an extension. Of two that would serve a module, the higher is the one to ask for.
+pub fn portability(name: &str) -> u8 {
     match name {
         _ if name.starts_with("VK_KHR") => 3,
         _ if name.starts_with("VK_EXT") => 2,
         _ if name.starts_with("VK_") => 0,
-        // It would stand in for every other layout feature, and for the storage features.
+        // Each would stand in for several plainer features of layout or storage.
         "scalarBlockLayout" | "shaderUntypedPointers" => 1,
+        _ if name.contains("8Bit") || name.ends_with("Constant8") => 1,
         // These would stand in for the plain limits on descriptors.
         _ if name.contains("UpdateAfterBind") || name.to_lowercase().contains("inlineuniformblock") => 1,
         _ => 4,

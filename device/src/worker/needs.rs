@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use ash::vk::{DescriptorType, ShaderStageFlags};
+use spirule_engine::portability;
 use spirule_rules::{Profile, Selection, Validator, built_in};
 use spirule_spirv::{Facts, Module, Version, capability, dim};
 
@@ -200,18 +201,5 @@ impl<'s> Search<'s> {
             }
             self.stated.extend(lacking.iter().map(|name| format!("{name}=false\n")));
         }
-    }
-}
-
-fn portability(name: &str) -> u8 {
-    match name {
-        _ if name.starts_with("VK_KHR") => 3,
-        _ if name.starts_with("VK_EXT") => 2,
-        _ if name.starts_with("VK_") => 0,
-        // Each would stand in for several plainer features.
-        "scalarBlockLayout" | "shaderUntypedPointers" => 1,
-        _ if name.contains("8Bit") || name.ends_with("Constant8") => 1,
-        _ if name.contains("UpdateAfterBind") => 1,
-        _ => 4,
     }
 }
