@@ -1,4 +1,4 @@
-//! Has the linker pack the command's relocations. Applying them is much of a run on one small module.
+//! Has the linker pack the command's relocations. Each run reads their whole table, so this saves memory.
 
 use std::env::var;
 use std::process::Command;

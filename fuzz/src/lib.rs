@@ -5,6 +5,8 @@ use spirule_spirv::concatenated;
 const HEADER_WORDS: usize = 5;
 /// The word that holds the id bound.
 const BOUND: usize = 3;
+/// The byte at which the header's generator word starts. No rule reads it, so it picks the selection.
+pub const GENERATOR: usize = 8;
 
 /// Changes one of the modules that lie one after another in `data`, and gives the new size.
 ///

@@ -3,11 +3,10 @@
 
 use std::sync::LazyLock;
 
+use spirule_fuzz::GENERATOR;
 use spirule_rules::{Profile, Selection, Strictness, Target, Validator, built_in};
 use spirule_spirv::Disassembler;
 
-/// The byte at which the header's generator word starts.
-const GENERATOR: usize = 8;
 /// Comparing the evaluators costs as much as many validations, so one input in so many gets it.
 const COMPARED: usize = 64;
 

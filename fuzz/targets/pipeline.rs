@@ -3,10 +3,8 @@
 
 use std::sync::LazyLock;
 
+use spirule_fuzz::GENERATOR;
 use spirule_rules::{PipelineModule, Profile, Selection, Validator, built_in};
-
-/// The byte at which the header's generator word starts. No rule reads it, so it picks the selection.
-const GENERATOR: usize = 8;
 
 /// Without a device, and with one.
 static VALIDATORS: LazyLock<[Validator; 2]> = LazyLock::new(|| {

@@ -32,7 +32,7 @@ pub fn run() -> Result<()> {
                 let mut words = module.words().to_vec();
                 words[GENERATOR] = Target::ALL.iter().take_while(|it| **it != example.target).count() as u32;
                 let bytes: Vec<_> = words.into_iter().flat_map(u32::to_le_bytes).collect();
-                let stages = module.instructions().filter(|it| it.opcode() == op::EntryPoint).count();
+                let stages = module.instructions_with(op::EntryPoint).count();
                 seeds.extend((stages > 1).then(|| ("pipeline", bytes.clone())));
                 seeds.extend((bytes.len() % REDUCED == 0).then(|| ("reduce", bytes.clone())));
                 seeds.insert(("module", bytes));

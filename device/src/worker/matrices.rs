@@ -29,7 +29,7 @@ pub(super) fn needed_feature(device: &Physical, module: &Module) -> Result<Optio
             MEMBERS.iter().any(|member| holds(shape, member, &analyses, matrix, None) == Some(true))
         })
     };
-    let mut products = module.instructions().filter(|it| it.opcode() == op::CooperativeMatrixMulAddKHR);
+    let mut products = module.instructions_with(op::CooperativeMatrixMulAddKHR);
     let is_computed = |product| shapes.iter().any(|shape| computes(shape, &analyses, product));
     match matrices.iter().all(is_held) && products.all(is_computed) {
         true => Ok(Some(FLEXIBLE)),

@@ -164,13 +164,11 @@ impl Paths<'_, '_> {
 
     fn split_barriers(&mut self, scope: u32) -> Option<()> {
         let [fresh, arrived, waited] = [0, 1, 2];
-        let is_half =
-            |it: &Instruction| matches!(it.opcode(), op::ControlBarrierArriveEXT | op::ControlBarrierWaitEXT);
+        let halves = [op::ControlBarrierArriveEXT, op::ControlBarrierWaitEXT];
+        let is_half = |it: &Instruction| halves.contains(&it.opcode());
         let scope_of =
             |it: Instruction| self.context.facts.constant_value(it.word(OpControlBarrier::Execution));
-        [op::ControlBarrierArriveEXT, op::ControlBarrierWaitEXT]
-            .into_iter()
-            .find(|&it| self.context.module.has(it))?;
+        halves.into_iter().find(|&it| self.context.module.has(it))?;
         let order = self.flow.order(&self.roots(|_| true)?, |it| match it.opcode() {
             _ if !is_half(&it) || scope_of(it) != Some(scope.into()) => None,
             op::ControlBarrierArriveEXT => Some(&[1, BROKEN, 1]),
